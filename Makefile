@@ -1,0 +1,48 @@
+PYTHON ?= python3
+VENV := .venv
+OLDEST := .venv-oldest
+PINNED := --quiet --constraint constraints/development.txt
+
+export HF_HUB_DISABLE_TELEMETRY := 1
+export GRADIO_ANALYTICS_ENABLED := False
+
+.PHONY: demo test lint test-oldest test-release benchmark
+
+demo: $(VENV)/.models
+	$(VENV)/bin/spanscore run dslim/bert-base-NER demo
+
+test: $(VENV)/.development
+	$(VENV)/bin/pytest -n 2 --dist loadfile
+
+lint: $(VENV)/.development
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
+
+test-oldest: $(OLDEST)/.ready
+	$(OLDEST)/bin/pytest -n 2 --dist loadfile $(shell grep -l 'pytest.mark.hf' tests/test_*.py)
+
+test-release: $(VENV)/.development
+	$(VENV)/bin/pytest -s tests/release/check_*.py
+
+benchmark: $(VENV)/.development
+	$(VENV)/bin/python scripts/benchmark.py
+
+# torch goes in first and by version, so that no other package chooses a build for it.
+$(VENV)/.models: pyproject.toml constraints/development.txt
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install $(PINNED) torch
+	$(VENV)/bin/pip install $(PINNED) --editable ".[models]"
+	touch $@
+
+$(VENV)/.development: $(VENV)/.models requirements-dev.txt
+	$(VENV)/bin/pip install $(PINNED) --editable ".[all]" --requirement requirements-dev.txt
+	touch $@
+
+$(OLDEST)/.ready: pyproject.toml constraints/oldest.txt
+	$(PYTHON) -m venv $(OLDEST)
+	$(OLDEST)/bin/pip install --quiet --constraint constraints/oldest.txt torch
+	$(OLDEST)/bin/pip install --quiet --constraint constraints/oldest.txt \
+		--editable ".[models,endpoint,seqeval]" pytest pytest-xdist
+	touch $@

@@ -1,0 +1,13 @@
+"""KLUE-NER as a `datasets` builder. Run this file to export Parquet; README.md is its card."""
+
+from spanscore.hf import builder
+
+
+class KlueNer(builder.CorpusBuilder):
+    CORPUS = "klue-ner"
+
+
+if __name__ == "__main__":
+    from spanscore.cli.export import export_parquet
+
+    export_parquet(KlueNer.CORPUS)

@@ -1,0 +1,13 @@
+"""OpenNER 1.0 as a `datasets` builder. Run this file to export Parquet; README.md is its card."""
+
+from spanscore.hf import builder
+
+
+class OpenNer(builder.CorpusBuilder):
+    CORPUS = "openner"
+
+
+if __name__ == "__main__":
+    from spanscore.cli.export import export_parquet
+
+    export_parquet(OpenNer.CORPUS)

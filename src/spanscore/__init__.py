@@ -1,0 +1,83 @@
+"""Evaluate named entity recognition: exact scores, how they were computed, and how sure they are."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from spanscore._version import __version__
+
+if TYPE_CHECKING:
+    from spanscore import seqeval
+    from spanscore.analysis.comparison import Comparison, compare
+    from spanscore.analysis.intervals import confidence_intervals
+    from spanscore.analysis.seeds import summarize_seeds
+    from spanscore.core.errors import InputError, SpanscoreWarning
+    from spanscore.core.scores import Scores
+    from spanscore.core.scoring import score, score_spans
+    from spanscore.core.spans import Span
+    from spanscore.hf.loading import load_dataset, load_metric, metric_path
+    from spanscore.hf.trainer_hook import argmax_logits, compute_metrics
+    from spanscore.models.predictor import IncompleteRunError
+    from spanscore.models.running import run
+    from spanscore.protocols.in_memory import analyze_errors, score_generated
+    from spanscore.protocols.result import Run
+    from spanscore.protocols.stored import load_run
+
+__all__ = [
+    "Comparison",
+    "IncompleteRunError",
+    "InputError",
+    "Run",
+    "Scores",
+    "Span",
+    "SpanscoreWarning",
+    "__version__",
+    "analyze_errors",
+    "argmax_logits",
+    "compare",
+    "compute_metrics",
+    "confidence_intervals",
+    "load_dataset",
+    "load_metric",
+    "load_run",
+    "metric_path",
+    "run",
+    "score",
+    "score_generated",
+    "score_spans",
+    "seqeval",
+    "summarize_seeds",
+]
+
+# Each name is imported on first use, so that a program pays only for what it calls.
+_MODULES = {
+    "analysis.comparison": ("Comparison", "compare"),
+    "analysis.intervals": ("confidence_intervals",),
+    "analysis.seeds": ("summarize_seeds",),
+    "core.errors": ("InputError", "SpanscoreWarning"),
+    "core.scores": ("Scores",),
+    "core.scoring": ("score", "score_spans"),
+    "core.spans": ("Span",),
+    "hf.loading": ("load_dataset", "load_metric", "metric_path"),
+    "hf.trainer_hook": ("argmax_logits", "compute_metrics"),
+    "models.predictor": ("IncompleteRunError",),
+    "models.running": ("run",),
+    "protocols.in_memory": ("analyze_errors", "score_generated"),
+    "protocols.result": ("Run",),
+    "protocols.stored": ("load_run",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name == "seqeval":
+            return importlib.import_module("spanscore.seqeval")
+        for module, names in _MODULES.items():
+            if name in names:
+                globals()[name] = getattr(importlib.import_module(f"spanscore.{module}"), name)
+                return globals()[name]
+        raise AttributeError(f"module 'spanscore' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

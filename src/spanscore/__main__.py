@@ -1,0 +1,3 @@
+from spanscore.cli.main import main
+
+main()

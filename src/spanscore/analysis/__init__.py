@@ -1,0 +1,1 @@
+"""Intervals, paired tests, error kinds, seen and unseen mentions, perturbations."""

@@ -1,0 +1,183 @@
+"""Whether the differences between systems on one test set are more than chance."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from spanscore.analysis.resampling import LEVEL, Resampler, Units, percentile_interval
+from spanscore.core.arrays import Array
+from spanscore.core.doubts import warn_of_doubts
+from spanscore.core.errors import InputError, at_least, listing
+from spanscore.core.scores import FORMAT, Scores, figure_name
+from spanscore.core.scoring import count, read_any_sides
+from spanscore.core.table import Figure, Table, Tabular, percent, percent_range
+
+# Rounding must not turn a tie into a smaller difference, which would make p too small.
+_TIE = 1e-12
+
+
+@dataclass(frozen=True)
+class System:
+    name: str
+    f1: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Pair:
+    """`difference` is a minus b. `p_holm` corrects `p_value` for the number of pairs."""
+
+    a: str
+    b: str
+    difference: float
+    interval: tuple[float, float]
+    p_value: float
+    p_holm: float
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Tabular):
+    systems: tuple[System, ...]
+    pairs: tuple[Pair, ...]
+    main: str
+    resamples: int
+    seed: int
+    unit: str
+    units: int
+    signature: str
+
+    def to_dict(self) -> dict[str, Any]:
+        values = asdict(self)
+        for key in ("systems", "pairs"):
+            values[key] = [{**item, "interval": list(item["interval"])} for item in values[key]]
+        return {"format": FORMAT, **values}
+
+    def tables(self) -> list[Table]:
+        def p(value: float) -> Figure:
+            return Figure(f"{value:.4f}" if value >= 0.00005 else f"{value:.1e}")
+
+        interval = f"{LEVEL:.0%} interval"
+        systems = [[s.name, percent(s.f1), percent_range(*s.interval)] for s in self.systems]
+        pairs = [
+            [
+                x.a,
+                x.b,
+                percent(x.difference, True),
+                percent_range(*x.interval, True),
+                p(x.p_value),
+                p(x.p_holm),
+            ]
+            for x in self.pairs
+        ]
+        method = (
+            f"Paired bootstrap and two-sided randomization test: {self.resamples:,} resamples of "
+            f"{self.units:,} {self.unit}, seed {self.seed}."
+        )
+        columns = ["a", "b", "a - b", interval, "p", "p (Holm)"]
+        return [
+            Table(["system", figure_name(self.main), interval], systems),
+            Table(columns, pairs, notes=[method, self.signature]),
+        ]
+
+
+def compare(
+    *,
+    references: Any = None,
+    predictions: Mapping[str, Any],
+    resamples: int = 10_000,
+    seed: int = 0,
+    documents: Sequence[Any] | None = None,
+    **options: Any,
+) -> Comparison:
+    """Compare two or more systems, given by name as tags, spans, `Scores` or runs.
+
+    Tags and spans need `references`, and take the options of `score`. With an id per sentence in
+    `documents`, whole documents are resampled; runs bring their own.
+    """
+    if not isinstance(predictions, Mapping) or len(predictions) < 2:
+        raise InputError("predictions must name two or more systems, as in {'a': ..., 'b': ...}.")
+    references = list(references) if isinstance(references, Iterator) else references
+    systems = {}
+    for name, system in predictions.items():
+        if documents is None:
+            documents = getattr(system, "documents", None)
+        try:
+            systems[str(name)] = _scored(references, system, options)
+        except InputError as error:
+            raise InputError(f"System {name!r}: {error}") from None
+    return compare_scores(systems, resamples, seed, documents)
+
+
+def _scored(references: Any, system: Any, options: dict[str, Any]) -> Scores:
+    if isinstance(scores := getattr(system, "scores", system), Scores):
+        if options:
+            raise InputError(f"it is already scored, so {listing(options)} cannot apply to it.")
+        return scores
+    if references is None:
+        raise InputError("tags and spans need references=.")
+    return warn_of_doubts(Scores(count(*read_any_sides(references, system, options))))
+
+
+def check_comparable(systems: Mapping[str, Scores]) -> None:
+    (first_name, first), *others = systems.items()
+    for name, scores in others:
+        if found := first.differences(scores):
+            raise InputError(
+                f"{first_name} and {name} are not comparable: they differ in {listing(found)}. "
+                "Score them on the same data with the same options."
+            )
+
+
+def compare_scores(
+    systems: Mapping[str, Scores], resamples: int, seed: int, documents: Sequence[Any] | None
+) -> Comparison:
+    resamples, seed = at_least("resamples", resamples, 1), at_least("seed", seed, 0)
+    check_comparable(systems)
+    names, scores = list(systems), list(systems.values())
+    units, average = Units.of(scores[0]._counts.size, documents), scores[0]._evidence.main_average
+
+    def f1(resampler: Resampler, sums: Array) -> Array:
+        return np.array(getattr(resampler.averaging, average)(sums)[..., -1])
+
+    def p_value(a: int, b: int) -> float:
+        pair = Resampler([scores[a], scores[b]], units, typed=average != "micro")
+        observed = abs(np.diff(f1(pair, pair.observed))) - _TIE
+        swapped = (abs(np.diff(f1(pair, sums))) for sums in pair.swapped(resamples, seed))
+        return (1 + sum(int((chunk >= observed).sum()) for chunk in swapped)) / (1 + resamples)
+
+    together = Resampler(scores, units, typed=average != "micro")
+    draws = np.concatenate([f1(together, sums) for sums in together.bootstrap(resamples, seed)])
+    values = [system.main.value for system in scores]
+    indices = list(combinations(range(len(names)), 2))
+    p_values = [p_value(a, b) for a, b in indices]
+    return Comparison(
+        tuple(map(System, names, values, map(percentile_interval, draws.T))),
+        tuple(
+            Pair(
+                names[a],
+                names[b],
+                values[a] - values[b],
+                percentile_interval(draws[:, a] - draws[:, b]),
+                p,
+                corrected,
+            )
+            for (a, b), p, corrected in zip(indices, p_values, holm(p_values), strict=True)
+        ),
+        scores[0].main.name,
+        resamples,
+        seed,
+        units.name,
+        units.count,
+        scores[0].signature,
+    )
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    order = np.argsort(p_values, kind="stable")
+    scaled = np.array(p_values)[order] * np.arange(len(order), 0, -1)
+    return list(np.minimum(np.maximum.accumulate(scaled), 1)[np.argsort(order)].tolist())

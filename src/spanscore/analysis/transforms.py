@@ -1,0 +1,131 @@
+"""Randomization tests that take one cue away from a corpus, after Lin et al. (EMNLP 2020)."""
+
+from __future__ import annotations
+
+import random
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import count
+
+from spanscore.core.corpus import Sentence
+from spanscore.core.errors import InputError, choose, setting
+from spanscore.core.spans import Span
+
+TRANSFORMS = ("name-permutation", "mention-permutation", "context-reduction", "mention-reduction")
+DEFAULT_SHARE = 0.3
+
+Splits = Mapping[str, Sequence[Sentence]]
+Name = tuple[str, ...]
+Rename = Callable[[Name, str], Name]
+
+
+def transform(
+    splits: Splits, name: str, seed: int = 0, share: float = DEFAULT_SHARE
+) -> dict[str, list[Sentence]]:
+    """Permutations change every split; reductions keep a `share` of train. Spans must be flat."""
+    choose("transform", name, TRANSFORMS)
+    if not 0 < share <= 1:
+        raise InputError(f"{setting('share')} must lie above 0 and at most at 1, not {share}.")
+    generator = random.Random(seed)
+    if name.endswith("permutation"):
+        rename = _permutation(splits, generator, consistent=name == "name-permutation")
+        return {split: [_renamed(row, rename) for row in rows] for split, rows in splits.items()}
+    if "train" not in splits:
+        raise InputError(f"{name} changes the training split, and this data has none.")
+    reduce = _reduce_contexts if name == "context-reduction" else _reduce_mentions
+    return {split: list(rows) for split, rows in splits.items()} | {
+        "train": reduce(splits["train"], share, generator)
+    }
+
+
+def _mentions(sentences: Sequence[Sentence]) -> Iterator[tuple[Name, str]]:
+    for sentence in sentences:
+        for start, end, label in sentence.spans:
+            yield tuple(sentence.tokens[start:end]), label
+
+
+def _renamed(sentence: Sentence, rename: Rename) -> Sentence:
+    tokens: list[str] = []
+    spans, kinds, done = [], {}, 0
+    for span in sorted(sentence.spans):
+        tokens += sentence.tokens[done : span.start]
+        name = rename(tuple(sentence.tokens[span.start : span.end]), span.label)
+        spans.append(Span(len(tokens), len(tokens) + len(name), span.label))
+        if sentence.kinds and span in sentence.kinds:
+            kinds[spans[-1]] = sentence.kinds[span]
+        tokens += name
+        done = span.end
+    tokens += sentence.tokens[done:]
+    return Sentence(tokens, spans, None, sentence.id, sentence.document, kinds or None)
+
+
+def _permutation(splits: Splits, generator: random.Random, consistent: bool) -> Rename:
+    rows = [row for sentences in splits.values() for row in sentences]
+    words = sorted({token for row in rows for token in row.tokens if token.split() == [token]})
+    used = {name for name, _ in _mentions(rows)}
+    chosen: dict[str, Name] = {}
+
+    def fresh(length: int) -> Name:
+        # Names grow only when the vocabulary has few unused ones of their length left.
+        draws = (tuple(generator.choices(words or ["x"], k=length + n // 20)) for n in count())
+        name = next(name for name in draws if name not in used)
+        used.add(name)
+        return name
+
+    def rename(name: Name, label: str) -> Name:
+        if not consistent:
+            return fresh(len(name))
+        if (text := " ".join(name)) not in chosen:
+            chosen[text] = fresh(len(name))
+        return chosen[text]
+
+    return rename
+
+
+def _kept_count(total: int, share: float) -> int:
+    return min(max(round(total * share), 1), total)
+
+
+def _reduce_mentions(
+    sentences: Sequence[Sentence], share: float, generator: random.Random
+) -> list[Sentence]:
+    by_type = defaultdict(list)
+    for name, label in sorted(set(_mentions(sentences))):
+        by_type[label].append(name)
+    kept = {
+        t: generator.sample(names, _kept_count(len(names), share)) for t, names in by_type.items()
+    }
+    stays = {(name, label) for label, names in kept.items() for name in names}
+
+    def rename(name: Name, label: str) -> Name:
+        return name if (name, label) in stays else generator.choice(kept[label])
+
+    return [_renamed(sentence, rename) for sentence in sentences]
+
+
+def _reduce_contexts(
+    sentences: Sequence[Sentence], share: float, generator: random.Random
+) -> list[Sentence]:
+    order = generator.sample(range(len(sentences)), len(sentences))
+    wanted = _kept_count(len(sentences), share)
+    frames: dict[str, list[Sentence]] = defaultdict(list)
+    kept = set()
+    for rank, index in enumerate(order):
+        labels = sorted({span.label for span in sentences[index].spans})
+        if rank < wanted or any(label not in frames for label in labels):  # each type needs one
+            kept.add(index)
+            for label in labels:
+                frames[label].append(sentences[index])
+    homeless = defaultdict(list)
+    for name, label in _mentions([sentences[index] for index in order if index not in kept]):
+        homeless[label].append(name)
+
+    def rehouse(name: Name, label: str) -> Name:
+        return homeless[label].pop() if homeless[label] else name
+
+    result = [sentences[index] for index in sorted(kept)]
+    for label in sorted(frames):
+        while homeless[label]:
+            result.append(_renamed(generator.choice(frames[label]), rehouse))
+            result[-1].id = None
+    return result

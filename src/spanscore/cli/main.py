@@ -1,0 +1,92 @@
+"""The entry point: finds the command, and turns errors into messages and exit codes."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from spanscore._version import __version__
+from spanscore.cli.console import reporting, say
+from spanscore.core.errors import InputError
+from spanscore.models.predictor import IncompleteRunError
+
+INCOMPLETE, BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
+
+_COMMANDS = ("run", "score", "compare", "train", "benchmark", "report", "app", "data")
+_DATA_COMMANDS = ("list", "stats", "validate", "convert", "transform")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    for name in ("HF_HUB_DISABLE_TELEMETRY", "TRANSFORMERS_NO_ADVISORY_WARNINGS"):
+        os.environ.setdefault(name, "1")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    build_app(arguments[0] if arguments else None)(args=arguments, prog_name="spanscore")
+
+
+def build_app(only: str | None = None) -> typer.Typer:
+    """With the name of a command, only that one is imported, which keeps start-up short."""
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(_root)
+    for name in [only] if only in _COMMANDS else _COMMANDS:
+        module = importlib.import_module(f"spanscore.cli.{name}")
+        if name == "data":
+            group = typer.Typer(no_args_is_help=True, help="List, check and convert data.")
+            for subcommand in _DATA_COMMANDS:
+                group.command(subcommand)(guarded(getattr(module, f"{subcommand}_data")))
+            app.add_typer(group, name=name)
+        else:
+            app.command(name)(guarded(getattr(module, str(name))))
+    return app
+
+
+def guarded(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        try:
+            with reporting():
+                command(**arguments)
+                sys.stdout.flush()
+            return
+        except InputError as error:
+            status, message = BAD_INPUT, str(error)
+        except IncompleteRunError as error:
+            status, message = INCOMPLETE, str(error)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise typer.Exit(CLOSED_PIPE) from None
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            status = BAD_INPUT
+            message = f"{place}{error.strerror or error}. Check the path, its permissions and the free space."
+        except MemoryError:
+            status, message = BAD_INPUT, "Out of memory. Split the input, or use --limit."
+        except KeyboardInterrupt:
+            say("Interrupted.")
+            raise typer.Exit(INTERRUPTED) from None
+        say(message, "error: ")
+        raise typer.Exit(status)
+
+    return run
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"spanscore {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Evaluate named entity recognition."""

@@ -1,0 +1,1 @@
+"""Spans, tag schemes, matching, counts and scores. Depends on NumPy alone."""

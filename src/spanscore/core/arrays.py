@@ -1,0 +1,67 @@
+"""Array operations on ragged and multi-column integer data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+_KEY_CAPACITY = 2**62
+
+
+def offsets_of(lengths: Array | Iterable[int]) -> Array:
+    """Where each row starts in the flattened data, followed by the total."""
+    sizes = lengths if isinstance(lengths, np.ndarray) else np.fromiter(lengths, np.int64)
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets
+
+
+def join_offsets(parts: Iterable[Array]) -> Array:
+    return offsets_of(np.concatenate([np.diff(part) for part in parts]))
+
+
+def row_of(offsets: Array, positions: Array | int) -> Array:
+    """The row that holds each flat position. Empty rows hold none."""
+    return np.asarray(np.searchsorted(offsets, positions, side="right") - 1)
+
+
+def split_rows(flat: list[Any], offsets: Array) -> list[list[Any]]:
+    edges = offsets.tolist()
+    return list(map(flat.__getitem__, map(slice, edges, edges[1:])))
+
+
+def run_starts(values: Array) -> Array:
+    """Whether each value differs from the one before it."""
+    starts = np.ones(len(values), bool)
+    starts[1:] = values[1:] != values[:-1]
+    return starts
+
+
+def sort_keys(*columns: Array) -> Array:
+    """One integer per row that sorts and compares as the rows do. Columns are non-negative."""
+    keys = columns[0].astype(np.int64)
+    if not len(keys):
+        return keys
+    size = int(keys.max()) + 1
+    for column in columns[1:]:
+        width = int(column.max()) + 1
+        if size * width >= _KEY_CAPACITY:
+            keys, column = _ranks(keys), _ranks(column)
+            size, width = int(keys.max()) + 1, int(column.max()) + 1
+        keys *= width
+        keys += column
+        size *= width
+    return keys
+
+
+def smallest_id_type(count: int) -> type[np.integer[Any]]:
+    return np.uint8 if count <= 256 else np.int32
+
+
+def _ranks(values: Array) -> Array:
+    return np.unique(values, return_inverse=True)[1].astype(np.int64)

@@ -1,0 +1,247 @@
+"""Sentences with their annotation, as readers yield them and models take them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from spanscore.core.arrays import Array, join_offsets, offsets_of, row_of, split_rows
+from spanscore.core.decoding import decode_leniently
+from spanscore.core.encoding import encode
+from spanscore.core.spans import Span, SpanTable
+from spanscore.core.tags import Tags, sentence_place
+
+
+class Words:
+    """The tokens of a corpus in order: a list, or UTF-8 lines that are split only if needed."""
+
+    def __init__(self, data: list[str] | bytes) -> None:
+        self.data = data
+
+    @classmethod
+    def join(cls, parts: Sequence[Words]) -> Words:
+        packed = [part.data for part in parts if isinstance(part.data, bytes)]
+        if len(packed) == len(parts):
+            return cls(b"".join(packed))
+        return cls(list(chain.from_iterable(part.strings() for part in parts)))
+
+    def strings(self) -> list[str]:
+        return self.data.decode().split("\n")[:-1] if isinstance(self.data, bytes) else self.data
+
+    def part(self, first: int, stop: int) -> Words:
+        if isinstance(self.data, bytes):
+            return Words(self.data[self._starts[first] : self._starts[stop]])
+        return Words(self.data[first:stop])
+
+    @cached_property
+    def _starts(self) -> Array:
+        assert isinstance(self.data, bytes)
+        return np.append(0, np.flatnonzero(np.frombuffer(self.data, np.uint8) == ord("\n")) + 1)
+
+
+@dataclass
+class Sentence:
+    """One row of a corpus. `tags`, where present, are the annotation as it was written."""
+
+    tokens: list[str]
+    spans: list[Span] = field(default_factory=list)
+    tags: list[Any] | None = None
+    id: str | None = None
+    document: str | None = None
+    kinds: dict[Span, str] | None = None
+    loose: list[Span] = field(default_factory=list)
+    line: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Sentences as columns. `words` is `None` for predictions without tokens, or once dropped.
+
+    `lines` holds each token's line in `source`. `own_tokens` is false where the tokens were cut
+    from raw text by this library, so that two files of the same text may differ in them.
+    """
+
+    source: str
+    offsets: Array
+    annotation: Tags | SpanTable
+    words: Words | None = None
+    ids: list[str | None] | None = None
+    documents: list[str | None] | None = None
+    kinds: list[dict[Span, str] | None] | None = None
+    lines: Array | None = None
+    own_tokens: bool = True
+    line_word: str = "line"
+
+    @classmethod
+    def from_sentences(cls, source: str, rows: Sequence[Sentence], **details: Any) -> Corpus:
+        def column(name: str) -> list[Any] | None:
+            values = [getattr(row, name) for row in rows]
+            return values if any(value is not None for value in values) else None
+
+        tagged = bool(rows) and all(row.tags is not None for row in rows)
+        lengths = np.array([len(row.tokens or row.tags or ()) for row in rows], np.int64)
+        offsets = offsets_of(lengths)
+        annotation: Tags | SpanTable
+        if tagged:
+            annotation = Tags.from_rows([row.tags or () for row in rows], offsets)
+        else:
+            annotation = SpanTable.from_rows([r.spans for r in rows], [r.loose for r in rows])
+        words = list(chain.from_iterable(row.tokens for row in rows))
+        lines = np.array([row.line for row in rows], np.int32)
+        return cls(
+            source,
+            offsets,
+            annotation,
+            Words(words) if words and len(words) == offsets[-1] else None,
+            column("id"),
+            column("document"),
+            column("kinds"),
+            np.repeat(lines, lengths) if lines.any() else None,
+            **details,
+        )
+
+    @classmethod
+    def join(cls, parts: Sequence[Corpus]) -> Corpus:
+        if len(parts) == 1:
+            return parts[0]
+
+        def column(name: str) -> list[Any] | None:
+            if all(getattr(part, name) is None for part in parts):
+                return None
+            return [value for part in parts for value in getattr(part, name) or [None] * len(part)]
+
+        filled = [part for part in parts if part.offsets[-1]]
+        tags = [part.annotation for part in parts if isinstance(part.annotation, Tags)]
+        words = [part.words for part in filled if part.words is not None]
+        lines = [part.lines for part in filled if part.lines is not None]
+        return cls(
+            parts[0].source,
+            join_offsets(part.offsets for part in parts),
+            Tags.join(tags)
+            if len(tags) == len(parts)
+            else SpanTable.join([p.spans for p in parts]),
+            Words.join(words) if filled and len(words) == len(filled) else None,
+            column("ids"),
+            column("documents"),
+            column("kinds"),
+            np.concatenate(lines) if filled and len(lines) == len(filled) else None,
+            all(part.own_tokens for part in parts),
+            parts[0].line_word,
+        )
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def part(self, first: int, stop: int) -> Corpus:
+        """Sentences `first` to `stop`."""
+        stop = min(stop, len(self))
+        if (first, stop) == (0, len(self)):
+            return self
+        begin, end = int(self.offsets[first]), int(self.offsets[stop])
+        annotation = self.annotation.part(first, stop)
+        return Corpus(
+            self.source,
+            self.offsets[first : stop + 1] - begin,
+            replace(annotation, locate=None) if isinstance(annotation, Tags) else annotation,
+            self.words and self.words.part(begin, end),
+            self.ids and self.ids[first:stop],
+            self.documents and self.documents[first:stop],
+            self.kinds and self.kinds[first:stop],
+            None if self.lines is None else self.lines[begin:end],
+            self.own_tokens,
+            self.line_word,
+        )
+
+    def without_text(self) -> Corpus:
+        """Only what counting needs, which is a small share of the memory."""
+        return replace(self, words=None, ids=None, kinds=None)
+
+    def place(self, position: int) -> str:
+        """Where the token at a flat position stands in the source."""
+        sentence = int(row_of(self.offsets, position))
+        first, last = self.offsets[sentence], self.offsets[sentence + 1] - 1
+        if self.lines is None:
+            return f"{self.source}, {sentence_place(self.offsets, position)}".removeprefix(", ")
+        place = f"{self.source}, {self.line_word} {self.lines[position]}"
+        shares_line = first < last and self.lines[first] == self.lines[last]
+        return f"{place}, position {position - first}" if shares_line else place
+
+    @property
+    def tags(self) -> Tags | None:
+        """The tags as written, if the annotation came as tags."""
+        if isinstance(self.annotation, Tags):
+            return replace(self.annotation, locate=self.place)
+        return None
+
+    @cached_property
+    def spans(self) -> SpanTable:
+        """The mentions, with ill-formed tags read as conlleval reads them."""
+        if isinstance(self.annotation, SpanTable):
+            return self.annotation
+        return decode_leniently(replace(self.annotation, locate=self.place), "tags")
+
+    def iob2(self) -> Tags:
+        return encode(self.spans.placed().outermost(), self.offsets)
+
+    def tokens(self) -> list[list[str]]:
+        words = self.words.strings() if self.words else [""] * int(self.offsets[-1])
+        return split_rows(words, self.offsets)
+
+    def is_character_level(self) -> bool:
+        words = self.words.strings() if self.words else []
+        return bool(words) and max(map(len, words)) == 1
+
+    def mention_texts(self, spans: SpanTable | None = None) -> list[str]:
+        spans, words = (
+            self.spans if spans is None else spans,
+            self.words.strings() if self.words else [],
+        )
+        join = ("" if self.is_character_level() else " ").join
+        origin = self.offsets[spans.sentence]
+        extents = zip((origin + spans.start).tolist(), (origin + spans.end).tolist(), strict=True)
+        return [join(words[start:end]) for start, end in extents]
+
+    def sentences(self, spans: SpanTable | None = None) -> list[Sentence]:
+        """Rows, with `spans` in place of the leniently read ones if given."""
+        spans = self.spans if spans is None else spans
+        blank: list[Any] = [None] * len(self)
+        columns = (
+            self.tokens(),
+            spans.placed().rows(),
+            self.annotation.rows() if isinstance(self.annotation, Tags) else blank,
+            self.ids or blank,
+            self.documents or blank,
+            self.kinds or blank,
+            spans.take(spans.loose > 0).rows(),
+        )
+        return [Sentence(*values) for values in zip(*columns, strict=True)]
+
+
+def rechunk(chunks: Iterable[Corpus], size: int) -> Iterator[Corpus]:
+    """The same sentences, `size` at a time."""
+    held: list[Corpus] = []
+    room = size
+    for chunk in chunks:
+        first = 0
+        while len(chunk) - first >= room:
+            yield Corpus.join([*held, chunk.part(first, first + room)])
+            held, first, room = [], first + room, size
+        if first < len(chunk):
+            held.append(chunk.part(first, len(chunk)))
+            room -= len(held[-1])
+    if held:
+        yield Corpus.join(held)
+
+
+def first_sentences(chunks: Iterable[Corpus], limit: int | None) -> Iterator[Corpus]:
+    for chunk in chunks:
+        if limit is not None and len(chunk) >= limit:
+            yield chunk.part(0, limit)
+            return
+        limit = None if limit is None else limit - len(chunk)
+        yield chunk

@@ -1,0 +1,170 @@
+"""From tags to spans, for a whole corpus at once."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from spanscore.core.arrays import Array, row_of
+from spanscore.core.errors import InputError, listing, quoted, setting
+from spanscore.core.schemes import (
+    BEGIN,
+    END,
+    INSIDE,
+    SCHEMES,
+    SINGLE,
+    Alphabet,
+    detect_scheme,
+    read_alphabet,
+)
+from spanscore.core.spans import SpanTable
+from spanscore.core.tags import Tags
+
+SPANS = "spans"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How one side was read, in enough detail to add batches as if they had been read together.
+
+    `ill_formed` counts mentions per grammar, because under `auto` a later batch can change it.
+    """
+
+    scheme: str
+    types: frozenset[str]
+    detected: frozenset[str] | None = None
+    ill_formed: Mapping[str, int] = field(default_factory=dict)
+    has_outside: bool = True
+
+    @property
+    def grammar(self) -> str:
+        return SCHEMES[self.scheme].grammar if self.scheme in SCHEMES else SPANS
+
+    @property
+    def repairs(self) -> int:
+        return self.ill_formed.get(self.grammar, 0)
+
+    @classmethod
+    def join(cls, parts: Sequence[Reading], side: str, repair: str) -> Reading:
+        detected, scheme = None, parts[0].scheme
+        schemes = sorted({part.scheme for part in parts})
+        if all(part.detected is not None for part in parts):
+            detected = frozenset(letter for part in parts for letter in part.detected or ())
+            scheme = detect_scheme(detected) or ""
+        elif len(schemes) > 1:
+            scheme = ""
+        ill_formed: Counter[str] = Counter()
+        for part in parts:
+            ill_formed.update(part.ill_formed)
+        types = frozenset(name for part in parts for name in part.types)
+        whole = cls(scheme, types, detected, dict(ill_formed), any(p.has_outside for p in parts))
+        misread = repair != "conlleval" and any(
+            part.grammar != whole.grammar and (part.repairs or part.ill_formed.get(whole.grammar))
+            for part in parts
+        )
+        if not scheme or misread:
+            raise InputError(
+                f"These results cannot be added: their {side} were read as {listing(schemes)}. "
+                f"Score every batch with the same explicit {setting('scheme')}."
+            )
+        return whole
+
+
+class Chunks:
+    """The mentions that conlleval's rule finds, before any is discarded."""
+
+    def __init__(self, tags: Tags, alphabet: Alphabet) -> None:
+        self.tags, self.alphabet = tags, alphabet
+        # Most tokens are outside mentions, so everything below runs on the others alone.
+        position = np.flatnonzero((alphabet.role > 0).take(tags.ids))
+        ids = tags.ids[position].astype(np.intp)
+        role, type_id = alphabet.role[ids], alphabet.type[ids]
+
+        opens_sentence = np.zeros(len(tags.ids) + 1, bool)
+        opens_sentence[tags.offsets] = True
+        touches = np.zeros(len(position) + 1, bool)  # the token before has the same type
+        touches[1:-1] = (position[1:] == position[:-1] + 1) & (type_id[1:] == type_id[:-1])
+        touches[:-1] &= ~opens_sentence[position]
+        continues = touches.copy()
+        continues[1:-1] &= (role[:-1] <= INSIDE) & ((role[1:] == INSIDE) | (role[1:] == END))
+
+        first, last = np.flatnonzero(~continues[:-1]), np.flatnonzero(~continues[1:])
+        self.first_position, self.last_position = position[first], position[last]
+        self._type = type_id[first]
+        self._first_role, self._last_role = role[first], role[last]
+        self._follows_twin, self._precedes_twin = touches[first], touches[last + 1]
+
+    def faults(self, grammar: str) -> tuple[Array, Array]:
+        """Which mentions have a first tag, and which a last tag, that the grammar forbids."""
+        first, last = self._first_role, self._last_role
+        none = np.zeros(len(first), bool)
+        if grammar == "IOB2":
+            return first != BEGIN, none
+        if grammar == "IOB1":
+            return (first == BEGIN) & ~self._follows_twin, none
+        if grammar == "IOE2":
+            return none, last != END
+        if grammar == "IOE1":
+            return none, (last == END) & ~self._precedes_twin
+        if grammar == "IOBES":
+            return (first != BEGIN) & (first != SINGLE), (last != END) & (last != SINGLE)
+        return none, none
+
+    def ill_formed(self, grammar: str) -> Array:
+        return np.asarray(np.logical_or(*self.faults(grammar)))
+
+    def problems(self) -> Iterator[tuple[int, str]]:
+        """The flat position of each ill-formed tag, and what is wrong with it."""
+        scheme = self.alphabet.scheme
+        bad_first, bad_last = self.faults(SCHEMES[scheme].grammar)
+        for mention in np.flatnonzero(bad_first | bad_last).tolist():
+            found = {}
+            if bad_last[mention]:
+                found[int(self.last_position[mention])] = "end"
+            if bad_first[mention]:
+                found[int(self.first_position[mention])] = "start"
+            for position, verb in sorted(found.items()):
+                tag = quoted(self.tags.names[self.tags.ids[position]])
+                yield position, f"{tag} cannot {verb} a mention here in {scheme}"
+
+    def spans(self) -> SpanTable:
+        sentence = row_of(self.tags.offsets, self.first_position)
+        origin = self.tags.offsets[sentence]
+        start, end = self.first_position - origin, self.last_position + 1 - origin
+        loose = np.zeros(len(start), np.int64)
+        types = self.alphabet.types
+        return SpanTable(self.tags.size, types, sentence, start, end, self._type, loose)
+
+
+def decode(tags: Tags, alphabet: Alphabet, side: str, repair: str) -> tuple[SpanTable, Reading]:
+    chunks = Chunks(tags, alphabet)
+    grammar = SCHEMES[alphabet.scheme].grammar
+    grammars = {grammar} if alphabet.detected is None else {grammar, "IOB2", "IOE2", "IOBES"}
+    ill_formed = {name: int(np.count_nonzero(chunks.ill_formed(name))) for name in grammars}
+    spans = chunks.spans()
+    in_mentions = int((spans.end - spans.start).sum())
+    reading = Reading(
+        alphabet.scheme,
+        spans.used_types(),
+        alphabet.detected,
+        ill_formed,
+        has_outside=in_mentions < len(tags.ids),
+    )
+    if ill_formed[grammar] and repair == "error":
+        position, problem = next(chunks.problems())
+        option = "repair_references" if side == "references" else "repair"
+        raise InputError(
+            f"{side}, {tags.place(position)}: {problem}. Name the right {setting('scheme')}, or "
+            f"pass {setting(option, 'conlleval')} to keep such mentions or 'discard' to drop them."
+        )
+    if ill_formed[grammar] and repair == "discard":
+        spans = spans.take(~chunks.ill_formed(grammar))
+    return spans, reading
+
+
+def decode_leniently(tags: Tags, side: str, scheme: str = "auto") -> SpanTable:
+    """Every mention that the tags could mean."""
+    return Chunks(tags, read_alphabet(tags, side, scheme, suffix=False)).spans()

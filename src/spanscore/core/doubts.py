@@ -1,0 +1,78 @@
+"""Warnings about input that scores, but probably not as its author meant."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from spanscore.core.aliases import match_types, spelling
+from spanscore.core.errors import listing, setting, suggestion, warn
+from spanscore.core.scores import Scores
+
+# Below this, predictions of only other types are ordinary errors and not a naming problem.
+_TELLING_MENTIONS = 5
+
+
+def warn_of_doubts(scores: Scores) -> Scores:
+    """Call this once on a whole result: a single batch says little about the types."""
+    for doubt in (*_about_options(scores), *_about_types(scores)):
+        warn(doubt)
+    return scores
+
+
+def _mapped(scores: Scores, predicted: bool) -> set[str]:
+    evidence = scores._evidence
+    reading = evidence.predictions if predicted else evidence.references
+    names = (evidence.options.mapped_type(name, predicted) for name in reading.types)
+    return {name for name in names if name is not None}
+
+
+def _about_options(scores: Scores) -> Iterator[str]:
+    evidence, options = scores._evidence, scores._evidence.options
+    seen = _mapped(scores, False) | _mapped(scores, True)
+    left_out = seen - set(options.types or ())
+    if left_out and (absent := options.listed_types - seen):
+        yield _names_nothing("types", absent, left_out)
+    if absent := set(options.exclude_types) - seen:
+        yield _names_nothing("exclude_types", absent, seen)
+    written = evidence.references.types | evidence.predictions.types
+    for option, names in (("prediction_map", evidence.predictions.types), ("type_map", written)):
+        pairs = dict(getattr(options, option))
+        unmapped = {spelling(name) for name in names - pairs.keys() - set(pairs.values())}
+        misspelt = {key for key in pairs.keys() - names - seen if spelling(key) in unmapped}
+        misspelt |= {key for key in pairs.keys() - names if key[:2] in ("B-", "I-")}
+        if misspelt:
+            yield _names_nothing(option, misspelt, names)
+
+
+def _names_nothing(option: str, absent: Iterable[str], present: Iterable[str]) -> str:
+    names = sorted(absent)
+    return (
+        f"{setting(option)} names {listing(map(repr, names))}, which the input does not have."
+        f"{suggestion(names[0], present)}"
+    )
+
+
+def _about_types(scores: Scores) -> Iterator[str]:
+    evidence = scores._evidence
+    gold, predicted = _mapped(scores, False), _mapped(scores, True)
+    has_outside = evidence.references.has_outside or evidence.predictions.has_outside
+    if "O" in gold | predicted and not (has_outside and "O" in gold):
+        yield (
+            "'O' is being scored as a type, as in 'B-O'. If it means outside, write it as 'O' "
+            "alone, or pass type_map={'O': None} (--type-map O=)."
+        )
+    if not scores.per_type:
+        return
+    fix = f"If they are the same, rename them with {setting('prediction_map')}."
+    twins = match_types(predicted, gold)
+    by_case = {name.casefold(): name for name in gold}
+    twins |= {n: by_case[n.casefold()] for n in predicted - gold if n.casefold() in by_case}
+    if twins:
+        pairs = listing(f"{old!r} and {new!r}" for old, new in sorted(twins.items()))
+        yield f"Predicted and reference types count as different: {pairs}. {fix}"
+    elif gold and predicted and not gold & predicted:
+        if min(len(gold), len(predicted)) > 1 or scores.micro.fp >= _TELLING_MENTIONS:
+            yield (
+                f"No predicted type ({listing(sorted(predicted))}) is a reference type "
+                f"({listing(sorted(gold))}), so nothing can match. {fix}"
+            )

@@ -1,0 +1,98 @@
+"""The library's one error, its one warning, and the phrases their messages share."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import sys
+import warnings
+from collections.abc import Iterable
+
+_PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_EXTRA_MODULES = {
+    "models": ("torch", "transformers", "accelerate"),
+    "endpoint": ("openai",),
+    "app": ("gradio",),
+    "seqeval": ("seqeval",),
+}
+
+
+class InputError(ValueError):
+    """Input that cannot be scored. The message names the cause, the place and the fix."""
+
+
+class SpanscoreWarning(UserWarning):
+    """The result stands, but the input may not be what was meant."""
+
+
+def warn(message: str) -> None:
+    """Warn from the first frame outside the package, which is the line the user can change."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, SpanscoreWarning, stacklevel=level)
+
+
+def setting(name: str, value: object = ...) -> str:
+    """An option as Python and the command line each spell it."""
+    flag = "--" + name.replace("_", "-")
+    if value is ...:
+        return f"{name}= ({flag})"
+    return f"{name}={value!r} ({flag if value is True else f'{flag} {value}'})"
+
+
+def quoted(value: object, limit: int = 80) -> str:
+    text = repr(value)
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def listing(names: Iterable[object], limit: int = 12) -> str:
+    shown = [str(name)[:80] for name in names]
+    if len(shown) > limit:
+        return f"{', '.join(shown[:limit])} and {len(shown) - limit:,} more"
+    return ", ".join(shown)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def suggestion(value: object, choices: Iterable[str]) -> str:
+    import difflib
+
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(str(value).lower()[:100], by_lower_case, n=1)
+    return f" Did you mean {by_lower_case[close[0]]!r}?" if close else ""
+
+
+def choose(what: str, value: object, choices: Iterable[str]) -> str:
+    """`value` if it is one of `choices`."""
+    known = list(choices)
+    if isinstance(value, str) and value in known:
+        return value
+    raise InputError(
+        f"Unknown {what} {quoted(value)}.{suggestion(value, known)} "
+        f"Choose from: {listing(known, 40) or 'none'}."
+    )
+
+
+def at_least(name: str, value: object, minimum: int) -> int:
+    """`value` if it is a whole number of at least `minimum`."""
+    if isinstance(value, bool) or not hasattr(value, "__index__") or value.__index__() < minimum:
+        raise InputError(
+            f"{setting(name)} must be a whole number of at least {minimum}, not {quoted(value)}."
+        )
+    return int(value.__index__())
+
+
+def require_extra(extra: str, purpose: str) -> None:
+    for module in _EXTRA_MODULES[extra]:
+        try:
+            found = importlib.util.find_spec(module) is not None
+        except ImportError:
+            found = False
+        if not found:
+            raise InputError(
+                f"{purpose} needs {module}, which is not installed. Install spanscore[{extra}]: "
+                f'in a clone of spanscore, run pip install ".[{extra}]".'
+            )

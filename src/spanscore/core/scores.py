@@ -1,0 +1,348 @@
+"""The result of scoring."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from spanscore._version import __version__
+from spanscore.core.arrays import Array
+from spanscore.core.counts import FN, FP, PARTIAL, TP, Counts
+from spanscore.core.decoding import SPANS, Reading
+from spanscore.core.errors import InputError, listing
+from spanscore.core.options import UNTYPED_MATCHES, Options
+from spanscore.core.ratios import MEASURES, Averaging
+from spanscore.core.signature import DESCRIPTIVE, describe, fingerprint
+from spanscore.core.table import Cell, Table, Tabular, percent
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Average:
+    precision: float
+    recall: float
+    f1: float
+
+
+@dataclass(frozen=True)
+class Score(Average):
+    """Ratios with the counts behind them. `partial` counts pairs that earned half credit."""
+
+    tp: int
+    fp: int
+    fn: int
+    partial: int = 0
+
+    @property
+    def support(self) -> int:
+        return self.tp + self.partial + self.fn
+
+
+class Main(NamedTuple):
+    """The figure that the protocol reports."""
+
+    name: str
+    value: float
+
+
+class Side(NamedTuple):
+    """A further figure of a protocol: the F1 of one `average` of other counts."""
+
+    name: str
+    average: str
+    counts: Counts
+    options: Options
+
+    @property
+    def value(self) -> float:
+        counts = self.counts.including(self.options.listed_types)
+        averaging = Averaging(self.options, counts.types)
+        return float(getattr(averaging, self.average)(counts.totals())[-1])
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Everything that was counted. It adds up over batches; `Scores` divides it."""
+
+    options: Options
+    counts: Counts
+    digests: Array
+    references: Reading
+    predictions: Reading
+    tokens: int = 0
+    equal_tags: int = 0
+    protocol: str = "none"
+    main_average: str = "micro"
+    protocol_settings: tuple[tuple[str, str], ...] = ()
+    reading_settings: tuple[tuple[str, str], ...] = ()
+    sides: tuple[Side, ...] = ()
+    tallies: tuple[tuple[str, int], ...] = ()
+
+    @property
+    def accuracy(self) -> float:
+        """The share of tags that are equal as written."""
+        return self.equal_tags / self.tokens if self.tokens else self.options.zero_division
+
+    @classmethod
+    def join(cls, parts: Sequence[Evidence]) -> Evidence:
+        first, options = parts[0], parts[0].options
+        if len(parts) == 1:
+            return first
+        tallies: Counter[str] = Counter()
+        for part in parts:
+            tallies.update(dict(part.tallies))
+        references, predictions = [p.references for p in parts], [p.predictions for p in parts]
+        return replace(
+            first,
+            counts=Counts.join([part.counts for part in parts]),
+            digests=np.concatenate([part.digests for part in parts]),
+            references=Reading.join(references, "references", options.repair_references),
+            predictions=Reading.join(predictions, "predictions", options.repair),
+            tokens=sum(part.tokens for part in parts),
+            equal_tags=sum(part.equal_tags for part in parts),
+            sides=tuple(
+                same[0]._replace(counts=Counts.join([side.counts for side in same]))
+                for same in zip(*(part.sides for part in parts), strict=True)
+            ),
+            tallies=tuple(tallies.items()),
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scores(Tabular):
+    """Precision, recall and F1 with their counts. Results with the same settings add with `+`."""
+
+    _evidence: Evidence
+
+    @property
+    def precision(self) -> float:
+        return self.micro.precision
+
+    @property
+    def recall(self) -> float:
+        return self.micro.recall
+
+    @property
+    def f1(self) -> float:
+        """Micro F1. `main` is the figure that the protocol reports."""
+        return self.micro.f1
+
+    @property
+    def main(self) -> Main:
+        average = self._evidence.main_average
+        return Main(f"{average}_f1", getattr(self, average).f1)
+
+    @cached_property
+    def micro(self) -> Score:
+        return _score(self._averaging.micro(self._totals), self._totals.sum(axis=0))
+
+    @cached_property
+    def macro(self) -> Average:
+        return Average(*self._averaging.macro(self._totals).tolist())
+
+    @cached_property
+    def weighted(self) -> Average:
+        return Average(*self._averaging.weighted(self._totals).tolist())
+
+    @property
+    def per_type(self) -> Mapping[str, Score]:
+        return MappingProxyType(self._per_type)
+
+    @property
+    def accuracy(self) -> float | None:
+        """The share of equal tags, or `None` unless both sides are tags of one scheme."""
+        evidence = self._evidence
+        sides = (evidence.references, evidence.predictions)
+        if not evidence.tokens or len({side.grammar for side in sides if side.types}) > 1:
+            return None
+        return evidence.accuracy
+
+    @property
+    def repairs(self) -> dict[str, int]:
+        """How many mentions were ill-formed on each side."""
+        evidence = self._evidence
+        return {
+            "references": evidence.references.repairs,
+            "predictions": evidence.predictions.repairs,
+        }
+
+    @property
+    def also(self) -> dict[str, float]:
+        """The protocol's further figures, such as character F1."""
+        return {side.name: side.value for side in self._evidence.sides}
+
+    @property
+    def tallies(self) -> dict[str, int]:
+        """Further counts, such as generated mentions that could not be aligned."""
+        return dict(self._evidence.tallies)
+
+    @property
+    def signature(self) -> str:
+        return "|".join(f"{name}:{value}" for name, value in self._settings.items())
+
+    def differences(self, other: Scores) -> list[str]:
+        """What keeps two results from being comparable. Empty if they are."""
+        reading = dict(self._evidence.reading_settings + other._evidence.reading_settings)
+        return _differences(self._settings, other._settings, DESCRIPTIVE | reading.keys())
+
+    def to_dict(self) -> dict[str, Any]:
+        def counted(score: Score) -> dict[str, Any]:
+            values = asdict(score)
+            if self._evidence.options.match != "partial":
+                del values["partial"]
+            return values
+
+        optional = {"accuracy": self.accuracy, "also": self.also, **self.tallies}
+        return {
+            "format": FORMAT,
+            "signature": self.signature,
+            "main": self.main._asdict(),
+            "micro": counted(self.micro),
+            "macro": asdict(self.macro),
+            "weighted": asdict(self.weighted),
+            "per_type": {name: counted(score) for name, score in self.per_type.items()},
+            "repairs": self.repairs,
+            **{name: value for name, value in optional.items() if value not in (None, {})},
+        }
+
+    def tables(self) -> list[Table]:
+        counts = ["tp", "fp", "fn", "support"]
+        if self._evidence.options.match == "partial":
+            counts.insert(1, "partial")
+
+        def row(name: str, score: Average) -> list[Cell]:
+            ratios = [percent(getattr(score, measure)) for measure in MEASURES]
+            return [name, *ratios, *(getattr(score, count, "") for count in counts)]
+
+        averages = ("micro", "macro", "weighted") if self.per_type else ("micro",)
+        figures = [f"{figure_name(name)} {percent(value)}" for name, value in self.also.items()]
+        figures += [f"{figure_name(name)} {count:,}" for name, count in self.tallies.items()]
+        table = Table(
+            columns=["type", "precision", "recall", "F1", *counts],
+            rows=[row(name, score) for name, score in self.per_type.items()],
+            totals=[row(name, getattr(self, name)) for name in averages],
+            notes=["; ".join(figures), self.signature] if figures else [self.signature],
+        )
+        return [table]
+
+    def __add__(self, other: Scores) -> Scores:
+        if not isinstance(other, Scores):
+            return NotImplemented
+        return total([self, other])
+
+    def __radd__(self, other: int) -> Scores:
+        return self if other == 0 else NotImplemented  # lets sum() start from 0
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scores) and self.to_dict() == other.to_dict()
+
+    def __hash__(self) -> int:
+        return hash((self.signature, self.micro))
+
+    @cached_property
+    def _counts(self) -> Counts:
+        """Counts over the types that occur and those that `types` lists."""
+        return self._evidence.counts.including(self._evidence.options.listed_types)
+
+    @cached_property
+    def _totals(self) -> Array:
+        return self._counts.totals()
+
+    @property
+    def _averaging(self) -> Averaging:
+        return Averaging(self._evidence.options, self._counts.types)
+
+    @cached_property
+    def _per_type(self) -> dict[str, Score]:
+        options = self._evidence.options
+        if options.match in UNTYPED_MATCHES:
+            return {}
+        ratios = self._averaging.per_type(self._totals)
+        return {
+            name: _score(ratios[index], self._totals[index])
+            for index, name in enumerate(self._counts.types)
+            if self._totals[index].any() or name in options.listed_types
+        }
+
+    @cached_property
+    def _settings(self) -> dict[str, str]:
+        evidence = self._evidence
+        return {
+            "protocol": evidence.protocol,
+            "match": evidence.options.match,
+            "scheme": evidence.predictions.scheme,
+            "repair": evidence.options.repair,
+            "scheme_references": evidence.references.scheme,
+            **describe(evidence.options),
+            **dict(evidence.protocol_settings),
+            **dict(evidence.reading_settings),
+            "data": fingerprint(evidence.digests),
+            "version": __version__,
+        }
+
+
+def total(parts: Sequence[Scores]) -> Scores:
+    """The result of all the batches together."""
+
+    def settings(scores: Scores) -> dict[str, Any]:
+        evidence = scores._evidence
+        own = dict(evidence.protocol_settings + evidence.reading_settings)
+        sides = [side.name for side in evidence.sides]
+        return {"protocol": evidence.protocol, **evidence.options.to_dict(), **own, "also": sides}
+
+    first = settings(parts[0])
+    # These only say how the input was written; `Reading.join` checks the schemes.
+    spelling = frozenset({"scheme", "scheme_references", "suffix", "labels", "ignore"})
+    for part in parts[1:]:
+        if found := _differences(first, settings(part), spelling):
+            raise InputError(
+                f"These results cannot be added: they differ in {listing(found)}. "
+                "Score every batch with the same options."
+            )
+    return Scores(Evidence.join([part._evidence for part in parts]))
+
+
+def pooled(parts: Sequence[Scores]) -> Scores:
+    """Several corpora as one. Each may have its own schemes and its own names for types."""
+    evidence = [part._evidence for part in parts]
+    options = replace(evidence[0].options, prediction_map=())
+
+    def as_spans(reading: Reading) -> Reading:
+        return Reading(SPANS, reading.types, ill_formed={SPANS: reading.repairs})
+
+    alike = [
+        replace(
+            e,
+            options=options,
+            references=as_spans(e.references),
+            predictions=as_spans(e.predictions),
+        )
+        for e in evidence
+    ]
+    return Scores(replace(Evidence.join(alike), tokens=0, reading_settings=()))
+
+
+def figure_name(key: str) -> str:
+    return key.replace("_f1", " F1").replace("without_o", "without O").replace("_", " ")
+
+
+def _differences(
+    first: Mapping[str, Any], second: Mapping[str, Any], ignored: frozenset[str]
+) -> list[str]:
+    return [
+        f"{name} ({first.get(name, 'none')} against {second.get(name, 'none')})"
+        for name in {**first, **second}
+        if name not in ignored and first.get(name) != second.get(name)
+    ]
+
+
+def _score(ratios: Array, outcomes: Array) -> Score:
+    precision, recall, f1 = ratios.tolist()
+    return Score(precision, recall, f1, *(int(outcomes[kind]) for kind in (TP, FP, FN, PARTIAL)))

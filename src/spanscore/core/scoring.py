@@ -1,0 +1,203 @@
+"""Scoring tags and spans: the path that every function, metric module and command takes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from spanscore.core.arrays import Array
+from spanscore.core.counts import Counts, count_matches
+from spanscore.core.decoding import SPANS, Reading, decode
+from spanscore.core.doubts import warn_of_doubts
+from spanscore.core.options import TAG_OPTIONS, Options, refuse_options
+from spanscore.core.schemes import Alphabet, read_alphabet
+from spanscore.core.scores import Evidence, Scores
+from spanscore.core.signature import sentence_digests
+from spanscore.core.span_input import read_spans
+from spanscore.core.spans import SpanTable
+from spanscore.core.tag_input import (
+    NamedTags,
+    check_sizes,
+    holds_tags,
+    intern,
+    read_tag_pair,
+    read_tags,
+)
+from spanscore.core.tags import Tags
+
+# Decoding this many tokens at a time bounds memory and keeps the arrays in cache.
+_CHUNK_TOKENS = 2**18
+
+
+def score(*, references: Any, predictions: Any, **options: Any) -> Scores:
+    """Score predicted tags against reference tags, one list per sentence.
+
+    Tags are strings, or ids with `labels`, in lists, arrays, tensors or `datasets` columns.
+    The options are `scheme`, `scheme_references`, `suffix`, `repair`, `repair_references`,
+    `labels`, `ignore`, `match`, `prediction_map`, `type_map`, `types`, `exclude_types`,
+    `macro_over` and `zero_division`; docs/metrics.md describes them.
+    """
+    sides = read_sides(references, predictions, Options.parse(options))
+    return warn_of_doubts(Scores(count(*sides)))
+
+
+def score_spans(*, references: Any, predictions: Any, **options: Any) -> Scores:
+    """Score predicted spans against reference spans, one list per sentence or document.
+
+    A span is `(start, end, label)` or a mapping with those keys, half-open, and may nest.
+    It takes the options of `score` that are not about tags.
+    """
+    return warn_of_doubts(Scores(count(*read_span_sides(references, predictions, options))))
+
+
+@dataclass(frozen=True, eq=False)
+class Annotation:
+    """One side, ready to count: spans, or tags with their meaning."""
+
+    side: str
+    options: Options
+    data: SpanTable | Tags
+    alphabet: Alphabet | None = None
+
+    @classmethod
+    def of_tags(cls, named: NamedTags, side: str, options: Options) -> Annotation:
+        scheme = options.scheme if side == "predictions" else options.scheme_references
+        alphabet = read_alphabet(named.tags, side, scheme, options.suffix, named.declared)
+        return cls(side, options, named.tags, alphabet)
+
+    @classmethod
+    def of(cls, data: Tags | SpanTable, side: str, options: Options) -> Annotation:
+        """One side by itself, with all of its positions."""
+        if isinstance(data, SpanTable):
+            return cls(side, options, data)
+        return cls.of_tags(read_tags(data, side, options), side, options)
+
+    def decoded(self, first: int = 0, stop: int | None = None) -> tuple[SpanTable, Reading]:
+        """The mentions of a range of sentences, with their types as written."""
+        part = self.data.part(first, self.data.size if stop is None else stop)
+        if isinstance(part, SpanTable):
+            return part, Reading(SPANS, part.used_types())
+        assert self.alphabet is not None
+        predicted = self.side == "predictions"
+        repair = self.options.repair if predicted else self.options.repair_references
+        return decode(part, self.alphabet, self.side, repair)
+
+    def scored_type(self, name: str) -> str | None:
+        return self.options.scored_type(name, self.side == "predictions")
+
+    def mentions(self) -> SpanTable:
+        """The mentions that are scored, after repairs, maps and filters."""
+        return self.decoded()[0].renamed(self.scored_type)
+
+    def scored_tags(self) -> list[tuple[str, str] | None]:
+        """The letter and scored type of each tag id, or `None` where it counts as outside."""
+        assert self.alphabet is not None
+        names = [*map(self.scored_type, self.alphabet.types), None]
+        return [
+            None if (name := names[type_id]) is None else (letter, name)
+            for letter, type_id in zip(self.alphabet.letters, self.alphabet.type, strict=True)
+        ]
+
+
+def read_sides(
+    references: Any, predictions: Any, options: Options
+) -> tuple[Annotation, Annotation]:
+    gold, predicted = read_tag_pair(references, predictions, options)
+    return (
+        Annotation.of_tags(gold, "references", options),
+        Annotation.of_tags(predicted, "predictions", options),
+    )
+
+
+def read_span_sides(
+    references: Any, predictions: Any, given: dict[str, Any]
+) -> tuple[Annotation, Annotation]:
+    options = Options.parse(given)
+    refuse_options(given, TAG_OPTIONS, "it is about tags, and these are spans")
+    gold = read_spans(references, "references", options)
+    predicted = read_spans(predictions, "predictions", options)
+    check_sizes({"references": gold.size, "predictions": predicted.size})
+    return Annotation("references", options, gold), Annotation("predictions", options, predicted)
+
+
+def read_any_sides(
+    references: Any, predictions: Any, given: dict[str, Any]
+) -> tuple[Annotation, Annotation]:
+    """Sides that may each be tags or spans."""
+    options = Options.parse(given)
+    inputs = {"references": references, "predictions": predictions}
+    inputs = {
+        side: list(data) if isinstance(data, Iterator) else data for side, data in inputs.items()
+    }
+    are_tags = {side: holds_tags(data, side) for side, data in inputs.items()}
+    if all(are_tags.values()):
+        return read_sides(inputs["references"], inputs["predictions"], options)
+    if not any(are_tags.values()):
+        return read_span_sides(inputs["references"], inputs["predictions"], given)
+    gold, predicted = (
+        Annotation.of(
+            intern(data, side) if are_tags[side] else read_spans(data, side, options), side, options
+        )
+        for side, data in inputs.items()
+    )
+    check_sizes({"references": gold.data.size, "predictions": predicted.data.size})
+    return gold, predicted
+
+
+def count(gold: Annotation, predicted: Annotation) -> Evidence:
+    """Match two sides of equal shape."""
+    tag_codes = shared_tag_codes(gold, predicted) if gold.alphabet and predicted.alphabet else None
+    count_range = partial(_count_range, gold, predicted, tag_codes)
+    return Evidence.join([count_range(first, stop) for first, stop in _ranges(gold, predicted)])
+
+
+def shared_tag_codes(
+    gold: Annotation, predicted: Annotation
+) -> tuple[list[tuple[str, str] | None], Array, Array]:
+    """The distinct scored tags, with outside first, and each side's ids as indices into them."""
+    sides = gold.scored_tags(), predicted.scored_tags()
+    distinct = list(dict.fromkeys([None, *sides[0], *sides[1]]))
+    code = {tag: index for index, tag in enumerate(distinct)}
+    first, second = (np.array([code[tag] for tag in side], np.int32) for side in sides)
+    return distinct, first, second
+
+
+def _ranges(*sides: Annotation) -> Iterator[tuple[int, int]]:
+    size = sides[0].data.size
+    edges = {0, size}
+    for side in sides:
+        if isinstance(side.data, Tags):
+            marks = np.arange(_CHUNK_TOKENS, len(side.data.ids), _CHUNK_TOKENS)
+            edges.update(np.searchsorted(side.data.offsets, marks).tolist())
+    return pairwise(sorted(edges))
+
+
+def _count_range(
+    gold: Annotation,
+    predicted: Annotation,
+    tag_codes: tuple[Any, Array, Array] | None,
+    first: int,
+    stop: int,
+) -> Evidence:
+    gold_spans, gold_reading = gold.decoded(first, stop)
+    predicted_spans, predicted_reading = predicted.decoded(first, stop)
+    counts: Counts = count_matches(
+        gold_spans.renamed(gold.scored_type),
+        predicted_spans.renamed(predicted.scored_type),
+        gold.options.match,
+    )
+    tokens = equal_tags = 0
+    if tag_codes and isinstance(gold.data, Tags) and isinstance(predicted.data, Tags):
+        positions = slice(gold.data.offsets[first], gold.data.offsets[stop])
+        gold_codes = tag_codes[1].take(gold.data.ids[positions])
+        equal = gold_codes == tag_codes[2].take(predicted.data.ids[positions])
+        tokens, equal_tags = len(equal), int(np.count_nonzero(equal))
+    digests = sentence_digests(gold_spans)
+    return Evidence(
+        gold.options, counts, digests, gold_reading, predicted_reading, tokens, equal_tags
+    )

@@ -1,0 +1,81 @@
+"""The line that says how a score was computed, and on what."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from spanscore.core.arrays import Array
+from spanscore.core.options import Options, TypeMap
+from spanscore.core.spans import SpanTable
+
+# Settings that describe how predictions were read. They do not decide comparability.
+DESCRIPTIVE = frozenset({"scheme", "scheme_references", "prediction_map", "version"})
+
+_LONGEST_LIST = 160
+_RESERVED = re.compile(r"[|:,=%\s\x00-\x1f\x7f-\x9f]")
+
+
+def sentence_digests(spans: SpanTable) -> Array:
+    """A hash of each sentence's mentions, so that batches join into the whole's fingerprint.
+
+    Stored results are compared by this value, so it must never change.
+    """
+    type_hashes = np.array([int(_digest(_utf8(name)), 16) for name in spans.types], np.uint64)
+    hashes = mix(type_hashes[spans.type] + spans.start.astype(np.uint64))
+    hashes = mix(hashes + spans.end.astype(np.uint64))
+    digests = np.zeros(spans.size, np.uint64)
+    np.add.at(digests, spans.sentence, hashes)
+    return digests
+
+
+def fingerprint(digests: Array) -> str:
+    return _digest(digests.astype("<u8").tobytes())
+
+
+def describe(options: Options) -> dict[str, str]:
+    """The options that do not depend on the input."""
+    return {
+        "repair_references": options.repair_references,
+        "prediction_map": _mapping(options.prediction_map),
+        "type_map": _mapping(options.type_map),
+        "types": "all" if options.types is None else names_field(options.types),
+        "exclude_types": names_field(options.exclude_types),
+        "macro_over": options.macro_over if options.types is None else "types",
+        "zero_division": f"{options.zero_division:g}",
+    }
+
+
+def names_field(names: Iterable[str]) -> str:
+    return _joined(map(_escape, names))
+
+
+def _mapping(pairs: TypeMap) -> str:
+    return _joined(f"{_escape(old)}={_escape(new or '')}" for old, new in pairs)
+
+
+def _joined(items: Iterable[str]) -> str:
+    text = ",".join(items)
+    return (text or "none") if len(text) <= _LONGEST_LIST else "#" + _digest(_utf8(text))
+
+
+def _escape(name: str) -> str:
+    return _RESERVED.sub(lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode()), name)
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:12]
+
+
+def mix(values: Array) -> Array:
+    """The SplitMix64 finaliser."""
+    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.asarray(values ^ (values >> np.uint64(31)))

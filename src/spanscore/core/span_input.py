@@ -1,0 +1,90 @@
+"""Turns the forms that callers write spans in into `Span`s."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from spanscore.core.errors import InputError, quoted, setting
+from spanscore.core.limits import check_type_count
+from spanscore.core.options import Options
+from spanscore.core.spans import Span, SpanTable
+from spanscore.core.tag_input import as_builtin, as_sentences
+
+_MAX_POSITION = 2**53
+_FORMS = "Write a span as (start, end, label) or as a mapping with those keys."
+
+
+def read_spans(data: Any, side: str, options: Options) -> SpanTable:
+    if isinstance(data, SpanTable):
+        return data
+    labels = dict(options.labels or ())
+    rows = [
+        read_span_row(row, f"{side}, sentence {index}", labels)
+        for index, row in enumerate(as_sentences(data, side, "a list of spans"))
+    ]
+    table = SpanTable.from_rows(rows)
+    check_type_count(len(table.types), side)
+    return table
+
+
+def read_span_row(row: Any, where: str, labels: Mapping[int, str] | None = None) -> list[Span]:
+    row = as_builtin(row)
+    if isinstance(row, Mapping):
+        row = _from_columns(row)
+    if isinstance(row, (str, bytes, Mapping)) or not isinstance(row, Iterable):
+        raise InputError(
+            f"{where}: {quoted(row)} is not a list of spans. Pass one list per sentence, "
+            "empty where it has no mentions."
+        )
+    spans = []
+    for index, value in enumerate(row):
+        try:
+            spans.append(_read_span(value, labels or {}))
+        except InputError as error:
+            raise InputError(f"{where}, span {index}: {quoted(value, 120)} {error}") from None
+    return spans
+
+
+def _from_columns(row: Mapping[str, Any]) -> Any:
+    """datasets 3 stores a list of spans as a mapping of lists."""
+    columns = [as_builtin(column) for column in row.values()]
+    if all(isinstance(c, list) for c in columns) and len(set(map(len, columns))) == 1:
+        return [dict(zip(row, values, strict=True)) for values in zip(*columns, strict=True)]
+    return row
+
+
+def _read_span(value: Any, labels: Mapping[int, str]) -> Span:
+    if isinstance(value, Mapping):
+        label = value.get("label")
+        label = value.get("entity_group") if label is None else label
+        start, end = value.get("start"), value.get("end")
+        if label is None and "entity" in value:
+            raise InputError("is a token, not a mention. Set the pipeline's aggregation_strategy.")
+    elif isinstance(value := as_builtin(value), (tuple, list)) and len(value) == 3:
+        start, end, label = value
+    else:
+        raise InputError(f"is not a span. {_FORMS} Each sentence has a list of them.")
+    if type(start) is not int or type(end) is not int:
+        start, end = _position(start), _position(end)
+    if not 0 <= start < end < _MAX_POSITION:
+        raise InputError(
+            f"has start {start} and end {end}. Spans are half-open with 0 <= start < end; "
+            "if your ends are inclusive, add 1."
+        )
+    if not isinstance(label, str):
+        if not hasattr(label, "__index__"):
+            raise InputError(f"has no label. {_FORMS}")
+        if int(label) not in labels:
+            raise InputError(f"has the id {label} for a label. Name it with {setting('labels')}.")
+        label = labels[int(label)]
+    if not label.strip():
+        raise InputError("has an empty label. Give it a type name.")
+    return Span(start, end, str(label))
+
+
+def _position(value: Any) -> int:
+    value = as_builtin(value)
+    if type(value) is int or (isinstance(value, float) and value.is_integer()):
+        return int(value)
+    raise InputError(f"needs whole numbers for start and end. {_FORMS}")

@@ -1,0 +1,146 @@
+"""Mentions as half-open spans: one at a time, or a whole corpus as columns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from spanscore.core.arrays import Array, run_starts, sort_keys, split_rows
+
+
+class Span(NamedTuple):
+    """A mention over `[start, end)`, in tokens or characters."""
+
+    start: int
+    end: int
+    label: str
+
+
+@dataclass(frozen=True, eq=False)
+class SpanTable:
+    """The mentions of `size` sentences, distinct and sorted by sentence, start, end and type.
+
+    `loose` is nonzero for a prediction with no exact token position. It never matches on
+    boundaries. It covers the tokens it touches, or is empty when it has no place at all.
+    """
+
+    size: int
+    types: tuple[str, ...]
+    sentence: Array
+    start: Array
+    end: Array
+    type: Array
+    loose: Array
+
+    @classmethod
+    def from_rows(
+        cls, rows: Sequence[Iterable[Span]], loose: Sequence[Iterable[Span]] = ()
+    ) -> SpanTable:
+        flat = [(index, *span, 0) for index, row in enumerate(rows) for span in row]
+        flat += [
+            (index, *span, serial)
+            for index, row in enumerate(loose)
+            for serial, span in enumerate(row, 1)
+        ]
+        sentence, start, end, label, serials = zip(*flat, strict=True) if flat else [()] * 5
+        types = tuple(sorted(set(label)))
+        type_ids = map({name: index for index, name in enumerate(types)}.__getitem__, label)
+        columns = (sentence, start, end, type_ids, serials)
+        return cls(len(rows), types, *(np.fromiter(c, np.int64) for c in columns)).normalised()
+
+    @classmethod
+    def join(cls, parts: Sequence[SpanTable]) -> SpanTable:
+        types = tuple(sorted({name for part in parts for name in part.types}))
+        shifted, size = [], 0
+        for part in parts:
+            shifted.append(replace(part.over(types), sentence=part.sentence + size)._columns())
+            size += part.size
+        return cls(size, types, *map(np.concatenate, zip(*shifted, strict=True)))
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def _columns(self) -> tuple[Array, ...]:
+        return self.sentence, self.start, self.end, self.type, self.loose
+
+    def take(self, index: Array | slice) -> SpanTable:
+        return SpanTable(self.size, self.types, *(column[index] for column in self._columns()))
+
+    def normalised(self) -> SpanTable:
+        keys = sort_keys(*self._columns())
+        order = np.argsort(keys, kind="stable")
+        return self.take(order[run_starts(keys[order])])
+
+    def part(self, first: int, stop: int) -> SpanTable:
+        """The mentions of sentences `first` to `stop`."""
+        part = self.take(slice(*np.searchsorted(self.sentence, [first, stop])))
+        return replace(part, size=stop - first, sentence=part.sentence - first)
+
+    def over(self, types: tuple[str, ...]) -> SpanTable:
+        """The same mentions, numbered by a sorted superset of the types."""
+        if types == self.types:
+            return self
+        return replace(self, types=types, type=renumbering(self.types, types)[self.type])
+
+    def renamed(self, rename: Callable[[str], str | None]) -> SpanTable:
+        """Rename each type, and drop the mentions of those renamed to `None`."""
+        names = tuple(map(rename, self.types))
+        if names == self.types:
+            return self
+        types = tuple(sorted({name for name in names if name is not None}))
+        new_type = renumbering(names, types)[self.type]
+        return replace(self, types=types, type=new_type).take(new_type >= 0).normalised()
+
+    def used_types(self) -> frozenset[str]:
+        return frozenset(self.types[index] for index in np.flatnonzero(np.bincount(self.type)))
+
+    def placed(self) -> SpanTable:
+        return self.take(self.loose == 0)
+
+    def outermost(self) -> SpanTable:
+        """A flat selection: the longest mention at each start, unless a kept one reaches it."""
+        if not len(self):
+            return self
+        start, end = self.on_one_line()
+        order = np.lexsort((-end, start))
+        kept, reach = [], -1
+        for index, left, right in zip(
+            order.tolist(), start[order].tolist(), end[order].tolist(), strict=True
+        ):
+            if left >= reach:
+                kept.append(index)
+                reach = right
+        return self.take(np.array(kept))
+
+    def is_flat(self) -> bool:
+        start, end = self.on_one_line()
+        return bool(np.all(start[1:] >= end[:-1]))
+
+    def on_one_line(self) -> tuple[Array, Array]:
+        """Starts and ends on an axis that runs through all sentences."""
+        keys = sort_keys(np.tile(self.sentence, 2), np.concatenate([self.start, self.end]))
+        return keys[: len(self)], keys[len(self) :]
+
+    def row_offsets(self) -> Array:
+        return np.searchsorted(self.sentence, np.arange(self.size + 1))
+
+    def spans(self) -> list[Span]:
+        labels = map(self.types.__getitem__, self.type.tolist())
+        return list(map(Span, self.start.tolist(), self.end.tolist(), labels))
+
+    def rows(self) -> list[list[Span]]:
+        return split_rows(self.spans(), self.row_offsets())
+
+
+def renumbering(names: Sequence[str | None], types: Sequence[str]) -> Array:
+    """The index of each name in `types`, or -1."""
+    index: dict[str | None, int] = {name: position for position, name in enumerate(types)}
+    return np.array([index.get(name, -1) for name in names], np.int64)
+
+
+def share_types(first: SpanTable, second: SpanTable) -> tuple[SpanTable, SpanTable]:
+    types = tuple(sorted({*first.types, *second.types}))
+    return first.over(types), second.over(types)

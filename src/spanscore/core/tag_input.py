@@ -1,0 +1,239 @@
+"""Turns the containers that callers hold tags in into `Tags`."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from spanscore.core.arrays import Array, offsets_of
+from spanscore.core.errors import InputError, counted, quoted, setting
+from spanscore.core.options import Options, parse_labels
+from spanscore.core.tags import Tags
+
+_DENSE_ID_RANGE = 2**16
+
+
+@dataclass(frozen=True)
+class NamedTags:
+    """One side's tags with ids replaced by names, and the labels that bear on its scheme."""
+
+    tags: Tags
+    declared: tuple[str, ...] = ()
+
+
+def as_builtin(value: Any) -> Any:
+    """Lists and scalars in place of an array, a tensor or an Arrow value."""
+    for method in ("to_pylist", "tolist", "as_py"):
+        if hasattr(value, method):
+            return getattr(value, method)()
+    return value
+
+
+def as_sentences(data: Any, side: str, item: str = "tags") -> list[Any]:
+    """The outer list of any nested container."""
+    if type(data).__module__.startswith("datasets.") and type(data).__name__ == "Column":
+        data = data[:]
+    data = as_builtin(data)
+    if isinstance(data, (str, bytes, Mapping, set)) or not isinstance(data, Iterable):
+        raise InputError(f"{side} must be a list with {item} per sentence, not {quoted(data)}.")
+    return data if isinstance(data, list) else list(data)
+
+
+def as_rows(data: Any, side: str, item: str = "tags") -> list[Any]:
+    """A list that holds a list or tuple per sentence."""
+    rows = as_sentences(data, side, f"a list of {item}")
+    if set(map(type, rows)) <= {list, tuple}:
+        return rows
+    rows = [as_builtin(row) for row in rows]
+    for index, row in enumerate(rows):
+        if isinstance(row, (str, bytes, Mapping, set)) or not isinstance(row, Iterable):
+            raise InputError(
+                f"{side}, sentence {index}: {quoted(row)} is not a list of {item}. Pass a list "
+                f"of lists, one per sentence; wrap a single sentence as [{item}]."
+            )
+    return [row if isinstance(row, list) else list(row) for row in rows]
+
+
+def holds_tags(data: Any, side: str) -> bool:
+    """Whether the first item is a tag, as against a span. Without any item, these are spans."""
+    if getattr(data, "ndim", 0) == 2:
+        return True
+    for row in map(as_builtin, as_sentences(data, side)):
+        if not isinstance(row, (list, tuple)):
+            return not isinstance(row, Mapping)
+        if row:
+            return not isinstance(as_builtin(row[0]), (list, tuple, Mapping))
+    return False
+
+
+def check_sizes(sizes: Mapping[str, int]) -> None:
+    (first, size), *others = sizes.items()
+    for side, other in others:
+        if other != size:
+            raise InputError(
+                f"{first} have {counted(size, 'sentence')} but {side} have {other:,}. "
+                "Give both the same sentences in the same order."
+            )
+    if not size:
+        raise InputError("There are no sentences to score. Pass at least one.")
+
+
+def check_lengths(references: Array, other: Array, side: str = "predictions") -> None:
+    check_sizes({"references": len(references) - 1, side: len(other) - 1})
+    if not np.array_equal(references, other):
+        index = int(np.argmax(references != other)) - 1
+        expected, found = (int(edges[index + 1] - edges[index]) for edges in (references, other))
+        raise InputError(
+            f"{side}, sentence {index}: {found} given, but the references have "
+            f"{counted(expected, 'tag')}. Give one per token; if a tokenizer truncated the "
+            "sentence, tag it in windows (spanscore.run does)."
+        )
+
+
+def read_tag_pair(
+    references: Any, predictions: Any, options: Options
+) -> tuple[NamedTags, NamedTags]:
+    """Both sides, of equal shape, without the ignored positions."""
+    gold, predicted = intern(references, "references"), intern(predictions, "predictions")
+    check_lengths(gold.offsets, predicted.offsets)
+    gold_labels = _labels_for(gold, options, "references")
+    kept = _kept_positions(gold, options, gold_labels)
+    if kept is not None:
+        gold, predicted = gold.keep(kept), predicted.keep(kept)
+    sides = (
+        _named(gold, gold_labels, "references"),
+        _named(predicted, _labels_for(predicted, options, "predictions"), "predictions"),
+    )
+    if options.labels and not any(side.declared for side in sides):
+        declared = tuple(name for _, name in options.labels)
+        return replace(sides[0], declared=declared), replace(sides[1], declared=declared)
+    return sides
+
+
+def read_tags(tags: Tags, side: str, options: Options) -> NamedTags:
+    """One side alone, with all of its positions."""
+    return _named(tags, _labels_for(tags, options, side), side)
+
+
+def scored_positions(references: Tags, options: Options) -> Array | None:
+    """The flat positions that `ignore` leaves, or `None` if it removes none."""
+    return _kept_positions(references, options, _labels_for(references, options, "references"))
+
+
+def with_own_names(tags: Tags) -> Tags:
+    """A copy in which ids from an integer array index `names`, as all others do."""
+    if tags.names or not len(tags.ids):
+        return tags
+    values, ids = np.unique(tags.ids, return_inverse=True)
+    return replace(tags, ids=ids, names=tuple(values.tolist()))
+
+
+def intern(data: Any, side: str) -> Tags:
+    """Tags as given. Those from an integer array have no names yet: the ids are the caller's."""
+    if isinstance(data, Tags):
+        return data
+    if (array := _integer_matrix(data)) is not None:
+        return Tags(array.reshape(-1), (), np.arange(len(array) + 1) * array.shape[1])
+    rows = as_rows(data, side)
+    offsets = offsets_of(map(len, rows))
+    try:
+        tags = Tags.from_rows(rows, offsets)
+    except TypeError:
+        raise _nested_too_deep(rows, side) from None
+    names = tuple(map(as_builtin, tags.names))
+    if any(isinstance(name, list) for name in names):
+        raise _nested_too_deep(rows, side)
+    feature = getattr(getattr(data, "features", None), "feature", None)
+    own_labels = parse_labels(feature) if hasattr(feature, "names") else ()
+    return replace(tags, names=names, own_labels=own_labels)
+
+
+def _integer_matrix(data: Any) -> Array | None:
+    if hasattr(data, "detach") and not data.is_floating_point():
+        data = data.detach().cpu().numpy()
+    if isinstance(data, np.ndarray) and data.ndim == 2 and data.dtype.kind in "iu" and data.size:
+        return data
+    if getattr(data, "ndim", 0) > 2:
+        raise InputError(
+            f"Tags have two dimensions, sentence and token, not the shape {tuple(data.shape)}. "
+            "If these are logits, take argmax(-1), or use spanscore.compute_metrics."
+        )
+    return None
+
+
+def _nested_too_deep(rows: list[Any], side: str) -> InputError:
+    index, position, value = next(
+        (index, position, value)
+        for index, row in enumerate(rows)
+        for position, value in enumerate(row)
+        if isinstance(value, tuple) or not isinstance(as_builtin(value), Hashable)
+    )
+    return InputError(
+        f"{side}, sentence {index}, position {position}: {quoted(value)} is not a tag. "
+        "For logits take the argmax; for spans use score_spans."
+    )
+
+
+def _labels_for(tags: Tags, options: Options, side: str) -> dict[int, str]:
+    given, own = dict(options.labels or ()), dict(tags.own_labels)
+    if given and given != own and set(given.values()) == set(own.values()):
+        raise InputError(
+            f"{side}: this column numbers its labels {quoted(list(own.values()))}, which is not "
+            "the order in labels=. Turn one side's ids into names before scoring."
+        )
+    return given or own
+
+
+def _kept_positions(tags: Tags, options: Options, labels: dict[int, str]) -> Array | None:
+    ignored: set[Any] = set(options.ignore) | set(map(str, options.ignore))
+    ignored |= {key for key, name in labels.items() if name.strip() in ignored}
+    if tags.names:
+        names = [name.strip() if isinstance(name, str) else name for name in tags.names]
+        ids = [tag_id for tag_id, name in enumerate(names) if name in ignored]
+    else:
+        ids = [value for value in ignored if isinstance(value, int)]
+    if not ids:
+        return None
+    keep = tags.ids != ids[0]
+    for tag_id in ids[1:]:
+        keep &= tags.ids != tag_id
+    return np.flatnonzero(keep)
+
+
+def _named(tags: Tags, labels: dict[int, str], side: str) -> NamedTags:
+    if not tags.names and len(tags.ids):
+        if tags.ids.min() >= 0 and (highest := int(tags.ids.max())) < _DENSE_ID_RANGE:
+            tags = replace(tags, names=tuple(range(highest + 1)))
+        else:
+            tags = with_own_names(tags)
+    names, numeric = list(tags.names), False
+    for tag_id in tags.used() if any(map(_is_number, names)) else ():
+        if not _is_number(value := names[tag_id]):
+            continue
+        numeric = True
+        if value not in labels:
+            raise InputError(f"{side}, {tags.first_place(tag_id)}: {_unnamed(value, labels)}")
+        names[tag_id] = labels[value]
+    return NamedTags(replace(tags, names=tuple(names)), tuple(labels.values()) if numeric else ())
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def _unnamed(value: float, labels: dict[int, str]) -> str:
+    if value % 1:
+        return f"{value} is neither a tag nor an id. Fill in missing tags, or take the argmax."
+    if not labels:
+        return f"the id {value} has no name. Pass {setting('labels')}, a list or id2label."
+    advice = (
+        "Only the references' positions can be ignored; check that the sides are not swapped "
+        f"and that {setting('ignore')} is the padding id."
+        if value < 0
+        else "Pass the label list that these ids were made with."
+    )
+    return f"the id {value} is not in labels, which names {min(labels)} to {max(labels)}. {advice}"

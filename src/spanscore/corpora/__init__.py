@@ -1,0 +1,1 @@
+"""The catalogue of corpora: where each comes from and how it is read."""

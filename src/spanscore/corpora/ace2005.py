@@ -1,0 +1,215 @@
+"""ACE 2005 entity mentions, from the user's licensed copy."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from spanscore.core.corpus import Corpus
+from spanscore.core.errors import InputError, choose, counted, listing, suggestion, warn
+from spanscore.corpora.ace_files import SUFFIXES, read_documents
+from spanscore.corpora.download import github_file
+from spanscore.corpora.entry import Entry
+from spanscore.corpora.source import SPLITS, Source, file_stem
+from spanscore.formats.ace import KINDS, AceSelection, parse_ace
+from spanscore.formats.reading import notices
+from spanscore.formats.text import decode_bytes, read_lines
+
+# Mentions per split with the lu-roth partition, by the `mentions` option.
+PUBLISHED_MENTIONS = {
+    "all": {"train": 25_300, "validation": 3_321, "test": 3_099},
+    "outermost": {"train": 18_739, "validation": 2_531, "test": 2_314},
+}
+PUBLISHED_COVERAGE = 58.4
+WHOLE = "none"
+
+_VERSIONS = {"english": "timex2norm", "chinese": "adj", "arabic": "adj"}
+_PARTITIONS = {
+    "lu-roth": (
+        "yhcc/CNN_Nested_NER",
+        "d1c9fae196e2d7692f3d5afd86694dd933b08d71",
+        "preprocess/splits/ace2005/{}.txt",
+    ),
+    "miwa-bansal": (
+        "tticoin/LSTM-ER",
+        "bd57d06f09ee309c6007d01b842e12db9f65bec0",
+        "data/ace2005/split/{}",
+    ),
+}
+_LIST_CHECKSUMS = {
+    "lu-roth/train": "fbc84e4aed1c5f961879ecce2af4a694197297b480569932f50a514ab8b53afb",
+    "lu-roth/dev": "ab0dcbed8b47ae1169e053df42cfefb9fa937fe63b485e66e80a2c0a98c3b4a9",
+    "lu-roth/test": "94c5b87efc488a0d8260115387d898bf9b468daa69476d6dd8c8e96de5c59ec6",
+    "miwa-bansal/train": "31d04587e9193a5c1fe6f690d7b1b0b1b62658e8d83f435cc0a4d128c78755c7",
+    "miwa-bansal/dev": "13320a905f1b4bb86078be5078989c2d98deffdfb520aeca9da98c38b2425a35",
+    "miwa-bansal/test": "ee97f67a59bd7d426d95257854d191f5f6f3398c5680f8958d6ce58257288323",
+}
+_INSTRUCTIONS = (
+    "ACE 2005 is licensed, so it cannot be downloaded. Get LDC2006T06 from "
+    "https://catalog.ldc.upenn.edu/LDC2006T06, then pass its ace_2005_td_v7 folder or its archive "
+    "as --data-dir, or put either in $SPANSCORE_DATA/ace2005."
+)
+
+
+class Ace2005(Entry):
+    name = "ace2005"
+    title = "ACE 2005: nested entity mentions in English, Chinese and Arabic"
+    homepage = "https://catalog.ldc.upenn.edu/LDC2006T06"
+    licence = "LDC user agreement; bring your own copy"
+    citation = "ACE 2005 Multilingual Training Corpus, LDC2006T06"
+    all_configs = tuple(_VERSIONS)
+    choices: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "mentions": ("outermost", "all"),
+        "boundary": ("extent", "head"),
+    }
+    other_options = ("partition", "kinds")
+
+    def __init__(self, data_dir: Any = None, **options: Any) -> None:
+        super().__init__(data_dir, **options)
+        kinds = self.options.get("kinds") or KINDS
+        kinds = kinds.split(",") if isinstance(kinds, str) else kinds
+        self.options["kinds"] = sorted(
+            {choose("kind", str(k).strip().upper(), KINDS) for k in kinds}
+        )
+        if "partition" in self.options:
+            self.options["partition"] = os.fspath(self.options["partition"])
+        self._documents: dict[str, dict[str, dict[str, bytes]]] = {}
+
+    def select(self, config: str | None) -> list[str]:
+        return super().select(config or "english")
+
+    def types(self, config: str) -> Sequence[str]:
+        return ("FAC", "GPE", "LOC", "ORG", "PER", "VEH", "WEA")
+
+    def splits(self, config: str) -> list[str]:
+        self._load(config)
+        partition = self._partition(config)
+        if partition in _PARTITIONS:
+            return list(SPLITS)
+        return (
+            ["test"] if partition == WHOLE else [s for s in SPLITS if _list_in(Path(partition), s)]
+        )
+
+    def missing(self, config: str, split: str, available: Sequence[str]) -> InputError:
+        return InputError(
+            f"The partition {self._partition(config)} has no {split} list. It should be a folder "
+            "of train.txt, dev.txt and test.txt, with a document id per line."
+        )
+
+    def source(self, config: str, split: str) -> Source:
+        documents, partition = self._load(config), self._partition(config)
+        if split not in (available := self.splits(config)):
+            raise self.missing(config, split, available)
+        ids = sorted(documents) if partition == WHOLE else self._ids(partition, split)
+        present = [name for name in ids if name in documents]
+        if len(present) < len(ids):
+            absent = [name for name in ids if name not in documents]
+            message = (
+                f"{self.folder} lacks {len(absent)} of the {len(ids)} documents of the {partition} "
+                f"{split} split: {listing(absent, 3)}."
+            )
+            if not present:
+                raise InputError(f"{message} Check the copy, or pass your own --partition.")
+            warn(f"{message} Scores are not comparable with published ones.")
+        digest = hashlib.sha256()
+        for name in present:
+            digest.update(b"\0".join([name.encode(), *map(documents[name].__getitem__, SUFFIXES)]))
+        parsed = cache(partial(self._parse, config, split, present))
+        return Source(
+            self.label(config),
+            split,
+            lambda: iter([parsed()]),
+            protocol=self.name,
+            options={**self.options, "partition": partition},
+            provenance={
+                "revision": "LDC2006T06",
+                "local": True,
+                "sha256": {"documents": digest.hexdigest()},
+                "modified": len(present) < len(ids),
+            },
+            types=self.types(config),
+        )
+
+    def _load(self, config: str) -> dict[str, dict[str, bytes]]:
+        if self.folder is None:
+            raise InputError(_INSTRUCTIONS)
+        if config not in self._documents:
+            documents = read_documents(self.folder, config, _VERSIONS[config])
+            if not documents:
+                raise InputError(
+                    f"{self.folder} has no {config.title()}/<genre>/{_VERSIONS[config]}/<id>.sgm "
+                    f"files. {_INSTRUCTIONS} Give a preprocessed JSON copy as a plain file."
+                )
+            if halves := [name for name, files in documents.items() if len(files) < 2]:
+                raise InputError(
+                    f"{self.folder} lacks the .sgm or the .apf.xml file of {listing(halves, 3)}. "
+                    "Unpack the corpus again."
+                )
+            self._documents[config] = documents
+        return self._documents[config]
+
+    def _partition(self, config: str) -> str:
+        partition: str = self.options.get("partition") or "lu-roth"
+        if partition in _PARTITIONS and config != "english":
+            raise InputError(
+                f"ace2005/{config} has no standard split. Pass --partition with a folder of id "
+                f"lists (train.txt, dev.txt, test.txt), or '{WHOLE}' to test on every document."
+            )
+        if partition not in (*_PARTITIONS, WHOLE) and not Path(partition).is_dir():
+            raise InputError(
+                f"Unknown partition {partition!r}.{suggestion(partition, _PARTITIONS)} "
+                f"Give {listing(_PARTITIONS)}, {WHOLE}, or a folder of id lists."
+            )
+        return partition
+
+    def _ids(self, partition: str, split: str) -> list[str]:
+        if partition not in _PARTITIONS:
+            lists = {s: _read_ids(p) for s in SPLITS if (p := _list_in(Path(partition), s))}
+            for other in lists.keys() - {split}:
+                if shared := sorted(set(lists[split]) & set(lists[other])):
+                    warn(f"{partition}: {listing(shared, 3)} are in both {split} and {other}.")
+            return lists[split]
+        assert self.folder is not None
+        for root in (self.folder, self.folder.parent, os.environ.get("SPANSCORE_DATA")):
+            if root and (path := _list_in(Path(root, "ace2005-splits", partition), split)):
+                return _read_ids(path)
+        repository, commit, pattern = _PARTITIONS[partition]
+        checksum = _LIST_CHECKSUMS[f"{partition}/{file_stem(split)}"]
+        return _read_ids(
+            github_file(repository, commit, pattern.format(file_stem(split)), checksum)
+        )
+
+    def _parse(self, config: str, split: str, ids: Sequence[str]) -> Corpus:
+        options, report, sentences = self.options, Counter[str](), []
+        selection = AceSelection(
+            options["mentions"] == "all", options["boundary"], options["kinds"], config == "chinese"
+        )
+        for name in ids:
+            sgm, apf = (decode_bytes(self._load(config)[name][s], name + s) for s in SUFFIXES)
+            sentences += parse_ace(sgm, apf, name, selection, report)
+        label = f"{self.label(config)} {split}"
+        if not sentences:
+            raise InputError(f"{label} has no text inside <TEXT>. Unpack the corpus again.")
+        if report["outside"]:
+            warn(f"{label}: left out {counted(report['outside'], 'mention')} outside <TEXT>.")
+        if report["shifted"]:
+            warn(f"{label}: shifted {counted(report['shifted'], 'mention')} to fit the text.")
+        if report["repeated"]:
+            repeated = counted(report["repeated"], "mention")
+            notices.info(f"{label}: left out {repeated} on the same span as an earlier one.")
+        return Corpus.from_sentences(label, sentences)
+
+
+def _list_in(folder: Path, split: str) -> Path | None:
+    names = (f"{stem}{suffix}" for stem in (file_stem(split), split) for suffix in (".txt", ""))
+    return next((folder / name for name in names if (folder / name).is_file()), None)
+
+
+def _read_ids(path: Path) -> list[str]:
+    ids = (line.strip().rpartition("/")[2] for line in read_lines(path))
+    return list(dict.fromkeys(i.removesuffix(".sgm").removesuffix(".apf.xml") for i in ids if i))

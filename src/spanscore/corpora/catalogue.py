@@ -1,0 +1,158 @@
+"""Resolves what a user calls their data to the datasets that it stands for."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from spanscore.core.errors import InputError, at_least, choose, listing, setting, suggestion, warn
+from spanscore.corpora.ace2005 import Ace2005
+from spanscore.corpora.crossner import CrossNer
+from spanscore.corpora.demo import Demo
+from spanscore.corpora.entry import Entry
+from spanscore.corpora.fewnerd import FewNerd
+from spanscore.corpora.klue import KlueNer
+from spanscore.corpora.multiconer2 import MultiConer2
+from spanscore.corpora.openner import OpenNer
+from spanscore.corpora.source import Source, split_name, standard_split
+from spanscore.corpora.user_data import Openers, open_hub, open_object, open_path
+from spanscore.formats.reading import READ_OPTION_NAMES, ReadOptions, notices
+
+CATALOGUE: Mapping[str, type[Entry]] = {
+    entry.name: entry for entry in (CrossNer, Ace2005, OpenNer, KlueNer, MultiConer2, FewNerd, Demo)
+}
+DATASET_OPTION_NAMES = ("ontology", "level", "partition", "mentions", "boundary", "kinds")
+
+
+@dataclass(frozen=True)
+class DataRequest:
+    """Everything that says how to find and read data, apart from its name and split."""
+
+    data_dir: str | os.PathLike[str] | None = None
+    limit: int | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+    reading: ReadOptions = field(default_factory=ReadOptions)
+
+    OPTION_NAMES = ("data_dir", "limit", *DATASET_OPTION_NAMES, *READ_OPTION_NAMES)
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> DataRequest:
+        """From those of `given` that are about data."""
+        limit = given.get("limit")
+        return cls(
+            given.get("data_dir"),
+            None if limit is None else at_least("limit", limit, 1),
+            {name: given[name] for name in DATASET_OPTION_NAMES if given.get(name) is not None},
+            ReadOptions.parse({name: given.get(name) for name in READ_OPTION_NAMES}),
+        )
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """One corpus with its splits. A single file has the one split `None`."""
+
+    name: str
+    openers: Openers
+    default_split: str | None
+    limit: int | None = None
+    refuse: Callable[[str], InputError] | None = None
+
+    def has(self, split: str | None) -> bool:
+        return split in self.openers
+
+    def source(self, split: str | None = None) -> Source:
+        if split is not None and self.has(None):
+            raise InputError(f"{self.name} has no splits. Leave out {setting('split')}.")
+        chosen = self.default_split if split is None else standard_split(split)
+        if not self.has(chosen):
+            if self.refuse:
+                raise self.refuse(split_name(chosen or ""))
+            raise InputError(
+                f"{self.name} has no {chosen} split. Give --split one of {listing(self.openers)}."
+            )
+        if split is None and chosen == "validation":
+            notices.info(f"{self.name} has no public test set, so this is its validation split.")
+        return replace(self.openers[chosen](), limit=self.limit)
+
+    def training_source(self) -> Source:
+        return self.source(None if self.has(None) else "train")
+
+
+def is_catalogued(data: Any) -> bool:
+    return isinstance(data, str) and data.partition("/")[0] in CATALOGUE
+
+
+def find_datasets(data: Any, request: DataRequest) -> list[Dataset]:
+    """A dataset's name wins over a file of that name."""
+    if is_catalogued(data):
+        return _catalogued(data, request)
+    if not isinstance(data, (str, os.PathLike)):
+        name, openers = "data", open_object(data, request.reading)
+    elif (name := os.fspath(data)).startswith("hf:"):
+        openers = open_hub(name, request.reading)
+    elif (path := Path(name).expanduser()).exists():
+        openers = open_path(path, request.reading)
+    else:
+        raise InputError(
+            f"{name} is neither a file nor a dataset.{suggestion(name.partition('/')[0], CATALOGUE)} "
+            "`spanscore data list` names the datasets; for one on the Hub, write hf:owner/name."
+        )
+    # For users' data, `level` is a matter of scoring and `data_dir` would be ignored.
+    for option, value in {"data_dir": request.data_dir, **request.options}.items():
+        if value is not None and option != "level":
+            raise InputError(f"{setting(option)} applies to named datasets, not to {name}.")
+    default = next((s for s in (None, "test", "validation") if s in openers), "test")
+    return [Dataset(name, openers, default, request.limit)]
+
+
+def find_sources(names: Sequence[Any], split: str | None, request: DataRequest) -> list[Source]:
+    """One split of each dataset. Among OpenNER's or a folder's many, some may lack it."""
+    sources = []
+    for name in names:
+        datasets = find_datasets(name, request)
+        having = [d for d in datasets if d.has(standard_split(split) if split else d.default_split)]
+        if having and len(having) < len(datasets) and name != CrossNer.name:
+            lacking = listing(d.name for d in datasets if d not in having)
+            warn(f"Left out {lacking}, for lack of the split. Means are over the others.")
+            datasets = having
+        sources += [dataset.source(split) for dataset in datasets]
+    return list({source.name: source for source in sources}.values())
+
+
+def find_dataset(data: Any, request: DataRequest) -> Dataset:
+    datasets = find_datasets(data, request)
+    if len(datasets) > 1:
+        raise InputError(
+            f"{data} stands for {len(datasets)} corpora. Name one: {listing(d.name for d in datasets)}."
+        )
+    return datasets[0]
+
+
+def open_entry(name: str, data_dir: Any = None, **options: Any) -> Entry:
+    return CATALOGUE[choose("dataset", name, CATALOGUE)](data_dir, **options)
+
+
+def _catalogued(data: str, request: DataRequest) -> list[Dataset]:
+    name, _, config = data.rstrip("/").partition("/")
+    for option in READ_OPTION_NAMES:
+        if getattr(request.reading, option) and option not in ("labels", "encoding", "offsets"):
+            raise InputError(f"{setting(option)} applies to files, not to the dataset {name}.")
+    entry = open_entry(name, request.data_dir, **request.options)
+    try:
+        configs = entry.select(config or None)
+    except InputError as error:
+        hint = f" For the file of that name, write ./{data}." if Path(data).exists() else ""
+        raise InputError(f"{error}{hint}") from None
+    datasets = []
+    for config in configs:
+        splits = entry.splits(config)
+        openers: Openers = {split: partial(entry.source, config, split) for split in splits}
+        refuse = partial(entry.missing, config, available=splits)
+        datasets.append(
+            Dataset(entry.label(config), openers, entry.default_split, request.limit, refuse)
+        )
+    return datasets

@@ -1,0 +1,122 @@
+"""What a corpus holds, and what is wrong with it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from spanscore.core.corpus import Corpus
+from spanscore.core.decoding import Chunks
+from spanscore.core.errors import InputError, counted, quoted, warn
+from spanscore.core.options import Options
+from spanscore.core.schemes import commonest_scheme, read_alphabet, tag_problem
+from spanscore.core.scoring import Annotation
+from spanscore.core.table import Cell, Table, percent
+from spanscore.corpora.ace2005 import PUBLISHED_COVERAGE, PUBLISHED_MENTIONS
+from spanscore.corpora.catalogue import DataRequest, find_dataset
+from spanscore.corpora.source import Source
+
+
+def well_formed(source: Source, options: Options) -> Corpus:
+    """The whole corpus as spans, with a warning if that took repairs."""
+    corpus = source.whole()
+    side = Annotation.of(corpus.tags or corpus.spans, "references", _for(source, options))
+    spans, reading = side.decoded()
+    if reading.repairs:
+        warn(
+            f"{source.name} has {counted(reading.repairs, 'ill-formed mention')} as {reading.scheme}, "
+            f"repaired by {options.repair_references}. `spanscore data validate` lists them."
+        )
+    return replace(corpus, annotation=spans)
+
+
+def statistics_of(source: Source, options: Options, request: DataRequest) -> dict[str, Any]:
+    corpus = Corpus.join([chunk.without_text() for chunk in source.read()])
+    side = Annotation.of(corpus.tags or corpus.spans, "references", _for(source, options))
+    spans, reading = side.decoded()
+    counts = np.bincount(spans.type, minlength=len(spans.types)).tolist()
+    return {
+        "dataset": source.name,
+        "split": source.split,
+        "sentences": len(corpus),
+        "tokens": int(corpus.offsets[-1]),
+        "mentions": len(spans),
+        "outermost": len(spans if spans.is_flat() else spans.outermost()),
+        "documents": len(set(corpus.documents)) if corpus.documents else None,
+        "scheme": reading.scheme,
+        "ill_formed": reading.repairs,
+        "types": {name: count for name, count in zip(spans.types, counts, strict=True) if count},
+        **_beside_published(source, request),
+    }
+
+
+def statistics_tables(values: Mapping[str, Any]) -> list[Table]:
+    names = ("documents", "sentences", "tokens", "mentions", "outermost", "ill_formed", "scheme")
+    shown = {name.replace("_", "-"): values[name] for name in names if values[name] is not None}
+    notes = []
+    if "published_mentions" in values:
+        notes.append(
+            f"Published, from other preprocessing: {values['published_mentions']} mentions."
+        )
+    if "coverage" in values:
+        notes.append(
+            f"Coverage {percent(values['coverage'])}%; Lin et al. report {PUBLISHED_COVERAGE}%."
+        )
+    title = " ".join(filter(None, (values["dataset"], values["split"])))
+    types: list[list[Cell]] = [list(pair) for pair in values["types"].items()]
+    return [
+        Table(list(shown), [list(shown.values())], (), title, notes),
+        Table(["type", "mentions"], types),
+    ]
+
+
+def ill_formed_tags(source: Source, options: Options) -> Iterator[str]:
+    """Every tag that is not one, is not of the scheme, or may not stand where it does."""
+    corpus = Corpus.join([chunk.without_text() for chunk in source.read()])
+    if (tags := corpus.tags) is None:
+        return
+    scheme, suffix = _for(source, options).scheme_references, options.suffix
+    if scheme == "auto":
+        frequencies = np.bincount(tags.ids, minlength=len(tags.names)).tolist()
+        counts: Counter[Any] = Counter()
+        for name, frequency in zip(tags.names, frequencies, strict=True):
+            counts[name] += frequency
+        scheme, suffix = commonest_scheme(+counts, suffix)
+    faults = [tag_problem(name, scheme, suffix) for name in tags.names]
+    positions = np.flatnonzero(np.array([*map(bool, faults)], bool)[tags.ids]).tolist()
+    found = [(at, f"{quoted(tags.names[tags.ids[at]])} {faults[tags.ids[at]]}") for at in positions]
+    tags = replace(
+        tags, names=tuple("O" if f else n for n, f in zip(tags.names, faults, strict=True))
+    )
+    found += Chunks(tags, read_alphabet(tags, "tags", scheme, suffix)).problems()
+    for position, problem in sorted(found):
+        yield f"{tags.place(position)}: {problem}"
+
+
+def _for(source: Source, options: Options) -> Options:
+    is_stated = options.scheme_references != "auto"
+    return options if is_stated else replace(options, scheme_references=source.scheme)
+
+
+def _beside_published(source: Source, request: DataRequest) -> dict[str, Any]:
+    options = source.options
+    is_standard = options.get("partition") == "lu-roth" and options["boundary"] == "extent"
+    if not is_standard or len(options["kinds"]) < 3 or source.limit:
+        return {}
+    values: dict[str, Any] = {
+        "published_mentions": PUBLISHED_MENTIONS[options["mentions"]][source.split or ""]
+    }
+    if (source.split, options["mentions"]) == ("test", "outermost"):
+        with suppress(InputError):  # a partial copy may lack the training documents
+            train, test = (
+                find_dataset(source.name, request).training_source().whole(),
+                source.whole(),
+            )
+            seen, texts = set(train.mention_texts()), test.mention_texts()
+            values["coverage"] = sum(text in seen for text in texts) / max(len(texts), 1)
+    return values

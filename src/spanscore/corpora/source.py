@@ -1,0 +1,67 @@
+"""One split of a dataset, or one file, ready to be read any number of times."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from spanscore.core.corpus import Corpus, Sentence, first_sentences
+from spanscore.core.errors import choose
+
+SPLITS = ("train", "validation", "test")
+_SPLIT_SPELLINGS = {"dev": "validation", "valid": "validation", "val": "validation"}
+
+
+def split_name(value: str) -> str:
+    return choose("split", standard_split(value), SPLITS)
+
+
+def standard_split(value: str) -> str:
+    return _SPLIT_SPELLINGS.get(value, value)
+
+
+def file_stem(split: str) -> str:
+    """Publishers call the validation file `dev`."""
+    return "dev" if split == "validation" else split
+
+
+@dataclass(frozen=True)
+class Source:
+    """`options` are the dataset's own; `provenance` says where the data came from.
+
+    `types` are the declared ones, to which the data may add. `scheme` is set where it is known.
+    """
+
+    name: str
+    split: str | None
+    chunks: Callable[[], Iterator[Corpus]]
+    protocol: str = "none"
+    options: Mapping[str, Any] = field(default_factory=dict)
+    provenance: Mapping[str, Any] = field(default_factory=dict)
+    files: Sequence[Path] = ()
+    types: Sequence[str] = ()
+    scheme: str = "auto"
+    language: str | None = None
+    limit: int | None = None
+
+    def read(self) -> Iterator[Corpus]:
+        return first_sentences(self.chunks(), self.limit)
+
+    def whole(self) -> Corpus:
+        return Corpus.join(list(self.read()))
+
+    def with_sentences(self, sentences: Sequence[Sentence], **changes: Any) -> Source:
+        corpus = Corpus.from_sentences(self.name, sentences)
+        return replace(self, chunks=lambda: iter([corpus]), limit=None, **changes)
+
+    def to_record(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "split": self.split,
+            "limit": self.limit,
+            "language": self.language,
+            "options": dict(self.options),
+            **self.provenance,
+        }

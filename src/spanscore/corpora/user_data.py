@@ -1,0 +1,120 @@
+"""Data from outside the catalogue: files, folders of splits, Hub datasets and Python objects."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from spanscore.core.corpus import Corpus
+from spanscore.core.errors import InputError, listing
+from spanscore.corpora.download import hub_errors, sha256_of
+from spanscore.corpora.source import Source, standard_split
+from spanscore.formats import brat
+from spanscore.formats.files import check_options_apply, finished, read_file
+from spanscore.formats.parquet import label_names
+from spanscore.formats.reading import ReadOptions
+from spanscore.formats.records import read_record_stream
+
+Openers = dict[str | None, Callable[[], Source]]
+
+_SPLIT_IN_NAME = re.compile(r"(?:^|[-_.])(train|dev|val|valid|validation|test)(?:$|[-_.])")
+_HUB_NAME = re.compile(r"([\w.-]+/[\w.-]+)(?:/([^@]+))?(?:@(.+))?")
+
+
+def open_path(path: Path, reading: ReadOptions) -> Openers:
+    """A file has no splits. A folder has one for each file or brat folder named after a split."""
+    splits: dict[str | None, list[Path]] = {}
+    if path.is_dir() and not any(path.glob("*.ann")):
+        for child in sorted(path.iterdir()):
+            found = _SPLIT_IN_NAME.search(child.name.lower())
+            if found and not child.name.startswith("."):
+                splits.setdefault(standard_split(found[1]), []).append(child)
+    return {
+        split: partial(_file_source, str(path), split, files, reading)
+        for split, files in (splits or {None: [path]}).items()
+    }
+
+
+def _file_source(name: str, split: str | None, paths: list[Path], reading: ReadOptions) -> Source:
+    if len(paths) > 1 and not all(re.search(r"-\d+-of-\d+\.", path.name) for path in paths):
+        names = listing(path.name for path in paths)
+        raise InputError(f"{name} has several {split} files: {names}. Name one of them.")
+    for path in paths:
+        check_options_apply(path, reading)
+
+    def chunks() -> Iterator[Corpus]:
+        for path in paths:
+            yield from read_file(path, reading)
+
+    files = [file for path in paths for file in brat.annotation_files(path)]
+    return Source(name, split, chunks, provenance={"local": True}, files=files)
+
+
+def file_checksums(source: Source) -> Mapping[str, str]:
+    """Users' files are hashed only for a record, so that plain scoring reads them once."""
+    known: Mapping[str, str] | None = source.provenance.get("sha256")
+    return known or {path.name: sha256_of(path) for path in source.files}
+
+
+def open_hub(name: str, reading: ReadOptions) -> Openers:
+    found = _HUB_NAME.fullmatch(name.removeprefix("hf:"))
+    if found is None:
+        raise InputError(f"{name!r} is not a Hub dataset. Write hf:owner/name[/config][@revision].")
+    import datasets
+    from huggingface_hub import dataset_info
+
+    repository, config, revision = found.groups()
+
+    @cache
+    def commit() -> str | None:
+        try:
+            return dataset_info(repository, revision=revision).sha
+        except Exception:  # offline, datasets can still load its cached copy
+            return revision
+
+    with hub_errors(name):
+        try:
+            loaded = datasets.load_dataset(repository, config, revision=commit())
+        except (RuntimeError, ValueError) as error:
+            if not re.search(r"scripts|trust_remote_code|custom code", str(error)):
+                raise
+            # The Hub keeps a Parquet copy of script datasets, so that no script has to run.
+            converted = "refs/convert/parquet"
+            loaded = datasets.load_dataset(repository, data_dir=config, revision=converted)
+    return open_object(loaded, reading, name, {"revision": commit(), "local": False})
+
+
+def open_object(
+    data: Any, reading: ReadOptions, name: str = "data", provenance: Mapping[str, Any] | None = None
+) -> Openers:
+    """A `Dataset`, an iterable of records, or a mapping of splits to either."""
+
+    def source(split: str | None, rows: Any) -> Source:
+        features = getattr(rows, "features", None)
+        names = label_names(features.to_dict()) if features else {}
+        if hasattr(rows, "with_format"):
+            rows = rows.with_format(None)
+        elif hasattr(rows, "to_dict"):
+            rows = rows.map(lambda cell: getattr(cell, "tolist", lambda: cell)()).to_dict("records")
+        elif isinstance(rows, Iterator):
+            rows = list(rows)
+        if isinstance(rows, (str, Mapping)) or not hasattr(rows, "__iter__"):
+            raise InputError(
+                f"data must be a name, a path, a dataset or a list of records, not {type(rows).__name__}."
+            )
+
+        def chunks() -> Iterator[Corpus]:
+            records = read_record_stream(enumerate(rows), name, "row", reading, names)
+            return finished(records, name, reading)
+
+        return Source(name, split, chunks, provenance=provenance or {})
+
+    if isinstance(data, Mapping) and "tokens" in data:
+        data = [dict(zip(data, row, strict=True)) for row in zip(*data.values(), strict=True)]
+    if not isinstance(data, Mapping):
+        return {None: partial(source, None, data)}
+    splits = {standard_split(str(split)): rows for split, rows in data.items()}
+    return {split: partial(source, split, rows) for split, rows in splits.items()}

@@ -1,0 +1,1 @@
+"""Mentions in the text that a language model generated."""

@@ -1,0 +1,71 @@
+"""Reads a file of generated outputs, one per sentence."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from spanscore.core.errors import InputError, listing, quoted
+from spanscore.formats import field_names as names
+from spanscore.formats.files import format_of
+from spanscore.formats.json_values import read_records
+from spanscore.formats.reading import ReadOptions
+from spanscore.formats.text import read_lines
+
+
+def holds_outputs(path: Path, options: ReadOptions, in_run: bool = False) -> bool:
+    """Whether a file is JSON whose records are generated texts, and unless `in_run` no spans."""
+    first = _first_record(path, options)
+    has_spans = isinstance(first, Mapping) and "spans" in first
+    return (in_run or not has_spans) and _output(first, options) is not None
+
+
+def _first_record(path: Path, options: ReadOptions) -> Any:
+    if format_of(path, options.encoding) != "JSON":
+        return None
+    return next(read_records(path, options.encoding)[1], (0, None))[1]
+
+
+def read_outputs(path: Path, options: ReadOptions) -> tuple[list[str], list[Any]]:
+    """The outputs, and the tokens that each record gives, if any.
+
+    They come from JSON strings or objects, or else from the lines of a text file.
+    """
+    try:
+        is_json = holds_outputs(path, options, in_run=True)
+    except InputError:
+        if ".json" in path.name.lower():
+            raise
+        is_json = False  # a line of generated JSON need not be valid
+    if is_json:
+        return _from_records(path, options)
+    if ".json" in path.name.lower() and isinstance(first := _first_record(path, options), Mapping):
+        raise InputError(
+            f"{path}: none of its fields ({listing(first)}) is known to hold generated text. "
+            "Name the field with --prediction-column."
+        )
+    lines = list(read_lines(path, options.encoding))
+    return lines, [None] * len(lines)
+
+
+def _from_records(path: Path, options: ReadOptions) -> tuple[list[str], list[Any]]:
+    line_word, records = read_records(path, options.encoding)
+    outputs, tokens = [], []
+    for number, record in records:
+        if (output := _output(record, options)) is None:
+            raise InputError(
+                f"{path}, {line_word} {number}: {quoted(record)} has no generated text. If the "
+                "request failed, repeat it; an empty answer is an empty string."
+            )
+        outputs.append(output)
+        tokens.append(record.get("tokens") if isinstance(record, Mapping) else None)
+    return outputs, tokens
+
+
+def _output(record: Any, options: ReadOptions) -> str | None:
+    if not isinstance(record, Mapping):
+        return record if isinstance(record, str) else None
+    keys = [options.tag_column] if options.tag_column else []
+    keys = keys or names.find_named(record, names.OUTPUTS + names.PREDICTIONS)
+    return next((record[key] for key in keys if isinstance(record.get(key), str)), None)

@@ -1,0 +1,169 @@
+"""Finds where in the source sentence each generated mention belongs.
+
+A mention is placed only where its folded text occurs; edit distance decides which occurrence.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from rapidfuzz.distance import Levenshtein, Postfix, Prefix
+
+from spanscore.core.spans import Span
+from spanscore.formats.generated import syntax
+from spanscore.formats.generated.folding import Source, fold
+
+_CONTEXT = 32
+_CANDIDATES = 16
+_PREAMBLE = 2000
+
+
+class Generated(NamedTuple):
+    """A mention as the model wrote it. Unless `placed`, `span` is only the tokens it touches."""
+
+    span: Span
+    text: str
+    placed: bool
+
+
+def read_output(
+    output: str, tokens: Sequence[str], output_format: str, types: Collection[str] = ()
+) -> list[Generated]:
+    """The distinct mentions of one output. `types` helps to cut a type off the text before it."""
+    source = Source(tokens)
+    output = syntax.without_thinking(output, source)
+    if output_format == "json":
+        found = _place_listed(list(syntax.parse_json_list(output)), source)
+    else:
+        if output_format == "markup":
+            readings = [syntax.parse_markup(output, source, types)]
+        else:
+            # The source may itself contain '&amp;', and the model may or may not escape it.
+            readings = [
+                syntax.parse_xml(output, way) for way in (True, False)[: 1 + ("&" in output)]
+            ]
+        copies = [_Copy(text, mentions, source) for text, mentions in readings]
+        found = (min(copies, key=_Copy.distance) if len(copies) > 1 else copies[0]).place()
+    distinct = {(m.span, "" if m.placed else fold(m.text[:_PREAMBLE])): m for m in found}
+    return list(distinct.values())
+
+
+def _generated(source: Source, start: int | None, size: int, label: str, text: str) -> Generated:
+    if start is None:
+        return Generated(Span(0, 0, label), text.strip(), False)
+    span = Span(*source.token_range(start, start + size), label)
+    return Generated(span, text.strip(), source.is_whole_tokens(start, start + size))
+
+
+class _Copy:
+    """A model's copy of the sentence, perhaps with changes, remarks and repetitions."""
+
+    def __init__(self, text: str, mentions: list[Span], source: Source) -> None:
+        self.text, self.mentions, self.source = text, mentions, source
+        cuts = sorted({0, len(text), *(edge for span in mentions for edge in span[:2])})
+        pieces = [fold(text[start:end]) for start, end in pairwise(cuts)]
+        self.folded = "".join(pieces)
+        self.position = dict(zip(cuts, accumulate(map(len, pieces), initial=0), strict=True))
+        # Aligning no more than this keeps the time linear when a model loops.
+        self.head = self.folded[: 2 * len(source.folded) + _PREAMBLE]
+
+    def distance(self) -> int:
+        return int(Levenshtein.distance(self.head, self.source.folded))
+
+    def place(self) -> Iterator[Generated]:
+        size, taken = len(self.source.folded), set[tuple[int, int]]()
+        copies, at = [], self.folded.find(self.source.folded) if size else -1
+        while at >= 0:
+            copies.append(at)
+            at = self.folded.find(self.source.folded, at + size)
+        for mention in self.mentions:
+            start, end = self.position[mention.start], self.position[mention.end]
+            copy = bisect_right(copies, start) - 1
+            if start == end or end - start > size:
+                found = None
+            elif copy >= 0 and end <= copies[copy] + size:
+                found = start - copies[copy]
+            else:
+                found = self._best_occurrence(start, end, taken)
+            if found is not None:
+                taken.add((found, end - start))
+            text = self.text[mention.start : min(mention.end, mention.start + _PREAMBLE)]
+            yield _generated(self.source, found, end - start, mention.label, text)
+
+    def _best_occurrence(self, start: int, end: int, taken: set[tuple[int, int]]) -> int | None:
+        candidates = self.source.occurrences(self.folded[start:end])
+        if len(candidates) < 2:
+            return candidates[0] if candidates else None
+        size, expected = end - start, self._aligned(start)
+        nearest = bisect_left(candidates, expected)
+        candidates = candidates[max(nearest - _CANDIDATES, 0) : nearest + _CANDIDATES]
+
+        def merit(at: int) -> tuple[int, ...]:
+            whole, free = self.source.is_whole_tokens(at, at + size), (at, size) not in taken
+            agreement = self._agreement(start, end, at)
+            # An occurrence that the alignment chose outweighs a few letters that happen to agree.
+            return agreement + 4 * (at == expected) + 4 * whole + 4 * free, -abs(at - expected)
+
+        return max(candidates, key=merit)
+
+    def _agreement(self, start: int, end: int, at: int) -> int:
+        """How well the text around a mention matches the text around an occurrence."""
+        own, source, stop = self.folded, self.source.folded, at + end - start
+        left = min(_CONTEXT, start, at)
+        right = min(_CONTEXT, len(own) - end, len(source) - stop)
+        sides = (
+            (own[start - left : start], source[at - left : at], Postfix),
+            (own[end : end + right], source[stop : stop + right], Prefix),
+        )
+        return sum(
+            max(len(a) - 2 * Levenshtein.distance(a, b), 0) + adjacent.similarity(a, b)
+            for a, b, adjacent in sides
+        )
+
+    @cached_property
+    def _blocks(self) -> list[tuple[int, int]]:
+        operations = Levenshtein.editops(self.head, self.source.folded)
+        return [(0, 0), *((block.a, block.b) for block in operations.as_matching_blocks())]
+
+    def _aligned(self, position: int) -> int:
+        own, source = self._blocks[bisect_left(self._blocks, (position + 1,)) - 1]
+        return source + position - own
+
+
+def _place_listed(items: list[tuple[str, str]], source: Source) -> Iterator[Generated]:
+    """Each item takes the next free occurrence after the item before it, or else the first."""
+    options: dict[str, list[int]] = {}
+    taken: dict[str, set[int]] = {}
+    last: dict[str, int] = {}
+    cursor = 0
+    for text, label in items:
+        folded = fold(text)
+        if text not in options:
+            options[text] = _listed_options(text, folded, source)
+        candidates, used = options[text], taken.setdefault(folded, set())
+        found = last.get(folded)
+        if len(used) < len(source.occurrences(folded)):
+            first = bisect_left(candidates, cursor)
+            turn = (candidates[(first + step) % len(candidates)] for step in range(len(candidates)))
+            found = next((at for at in turn if at not in used), found)
+        if found is not None:
+            used.add(found)
+            last[folded], cursor = found, found + len(folded)
+        yield _generated(source, found, len(folded), label, text)
+
+
+def _listed_options(text: str, folded: str, source: Source) -> list[int]:
+    """Occurrences spelt as written if there are any, else whole tokens, else all."""
+    every = source.occurrences(folded)
+    whole = [at for at in every if source.is_whole_tokens(at, at + len(folded))]
+
+    def spelling(at: int) -> str:
+        return "".join(
+            "".join(source.tokens[slice(*source.token_range(at, at + len(folded)))]).split()
+        )
+
+    return [at for at in whole if spelling(at) == "".join(text.split())] or whole or every

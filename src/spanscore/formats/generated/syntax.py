@@ -1,0 +1,187 @@
+"""The three ways in which a model can write mentions: parsing each, and writing it."""
+
+from __future__ import annotations
+
+import html
+import json
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from spanscore.core.schemes import UNTYPED
+from spanscore.core.spans import Span
+from spanscore.formats.generated.folding import Source, fold, separator_for
+
+OUTPUT_FORMATS = ("markup", "xml", "json")
+
+_LONGEST_TYPE = 200
+_MARKER = re.compile(r"@@|#{2,}")
+_TYPE_RUN = re.compile(r"[A-Za-z0-9_/-]*")
+_XML_TAG = re.compile(r"<entity\b([^<>]{0,500})>|</\s{0,9}entity\s{0,9}>", re.IGNORECASE)
+_XML_TYPE = re.compile(
+    r"""(?:type|label)\s*=\s*\\?(?:["“”]([^"“”\\]*)|'([^']*)|([^\s"']+))""", re.IGNORECASE
+)
+_XML_ESCAPE = re.compile(r"&(?:amp|lt|gt|quot|apos|#[0-9]{1,6}|#x[0-9a-fA-F]{1,5});")
+_STRING = r"""(?:"(?:[^"\\\n]|\\.){0,2000}"|'(?:[^'\\\n]|\\.){0,2000}')"""
+_JSON_PART = re.compile(
+    rf"""\{{|["']?\b(?P<key>\w{{1,20}})["']?\s{{0,9}}:\s{{0,40}}(?P<value>{_STRING})"""
+)
+_JSON_ROLES = dict.fromkeys(("text", "entity", "mention", "name", "span", "word"), "text")
+_JSON_ROLES |= dict.fromkeys(("type", "label", "entity_type", "category", "entity_group"), "type")
+
+
+@dataclass
+class Marked:
+    """Generated text without its markers, and the mentions as character spans of it."""
+
+    pieces: list[str] = field(default_factory=list)
+    mentions: list[Span] = field(default_factory=list)
+    size: int = 0
+    _open: list[tuple[int, str]] = field(default_factory=list)
+    _starts: list[int] = field(default_factory=list)
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self._open)
+
+    def write(self, text: str) -> None:
+        self.pieces.append(text)
+        self.size += len(text)
+
+    def open(self, label: str) -> None:
+        self._open.append((len(self._starts), label.strip() or UNTYPED))
+        self._starts.append(self.size)
+
+    def close(self) -> None:
+        serial, label = self._open.pop()
+        self.mentions.append(Span(self._starts[serial], self.size, label))
+
+    def finish(self) -> tuple[str, list[Span]]:
+        """A mention that was never closed ends at the next mention or with its line."""
+        text = "".join(self.pieces)
+        for serial, label in self._open:
+            start, limit = [*self._starts[serial : serial + 2], self.size][:2]
+            line_end = text.find("\n", start, limit)
+            end = limit if line_end < 0 else line_end
+            if text[start:end].strip():
+                self.mentions.append(Span(start, end, label))
+        return text, sorted(self.mentions)
+
+
+def without_thinking(output: str, source: Source) -> str:
+    """The answer alone. Chat templates can supply the opening tag, and limits can cut the end."""
+    for tag in ("think", "thinking"):
+        if f"{tag}>" not in source.folded:
+            output = output.rpartition(f"</{tag}>")[2].partition(f"<{tag}>")[0]
+    return output
+
+
+def parse_markup(output: str, source: Source, types: Collection[str]) -> tuple[str, list[Span]]:
+    marked, begin = Marked(), 0
+    for found in _MARKER.finditer(output):
+        before = output[max(begin, found.start() - _LONGEST_TYPE) : found.start()]
+        after = output[found.end() : found.end() + _LONGEST_TYPE]
+        if found[0] == "@@":
+            label = _type_before(before.rstrip(), after, source, types)
+            if label not in types and _is_in_text(before, "@@", source):
+                continue
+            marked.write(
+                output[begin : found.start() - len(before) + len(before.rstrip()) - len(label)]
+            )
+            marked.open(label)
+            begin = found.end()
+        elif marked.is_open and (kept := _hashes_kept(before, found[0], after, source)) is not None:
+            marked.write(output[begin : found.start() + kept])
+            marked.close()
+            begin = found.start() + kept + 2
+    marked.write(output[begin:])
+    return marked.finish()
+
+
+def _type_before(before: str, after: str, source: Source, types: Collection[str]) -> str:
+    """The type at the end of `before`, which may be joined to the text in front of it."""
+    run = _ending_run(before)
+    for size in range(len(before), 0, -1):
+        if before[-size:] in types:
+            joined = _ending_run(before[:-size])
+            if not joined or fold(joined) + fold(after)[:1] in source.folded:
+                return before[-size:]
+    return run or "".join(before.split()[-1:])
+
+
+def _ending_run(text: str) -> str:
+    found = _TYPE_RUN.match(text[::-1])
+    return found[0][::-1] if found else ""
+
+
+def _is_in_text(before: str, marker: str, source: Source) -> bool:
+    return marker in source.text and fold(before)[-6:] + marker in source.folded
+
+
+def _hashes_kept(before: str, run: str, after: str, source: Source) -> int | None:
+    """How many of a run of `#` are text before the closing pair, or `None` if all are text."""
+    next_marker = _MARKER.search(after)
+    closes_later = next_marker is not None and next_marker[0] != "@@"
+    if closes_later and _is_in_text(before, run, source):
+        if not before.strip() or not before[-1].isspace() or not after.lstrip().startswith("##"):
+            return None
+    word = "" if before[-1:].isspace() else "".join(before.split()[-1:])
+    most = min(len(run) - 2, _LONGEST_TYPE) if word or not before else 0
+    return next((size for size in range(most, 0, -1) if word + "#" * size in source.text), 0)
+
+
+def parse_xml(output: str, unescape: bool) -> tuple[str, list[Span]]:
+    def text(piece: str) -> str:
+        return _XML_ESCAPE.sub(lambda found: html.unescape(found[0]), piece) if unescape else piece
+
+    marked, begin = Marked(), 0
+    for found in _XML_TAG.finditer(output):
+        marked.write(text(output[begin : found.start()]))
+        begin = found.end()
+        if found[1] is not None:
+            label = _XML_TYPE.search(found[1])
+            marked.open(html.unescape(label[label.lastindex or 0]) if label else "")
+        elif marked.is_open:
+            marked.close()
+    marked.write(text(output[begin:]))
+    return marked.finish()
+
+
+def parse_json_list(output: str) -> Iterator[tuple[str, str]]:
+    """The text and type of each object. The list need not be whole or valid JSON."""
+    item: dict[str, str] = {}
+    for found in _JSON_PART.finditer(output + "{"):
+        role = _JSON_ROLES.get((found["key"] or "").lower())
+        if found["key"] is None:
+            if len(item) == 2:
+                yield item["text"], item["type"].strip() or UNTYPED
+            item = {}
+        elif role and (role not in item or found["key"] == role):
+            item[role] = _string(found["value"])
+
+
+def _string(literal: str) -> str:
+    try:
+        text = str(json.loads(literal, strict=False))
+    except ValueError:
+        text = literal[1:-1].replace("\\'", "'")
+    return text.encode("utf-8", "replace").decode()
+
+
+def render(tokens: Sequence[str], spans: Sequence[Span], output_format: str) -> str:
+    """The answer that a perfect model would give. Inline formats need flat spans."""
+    join = separator_for(tokens).join
+    if output_format == "json":
+        items = [{"text": join(tokens[s.start : s.end]), "type": s.label} for s in sorted(spans)]
+        return json.dumps(items, ensure_ascii=False)
+    is_xml = output_format == "xml"
+    pieces = [html.escape(token, quote=False) if is_xml else token for token in tokens]
+    for start, end, label in spans:
+        opening = f'<entity type="{html.escape(label)}">' if is_xml else f"{label} @@ "
+        closing = "</entity>" if is_xml else " ##"
+        if not is_xml and not separator_for(tokens):
+            opening = " " * bool(start and tokens[start - 1].strip()) + opening
+            closing += " " * any(token.strip() for token in tokens[end : end + 1])
+        pieces[start] = opening + pieces[start]
+        pieces[end - 1] += closing
+    return join(pieces)

@@ -1,0 +1,59 @@
+"""What a user can say about a file when detection is not enough."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from spanscore.core.errors import choose
+from spanscore.core.options import parse_labels
+
+# Choices that were made for the user. The command prints them on standard error.
+notices = logging.getLogger("spanscore")
+
+OFFSETS = ("tokens", "inclusive", "characters")
+CHUNK_SENTENCES = 4096
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Columns are named by header or field name, or by number from 1.
+
+    `side` says which annotation to take from a file that holds two, and `paired` that the file
+    must hold both. `other_column` is then the one that the user named for the other side.
+    """
+
+    encoding: str | None = None
+    token_column: str | None = None
+    tag_column: str | None = None
+    sentence_column: str | None = None
+    header: bool = False
+    offsets: str | None = None
+    cover_gaps: bool = False
+    labels: tuple[tuple[int, str], ...] | None = None
+    side: str = "references"
+    paired: bool = False
+    other_column: str | None = None
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> ReadOptions:
+        values = {name: value for name, value in given.items() if value is not None}
+        for name in ("token_column", "tag_column", "sentence_column"):
+            if name in values:
+                values[name] = str(values[name])
+        if "offsets" in values:
+            choose("offsets", values["offsets"], OFFSETS)
+        if "labels" in values:
+            values["labels"] = parse_labels(values["labels"])
+        return cls(**values)
+
+    @property
+    def tag_flag(self) -> str:
+        return "--prediction-column" if self.side == "predictions" else "--tag-column"
+
+
+READ_OPTION_NAMES = tuple(
+    f.name for f in fields(ReadOptions) if f.name not in ("side", "paired", "other_column")
+)

@@ -1,0 +1,183 @@
+"""Works out which fields of a record hold the text and the annotation, and how spans count."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from spanscore.core.errors import InputError, listing, quoted, setting
+from spanscore.formats import field_names as names
+from spanscore.formats.reading import ReadOptions, notices
+
+BARE_RECORD = "predictions"
+
+Record = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """`offsets` is `None` for tags. With `per_document`, a record holds a list of sentences."""
+
+    annotation: str
+    tokens: str | None
+    text: str | None
+    offsets: str | None
+    per_document: bool
+    id: str | None
+    document: str | None
+
+
+def as_record(value: Any, where: str) -> Record:
+    if isinstance(value, Mapping):
+        return value
+    if isinstance(value, list):
+        if len(value) == 2 and isinstance(value[0], str) and isinstance(value[1], Mapping):
+            return {"text": value[0], **value[1]}  # spaCy's training pairs
+        return {BARE_RECORD: value}
+    raise InputError(
+        f"{where}: {quoted(value)} is not a record. Write an object with tokens and tags or spans."
+    )
+
+
+def span_fields(value: Any) -> tuple[Any, Any, Any]:
+    """The start, end and label of a span in any of the shapes that tools export."""
+    if isinstance(value, Mapping):
+
+        def first(*keys: str) -> Any:
+            return next((value[key] for key in keys if value.get(key) is not None), None)
+
+        label = first("label", "entity_group", "entity_type", "type", "tag", "labels")
+        label = label[0] if isinstance(label, list) and len(label) == 1 else label
+        return first("start", "start_offset", "begin"), first("end", "end_offset"), label
+    if isinstance(value, list) and len(value) >= 3:
+        return value[0], value[1], value[2]
+    return None, None, None
+
+
+def detect_shape(sample: Sequence[Record], source: str, options: ReadOptions) -> Shape:
+    keys = list(dict.fromkeys(key for record in sample for key in record))
+
+    def example(key: str) -> Any:
+        return next((record[key] for record in sample if record.get(key)), None)
+
+    def named(known: Sequence[str], kind: type | tuple[type, ...]) -> str | None:
+        found = (key for key in names.find_named(keys, known) if isinstance(example(key), kind))
+        return next(found, None)
+
+    def asked(key: str | None, flag: str) -> str | None:
+        if key is not None and key not in keys:
+            raise InputError(f"{source} has no field {key!r}. Give {flag} one of {listing(keys)}.")
+        return key
+
+    tokens = named((*names.TOKENS, "sentences", "sentence"), list)
+    text = named(("text", "sentence", "content", "data"), str)
+    if chosen := asked(options.token_column, "--token-column"):
+        tokens, text = (None, chosen) if isinstance(example(chosen), str) else (chosen, text)
+    annotation = asked(options.tag_column, options.tag_flag)
+    annotation = annotation or _annotation(sample, keys, source, options)
+    per_document = tokens is not None and isinstance(example(tokens) or None, list)
+    per_document = per_document and isinstance(example(tokens or "")[0], list)
+    offsets = None
+    if per_document and _holds_spans([row for r in sample for row in _items(r, annotation)]):
+        offsets = options.offsets or "inclusive"
+    elif not per_document and _holds_spans([record.get(annotation) for record in sample]):
+        offsets = options.offsets or _offsets(sample, annotation, tokens, text, source)
+    ids = named(("id", "sentid", "sentenceid"), (str, int))
+    document = named(names.DOCUMENTS, (str, int))
+    return Shape(annotation, tokens, text, offsets, per_document, ids, document)
+
+
+def _annotation(
+    sample: Sequence[Record], keys: list[str], source: str, options: ReadOptions
+) -> str:
+    def usable(known: Sequence[str]) -> list[str]:
+        found = []
+        for key in names.find_named(keys, known):
+            values = [record.get(key) for record in sample if record.get(key) is not None]
+            if all(isinstance(value, (list, Mapping)) for value in values):
+                if names.simplified(key) not in names.SPANS or _holds_spans(values):
+                    found.append(key)
+        # A field that is always empty yields to one that is not.
+        return sorted(found, key=lambda key: not any(record.get(key) for record in sample))
+
+    predicted, gold = usable(names.PREDICTIONS), usable(names.REFERENCES)
+    neutral = usable(names.SPANS + names.TAGS)
+    if options.side == "predictions":
+        found = predicted or (neutral if gold or not options.paired else [])
+    else:
+        found = gold or neutral
+    if not found:
+        raise InputError(
+            f"{source}: none of its fields ({listing(keys)}) is known to hold {options.side}. "
+            f"Name the field with {options.tag_flag}"
+            + (", or pass the predictions as a second file." if options.paired else ".")
+        )
+    if len(predicted + gold + neutral) > 1:
+        notices.info(
+            f"{source}: reading {options.side} from {found[0]!r}; "
+            f"{options.tag_flag} chooses another field."
+        )
+    return found[0]
+
+
+def _items(record: Record, key: str | None) -> list[Any]:
+    value = record.get(key or "")
+    return value if isinstance(value, list) else []
+
+
+def _holds_spans(values: Sequence[Any]) -> bool:
+    """Tags are never all empty, so a field with no item at all holds spans."""
+    first = next((value for value in values if value), None)
+    return not isinstance(first, list) or isinstance(first[0], (list, Mapping))
+
+
+def _offsets(
+    sample: Sequence[Record], key: str, tokens: str | None, text: str | None, source: str
+) -> str:
+    if tokens is None:
+        return "tokens" if text is None else "characters"
+    if any(isinstance(token, Mapping) for record in sample for token in _items(record, tokens)[:1]):
+        return "characters"  # Prodigy
+    if names.simplified(tokens) == "tokenizedtext":
+        return "inclusive"  # GLiNER
+    readings = {"tokens"}
+    if names.simplified(key) in ("ner", "predictedner"):
+        readings.add("inclusive")
+    if text is not None and names.simplified(key) != "entitymentions":
+        readings.add("characters")
+    spans = [(record, span) for record in sample for span in _items(record, key)]
+    if len(readings) == 1 or not spans:
+        return "tokens"
+    fitting = [
+        reading
+        for reading in sorted(readings)
+        if all(_fits(span, reading, _items(r, tokens), r.get(text or "")) for r, span in spans)
+    ]
+    if len(fitting) != 1:
+        raise InputError(
+            f"{source}: cannot tell what the positions in {key!r} count. Pass "
+            f"{setting('offsets', 'tokens')} for tokens with an exclusive end, 'inclusive' for "
+            "tokens with an inclusive end, or 'characters'."
+        )
+    return fitting[0]
+
+
+def _fits(span: Any, reading: str, tokens: list[Any], text: Any) -> bool:
+    start, end, _ = span_fields(span)
+    if type(start) is not int or type(end) is not int:
+        return True  # reported with its place when the record is read
+    end += reading == "inclusive"
+    units = str(text) if reading == "characters" else list(map(str, tokens))
+    if not 0 <= start < end <= len(units):
+        return False
+    covered = "".join("".join(units[start:end]).split())
+    if isinstance(span, Mapping) and isinstance(said := span.get("text", span.get("word")), str):
+        return covered.lower() == "".join(said.split()).lower()
+    if reading != "characters":
+        return True
+    cuts_word = any(
+        edge and len(pair := "".join(units[edge - 1 : edge + 1])) == 2 and pair.isalpha()
+        for edge in (start, end)
+    )
+    return not (cuts_word and " " in units)

@@ -1,0 +1,1 @@
+"""Adapters for `evaluate`, `datasets` and `Trainer`."""

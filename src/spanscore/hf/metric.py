@@ -1,0 +1,165 @@
+"""What all of the `evaluate` metric modules share: batches, options and several processes."""
+
+from __future__ import annotations
+
+import copy
+import json
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import datasets
+import evaluate
+
+from spanscore.core.errors import InputError, choose
+from spanscore.core.options import OPTION_NAMES, Options
+from spanscore.core.tag_input import (
+    as_builtin,
+    as_rows,
+    as_sentences,
+    check_sizes,
+    intern,
+    with_own_names,
+)
+from spanscore.core.tags import Tags
+from spanscore.hf.metric_results import METRICS, SPANS, TAGS, TEXTS, TOKENS
+from spanscore.seqeval.arguments import translate
+
+_LOADING_ARGUMENTS = ("config_name", "keep_in_memory", "cache_dir", "num_process", "process_id")
+_LOADING_ARGUMENTS += ("seed", "experiment_id", "hash", "max_concurrent_cache_files", "timeout")
+_STRINGS = datasets.Sequence(datasets.Value("string"))
+_SPAN = {
+    "start": datasets.Value("int64"),
+    "end": datasets.Value("int64"),
+    "label": datasets.Value("string"),
+}
+_FEATURES = {TAGS: _STRINGS, TOKENS: _STRINGS, SPANS: [_SPAN], TEXTS: datasets.Value("string")}
+
+
+class Metric(evaluate.Metric):  # type: ignore[misc]
+    """Keeps batches in memory as they came, since Arrow would be slow and would coerce them.
+
+    Several processes exchange rows through evaluate's own files, each row as one JSON string.
+    """
+
+    NAME: ClassVar[str]
+
+    def __init__(self, **arguments: Any) -> None:
+        self._definition = METRICS[self.NAME]
+        self._inputs = self._definition.inputs
+        loading = {name: arguments.pop(name) for name in _LOADING_ARGUMENTS if name in arguments}
+        if loading.get("config_name") not in (None, "default"):
+            raise InputError(
+                f"This metric has no config {loading['config_name']!r}. Pass options by name."
+            )
+        self._check(arguments)
+        self._options = arguments
+        self._batches: dict[str, list[Any]] = {name: [] for name in self._inputs}
+        super().__init__(**loading)
+        self.info.module_name = self.NAME
+
+    def add(self, *, prediction: Any = None, reference: Any = None, **others: Any) -> None:
+        """Add one sentence."""
+        # evaluate.combine passes the plural names.
+        example = {"predictions": prediction, "references": reference, **others}
+        self.add_batch(**{name: None if v is None else [v] for name, v in example.items()})
+
+    def add_batch(self, *, predictions: Any = None, references: Any = None, **others: Any) -> None:
+        """Add several sentences."""
+        inputs = {"predictions": predictions, "references": references, **others}
+        for name in others:
+            choose("input", name, self._inputs)
+        if missing := [name for name in self._inputs if inputs.get(name) is None]:
+            raise InputError(
+                f"{self.name} needs {' and '.join(missing)}, with an entry per sentence."
+            )
+        batch = {name: _snapshot(inputs[name], name, kind) for name, kind in self._inputs.items()}
+        sizes = {name: _size(batch[name]) for name in sorted(batch, key="references".__ne__)}
+        if any(sizes.values()):
+            check_sizes(sizes)
+        if self.num_process > 1:
+            self._share(batch)
+        elif any(sizes.values()):
+            for name, column in batch.items():
+                self._batches[name].append(column)
+
+    def compute(self, *, predictions: Any = None, references: Any = None, **others: Any) -> Any:
+        """Score everything that was added, with these sentences if any, and start afresh."""
+        inputs = {"predictions": predictions, "references": references}
+        inputs |= {name: others.pop(name) for name in self._inputs if name in others}
+        options = {**self._options, **others}
+        self._check(options)
+        if any(value is not None for value in inputs.values()):
+            self.add_batch(**inputs)
+        if self.num_process > 1:
+            if self.writer is None:
+                self._share({name: [] for name in self._inputs})
+            return super().compute(options=options)
+        batches, self._batches = self._batches, {name: [] for name in self._inputs}
+        if not batches["references"]:
+            raise InputError("There are no sentences to score. Pass some, or call add_batch first.")
+        try:
+            return self._definition.compute(
+                options, **{name: _joined(parts) for name, parts in batches.items()}
+            )
+        except InputError:
+            # What was added earlier stays, so that the call can be repeated with other options.
+            just_added = int(references is not None)
+            self._batches = {
+                name: parts[: len(parts) - just_added] for name, parts in batches.items()
+            }
+            raise
+
+    def __len__(self) -> int:
+        return int(super().__len__()) + sum(map(_size, self._batches["references"]))
+
+    def _info(self) -> evaluate.MetricInfo:
+        summary, _, usage = (type(self).__doc__ or "").partition("\n")
+        features = datasets.Features({name: _FEATURES[kind] for name, kind in self._inputs.items()})
+        return evaluate.MetricInfo(
+            description=summary, citation="", inputs_description=usage, features=features
+        )
+
+    def _build_data_dir(self) -> Any:
+        # One process writes nothing, so it also works where the cache is read-only.
+        return super()._build_data_dir() if self.num_process > 1 else self._data_dir_root
+
+    def _check(self, options: Mapping[str, Any]) -> None:
+        for name in options:
+            choose("option", name, self._definition.options)
+        shared = {name: value for name, value in options.items() if name in OPTION_NAMES}
+        Options.parse(translate(shared))
+
+    def _share(self, batch: Mapping[str, Any]) -> None:
+        if self.writer is None:
+            self.selected_feature_format = datasets.Features(
+                dict.fromkeys(batch, datasets.Value("string"))
+            )
+            self._init_writer()
+        rows = {name: c.rows() if isinstance(c, Tags) else c for name, c in batch.items()}
+        encode: Callable[[Any], str] = json.JSONEncoder(default=as_builtin).encode
+        self.writer.write_batch({name: list(map(encode, column)) for name, column in rows.items()})
+
+    def _compute(self, *, options: dict[str, Any], **inputs: list[str]) -> dict[str, Any]:
+        return self._definition.compute(
+            options, **{name: list(map(json.loads, rows)) for name, rows in inputs.items()}
+        )
+
+
+def _snapshot(data: Any, side: str, kind: str) -> Any:
+    """A copy, because callers reuse their lists and tensors between batches."""
+    if kind == TAGS:
+        return with_own_names(intern(data, side))
+    if kind == TOKENS:
+        return list(map(list, as_rows(data, side, "tokens")))
+    rows = as_sentences(data, side, "a text" if kind == TEXTS else "a list of spans")
+    return list(rows) if kind == TEXTS else copy.deepcopy(rows)
+
+
+def _size(column: Any) -> int:
+    return column.size if isinstance(column, Tags) else len(column)
+
+
+def _joined(parts: list[Any]) -> Any:
+    return (
+        Tags.join(parts) if isinstance(parts[0], Tags) else [row for part in parts for row in part]
+    )

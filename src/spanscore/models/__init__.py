@@ -1,0 +1,1 @@
+"""Running and training models. The only layer that imports torch."""

@@ -1,0 +1,82 @@
+"""A linear-chain CRF over a token classifier's logits."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+
+from spanscore.core.arrays import Array
+
+CRF_FILE = "crf.safetensors"
+
+
+class Crf(torch.nn.Module):
+    """Training normalises over all paths, since a window can open inside a mention.
+
+    Decoding is constrained, so that predictions are always well-formed.
+    """
+
+    def __init__(self, labels: int) -> None:
+        super().__init__()
+        self.start = torch.nn.Parameter(torch.zeros(labels))
+        self.end = torch.nn.Parameter(torch.zeros(labels))
+        self.transitions = torch.nn.Parameter(torch.zeros(labels, labels))
+
+    @classmethod
+    def load(cls, path: str | Path) -> Crf:
+        weights = load_file(str(path))
+        crf = cls(len(weights["start"]))
+        crf.load_state_dict(weights)
+        return crf
+
+    def save(self, folder: Path) -> None:
+        save_file(
+            {name: value.cpu() for name, value in self.state_dict().items()}, folder / CRF_FILE
+        )
+
+    def forward(self, logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+        """The negative log-likelihood of each row, over the positions whose label is not negative."""
+        lengths = (labels >= 0).sum(1)
+        order = torch.argsort((labels < 0).to(torch.int8), dim=1, stable=True)[
+            :, : int(lengths.max())
+        ]
+        tags = labels.gather(1, order).clamp(min=0)
+        emissions = logits.float().gather(1, order[..., None].expand(-1, -1, logits.shape[-1]))
+        active = torch.arange(order.shape[1], device=labels.device) < lengths[:, None]
+
+        gold = self.start[tags[:, 0]] + self.end[tags.gather(1, lengths[:, None] - 1)[:, 0]]
+        gold = gold + (emissions.gather(2, tags[..., None])[..., 0] * active).sum(1)
+        steps = torch.nn.functional.embedding(tags[:, :-1], self.transitions).gather(
+            2, tags[:, 1:, None]
+        )
+        gold = gold + (steps[..., 0] * active[:, 1:]).sum(1)
+
+        paths = self.start + emissions[:, 0]
+        for position in range(1, order.shape[1]):
+            extended = (
+                torch.logsumexp(paths[..., None] + self.transitions, 1) + emissions[:, position]
+            )
+            paths = torch.where(active[:, position, None], extended, paths)
+        return torch.logsumexp(paths + self.end, 1) - gold
+
+    def decode(self, emissions: Array, may_start: Array, may_follow: Array) -> list[int]:
+        """The best path that takes only allowed steps."""
+        if not len(emissions):
+            return []
+        start, end, transitions = (
+            value.detach().float().cpu().numpy()
+            for value in (self.start, self.end, self.transitions)
+        )
+        transitions = np.where(may_follow, transitions, -np.inf).astype(float)
+        best, pointers = np.where(may_start, start, -np.inf) + emissions[0], []
+        for scores in emissions[1:]:
+            candidates = best[:, None] + transitions
+            pointers.append(candidates.argmax(0))
+            best = candidates.max(0) + scores
+        path = [int((best + end).argmax())]
+        for pointer in reversed(pointers):
+            path.append(int(pointer[path[-1]]))
+        return path[::-1]

@@ -1,0 +1,75 @@
+"""Any Python callable as a predictor."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from spanscore.core.characters import TokenGrid, join_tokens
+from spanscore.core.errors import InputError, choose, counted, quoted
+from spanscore.core.span_input import read_span_row
+from spanscore.core.tag_input import as_builtin, as_sentences
+from spanscore.formats.standoff import check_extent
+from spanscore.models.predictor import Predictor, Sentences, Setup, Task
+from spanscore.protocols.raw import Raw, raw_spans
+
+_BATCH_SENTENCES = 256
+
+
+class FunctionPredictor(Predictor):
+    """The function takes lists of tokens or, with `offsets="characters"`, texts."""
+
+    def __init__(
+        self, function: Callable[..., Any], offsets: str, labels: Mapping[int, str]
+    ) -> None:
+        self.name = getattr(function, "__name__", type(function).__name__)
+        self._function, self._labels = function, labels
+        self._takes_text = choose("offsets", offsets, ("tokens", "characters")) == "characters"
+        self._separator = " "
+
+    def prepare(self, task: Task) -> Setup:
+        self._separator = "" if task.per_character else " "
+        return Setup({"offsets": "characters" if self._takes_text else "tokens"})
+
+    def predict(self, sentences: Sentences) -> Iterator[tuple[int, Raw]]:
+        for first in range(0, len(sentences), _BATCH_SENTENCES):
+            batch = sentences[first : first + _BATCH_SENTENCES]
+            inputs = [self._separator.join(row) if self._takes_text else list(row) for row in batch]
+            results = as_sentences(self._function(inputs), f"The result of {self.name}", "a list")
+            if len(results) != len(batch):
+                raise InputError(
+                    f"{self.name} got {counted(len(batch), 'sentence')} and returned "
+                    f"{counted(len(results), 'result')}. Return a list of tags or spans for each."
+                )
+            yield from enumerate(map(self._raw, batch, map(as_builtin, results)), first)
+
+    def _raw(self, tokens: list[str], result: Any) -> Raw:
+        text, extents = join_tokens(tokens, self._separator)
+        where = f"{self.name}, on {quoted(text, 50)}"
+        result = list(result) if isinstance(result, (Iterator, tuple)) else result
+        if isinstance(result, list) and result and isinstance(as_builtin(result[0]), (str, int)):
+            if len(result) != len(tokens):
+                raise InputError(
+                    f"{where}: {counted(len(result), 'tag')} for {counted(len(tokens), 'token')}. "
+                    "Return one tag per token."
+                )
+            tags = list(map(as_builtin, result))
+            for tag in tags:
+                if not isinstance(tag, str) and not (isinstance(tag, int) and tag in self._labels):
+                    raise InputError(f"{where}: {quoted(tag)} is not a tag. For ids, pass labels=.")
+            return {"tags": [self._labels.get(tag, tag) for tag in tags]}
+        spans = read_span_row(result, where, self._labels)
+        if not tokens and not spans:
+            return {}  # fits with tags and with spans
+        if self._takes_text:
+            for span in spans:
+                if span.end > len(text):
+                    check_extent(text, span, where)
+            return raw_spans(*TokenGrid(text, extents).place_all(spans))
+        for span in spans:
+            if span.end > len(tokens):
+                raise InputError(
+                    f"{where}: a span ends at {span.end}, beyond its {counted(len(tokens), 'token')}. "
+                    "If spans count characters, pass offsets='characters'."
+                )
+        return raw_spans(spans, [])

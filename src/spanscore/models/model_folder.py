@@ -1,0 +1,121 @@
+"""Trains one model into a folder that `AutoModelForTokenClassification` and `run` both load."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from spanscore.core.corpus import Corpus
+from spanscore.core.errors import InputError, require_extra, setting
+from spanscore.core.scores import FORMAT
+from spanscore.corpora.catalogue import DataRequest, find_dataset
+from spanscore.corpora.source import Source
+from spanscore.formats.atomic import write_json
+from spanscore.formats.reading import notices
+from spanscore.models.processes import Processes
+from spanscore.models.running import Runner
+from spanscore.protocols.plans import Target, TrainingData
+from spanscore.protocols.protocol import protocol_for
+from spanscore.protocols.recipes import benchmark_for
+from spanscore.protocols.result import Run
+from spanscore.protocols.run_folder import RunFolder, package_versions
+from spanscore.protocols.stored import Scoring
+
+if TYPE_CHECKING:
+    from spanscore.models.tagger import Tagger
+
+TRAINING_RECORD = "training.json"
+
+_CONFIG = "config.json"
+
+
+def train_model(
+    model: str, data: str, out: Path, given: Mapping[str, Any]
+) -> tuple[dict[str, Any], Run | None]:
+    """The training record, and the run on the reported split if there is one."""
+    require_extra("models", "Training")
+    request, processes = DataRequest.parse(given), Processes.connected()
+    processes.from_main(lambda: _check_free(out, bool(given.get("overwrite"))))
+    dataset = find_dataset(data, request)
+
+    def other(option: str) -> Source | None:
+        return find_dataset(given[option], request).source() if given.get(option) else None
+
+    test = other("test")
+    # A folder's validation split stands in for a test split only where the user asks for that.
+    is_reported = dataset.has(dataset.default_split) and dataset.default_split is not None
+    if test is None and (
+        given.get("split") or (is_reported and (dataset.refuse or dataset.has("test")))
+    ):
+        test = dataset.source(given.get("split"))
+    target = Target(dataset, test)
+    if not target.can_train:
+        raise InputError(f"{dataset.name} has no training split apart from the test data.")
+    protocol = protocol_for(dataset.training_source(), given)
+    benchmark = benchmark_for(protocol.name, protocol.taxonomy is not None)
+    recipe = benchmark.recipe_with(given)
+    seed = benchmark.seeds[0] if given.get("seed") is None else given["seed"]
+    training_data = target.load(recipe, seed, other("validation"))
+    if processes.is_main:
+        notices.info(f"Selecting the best epoch on {training_data.selection}.")
+    runner = test and runner_after(training_data, test, {**given, "seed": seed}, out / "run")
+    if runner:
+        runner.processes = processes
+        runner.check()
+
+    from spanscore.models.training import Training
+
+    tagger, record = Training(model, training_data, recipe, seed, protocol, given, processes).fit()
+    record |= {
+        "data": dataset.training_source().to_record(),
+        "overrides": benchmark.overrides(recipe),
+    }
+    processes.from_main(lambda: save_model(tagger, record, out))
+    if runner is None:
+        return record, None
+    tagger.name, runner.extra = str(out), {"training": record}
+    return record, runner.run(tagger)
+
+
+def runner_after(
+    data: TrainingData, test: Source, given: Mapping[str, Any], folder: Path
+) -> Runner:
+    """A runner that knows which mentions the model saw in training."""
+    seen = Corpus.from_sentences("train", [*data.pretraining, *data.train])
+    scoring = Scoring(
+        {**given, "ontology": None, "overwrite": True},
+        training_mentions=frozenset(seen.mention_texts()),
+    )
+    return Runner(test, scoring, RunFolder(folder), lambda: seen)
+
+
+def save_model(tagger: Tagger, record: Mapping[str, Any], out: Path) -> None:
+    """The config is moved in last, so a folder that loads is whole."""
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".saving-", dir=out) as scratch:
+        staged = Path(scratch)
+        tagger.model.save_pretrained(staged)
+        tagger.subwords.tokenizer.save_pretrained(staged)
+        if tagger.crf:
+            tagger.crf.save(staged)
+        write_json(
+            staged / TRAINING_RECORD, {"format": FORMAT, **record, "packages": package_versions()}
+        )
+        (out / _CONFIG).unlink(missing_ok=True)
+        (out / "run" / "result.json").unlink(missing_ok=True)  # it scored the model being replaced
+        for file in sorted(staged.iterdir(), key=lambda file: file.name == _CONFIG):
+            shutil.move(file, out / file.name)
+
+
+def _check_free(out: Path, overwrite: bool) -> None:
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file. Give --out a folder.")
+    if not overwrite and ((out / _CONFIG).exists() or RunFolder(out / "run").is_finished):
+        raise InputError(
+            f"{out} already holds a model. Choose another folder, or pass {setting('overwrite', True)}."
+        )
+    out.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=out).close()  # find an unwritable folder before training

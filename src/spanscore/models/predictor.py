@@ -1,0 +1,53 @@
+"""What the runner needs from a system, and what it tells the system about the task."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from spanscore.core.corpus import Corpus
+from spanscore.protocols.raw import Raw
+
+Sentences = Sequence[list[str]]
+
+
+class IncompleteRunError(RuntimeError):
+    """Some sentences got no prediction, so there is no score. The others are saved."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """`training` reads the data that examples may come from."""
+
+    types: tuple[str, ...]
+    per_character: bool
+    training: Callable[[], Corpus]
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a predictor will do for one task.
+
+    `details` are recorded, and a run resumes only if they are equal. `types` are the ones that it
+    can predict, if it knows them. A system that writes text gives its `output_format`.
+    """
+
+    details: dict[str, Any] = field(default_factory=dict)
+    types: tuple[str, ...] | None = None
+    scheme: str | None = None
+    output_format: str | None = None
+
+
+class Predictor:
+    name: str
+
+    def prepare(self, task: Task) -> Setup:
+        raise NotImplementedError
+
+    def predict(self, sentences: Sentences) -> Iterator[tuple[int, Raw]]:
+        """Each sentence's position with its raw prediction, in any order.
+
+        A sentence that could not be predicted has only a `failure`.
+        """
+        raise NotImplementedError

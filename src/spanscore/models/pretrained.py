@@ -1,0 +1,159 @@
+"""Loads models safely, and describes them for the run record."""
+
+from __future__ import annotations
+
+import copy
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from spanscore.core.errors import InputError, choose, setting
+from spanscore.models.processes import Processes
+
+DTYPES = ("float32", "float16", "bfloat16")
+CONFIG_KEY = "spanscore"
+
+_DEFAULT_LENGTH = 512
+
+
+@dataclass(frozen=True)
+class Loading:
+    revision: str | None = None
+    device: str | None = None
+    dtype: str | None = None
+    trust_remote_code: bool = False
+
+    @property
+    def hub_arguments(self) -> dict[str, Any]:
+        return {"revision": self.revision, "trust_remote_code": self.trust_remote_code}
+
+
+@contextmanager
+def loading_errors(name: str) -> Iterator[None]:
+    """Also keeps transformers' report of unused weights out of the output."""
+    logging = transformers.utils.logging
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # transformers, safetensors and the Hub each have their own
+        cause = " ".join(str(error).split())[:400] or type(error).__name__
+        if "trust_remote_code" in str(error):
+            raise InputError(
+                f"{name} needs its own code, which does not run unless you pass "
+                f"{setting('trust_remote_code', True)}. Read that code first."
+            ) from error
+        raise InputError(
+            f"Could not load the model {name}: {cause} Give a Hub name or a saved model's folder."
+        ) from error
+    finally:
+        logging.set_verbosity(verbosity)
+
+
+def load_config(name: str, loading: Loading) -> Any:
+    if not Path(name).exists() and name.startswith((".", "/", "~")):
+        raise InputError(f"The model folder {name} does not exist. Check the path.")
+    with loading_errors(name):
+        return transformers.AutoConfig.from_pretrained(name, **loading.hub_arguments)
+
+
+def load_tokenizer(name: str, loading: Loading) -> Any:
+    with loading_errors(name):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **loading.hub_arguments)
+    # Without vocabulary files, transformers builds a tokenizer that knows no word.
+    if len(tokenizer) <= len(set(tokenizer.all_special_tokens)) + 1:
+        raise InputError(f"{name} has no tokenizer files. Save the tokenizer beside the model.")
+    return tokenizer
+
+
+def load_weights(
+    auto_class: Any, name: str, loading: Loading, **arguments: Any
+) -> tuple[Any, list[str]]:
+    """The model, and the weights that its checkpoint lacks."""
+    dtype_argument = "torch_dtype" if transformers.__version__.startswith("4.") else "dtype"
+    arguments |= {dtype_argument: torch_dtype(loading.dtype or "float32"), **loading.hub_arguments}
+    with loading_errors(name):
+        model, report = auto_class.from_pretrained(
+            name, weights_only=True, output_loading_info=True, **arguments
+        )
+    return model, sorted(report["missing_keys"])
+
+
+def load_trained(auto_class: Any, name: str, loading: Loading) -> Any:
+    model, missing = load_weights(auto_class, name, loading)
+    if missing:
+        raise InputError(
+            f"{name} has no trained weights for {missing[0]}, so its predictions would be random. "
+            "Choose a model that was trained for this, or fine-tune it with spanscore train."
+        )
+    return model.to(choose_device(loading.device))
+
+
+def as_requested(model: Any, loading: Loading) -> Any:
+    """The caller's own model, or a copy of it if it has to move."""
+    device = model.device if loading.device is None else choose_device(loading.device)
+    dtype = model.dtype if loading.dtype is None else torch_dtype(loading.dtype)
+    stays = (torch.empty(0, device=device).device, dtype) == (model.device, model.dtype)
+    return model if stays else copy.deepcopy(model).to(device, dtype)
+
+
+def torch_dtype(name: str) -> Any:
+    return getattr(torch, choose("dtype", name, DTYPES))
+
+
+def choose_device(name: str | None) -> torch.device:
+    if name is None or name == "auto":
+        if torch.cuda.is_available():
+            return torch.device("cuda", torch.cuda.current_device())
+        use_mps = torch.backends.mps.is_available() and Processes.launched().count == 1
+        return torch.device("mps" if use_mps else "cpu")
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
+        cause = str(error).partition("\n")[0][:120]
+        raise InputError(
+            f"The device {name!r} cannot be used: {cause}. Give {setting('device')} cpu, cuda or mps."
+        ) from None
+
+
+@contextmanager
+def inference(model: torch.nn.Module) -> Iterator[None]:
+    modes = [(module, module.training) for module in model.modules()]
+    model.eval()
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        for module, was_training in modes:
+            module.training = was_training
+
+
+def longest_input(model: Any, tokenizer: Any) -> int:
+    limits = [tokenizer.model_max_length] if tokenizer.model_max_length < 10**7 else []
+    if (positions := getattr(model.config, "max_position_embeddings", None) or 0) > 0:
+        # RoBERTa and its kin number positions from after the padding id.
+        padding = getattr(getattr(model.base_model, "embeddings", None), "padding_idx", None)
+        limits.append(positions - (0 if padding is None else padding + 1))
+    return int(min(limits, default=_DEFAULT_LENGTH))
+
+
+def describe(model: Any) -> dict[str, Any]:
+    """`weights` tells checkpoints apart where there is no revision, from a sample of each tensor."""
+    digest = hashlib.sha256()
+    for weight in model.parameters():
+        flat = weight.detach().reshape(-1)
+        digest.update(flat[:: len(flat) // 1024 + 1].float().cpu().numpy().tobytes())
+    return {
+        "revision": getattr(model.config, "_commit_hash", None),
+        "weights": digest.hexdigest()[:16],
+        "device": model.device.type,
+        "dtype": str(model.dtype).removeprefix("torch."),
+    }

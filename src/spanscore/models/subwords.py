@@ -1,0 +1,136 @@
+"""From tokens to a model's subwords, and into windows that fit the model."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
+
+from spanscore.core.characters import join_tokens
+from spanscore.core.errors import InputError, setting
+from spanscore.models.predictor import Sentences
+
+FEEDS = ("words", "text", "characters")
+
+_SPACE_MARKS = "\u2581\u0120"  # SentencePiece's and byte-level BPE's
+
+
+@dataclass
+class Encoded:
+    """A sentence's subwords. A unit is a subword that carries a tag, at position `heads[i]`.
+
+    The unit's tag belongs to the tokens from `ranges[i][0]` up to `ranges[i][1]`.
+    """
+
+    size: int
+    ids: list[int]
+    heads: list[int] = field(default_factory=list)
+    ranges: list[tuple[int, int]] = field(default_factory=list)
+
+
+class Window(NamedTuple):
+    """Model input that answers for the units from `first_unit` on, at `heads` in `ids`."""
+
+    ids: tuple[int, ...]
+    heads: list[int]
+    first_unit: int
+
+
+class Subwords:
+    """Tokenizes with a private copy, since the caller's tokenizer may be set to truncate or pad."""
+
+    def __init__(self, tokenizer: Any, max_length: int) -> None:
+        self.tokenizer = tokenizer
+        self._backend = None
+        if (backend := getattr(tokenizer, "backend_tokenizer", None)) is not None:
+            self._backend = type(backend).from_str(backend.to_str())
+            self._backend.no_truncation()
+            self._backend.no_padding()
+            self._backend.encode_special_tokens = True  # a token such as [SEP] is only text
+        self._word_ids = cache(lambda word: tokenizer.encode(word, add_special_tokens=False))
+        self._marks_words = True
+        split, joined = self._words([["a", "b"]])[0].ids, self._words([["a b"]])[0].ids
+        # Byte-level tokenizers drop the mark at the start of a word that is given by itself.
+        self._marks_words = split[-1:] == joined[-1:]
+
+        probe = tokenizer("a", return_special_tokens_mask=True)
+        bare = tokenizer("a", add_special_tokens=False)["input_ids"]
+        ids = probe["input_ids"]
+        begin = next(i for i in range(len(ids) + 1) if ids[i : i + len(bare)] == bare)
+        self._prefix, self._suffix = tuple(ids[:begin]), tuple(ids[begin + len(bare) :])
+        self.suffix_types = list(probe.get("token_type_ids", []))[begin + len(bare) :]
+        self.pad_id: int = tokenizer.pad_token_id or 0
+        self.room = max_length - len(self._prefix) - len(self._suffix)
+        if self.room < 2:
+            raise InputError(f"{setting('max_length')} of {max_length} leaves no room for text.")
+
+    def encode(self, sentences: Sentences, feed: str) -> list[Encoded]:
+        if feed != "text":
+            return self._words(sentences)
+        if self._backend is None:
+            raise InputError(
+                "Feeding natural text needs a tokenizer that gives offsets, and this one does not. "
+                f"If the model takes one character per token, pass {setting('feed', 'characters')}."
+            )
+        texts = ["".join(tokens) for tokens in sentences]
+        encodings = self._backend.encode_batch(texts, add_special_tokens=False)
+        return list(map(_over_characters, sentences, encodings))
+
+    def windows(self, encoded: Encoded) -> Iterator[Window]:
+        """Windows overlap by half, and each unit is answered where it has context on both sides."""
+        heads, total, margin = encoded.heads, len(encoded.ids), self.room // 4
+        unit = 0
+        while unit < len(heads):
+            start = max(min(heads[unit] - margin, total - self.room), 0)
+            if start:
+                start = heads[bisect_left(heads, start)]  # begin with a whole word
+            stop = min(start + self.room, total)
+            last = len(heads) if stop == total else max(bisect_left(heads, stop - margin), unit + 1)
+            shift = len(self._prefix) - start
+            ids = (*self._prefix, *encoded.ids[start:stop], *self._suffix)
+            yield Window(ids, [head + shift for head in heads[unit:last]], unit)
+            unit = last
+
+    def _words(self, sentences: Sentences) -> list[Encoded]:
+        if self._backend is None:
+            return [self._words_one_by_one(tokens) for tokens in sentences]
+        mark = "" if self._marks_words else " "
+        rows = [[mark + word if word.strip() else "" for word in tokens] for tokens in sentences]
+        encodings = self._backend.encode_batch(rows, is_pretokenized=True, add_special_tokens=False)
+        result = []
+        for tokens, encoding in zip(sentences, encodings, strict=True):
+            result.append(encoded := Encoded(len(tokens), encoding.ids))
+            previous = None
+            for position, word in enumerate(encoding.word_ids):
+                if word is not None and word != previous:
+                    encoded.heads.append(position)
+                    encoded.ranges.append((word, word + 1))
+                    previous = word
+        return result
+
+    def _words_one_by_one(self, tokens: Sequence[str]) -> Encoded:
+        encoded = Encoded(len(tokens), [])
+        for index, word in enumerate(tokens):
+            if word.strip() and (ids := self._word_ids(word if self._marks_words else " " + word)):
+                encoded.heads.append(len(encoded.ids))
+                encoded.ranges.append((index, index + 1))
+                encoded.ids += ids
+        return encoded
+
+
+def _over_characters(tokens: Sequence[str], encoding: Any) -> Encoded:
+    """Each character belongs to the first subword that covers it and is more than a space mark."""
+    text, extents = join_tokens(tokens, "")
+    owner = [index for index, (start, end) in enumerate(extents) for _ in range(start, end)]
+    encoded, claimed = Encoded(len(tokens), encoding.ids), 0
+    for position, (piece, (start, end)) in enumerate(
+        zip(encoding.tokens, encoding.offsets, strict=True)
+    ):
+        own = [owner[at] for at in range(start, end) if not text[at].isspace()]
+        if own and own[-1] >= claimed and not (len(piece) == 1 and piece in _SPACE_MARKS):
+            encoded.heads.append(position)
+            encoded.ranges.append((next(index for index in own if index >= claimed), own[-1] + 1))
+            claimed = own[-1] + 1
+    return encoded

@@ -1,0 +1,172 @@
+"""Applies a protocol to references and predictions over the same tokens."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from spanscore.analysis.error_analysis import ErrorAnalysis, analyse
+from spanscore.analysis.pairing import Pairing
+from spanscore.core.arrays import Array
+from spanscore.core.corpus import Corpus, Words
+from spanscore.core.doubts import warn_of_doubts
+from spanscore.core.errors import InputError
+from spanscore.core.options import Options
+from spanscore.core.scores import Evidence, Scores, Side
+from spanscore.core.scoring import Annotation, count, read_sides
+from spanscore.core.spans import SpanTable
+from spanscore.core.tag_input import scored_positions
+from spanscore.protocols import figures
+from spanscore.protocols.generated import OutputReader
+from spanscore.protocols.protocol import Protocol
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """Two sides under a protocol. `reader` is the one that read them, if they were generated."""
+
+    gold: Corpus
+    predicted: Corpus
+    protocol: Protocol
+    options: Options
+    reader: OutputReader | None = None
+
+    @cached_property
+    def scores(self) -> Scores:
+        gold, predicted = self.sides
+        sides: list[Side] = []
+        tallies: dict[str, int] = {}
+        if "character" in self.protocol.shows:
+            sides += figures.character_figures(gold, predicted, self.scored_offsets)
+        if "token" in self.protocol.shows:
+            sides.append(figures.token_figure(gold, predicted, self.scored_offsets))
+        if self.protocol.taxonomy and self.protocol.level == "fine":
+            coarse, tallies = figures.coarse_figures(gold, predicted, self.protocol.taxonomy)
+            sides += coarse
+        evidence: Evidence = replace(
+            count(gold, predicted),
+            protocol=self.protocol.name,
+            main_average=self.protocol.main_average,
+            protocol_settings=self.protocol.settings(),
+            reading_settings=self.reader.policy.settings() if self.reader else (),
+            sides=tuple(sides),
+            tallies=tuple({**tallies, **(self.reader.tallies if self.reader else {})}.items()),
+        )
+        return Scores(evidence)
+
+    def checked(self) -> Evaluation:
+        """Score, and warn of what is doubtful about the whole."""
+        scores = warn_of_doubts(self.scores)
+        if self.reader:
+            self.reader.warn_of_format()
+        if self.protocol.taxonomy:
+            readings = (scores._evidence.references, scores._evidence.predictions)
+            gold, predicted = (
+                {name for name in map(side.scored_type, reading.types) if name is not None}
+                for side, reading in zip(self.sides, readings, strict=True)
+            )
+            figures.check_taxonomy(self.protocol.taxonomy, gold, predicted)
+        return self
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        """The scored mentions, at their places among all tokens."""
+        return Pairing.of(*(self._restored(side.mentions()) for side in self.sides))
+
+    def errors(self, training_mentions: Collection[str] | None = None) -> ErrorAnalysis:
+        return analyse(self.pairing, self.gold, training_mentions)
+
+    def as_written(self) -> tuple[SpanTable, SpanTable]:
+        """Both sides' mentions after repairs, with their types as the input has them."""
+        gold, predicted = (self._restored(side.decoded()[0]) for side in self.sides)
+        return gold, predicted
+
+    @cached_property
+    def scored_offsets(self) -> Array:
+        offsets = self.gold.offsets
+        return offsets if self._kept is None else np.searchsorted(self._kept, offsets)
+
+    @cached_property
+    def sides(self) -> tuple[Annotation, Annotation]:
+        """Both sides without the positions that the protocol or `ignore` removes."""
+        gold, options = self.gold, self.options
+        if self.protocol.removes_spaces and gold.tags is None:
+            gold = replace(gold, annotation=gold.iob2())
+        gold_tags, tags = gold.tags, self.predicted.tags
+        if self._kept is not None:
+            gold_tags, tags = (
+                gold_tags and gold_tags.keep(self._kept),
+                tags and tags.keep(self._kept),
+            )
+        if gold_tags and tags:
+            return read_sides(gold_tags, tags, options)
+        return (
+            Annotation.of(gold_tags or gold.spans, "references", options),
+            Annotation.of(tags or self._moved(self.predicted.spans), "predictions", options),
+        )
+
+    @cached_property
+    def _kept(self) -> Array | None:
+        tags = self.gold.tags
+        kept = scored_positions(tags, self.options) if tags else None
+        if not self.protocol.removes_spaces:
+            return kept
+        if self.gold.words is None and self.gold.offsets[-1]:
+            raise InputError(f"{self.protocol.name} removes spaces, so it needs the tokens too.")
+        solid = _solid_positions(self.gold)
+        return solid if kept is None else np.intersect1d(solid, kept)
+
+    def _moved(self, spans: SpanTable) -> SpanTable:
+        if self._kept is None:
+            return spans
+        return _on_positions(spans, self.gold.offsets, self._kept)
+
+    def _restored(self, spans: SpanTable) -> SpanTable:
+        if self._kept is None or not len(self._kept):
+            return spans
+        scored, origin = self.scored_offsets[spans.sentence], self.gold.offsets[spans.sentence]
+        has_extent = spans.start < spans.end
+        start = self._kept.take(scored + spans.start, mode="clip") - origin
+        end = self._kept.take(scored + spans.end - 1, mode="clip") + 1 - origin
+        return replace(spans, start=start * has_extent, end=end * has_extent).normalised()
+
+
+def reference_mentions(gold: Corpus, protocol: Protocol, options: Options) -> SpanTable:
+    """The mentions that the references have under a protocol, with their types as written."""
+    nothing = Corpus("", gold.offsets, SpanTable.from_rows([[]] * len(gold)))
+    return Evaluation(gold, nothing, protocol, options).as_written()[0]
+
+
+def without_spaces(chunks: Iterator[Corpus]) -> Iterator[Corpus]:
+    """For references whose predictions came without the spaces that the protocol removes."""
+    for chunk in chunks:
+        kept, tags = _solid_positions(chunk), chunk.tags or chunk.iob2()
+        words = chunk.words.strings() if chunk.words else []
+        yield replace(
+            chunk,
+            offsets=np.searchsorted(kept, chunk.offsets),
+            annotation=tags.keep(kept),
+            words=Words([words[position] for position in kept.tolist()]),
+            lines=None if chunk.lines is None else chunk.lines[kept],
+        )
+
+
+def has_spaces(corpus: Corpus) -> bool:
+    return len(_solid_positions(corpus)) < corpus.offsets[-1]
+
+
+def _solid_positions(corpus: Corpus) -> Array:
+    words = corpus.words.strings() if corpus.words else []
+    return np.flatnonzero(np.fromiter(map(bool, map(str.strip, words)), bool, len(words)))
+
+
+def _on_positions(spans: SpanTable, offsets: Array, kept: Array) -> SpanTable:
+    """Spans over the kept positions. One with none of them left stays a false positive."""
+    origin = offsets[spans.sentence]
+    first = np.searchsorted(kept, origin)
+    start, end = (np.searchsorted(kept, origin + edge) - first for edge in (spans.start, spans.end))
+    loose = np.where((start == end) | (spans.loose > 0), np.arange(1, len(spans) + 1), 0)
+    return replace(spans, start=start, end=end, loose=loose).normalised()

@@ -1,0 +1,127 @@
+"""From generated text to predicted mentions, under stated policies."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from spanscore.core.corpus import Corpus
+from spanscore.core.errors import InputError, choose, quoted, setting, warn
+from spanscore.core.options import Options, parse_type_names
+from spanscore.core.signature import names_field
+from spanscore.core.spans import Span, SpanTable
+from spanscore.formats.generated.folding import fold
+from spanscore.formats.generated.syntax import OUTPUT_FORMATS
+
+POLICY_OPTION_NAMES = ("output_format", "unaligned", "unknown_types", "ontology")
+POLICIES = ("penalize", "discard")
+
+_TELLTALES = {"markup": "@@", "xml": "</entity>", "json": '"type"'}
+
+
+@dataclass(frozen=True)
+class Policy:
+    """How outputs are written, and what becomes of mentions without a place or a known type."""
+
+    output_format: str = "markup"
+    unaligned: str = "penalize"
+    unknown_types: str = "penalize"
+    ontology: tuple[str, ...] | None = None
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> Policy:
+        """From those of `given` that are about generated text."""
+        ontology = given.get("ontology")
+        return cls(
+            choose("output_format", given.get("output_format") or "markup", OUTPUT_FORMATS),
+            choose("unaligned", given.get("unaligned") or "penalize", POLICIES),
+            choose("unknown_types", given.get("unknown_types") or "penalize", POLICIES),
+            None if ontology is None else parse_type_names("ontology", ontology),
+        )
+
+    def to_record(self) -> dict[str, Any]:
+        return {**asdict(self), "ontology": None if self.ontology is None else list(self.ontology)}
+
+    def settings(self) -> tuple[tuple[str, str], ...]:
+        ontology = "open" if self.ontology is None else names_field(self.ontology)
+        return tuple({**asdict(self), "ontology": ontology}.items())
+
+
+class OutputReader:
+    """Reads outputs chunk by chunk, and counts what it could not use."""
+
+    def __init__(self, policy: Policy, options: Options) -> None:
+        self.policy, self.options = policy, options
+        self.tallies = Counter({"unaligned": 0, "unknown_type": 0})
+        self._renames = dict(options.prediction_map)
+        self._ontology = None if policy.ontology is None else frozenset(policy.ontology)
+        self._found_any = False
+        self._formats_seen: set[str] = set()
+
+    def read(self, gold: Corpus, outputs: Sequence[str], gold_spans: SpanTable) -> Corpus:
+        """Mentions keep the types that the model wrote; scoring maps them."""
+        from spanscore.formats.generated.placing import read_output
+
+        types = {*gold_spans.types, *self._renames, *(self._ontology or ())}
+        rows: list[list[Span]] = []
+        loose: list[list[Span]] = []
+        for tokens, references, output in zip(
+            gold.tokens(), gold_spans.rows(), outputs, strict=True
+        ):
+            mentions = read_output(output, tokens, self.policy.output_format, types)
+            self._found_any |= bool(mentions)
+            self._formats_seen |= {name for name, mark in _TELLTALES.items() if mark in output}
+            placed, unplaced = self._apply_policy(mentions)
+            rows.append(_over_blank_edges(placed, references, tokens))
+            loose.append(unplaced)
+        return Corpus("outputs", gold.offsets, SpanTable.from_rows(rows, loose))
+
+    def warn_of_format(self) -> None:
+        others = sorted(self._formats_seen - {self.policy.output_format})
+        if others and not self._found_any:
+            warn(
+                f"No output has a mention in the {self.policy.output_format} format, but some "
+                f"look like {others[0]}. If so, pass {setting('output_format', others[0])}."
+            )
+
+    def _apply_policy(self, mentions: Iterable[Any]) -> tuple[list[Span], list[Span]]:
+        placed, loose, seen = [], [], set()
+        for span, text, is_placed in mentions:
+            label = self._renames.get(span.label, span.label)
+            identity = (span.start, span.end, label, "" if is_placed else fold(text))
+            if label is None or identity in seen:
+                continue
+            seen.add(identity)
+            is_scored = self.options.scored_type(span.label, predicted=True) is not None
+            label = self.options.to_level(label) if self.options.to_level else label
+            if not is_placed:
+                self.tallies["unaligned"] += is_scored
+                loose += [span] if self.policy.unaligned == "penalize" else []
+            elif self._ontology is not None and label not in self._ontology:
+                self.tallies["unknown_type"] += is_scored
+                loose += [Span(0, 0, span.label)] if self.policy.unknown_types == "penalize" else []
+            else:
+                placed.append(span)
+        return placed, loose
+
+
+def check_outputs(outputs: Sequence[Any]) -> None:
+    for index, output in enumerate(outputs):
+        if not isinstance(output, str):
+            raise InputError(
+                f"predictions, sentence {index}: {quoted(output)} is not text. Give one string per "
+                "sentence: '' for an empty answer. If a request failed, repeat it."
+            )
+
+
+def _over_blank_edges(spans: list[Span], references: list[Span], tokens: list[str]) -> list[Span]:
+    """Text cannot show whether a blank token at its edge is inside a mention, so either is right."""
+    wider = {}
+    for start, end, _ in references:
+        if not (tokens[start].strip() and tokens[end - 1].strip()):
+            solid = [index for index in range(start, end) if tokens[index].strip()]
+            if solid:
+                wider[solid[0], solid[-1] + 1] = (start, end)
+    return [Span(*wider.get(span[:2], span[:2]), span.label) for span in spans] if wider else spans

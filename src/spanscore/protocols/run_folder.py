@@ -1,0 +1,240 @@
+"""The run folder: everything needed to rescore and report a run, without the data or the model."""
+
+from __future__ import annotations
+
+import importlib.metadata
+import platform
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from spanscore._version import __version__
+from spanscore.core.corpus import Corpus, Sentence
+from spanscore.core.errors import InputError, listing, quoted, setting
+from spanscore.core.scores import FORMAT
+from spanscore.core.span_input import read_span_row
+from spanscore.formats.atomic import atomic_path, json_line, write_json
+from spanscore.formats.json_values import parse_json, read_json_object
+from spanscore.formats.reading import CHUNK_SENTENCES
+from spanscore.formats.text import read_lines
+from spanscore.formats.writing import span_records
+from spanscore.protocols.evaluation import Evaluation
+from spanscore.protocols.raw import Raw, unplaced_records
+
+RESULT = "result.json"
+PREDICTIONS = "predictions.jsonl"
+TRAINING_MENTIONS = "training_mentions.json"
+INCOMPLETE = "incomplete.json"
+JOURNAL = "incomplete.jsonl"
+
+_PACKAGES = ("numpy", "torch", "transformers", "tokenizers", "datasets", "accelerate", "openai")
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    """A run is finished once `result.json` exists, so that file is written last."""
+
+    path: Path
+
+    @property
+    def is_finished(self) -> bool:
+        return (self.path / RESULT).is_file()
+
+    def check_free(self, overwrite: bool) -> None:
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"{self.path} is a file. Give --out a folder.")
+        taken = self.is_finished or (self.path / PREDICTIONS).exists()
+        if taken and not overwrite and not (self.path / INCOMPLETE).exists():
+            raise InputError(
+                f"{self.path} already holds a run. Choose another folder, or pass "
+                f"{setting('overwrite', True)} to replace it."
+            )
+
+    @contextmanager
+    def writing(self, identity: Mapping[str, Any], overwrite: bool) -> Iterator[Path]:
+        """Hold the folder, and give the journal of the unfinished run with this identity."""
+        with locked(self.path):
+            self.check_free(overwrite)
+            marker, journal = self.path / INCOMPLETE, self.path / JOURNAL
+            earlier = read_json_object(marker).get("identity") if marker.exists() else None
+            if earlier != identity:
+                if earlier and not overwrite and journal.exists() and journal.stat().st_size:
+                    raise InputError(
+                        f"{self.path} holds an unfinished run with another "
+                        f"{listing(differing_keys(earlier, identity))}. Finish it with the same "
+                        f"command, choose another folder, or pass {setting('overwrite', True)}."
+                    )
+                journal.unlink(missing_ok=True)
+                write_json(marker, {"format": FORMAT, "complete": False, "identity": identity})
+            yield journal
+            marker.unlink()
+            journal.unlink(missing_ok=True)
+
+    def write(
+        self,
+        chunks: Iterable[tuple[Corpus, Sequence[Raw]]],
+        evaluation: Evaluation,
+        result: Mapping[str, Any],
+        training_mentions: frozenset[str] | None,
+    ) -> None:
+        with atomic_path(self.path / PREDICTIONS) as partial:
+            with partial.open("wb") as stream:
+                stream.writelines(map(json_line, _rows(chunks, evaluation)))
+            # An older result must never stand beside newer predictions.
+            (self.path / RESULT).unlink(missing_ok=True)
+        if training_mentions is None:
+            (self.path / TRAINING_MENTIONS).unlink(missing_ok=True)
+        else:
+            write_json(self.path / TRAINING_MENTIONS, {"mentions": sorted(training_mentions)})
+        write_json(self.path / RESULT, result)
+
+    def result(self) -> dict[str, Any]:
+        if (self.path / INCOMPLETE).exists() and not self.is_finished:
+            raise InputError(
+                f"{self.path} is an incomplete run, so it has no score. "
+                "Repeat the command that started it, with this folder as --out."
+            )
+        if not self.is_finished:
+            raise InputError(f"{self.path} is not a run folder: it has no {RESULT}.")
+        result = read_json_object(self.path / RESULT)
+        check_format(result, self.path / RESULT)
+        record = result.get("run")
+        needed = {"data": dict, "model": dict, "scoring": dict, "options": dict, "sentences": int}
+        if not isinstance(record, dict) or not all(
+            isinstance(record.get(key), kind) for key, kind in needed.items()
+        ):
+            raise InputError(f"{self.path / RESULT} has no whole run record. Run the model again.")
+        return result
+
+    def training_mentions(self) -> frozenset[str] | None:
+        path = self.path / TRAINING_MENTIONS
+        return frozenset(read_json_object(path).get("mentions", ())) if path.exists() else None
+
+    def chunks(self, sentences: int) -> Iterator[tuple[Corpus, list[Raw]]]:
+        """The references, and the raw predictions."""
+        path, count = self.path / PREDICTIONS, 0
+        lines = ((n, line) for n, line in enumerate(read_lines(path), 1) if line.strip())
+        while batch := list(islice(lines, CHUNK_SENTENCES)):
+            rows = [parse_json(line, str(path), number) for number, line in batch]
+            gold = [
+                _sentence(row, path, number) for row, (number, _) in zip(rows, batch, strict=True)
+            ]
+            count += len(batch)
+            yield Corpus.from_sentences(str(path), gold), rows
+        if count != sentences:
+            raise InputError(
+                f"{path} has {count:,} sentences, but the run had {sentences:,}. "
+                "It was cut short or edited; copy the folder again."
+            )
+
+
+def find_runs(path: Path) -> list[RunFolder]:
+    """The run folders at or below a path, finished or not."""
+    if not path.is_dir():
+        return []
+    if (path / RESULT).exists() or (path / INCOMPLETE).exists():
+        return [RunFolder(path)]
+    found = {file.parent for name in (RESULT, INCOMPLETE) for file in path.rglob(name)}
+    return list(map(RunFolder, sorted(found)))
+
+
+def check_format(stored: Mapping[str, Any], path: Path) -> None:
+    if stored.get("format") != FORMAT:
+        raise InputError(
+            f"{path} has the format {quoted(stored.get('format'))}, and this version of spanscore "
+            f"reads format {FORMAT}. Upgrade spanscore."
+        )
+
+
+def differing_keys(first: Mapping[str, Any], second: Mapping[str, Any]) -> list[str]:
+    found = []
+    for key in {**first, **second}:
+        old, new = first.get(key), second.get(key)
+        if isinstance(old, dict) and isinstance(new, dict):
+            found += [f"{key} {inner}" for inner in differing_keys(old, new)]
+        elif old != new:
+            found.append(f"{key} ({quoted(old, 40)}, now {quoted(new, 40)})")
+    return found
+
+
+@contextmanager
+def locked(folder: Path, timeout: float = 0) -> Iterator[None]:
+    """The system releases the lock if the process dies."""
+    from filelock import FileLock, Timeout
+
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(timeout=timeout)
+    except Timeout:
+        raise InputError(
+            f"Another process is writing {folder}. Wait for it, or choose another folder."
+        ) from None
+    try:
+        for leftover in folder.glob(".partial-*"):
+            leftover.unlink(missing_ok=True)
+        yield
+    finally:
+        lock.release()
+
+
+def package_versions() -> dict[str, str]:
+    versions = {"spanscore": __version__, "python": platform.python_version()}
+    for name in _PACKAGES:
+        with suppress(importlib.metadata.PackageNotFoundError):
+            versions[name] = importlib.metadata.version(name)
+    return versions
+
+
+def _rows(
+    chunks: Iterable[tuple[Corpus, Sequence[Raw]]], evaluation: Evaluation
+) -> Iterator[dict[str, Any]]:
+    references, predictions = evaluation.as_written()
+    renames = dict(evaluation.options.prediction_map)
+    predictions = predictions.renamed(lambda name: renames.get(name, name))
+    first = 0
+    for chunk, raws in chunks:
+        stop = first + len(chunk)
+        gold = chunk.sentences(references.part(first, stop))
+        predicted = replace(chunk, words=None).sentences(predictions.part(first, stop))
+        for index, (sentence, own, raw) in enumerate(
+            zip(gold, predicted, raws, strict=True), first
+        ):
+            yield {
+                "id": sentence.id or str(index),
+                "document": sentence.document,
+                "tokens": sentence.tokens,
+                "references": span_records(sentence.spans, sentence.kinds),
+                "spans": span_records(own.spans),
+                "unplaced": unplaced_records(own.loose),
+                **({} if sentence.tags is None else {"reference_tags": sentence.tags}),
+                **raw,
+            }
+        first = stop
+
+
+def _sentence(row: Any, path: Path, number: int) -> Sentence:
+    where = f"{path}, line {number}"
+    tokens = row.get("tokens") if isinstance(row, dict) else None
+    if not isinstance(tokens, list) or not set(map(type, tokens)) <= {str}:
+        raise InputError(f"{where} has no list of tokens. Copy the run folder again.")
+    for key in ("tags", "reference_tags"):
+        tags = row.get(key)
+        if tags is not None and not (
+            isinstance(tags, list)
+            and len(tags) == len(tokens)
+            and set(map(type, tags)) <= {str, int}
+        ):
+            raise InputError(f"{where}: {key} does not have one tag per token. Copy it again.")
+    if tokens and not row.keys() & {"tags", "raw_spans", "output"}:
+        raise InputError(f"{where} has no prediction. Copy the run folder again.")
+    values = row.get("references")
+    spans = read_span_row(values, where)
+    kinds = {s: v["kind"] for s, v in zip(spans, values, strict=True) if v.get("kind")}
+    name, document = row.get("id"), row.get("document")
+    return Sentence(
+        tokens, spans, row.get("reference_tags"), name, document, kinds or None, line=number
+    )

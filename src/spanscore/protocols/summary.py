@@ -1,0 +1,193 @@
+"""A benchmark folder's `summary.json`: each dataset and setting, averaged over seeds."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from spanscore.analysis.seeds import SeedSummary
+from spanscore.core.scores import FORMAT, figure_name
+from spanscore.core.table import Cell, Table, Tabular, percent
+from spanscore.formats.json_values import read_json_object
+from spanscore.protocols.recipes import published_figure
+from spanscore.protocols.run_folder import RunFolder, check_format
+
+SUMMARY = "summary.json"
+SETTINGS = "benchmark.json"
+FAILURE = "failure.json"
+
+Result = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class BenchmarkCell:
+    dataset: str
+    setting: str
+    seed: int
+    folder: str
+
+
+@dataclass(frozen=True, repr=False)
+class Summary(Tabular):
+    values: Mapping[str, Any]
+
+    @classmethod
+    def read(cls, folder: Path) -> Summary:
+        values = read_json_object(folder / SUMMARY)
+        check_format(values, folder / SUMMARY)
+        return cls(values)
+
+    @classmethod
+    def collect(
+        cls, folder: Path, cells: Sequence[BenchmarkCell], settings: Mapping[str, Any]
+    ) -> Summary:
+        """From the cells that are finished. A mean over datasets needs every one of its cells."""
+        groups: dict[str, dict[str, dict[int, Result]]] = defaultdict(lambda: defaultdict(dict))
+        unfinished = []
+        for cell in cells:
+            if (run := RunFolder(folder / cell.folder)).is_finished:
+                groups[cell.setting][cell.dataset][cell.seed] = run.result()
+            else:
+                failure = run.path / FAILURE
+                error = read_json_object(failure).get("error") if failure.exists() else None
+                unfinished.append({**vars(cell), "error": error})
+        is_standard = not settings["overrides"]
+        rows, means = [], []
+        for setting, datasets in groups.items():
+            for dataset, seeds in datasets.items():
+                is_same = is_standard and not any(
+                    r["run"]["data"].get("modified") for r in seeds.values()
+                )
+                published = (
+                    published_figure(settings["model"], dataset, setting) if is_same else None
+                )
+                rows.append(
+                    {
+                        "dataset": dataset,
+                        "setting": setting,
+                        **_over_seeds(seeds),
+                        "published": published,
+                    }
+                )
+            if len(datasets) > 1 and not any(cell["setting"] == setting for cell in unfinished):
+                means += _over_datasets(setting, datasets)
+        values = {"format": FORMAT, "complete": not unfinished, **settings}
+        return cls({**values, "results": rows, "means": means, "unfinished": unfinished})
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(self.values)
+
+    def tables(self) -> list[Table]:
+        values, rows = self.values, self.values["results"]
+        figures = list(dict.fromkeys(name for row in rows for name in row["also"]))
+        mains = sorted({row["main"] for row in rows}) or ["micro_f1"]
+
+        def cells(row: Mapping[str, Any]) -> list[Cell]:
+            also = [percent(row.get("also", {}).get(name, {}).get("mean")) for name in figures]
+            spread = [percent(row["mean"]), percent(row["standard_error"])]
+            return [row["dataset"], row["setting"], len(row["values"]), *spread, *also]
+
+        overrides = ", ".join(f"{name}={value}" for name, value in values["overrides"].items())
+        notes = ["± is the standard error over seeds, not a test-set interval."]
+        notes += [f"Overrides of the protocol: {overrides}"] if overrides else []
+        notes += (
+            [f"Defaults that are ours, not the paper's: {', '.join(values['ours'])}"]
+            if values["ours"]
+            else []
+        )
+        notes += [
+            f"{r['dataset']}: epoch selected on {r['selected_on']}"
+            for r in rows
+            if "held out" in (r["selected_on"] or "")
+        ]
+        notes += [
+            f"Published for {r['dataset']}, {r['setting']}: {r['published']}"
+            for r in rows
+            if r["published"]
+        ]
+        notes += [
+            f"Unfinished: {cell['dataset']}, {cell['setting']}, seed {cell['seed']}: {cell['error'] or 'not run yet'}"
+            for cell in values["unfinished"]
+        ]
+        columns = [
+            "dataset",
+            "setting",
+            "seeds",
+            " or ".join(map(figure_name, mains)),
+            "±",
+            *map(figure_name, figures),
+        ]
+        return [
+            Table(
+                columns,
+                list(map(cells, rows)),
+                list(map(cells, values["means"])),
+                values["model"],
+                notes,
+            )
+        ]
+
+
+def _spread(values: Sequence[float]) -> dict[str, Any]:
+    return SeedSummary(tuple(values)).to_dict()
+
+
+def _figures(result: Result) -> dict[str, float]:
+    figures = dict(result.get("also", {}))
+    if "taxonomy" in result["run"]["scoring"] or result["main"]["name"] != "micro_f1":
+        figures = {f"{name}_f1": result[name]["f1"] for name in ("micro", "macro")} | figures
+        del figures[result["main"]["name"]]
+    seen = result["run"].get("seen") or {}
+    return figures | {name: value for name, value in seen.items() if value is not None}
+
+
+def _over_seeds(seeds: Mapping[int, Result]) -> dict[str, Any]:
+    results = list(seeds.values())
+
+    def by_name(named: Sequence[Mapping[str, float]]) -> dict[str, Any]:
+        names = dict.fromkeys(name for values in named for name in values)
+        return {name: _spread([own[name] for own in named if name in own]) for name in names}
+
+    return {
+        "main": results[0]["main"]["name"],
+        "seeds": list(seeds),
+        **_spread([result["main"]["value"] for result in results]),
+        "also": by_name(list(map(_figures, results))),
+        "per_type": by_name([{n: s["f1"] for n, s in r["per_type"].items()} for r in results]),
+        "selected_on": results[0]["run"].get("training", {}).get("selected_on"),
+    }
+
+
+def _over_datasets(
+    setting: str, datasets: Mapping[str, Mapping[int, Result]]
+) -> list[dict[str, Any]]:
+    """Means are taken within each seed first, so that their standard error is over seeds too."""
+
+    def pooled_f1(results: Sequence[Result]) -> float:
+        tp, fp, fn, partial = (
+            sum(r["micro"].get(n, 0) for r in results) for n in ("tp", "fp", "fn", "partial")
+        )
+        return float((2 * tp + partial) / max(2 * (tp + partial) + fp + fn, 1))
+
+    def rows(name: str, members: Sequence[Mapping[int, Result]]) -> list[dict[str, Any]]:
+        by_seed = [[member[seed] for member in members] for seed in members[0]]
+        mean = [fmean(result["main"]["value"] for result in results) for results in by_seed]
+        return [
+            {"dataset": f"mean of {name}", "setting": setting, **_spread(mean)},
+            {
+                "dataset": f"pooled micro F1 of {name}",
+                "setting": setting,
+                **_spread(list(map(pooled_f1, by_seed))),
+            },
+        ]
+
+    languages = defaultdict(list)
+    for seeds in datasets.values():
+        languages[next(iter(seeds.values()))["run"]["data"].get("language")].append(seeds)
+    groups = {name: own for name, own in languages.items() if name and 1 < len(own) < len(datasets)}
+    groups[f"all {len(datasets)}"] = list(datasets.values())
+    return [row for name, members in groups.items() for row in rows(name, members)]

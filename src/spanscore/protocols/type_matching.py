@@ -1,0 +1,74 @@
+"""Matches the types of a model with those of a dataset."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from spanscore.core.aliases import match_types
+from spanscore.core.errors import listing, warn
+from spanscore.core.options import Options
+from spanscore.corpora.openner import core_mapping
+from spanscore.corpora.source import Source
+from spanscore.protocols.evaluation import Evaluation
+
+
+@dataclass(frozen=True)
+class TypeMatch:
+    """The other fields hold types as they are scored, after every map."""
+
+    mapping: Mapping[str, str | None]
+    shared: tuple[str, ...]
+    only_model: tuple[str, ...]
+    only_data: tuple[str, ...]
+
+    @classmethod
+    def find(
+        cls,
+        model: Collection[str],
+        data: Collection[str],
+        source: Source,
+        options: Options,
+        overrides: Mapping[str, str | None],
+    ) -> TypeMatch:
+        """`overrides` is the user's `prediction_map`. Mapping a type to itself turns its alias off."""
+        gold = {name for own in data if (name := options.mapped_type(own, predicted=False))}
+        plain = replace(options, prediction_map=())
+        # A type that the taxonomy or `type_map` already brings onto the data needs no alias.
+        free = {n for n in model if n in data or plain.mapped_type(n, True) not in gold}
+        mapping: dict[str, str | None] = dict(match_types(free, data))
+        if source.options.get("ontology") == "core":
+            mapping |= core_mapping(free - set(data))
+        mapping = {old: new for old, new in sorted({**mapping, **overrides}.items()) if old != new}
+        options = replace(options, prediction_map=tuple(mapping.items()))
+        own, wanted = (
+            {name for written in names if (name := options.scored_type(written, predicted))}
+            for names, predicted in ((model, True), (data, False))
+        )
+        return cls(mapping, *(tuple(sorted(s)) for s in (own & wanted, own - wanted, wanted - own)))
+
+    def announce(self, dataset: str) -> None:
+        sides = {"the model": self.only_model, "the data": self.only_data}
+        if found := [f"only {side} has {listing(own, 40)}" for side, own in sides.items() if own]:
+            warn(
+                f"{dataset}: {'; '.join(found)}. These count as errors in the main score. "
+                "To rename or drop predicted types, use prediction_map= (--prediction-map)."
+            )
+
+    def shared_score(self, evaluation: Evaluation) -> dict[str, Any] | None:
+        if not self.shared or not (self.only_model or self.only_data):
+            return None
+        others = (*evaluation.options.exclude_types, *self.only_model, *self.only_data)
+        scores = replace(
+            evaluation, options=replace(evaluation.options, exclude_types=others)
+        ).scores
+        return {
+            "types": list(self.shared),
+            **scores.main._asdict(),
+            "micro": scores.to_dict()["micro"],
+        }
+
+    def to_record(self) -> dict[str, Any]:
+        unmatched = {"model": list(self.only_model), "data": list(self.only_data)}
+        return {"type_mapping": dict(self.mapping), "unmatched_types": unmatched}

@@ -1,0 +1,1 @@
+"""Rendering for the terminal, documents, HTML and the web app."""

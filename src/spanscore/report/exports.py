@@ -1,0 +1,78 @@
+"""Runs in the formats that other tools read: conlleval's report and a Hub model card's index."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from spanscore.core.errors import InputError
+from spanscore.core.scores import Score, figure_name
+from spanscore.core.table import printable
+from spanscore.protocols.result import Run
+
+
+def conlleval(runs: Sequence[Run]) -> str:
+    def ratios(score: Score) -> str:
+        return (
+            f"precision: {100 * score.precision:6.2f}%; recall: {100 * score.recall:6.2f}%; "
+            f"FB1: {100 * score.f1:6.2f}"
+        )
+
+    blocks = []
+    for run in runs:
+        scores, micro, evidence = run.scores, run.scores.micro, run.scores._evidence
+        if evidence.options.match != "exact":
+            raise InputError(
+                "conlleval's format stands for exact matching. Choose another --format."
+            )
+        tokens = evidence.tokens or int(run._evaluation.scored_offsets[-1])
+        accuracy = "" if scores.accuracy is None else f"accuracy: {100 * scores.accuracy:6.2f}%; "
+        lines = [printable(run.dataset)] if len(runs) > 1 else []
+        lines += [
+            f"processed {tokens} tokens with {micro.support} phrases; "
+            f"found: {micro.tp + micro.fp} phrases; correct: {micro.tp}.",
+            accuracy + ratios(micro),
+        ]
+        for name, score in scores.per_type.items():
+            lines.append(f"{printable(name):>17}: {ratios(score)}  {score.tp + score.fp}")
+        blocks.append("\n".join(lines))
+    return "\n\n".join(blocks)
+
+
+def model_index(runs: Sequence[Run]) -> str:
+    import yaml
+
+    results = []
+    for run in runs:
+        data, scores = run.record["data"], run.scores
+        name = run.dataset.removeprefix("hf:")
+        kind, _, config = (
+            name.partition("/") if scores._evidence.protocol != "none" else (name, "", "")
+        )
+        split = data.get("split")
+        split = f"{split or 'test'}[:{data['limit']}]" if data.get("limit") else split
+        dataset = {
+            "name": name,
+            "type": kind,
+            "config": config,
+            "split": split,
+            "revision": data.get("revision"),
+        }
+        average = scores._evidence.main_average
+        metrics = [
+            {
+                "type": measure,
+                "name": figure_name(f"{average}_{measure}"),
+                "value": getattr(getattr(scores, average), measure),
+                "args": {"signature": scores.signature},
+            }
+            for measure in ("f1", "precision", "recall")
+        ]
+        results.append(
+            {
+                "task": {"type": "token-classification", "name": "Named entity recognition"},
+                "dataset": {key: value for key, value in dataset.items() if value},
+                "metrics": metrics,
+            }
+        )
+    index = {"model-index": [{"name": runs[0].model, "results": results}]}
+    return str(yaml.safe_dump(index, sort_keys=False, allow_unicode=True, width=1000)).rstrip("\n")

@@ -1,0 +1,91 @@
+"""Several runs side by side: systems in rows, and datasets in columns."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from spanscore.analysis.comparison import compare_scores
+from spanscore.analysis.seeds import SeedSummary
+from spanscore.core.scores import figure_name
+from spanscore.core.table import Cell, Figure, Table, percent
+from spanscore.protocols.result import Run
+
+_MOST_COMPARED = 6
+
+
+@dataclass
+class Column:
+    """Runs that may stand under one heading, by system. A system has several if it has seeds."""
+
+    name: str
+    first: Run
+    systems: dict[str, list[Run]] = field(default_factory=lambda: defaultdict(list))
+
+
+def columns_of(runs: Sequence[Run]) -> list[Column]:
+    """Runs that are not comparable never share a column, even on a dataset of one name."""
+    columns: list[Column] = []
+    for run in runs:
+        namesakes = [column for column in columns if column.first.dataset == run.dataset]
+        cell, benchmark = run.record.get("cell"), _benchmark_of(run)
+        # Each seed of a permutation has its own test set, but a benchmark's cells belong together.
+        fitting = (
+            column
+            for column in namesakes
+            if (benchmark and benchmark == _benchmark_of(column.first))
+            or not column.first.scores.differences(run.scores)
+        )
+        column = next(fitting, None)
+        if column is None:
+            suffix = f" ({len(namesakes) + 1})" if namesakes else ""
+            columns.append(column := Column(run.dataset + suffix, run))
+        name = f"{run.model}, {cell['setting']}" if cell else run.model
+        earlier = column.systems.get(name)
+        if earlier and not (benchmark and benchmark == _benchmark_of(earlier[0])):
+            name = f"{name} ({benchmark or run.folder or len(column.systems) + 1})"
+        column.systems[name].append(run)
+    return columns
+
+
+def model_by_dataset(columns: Sequence[Column]) -> Table:
+    def cell(runs: Sequence[Run]) -> Figure:
+        if not runs:
+            return Figure("")
+        summary = SeedSummary(tuple(run.scores.main.value for run in runs))
+        spread = f" ± {percent(summary.standard_error)}" if len(runs) > 1 else ""
+        return Figure(percent(summary.mean) + spread)
+
+    systems = list(dict.fromkeys(name for column in columns for name in column.systems))
+    rows: list[list[Cell]] = [
+        [name, *(cell(c.systems.get(name, ())) for c in columns)] for name in systems
+    ]
+    notes = []
+    if any(len(runs) > 1 for column in columns for runs in column.systems.values()):
+        notes.append("± is the standard error over seeds, not a test-set interval.")
+    for column in columns:
+        original = next(other for other in columns if other.first.dataset == column.first.dataset)
+        if original is not column:
+            differences = ", ".join(original.first.scores.differences(column.first.scores))
+            notes.append(f"{column.name} is not comparable with {original.name}: {differences}.")
+    headings = [
+        f"{column.name}, {figure_name(column.first.scores.main.name)}" for column in columns
+    ]
+    return Table(["model", *headings], rows, notes=notes)
+
+
+def paired_tests(columns: Sequence[Column], resamples: int, seed: int) -> Iterator[Table]:
+    for column in columns:
+        alone = {name: runs[0] for name, runs in column.systems.items() if len(runs) == 1}
+        systems = {
+            n: r.scores for n, r in alone.items() if not r.scores.differences(column.first.scores)
+        }
+        if 1 < len(systems) <= _MOST_COMPARED:
+            pairs = compare_scores(systems, resamples, seed, column.first.documents).tables()[1]
+            yield Table(pairs.columns, pairs.rows, title=column.name, notes=pairs.notes[:1])
+
+
+def _benchmark_of(run: Run) -> Path | None:
+    return run.folder.parent.parent.parent if run.folder and "cell" in run.record else None
