@@ -27,7 +27,9 @@ def build_space(
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
         staged = Path(scratch, metric)
-        shutil.copytree(ROOT / "metrics" / metric, staged, ignore=shutil.ignore_patterns("__*", "*.lock"))
+        shutil.copytree(
+            ROOT / "metrics" / metric, staged, ignore=shutil.ignore_patterns("__*", "*.lock")
+        )
         if wheel is None:
             command = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps"]
             subprocess.run([*command, "--wheel-dir", staged, ROOT], check=True)

@@ -7,13 +7,14 @@ from typing import Annotated
 
 import typer
 
-from spanscore.analysis.comparison import compare_scores
+from spanscore.analysis.comparison import check_comparable, compare_scores
 from spanscore.analysis.seeds import summarize_seeds
 from spanscore.cli import flags
 from spanscore.cli.console import output_format, show
 from spanscore.cli.inputs import is_run_folder, rescore_folders, score_files
 from spanscore.core.errors import InputError
 from spanscore.protocols.result import Run
+from spanscore.protocols.stored import SCORING_OPTION_NAMES
 
 
 @flags.with_flags(*flags.STORED_PREDICTIONS, flags.ANALYSIS.only("resamples", "seed"), flags.OUTPUT)
@@ -34,6 +35,7 @@ def compare(
         runs = rescore_folders([data, *predictions], given, keep_text=False)
         sources = [str(run.folder) for run in runs]
     else:
+        _check_recorded_settings(predictions, given)
         runs = score_files(data, predictions, given, keep_text=False)
         sources = [path for path in predictions for _ in range(len(runs) // len(predictions))]
     by_dataset: dict[str, list[tuple[str, Run]]] = {}
@@ -57,6 +59,17 @@ def compare(
         tables += [replace(first, title=dataset), *others]
         values.append({**result.to_dict(), "dataset": dataset})
     show(tables, values, name)
+
+
+def _check_recorded_settings(predictions: Sequence[str], given: flags.Given) -> None:
+    """Scoring runs afresh against DATA must not hide that they report different things."""
+    folders = [name for name in predictions if is_run_folder(name)]
+    if len(folders) < 2:
+        return
+    own = {name: given[name] for name in (*SCORING_OPTION_NAMES, "limit") if name in given}
+    runs = rescore_folders(folders, own, keep_text=False)
+    for dataset in {run.dataset for run in runs}:
+        check_comparable({str(run.folder): run.scores for run in runs if run.dataset == dataset})
 
 
 def _names(group: Sequence[tuple[str, Run]]) -> list[str]:

@@ -68,7 +68,7 @@ def _parameter(flag: Flag, title: str) -> inspect.Parameter:
     option = typer.Option(
         spelling, help=flag.help, metavar=flag.metavar, rich_help_panel=title, show_default=False
     )
-    annotation = Annotated[flag.kind | None, option]
+    annotation: Any = Annotated[flag.kind | None, option]
     return inspect.Parameter(
         flag.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )

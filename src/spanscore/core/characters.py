@@ -6,7 +6,7 @@ import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from spanscore.core.spans import Span
 
@@ -23,7 +23,7 @@ def tokenize(text: str, breaks: Iterable[int] = ()) -> list[Extent]:
     tokens: list[Extent] = []
     for start, end in _words(text):
         edges = [start, *cuts[bisect_right(cuts, start) : bisect_left(cuts, end)], end]
-        tokens += zip(edges, edges[1:], strict=False)
+        tokens += pairwise(edges)
     return tokens
 
 

@@ -32,7 +32,7 @@ def _about_options(scores: Scores) -> Iterator[str]:
     left_out = seen - set(options.types or ())
     if left_out and (absent := options.listed_types - seen):
         yield _names_nothing("types", absent, left_out)
-    if absent := set(options.exclude_types) - seen:
+    if absent := frozenset(options.exclude_types) - seen:
         yield _names_nothing("exclude_types", absent, seen)
     written = evidence.references.types | evidence.predictions.types
     for option, names in (("prediction_map", evidence.predictions.types), ("type_map", written)):

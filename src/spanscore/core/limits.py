@@ -16,6 +16,8 @@ MAX_JSON_DEPTH = 64
 MAX_TYPES = 20_000
 MAX_TAGS = 4 * MAX_TYPES + 1
 
+_RATIO_APPLIES_FROM = 32 * MIB
+
 
 def check_type_count(count: int, where: str, limit: int = MAX_TYPES) -> None:
     if count > limit:
@@ -35,7 +37,7 @@ def check_size(size: int, limit: int, what: str, advice: str) -> None:
 def check_expansion(unpacked: int, packed: int, source: str) -> None:
     advice = "If it really is a corpus, unpack it yourself."
     check_size(unpacked, MAX_DECOMPRESSED_BYTES, f"{source}, once decompressed,", advice)
-    if unpacked > MAX_LINE_BYTES and unpacked > MAX_COMPRESSION_RATIO * packed:
+    if unpacked > _RATIO_APPLIES_FROM and unpacked > MAX_COMPRESSION_RATIO * packed:
         raise InputError(
             f"{source} decompresses to over {MAX_COMPRESSION_RATIO} times its size, "
             f"which is the limit. {advice}"

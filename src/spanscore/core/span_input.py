@@ -55,6 +55,7 @@ def _from_columns(row: Mapping[str, Any]) -> Any:
 
 
 def _read_span(value: Any, labels: Mapping[int, str]) -> Span:
+    label: Any
     if isinstance(value, Mapping):
         label = value.get("label")
         label = value.get("entity_group") if label is None else label

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import tarfile
 import zipfile
 import zlib
@@ -47,7 +48,7 @@ def _members(location: Path) -> Iterator[Member]:
     if location.is_dir():
         files = sorted(path for suffix in SUFFIXES for path in location.rglob(f"*{suffix}"))
         for path in files:
-            yield path.absolute().as_posix(), path.stat().st_size, partial(path.open, "rb")
+            yield path.absolute().as_posix(), path.stat().st_size, partial(io.FileIO, path)
         if not files:
             for archive in sorted(p for p in location.iterdir() if p.name.endswith(ARCHIVES)):
                 yield from _members(archive)

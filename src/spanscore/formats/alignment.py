@@ -94,8 +94,8 @@ def _check_tokens(gold: Corpus, predicted: Corpus, allow_different: bool) -> Non
     if gold.words and predicted.words and not allow_different:
         if gold.words.data != predicted.words.data:
             pairs = zip(gold.words.strings()[:checked], predicted.words.strings(), strict=False)
-            for position, (expected, found) in enumerate(pairs):
-                if expected != found and _comparable(expected) != _comparable(found):
+            for position, (token, other) in enumerate(pairs):
+                if token != other and _comparable(token) != _comparable(other):
                     _refuse_tokens(gold, predicted, position, position, not len(uneven))
     if checked is not None:
         sentence = int(uneven[0]) - 1

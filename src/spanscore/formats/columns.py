@@ -85,7 +85,8 @@ class _Grid:
         edges[0], edges[1:-1:2], edges[2:-1:2], edges[-1] = 0, starts, ends + 1, len(self.data)
         wanted = np.zeros(len(edges) - 1, bool)
         wanted[1::2] = True
-        return self.data[np.repeat(wanted, np.diff(edges))].tobytes().translate(_TABS_TO_LINE_FEEDS)
+        fields: bytes = self.data[np.repeat(wanted, np.diff(edges))].tobytes()
+        return fields.translate(_TABS_TO_LINE_FEEDS)
 
 
 @dataclass

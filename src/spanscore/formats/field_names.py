@@ -5,21 +5,32 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-TOKENS = ("tokens", "token", "tokenizedtext", "words", "word", "form", "char", "chars", "text")
-SENTENCE_IDS = ("sentenceid", "sentid", "sentence", "sent", "sid", "sentenceidx", "sentenceno")
-SENTENCE_IDS += ("sentencenumber", "sentenceindex", "sentencenum", "sentidx")
-DOCUMENTS = ("document", "documentid", "docid", "dockey", "doc", "origid")
-REFERENCES = ("references", "reference", "gold", "goldtags", "goldtag", "goldlabel", "goldlabels")
-REFERENCES += ("true", "truetags", "truetag", "truelabel", "truelabels", "ytrue", "ref", "truth")
-PREDICTIONS = ("predictions", "prediction", "predicted", "pred", "preds", "ypred", "predtags")
-PREDICTIONS += ("predtag", "predlabel", "predlabels", "predictedtags", "predictedtag", "guess")
-PREDICTIONS += ("predictedlabel", "predictedlabels", "predictedspans", "predictedner", "system")
-PREDICTIONS += ("predictedentities", "predspans", "prednertags", "predictednertags")
-SPANS = ("spans", "entities", "entitymentions", "ents", "mentions")
-TAGS = ("nertags", "nertag", "ner", "tags", "tag", "labels", "label", "netag", "ne", "bio", "iob")
-TAGS += ("entity", "namedentities", "biotag", "biotags")
-NOT_ENTITIES = ("pos", "postag", "postags", "upos", "xpos", "chunk", "chunktag", "chunktags")
-OUTPUTS = ("output", "generated", "generatedtext", "generation", "completion", "response")
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+TOKENS = _names("tokens token tokenizedtext words word form char chars text")
+SENTENCE_IDS = _names(
+    "sentenceid sentid sentence sent sid sentenceidx sentenceno sentencenumber sentenceindex "
+    "sentencenum sentidx"
+)
+DOCUMENTS = _names("document documentid docid dockey doc origid")
+REFERENCES = _names(
+    "references reference gold goldtags goldtag goldlabel goldlabels true truetags truetag "
+    "truelabel truelabels ytrue ref truth"
+)
+PREDICTIONS = _names(
+    "predictions prediction predicted pred preds ypred predtags predtag predlabel predlabels "
+    "predictedtags predictedtag guess predictedlabel predictedlabels predictedspans predictedner "
+    "system predictedentities predspans prednertags predictednertags"
+)
+SPANS = _names("spans entities entitymentions ents mentions")
+TAGS = _names(
+    "nertags nertag ner tags tag labels label netag ne bio iob entity namedentities biotag biotags"
+)
+NOT_ENTITIES = _names("pos postag postags upos xpos chunk chunktag chunktags")
+OUTPUTS = _names("output generated generatedtext generation completion response")
 
 
 def simplified(name: str) -> str:

@@ -23,6 +23,7 @@ from spanscore.formats.sheets import read_sheet
 from spanscore.formats.text import raw_blocks, read_blocks, read_lines, read_start
 
 _JSON_START = re.compile(r'\s*(\{\s*("[^"\n]*"\s*:|\})|\[\s*([\[{\]]|("[^"\n]*"|-?\d+)\s*[,\]]))')
+_SAMPLE_BYTES = 2**18
 _NOT_FOR = {
     "columns": ("offsets", "cover_gaps"),
     "JSON": ("sentence_column", "header", "cover_gaps"),
@@ -110,14 +111,13 @@ def finished(chunks: Iterator[Corpus], source: str, options: ReadOptions) -> Ite
 
 def _read_lines_of_tags(path: Path, options: ReadOptions) -> Iterator[Corpus]:
     source, blocks = str(path), read_blocks(path, options.encoding)
-    head: list[bytes] = []
+    start = b""
     for block in blocks:
-        # Blocks of blank lines say nothing about the layout, but they count for line numbers.
-        head.append(block)
-        if block.strip() or len(head) > 64:
+        start += block
+        if len(start) >= _SAMPLE_BYTES:
             break
-    start = b"".join(head)
-    sample = [line.decode() for line in start.split(b"\n", SAMPLE_LINES)[:-1]]
+    blank_lines = len(start) - len(start.lstrip(b"\n"))
+    sample = [line.decode() for line in start.split(b"\n", blank_lines + SAMPLE_LINES)[:-1]]
     if holds_sentences_of_tags(sample) and not (options.paired or options.tag_column):
         rows = (
             Sentence([], tags=list(line.split()), line=number)

@@ -10,7 +10,7 @@ from spanscore.core.errors import InputError, listing, quoted, setting
 from spanscore.formats import field_names as names
 from spanscore.formats.reading import ReadOptions, notices
 
-BARE_RECORD = "predictions"
+BARE_RECORD = "labels"
 
 Record = Mapping[str, Any]
 

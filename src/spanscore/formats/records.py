@@ -176,7 +176,7 @@ class _RecordReader:
 
 def read_unplaced(values: Any, where: str) -> list[Span]:
     try:
-        spans = [Span(*value.get("touches", (0, 0)), value["label"]) for value in values]
+        spans = [Span._make((*value.get("touches", (0, 0)), value["label"])) for value in values]
         if all((type(s.start), type(s.end), type(s.label)) == (int, int, str) for s in spans):
             if all(0 <= span.start <= span.end < 2**31 for span in spans):
                 return spans

@@ -33,7 +33,8 @@ def _sentences(
     lines: Iterator[str], source: str, layout: Layout
 ) -> Iterator[tuple[Sentence, list[int]]]:
     markers = Markers()
-    sentence, numbers = Sentence([], tags=[]), []
+    sentence = Sentence([], tags=[])
+    numbers: list[int] = []
     finished: set[tuple[str | None, str | None]] = set()
     ends, index = False, ""
 

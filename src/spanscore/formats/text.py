@@ -6,7 +6,7 @@ import codecs
 import gzip
 import zlib
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 
 from spanscore.core import limits
@@ -167,10 +167,9 @@ def _undecodable(source: str, name: str, error: UnicodeError, lines: int) -> Inp
 def _guess_encoding(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    accented = [line for line in data.splitlines() if not line.isascii()][:2000]
-    sample = b"\n".join(accented)
+    sample = b" ".join([word for word in data.split() if not word.isascii()][:2000])
     # Western text has a few high bytes among ASCII letters; other scripts have runs of them.
-    runs = sum(a > 127 and b > 127 for a, b in zip(sample[: 2**16], sample[1:], strict=False))
+    runs = sum(a > 127 and b > 127 for a, b in pairwise(sample[: 2**16]))
     if 4 * runs > sum(byte > 127 for byte in sample[: 2**16]):
         if best := from_bytes(sample, cp_isolation=list(_LEGACY[1:])).best():
             return str(best.encoding)

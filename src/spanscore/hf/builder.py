@@ -19,7 +19,7 @@ from spanscore.corpora.source import Source, split_name
 from spanscore.formats.writing import span_records
 
 
-class CorpusBuilder(datasets.GeneratorBasedBuilder):  # type: ignore[misc]
+class CorpusBuilder(datasets.GeneratorBasedBuilder):
     """Takes `config_name`, `data_dir`, the corpus's options, and `splits` to build only some."""
 
     CORPUS: ClassVar[str] = ""

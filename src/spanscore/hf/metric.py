@@ -24,8 +24,18 @@ from spanscore.core.tags import Tags
 from spanscore.hf.metric_results import METRICS, SPANS, TAGS, TEXTS, TOKENS
 from spanscore.seqeval.arguments import translate
 
-_LOADING_ARGUMENTS = ("config_name", "keep_in_memory", "cache_dir", "num_process", "process_id")
-_LOADING_ARGUMENTS += ("seed", "experiment_id", "hash", "max_concurrent_cache_files", "timeout")
+_LOADING_ARGUMENTS = (
+    "config_name",
+    "keep_in_memory",
+    "cache_dir",
+    "num_process",
+    "process_id",
+    "seed",
+    "experiment_id",
+    "hash",
+    "max_concurrent_cache_files",
+    "timeout",
+)
 _STRINGS = datasets.Sequence(datasets.Value("string"))
 _SPAN = {
     "start": datasets.Value("int64"),
@@ -35,7 +45,7 @@ _SPAN = {
 _FEATURES = {TAGS: _STRINGS, TOKENS: _STRINGS, SPANS: [_SPAN], TEXTS: datasets.Value("string")}
 
 
-class Metric(evaluate.Metric):  # type: ignore[misc]
+class Metric(evaluate.Metric):
     """Keeps batches in memory as they came, since Arrow would be slow and would coerce them.
 
     Several processes exchange rows through evaluate's own files, each row as one JSON string.

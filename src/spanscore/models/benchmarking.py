@@ -61,8 +61,18 @@ _OPERATIONAL |= {
     "trust_remote_code",
     "endpoint",
 }
-_LLM_OPTIONS = ("prompt", "shots", "max_new_tokens", "output_format", "unaligned", "unknown_types")
-_LLM_OPTIONS += ("api_key_env", "concurrency", "timeout", "retries")
+_LLM_OPTIONS = (
+    "prompt",
+    "shots",
+    "max_new_tokens",
+    "output_format",
+    "unaligned",
+    "unknown_types",
+    "api_key_env",
+    "concurrency",
+    "timeout",
+    "retries",
+)
 
 
 class BenchmarkRun:
@@ -258,7 +268,7 @@ class BenchmarkRun:
 
     def _jobs(self) -> list[Job]:
         given, jobs = self.given, []
-        sizes = [at_least("train_size", size, 1) for size in given.get("train_size", ())] or [None]
+        sizes = [at_least("train_size", size, 1) for size in given.get("train_size", ())]
         for name in self.settings:
             if self.is_llm and name != ZERO_SHOT:
                 raise InputError(
@@ -274,7 +284,9 @@ class BenchmarkRun:
             varies = trains or given.get("shots") or "seeds" in given
             seeds = self.benchmark.first_seeds(given.get("seeds") if varies else 1)
             recipe = self.recipe if trains else None
-            jobs += plan_jobs(self.targets, [name], seeds, sizes, recipe, "batch_size" in given)
+            jobs += plan_jobs(
+                self.targets, [name], seeds, sizes or [None], recipe, "batch_size" in given
+            )
         return jobs
 
     @cached_property

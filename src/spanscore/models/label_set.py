@@ -44,7 +44,7 @@ class LabelSet:
         usable = replace(usable, locate=lambda position: f"id {position}")
         alphabet = read_alphabet(usable, f"labels of {model}", scheme, suffix)
         # All labels are known here, so a lack of B means IO and not IOB2 with errors.
-        self.scheme = "IO" if alphabet.detected == {"I"} else alphabet.scheme
+        self.scheme = "IO" if alphabet.detected == frozenset("I") else alphabet.scheme
         self.types = alphabet.types
         self._roles: list[int] = alphabet.role[usable.ids].tolist()
         self._types: list[int] = alphabet.type[usable.ids].tolist()

@@ -61,7 +61,9 @@ def train_model(
     training_data = target.load(recipe, seed, other("validation"))
     if processes.is_main:
         notices.info(f"Selecting the best epoch on {training_data.selection}.")
-    runner = test and runner_after(training_data, test, {**given, "seed": seed}, out / "run")
+    runner = (
+        runner_after(training_data, test, {**given, "seed": seed}, out / "run") if test else None
+    )
     if runner:
         runner.processes = processes
         runner.check()

@@ -103,7 +103,7 @@ def folder_name(name: str) -> str:
 
 def _folders(sources: Sequence[Source], out: Path | None) -> list[RunFolder | None]:
     if out is None or len(sources) == 1:
-        return [out and RunFolder(out)] * len(sources)
+        return [RunFolder(out) if out else None] * len(sources)
     if RunFolder(out).is_finished:
         raise InputError(f"{out} already holds a single run. Choose another folder for several.")
     return [RunFolder(out / name) for name in distinct_names([source.name for source in sources])]
@@ -155,9 +155,7 @@ class Runner:
 
     def check(self, keep_finished: bool = False) -> None:
         if self.folder and not (keep_finished and self.folder.is_finished):
-            self.processes.from_main(
-                lambda: self.folder and self.folder.check_free(self._overwrite)
-            )
+            self.processes.from_main(partial(self.folder.check_free, self._overwrite))
         if self.scoring.given.get("train") is not None:
             self.scoring = replace(
                 self.scoring, training_mentions=frozenset(self.training().mention_texts())
@@ -190,10 +188,9 @@ class Runner:
 
             self.processes.from_main(begin)
             self._predict(predictor, journals)
-            result = self.processes.from_main(
+            return self.processes.from_main(
                 lambda: self._finish(folder, journals[0], model, setup, policy, match)
             )
-        return result
 
     @cached_property
     def _survey(self) -> tuple[int, str, Task]:

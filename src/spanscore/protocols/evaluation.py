@@ -155,7 +155,7 @@ def without_spaces(chunks: Iterator[Corpus]) -> Iterator[Corpus]:
 
 
 def has_spaces(corpus: Corpus) -> bool:
-    return len(_solid_positions(corpus)) < corpus.offsets[-1]
+    return len(_solid_positions(corpus)) < int(corpus.offsets[-1])
 
 
 def _solid_positions(corpus: Corpus) -> Array:

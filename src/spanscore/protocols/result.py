@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from pathlib import Path
+from statistics import fmean
 from typing import Any
+
+import numpy as np
 
 from spanscore.analysis.error_analysis import ErrorAnalysis
 from spanscore.analysis.intervals import Intervals, bootstrap
 from spanscore.core.errors import InputError, counted, listing
-from spanscore.core.scores import Scores, figure_name, pooled
+from spanscore.core.options import Options
+from spanscore.core.ratios import Averaging
+from spanscore.core.scores import Average, Scores, figure_name, pooled
 from spanscore.core.table import Cell, Table, Tabular, percent, percent_range
 from spanscore.protocols.evaluation import Evaluation
 
@@ -99,39 +104,26 @@ def run_table(run: Run, intervals: Intervals | None = None) -> Table:
 def across_datasets(runs: Sequence[Run]) -> Table:
     """A row per corpus and per language of several corpora, then the pooled score and the mean."""
 
-    def pooled_row(name: str, group: Sequence[Run]) -> list[Cell]:
-        tp, fp, fn, partial = (
-            sum(getattr(run.scores.micro, count) for run in group)
-            for count in ("tp", "fp", "fn", "partial")
-        )
-        credit, sizes = tp + partial / 2, (tp + partial + fp, tp + partial + fn)
-        ratios = [credit / size if size else 0.0 for size in (*sizes, sum(sizes) / 2)]
-        mean = sum(run.scores.main.value for run in group) / len(group)
-        return [
-            name,
-            language(group[0]) if len(group) < len(runs) else "",
-            *map(percent, ratios),
-            percent(mean),
-            sizes[1],
-        ]
+    def row(name: str, group: Sequence[Run]) -> list[Cell]:
+        micro = pooled_micro([run.scores.to_dict()["micro"] for run in group])
+        mean = fmean(run.scores.main.value for run in group)
+        support = sum(run.scores.micro.support for run in group)
+        return [name, *map(percent, astuple(micro)), percent(mean), support]
 
-    def language(run: Run) -> str:
-        return str(run.record.get("data", {}).get("language") or "")
-
-    groups: dict[str, list[Run]] = {}
+    languages: dict[str, list[Run]] = {}
     for run in runs:
-        groups.setdefault(language(run), []).append(run)
+        languages.setdefault(run.record["data"].get("language") or "", []).append(run)
     rows = []
-    for name, group in sorted(groups.items()):
-        rows += [pooled_row(run.dataset, [run]) for run in group]
-        if name and 1 < len(group) < len(runs):
-            rows.append(pooled_row(f"all {name}", group))
-    mains = sorted({figure_name(run.scores.main.name) for run in runs})
-    total = pooled_row(f"all {len(runs)}", runs)
-    columns = ["dataset", "language", "precision", "recall", "micro F1", "main score", "support"]
-    if not any(groups):
-        columns, total, *rows = ([row[0], *row[2:]] for row in (columns, total, *rows))  # type: ignore[assignment]
-    note = (
-        f"Pooled micro F1 {total[-3]}; mean over the datasets {total[-2]} ({' or '.join(mains)})."
-    )
-    return Table(columns, rows, [total], "All datasets", [note])
+    for language, group in sorted(languages.items()):
+        rows += [row(run.dataset, [run]) for run in group]
+        rows += [row(f"language {language}", group)] if language else []
+    total = row(f"all {len(runs)}", runs)
+    mains = " or ".join(sorted({figure_name(run.scores.main.name) for run in runs}))
+    columns = ["dataset", "precision", "recall", "pooled micro F1", f"mean {mains}", "support"]
+    return Table(columns, rows, [total], "All datasets")
+
+
+def pooled_micro(counts: Sequence[Mapping[str, Any]]) -> Average:
+    """From the `micro` entries of several results."""
+    sums = [sum(own.get(name, 0) for own in counts) for name in ("tp", "fp", "fn", "partial")]
+    return Average(*Averaging(Options(), ()).per_type(np.array(sums)).tolist())

@@ -164,7 +164,8 @@ def score_predictions(source: Source, path: Path, scoring: Scoring) -> Run:
         {"data": source.to_record(), "model": record.get("model") or {"name": str(path)}},
         documents=evaluation.gold.documents,
         _load_evaluation=lambda: evaluation,
-        _training_mentions=scoring.training_mentions or (folder and folder.training_mentions()),
+        _training_mentions=scoring.training_mentions
+        or (folder.training_mentions() if folder else None),
     )
 
 

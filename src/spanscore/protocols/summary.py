@@ -14,6 +14,7 @@ from spanscore.core.scores import FORMAT, figure_name
 from spanscore.core.table import Cell, Table, Tabular, percent
 from spanscore.formats.json_values import read_json_object
 from spanscore.protocols.recipes import published_figure
+from spanscore.protocols.result import pooled_micro
 from spanscore.protocols.run_folder import RunFolder, check_format
 
 SUMMARY = "summary.json"
@@ -168,10 +169,7 @@ def _over_datasets(
     """Means are taken within each seed first, so that their standard error is over seeds too."""
 
     def pooled_f1(results: Sequence[Result]) -> float:
-        tp, fp, fn, partial = (
-            sum(r["micro"].get(n, 0) for r in results) for n in ("tp", "fp", "fn", "partial")
-        )
-        return float((2 * tp + partial) / max(2 * (tp + partial) + fp + fn, 1))
+        return pooled_micro([result["micro"] for result in results]).f1
 
     def rows(name: str, members: Sequence[Mapping[int, Result]]) -> list[dict[str, Any]]:
         by_seed = [[member[seed] for member in members] for seed in members[0]]

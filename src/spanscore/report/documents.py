@@ -86,7 +86,7 @@ def comma_separated(tables: Sequence[Table]) -> str:
     blocks = []
     for table in tables:
         extra = {"table": table.title} if len(tables) > 1 and table.title else {}
-        extra |= {"signature": note for note in table.notes if _is_signature(note)}
+        extra |= dict(zip(["signature"], filter(_is_signature, table.notes), strict=False))
         buffer = io.StringIO()
         writer = csv.writer(buffer, lineterminator="\n")
         writer.writerow(map(text, [*table.columns, *extra]))

@@ -17,6 +17,8 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 import gradio as gr
 
+__all__ = ["check_pasted", "gr", "launch", "page", "with_messages"]
+
 MAX_UPLOAD_BYTES = 20 * MIB
 
 

@@ -88,32 +88,36 @@ class _Copy:
             elif copy >= 0 and end <= copies[copy] + size:
                 found = start - copies[copy]
             else:
-                found = self._best_occurrence(start, end, taken)
+                # After a whole copy, the model is starting the sentence again.
+                begin = min(copies[copy] + size, start) if copy >= 0 else 0
+                found = self._best_occurrence(begin, start, end, taken)
             if found is not None:
                 taken.add((found, end - start))
             text = self.text[mention.start : min(mention.end, mention.start + _PREAMBLE)]
             yield _generated(self.source, found, end - start, mention.label, text)
 
-    def _best_occurrence(self, start: int, end: int, taken: set[tuple[int, int]]) -> int | None:
+    def _best_occurrence(
+        self, begin: int, start: int, end: int, taken: set[tuple[int, int]]
+    ) -> int | None:
         candidates = self.source.occurrences(self.folded[start:end])
         if len(candidates) < 2:
             return candidates[0] if candidates else None
-        size, expected = end - start, self._aligned(start)
+        size, expected = end - start, start - begin if begin else self._aligned(start)
         nearest = bisect_left(candidates, expected)
         candidates = candidates[max(nearest - _CANDIDATES, 0) : nearest + _CANDIDATES]
 
         def merit(at: int) -> tuple[int, ...]:
             whole, free = self.source.is_whole_tokens(at, at + size), (at, size) not in taken
-            agreement = self._agreement(start, end, at)
+            agreement = self._agreement(begin, start, end, at)
             # An occurrence that the alignment chose outweighs a few letters that happen to agree.
             return agreement + 4 * (at == expected) + 4 * whole + 4 * free, -abs(at - expected)
 
         return max(candidates, key=merit)
 
-    def _agreement(self, start: int, end: int, at: int) -> int:
+    def _agreement(self, begin: int, start: int, end: int, at: int) -> int:
         """How well the text around a mention matches the text around an occurrence."""
         own, source, stop = self.folded, self.source.folded, at + end - start
-        left = min(_CONTEXT, start, at)
+        left = min(_CONTEXT, start - begin, at)
         right = min(_CONTEXT, len(own) - end, len(source) - stop)
         sides = (
             (own[start - left : start], source[at - left : at], Postfix),

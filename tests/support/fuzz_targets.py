@@ -1,0 +1,139 @@
+"""Each target feeds bytes to one parser. Only InputError may come out.
+
+Hypothesis drives them in the tests, and atheris at length:
+    PYTHONPATH=tests python -m support.fuzz_targets columns -max_total_time=300
+"""
+
+import contextlib
+import sys
+import tempfile
+import warnings
+from collections import Counter
+from pathlib import Path
+
+if __name__ == "__main__":
+    import atheris
+
+    instrumented = atheris.instrument_imports(include=["spanscore"])
+else:
+    instrumented = contextlib.nullcontext()
+
+with instrumented:
+    from spanscore import InputError, score_generated
+    from spanscore.core.corpus import Corpus
+    from spanscore.corpora.klue import LAYOUT
+    from spanscore.formats.ace import AceSelection, parse_ace
+    from spanscore.formats.files import read_file, read_fixed_columns
+    from spanscore.formats.generated import placing, syntax  # noqa: F401
+    from spanscore.formats.reading import ReadOptions
+    from spanscore.formats.writing import write_corpus
+
+from support import ace_documents
+
+SEPARATOR = b"\x01"
+SCRATCH = tempfile.TemporaryDirectory()
+FOLDER = Path(SCRATCH.name)
+
+
+def saved(name, data):
+    (FOLDER / name).write_bytes(data)
+    return FOLDER / name
+
+
+def check(corpus):
+    """What was read is consistent, and reads back equal from what is written."""
+    rows = corpus.sentences()
+    if corpus.words is None:
+        return
+    assert all(0 <= s.start < s.end <= len(row.tokens) for row in rows for s in row.spans)
+    name = ("copy.jsonl", "copy.conll", "copy.csv")[len(rows[0].tokens) % 3]
+    write_corpus(corpus, FOLDER / name)
+    again = Corpus.join(list(read_file(FOLDER / name, ReadOptions()))).sentences()
+    assert [(row.tokens, row.spans) for row in again] == [(row.tokens, row.spans) for row in rows]
+
+
+def columns(data, name="data"):
+    options = ReadOptions(
+        paired=len(data) % 5 == 0, side=("references", "predictions")[len(data) % 2]
+    )
+    check(Corpus.join(list(read_file(saved(name, data), options))))
+
+
+def json_records(data):
+    columns(data, "data.jsonl")
+
+
+def klue(data):
+    check(Corpus.join(list(read_fixed_columns(saved("klue", data), LAYOUT))))
+
+
+def brat(data):
+    text, _, annotation = data.partition(SEPARATOR)
+    saved("a.txt", text)
+    check(
+        Corpus.join(
+            list(read_file(saved("a.ann", annotation), ReadOptions(cover_gaps=len(data) % 2)))
+        )
+    )
+
+
+def ace(data):
+    sgm, _, apf = data.decode(errors="ignore").partition(SEPARATOR.decode())
+    selection = AceSelection(nested=len(data) % 2, per_character=len(data) % 3 == 0)
+    if sentences := parse_ace(sgm, apf, "d", selection, Counter()):
+        check(Corpus.from_sentences("d", sentences))
+
+
+def markup(data):
+    sentence, _, output = data.decode(errors="ignore").partition(SEPARATOR.decode())
+    tokens = sentence.split(" ")
+    for output_format in syntax.OUTPUT_FORMATS:
+        try:
+            score_generated(
+                references=[["B-A"] * len(tokens)],
+                predictions=[output],
+                tokens=[tokens],
+                output_format=output_format,
+                match="overlap",
+            )
+        except InputError as error:
+            raise AssertionError("no output may be refused") from error
+
+
+_SGM = ace_documents.plain("Al &amp; Bo met.")
+SEEDS = {
+    columns: [
+        b"-DOCSTART- O\n\n# id a1\nAda B-PER B-PER\n#a O I-PER\n\nb I-X O\n",
+        b"# newdoc\n1\ta\tB-X\t-\n2\t \tO\t-\n\n1\t#\tO\t-\n",
+        b'sentence_id,token,gold,pred\n1,"a,",B-X,O\n1,"""",O,O\n2,b,O,O\n',
+    ],
+    json_records: [
+        b'{"id":1,"tokens":["a","b"],"tags":["B-X","O"],"predictions":[[0,1,"X"]]}\n' * 2,
+        b'[{"text":"ab c","tokens":["ab","c"],"entities":[{"start":0,"end":2,"label":"X","text":"ab"}]}]',
+        b'{"doc_key":"d","sentences":[["a"],["b"]],"ner":[[],[[1,1,"X"]]]}',
+        b'{"tokens":["a"],"references":[],"spans":[],"unplaced":[{"label":"X","touches":[0,1]}]}',
+    ],
+    klue: ["## a : b\tc\n## id-1\t<가:PS>\n가\tB-PS\n \tI-PS\n#\tO\n\n".encode()],
+    brat: [b"Al Bo\r\nmet.\x01T1\tX 0 2;3 5\tAl Bo\nT2\tY 7 9\tme\nR1\ta b\n"],
+    ace: [
+        f"{_SGM}\x01{ace_documents.annotation(_SGM, [('PER', 'NAM', 'Al &amp; Bo', 'Bo', 0)])}".encode()
+    ],
+    markup: [
+        b'a # b a @@\x01<think></think>A @@ a # ## <entity type="A">b &amp;</entity> [{"text": "a", "type": "A"}] A@@a###'
+    ],
+}
+
+
+def attempt(target, data):
+    with warnings.catch_warnings(), contextlib.suppress(InputError):
+        warnings.simplefilter("ignore")
+        target(data)
+
+
+if __name__ == "__main__":
+    chosen = globals()[sys.argv.pop(1)]
+    (FOLDER / "seeds").mkdir()
+    for number, seed in enumerate(SEEDS[chosen]):
+        saved(f"seeds/{number}", seed)
+    atheris.Setup([*sys.argv, str(FOLDER / "seeds")], lambda data: attempt(chosen, data))
+    atheris.Fuzz()

@@ -1,0 +1,34 @@
+"""Small inputs that other scorers get wrong."""
+
+import json
+import warnings
+from pathlib import Path
+
+import pytest
+
+import spanscore
+
+CASES = json.loads((Path(__file__).parent / "fixtures/cases.json").read_text("utf-8"))
+
+
+@pytest.mark.parametrize("case", CASES, ids=[case["id"] for case in CASES])
+def test_case(case):
+    expect, call = case["expect"], getattr(spanscore, case["call"])
+    arguments = {
+        "references": case["references"],
+        "predictions": case["predictions"],
+        **case["options"],
+    }
+    if "error" in expect:
+        with pytest.raises(spanscore.InputError) as raised:
+            call(**arguments)
+        assert [part for part in expect["error"] if part not in str(raised.value)] == []
+        return
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        scores = call(**arguments)
+    micro = scores.micro
+    assert (micro.tp, micro.fp, micro.fn) == (expect["tp"], expect["fp"], expect["fn"])
+    assert bool(caught) == expect.get("warns", False)
+    assert list(scores.per_type) == expect.get("types", list(scores.per_type))
+    assert scores.macro.f1 == pytest.approx(expect.get("macro_f1", scores.macro.f1))
