@@ -24,7 +24,7 @@ test-oldest: $(OLDEST)/.ready
 	$(OLDEST)/bin/pytest -n 2 --dist loadfile $(shell grep -l 'pytest.mark.hf' tests/test_*.py)
 
 test-release: $(VENV)/.development
-	$(VENV)/bin/pytest -s tests/release/check_*.py
+	$(VENV)/bin/pytest tests/release/check_*.py
 
 benchmark: $(VENV)/.development
 	$(VENV)/bin/python scripts/benchmark.py

@@ -19,7 +19,21 @@ from spanscore import InputError, SpanscoreWarning
 from spanscore.formats.generated.placing import read_output
 from spanscore.formats.generated.syntax import render
 
-SENTENCE = ['Paris', 'said', '"', 'Paris', 'is', 'dear', '"', 'to', 'Ada', 'King', 'in', 'Paris', '.']
+SENTENCE = [
+    "Paris",
+    "said",
+    '"',
+    "Paris",
+    "is",
+    "dear",
+    '"',
+    "to",
+    "Ada",
+    "King",
+    "in",
+    "Paris",
+    ".",
+]
 
 
 def placed(output, tokens=SENTENCE, output_format="markup"):

@@ -30,7 +30,7 @@ BEYOND = {
     "row": (lambda: b"a\tO\n" * 3000 + b"a" * (2 * MIB) + b"\tO\n", "1 MiB"),
     "sentence": (lambda: b"abcdefgh\tO\n" * (6 * MIB), "blank lines"),
     "gzip bomb": (lambda: gzip.compress(b"a\tO\n\n" * MIB, 9) * 2000, "200 times"),
-    "blank bomb": (lambda: gzip.compress(b"\n" * (8 * MIB), 9) * 2000, "200 times"),
+    "blank bomb": (lambda: gzip.compress(b"a\tO" + b"\n" * (8 * MIB), 9) * 2000, "200 times"),
     "depth": (lambda: b"[" * 1_000_000, "64 levels"),
     "types": (
         lambda: b"".join(b"a\tB-%d\n" % number for number in range(25_000)),

@@ -34,7 +34,7 @@ Data = Annotated[str, typer.Argument(help="A dataset, a file, a brat folder or h
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is at OUT.")]
 To = Annotated[str | None, typer.Option(help=f"{', '.join(FORMATS)}. Default: by OUT's ending.")]
 
-_TAGS = flags.SCORING.only("scheme", "suffix")
+_TAGS = flags.SCORING.only("scheme", "suffix", "ignore")
 
 
 @flags.with_flags(flags.DATA.only("data_dir", "ontology"), flags.OUTPUT)
@@ -154,7 +154,9 @@ def transform_data(
 
 
 def _tag_options(given: flags.Given) -> Options:
-    return Options.parse({name: given.get(name) for name in ("scheme", "suffix")})
+    return Options.parse(
+        {name: given[name] for name in ("scheme", "suffix", "ignore") if name in given}
+    )
 
 
 def _check_free(path: Path, overwrite: bool) -> None:

@@ -10,8 +10,9 @@ from typing import Annotated, Any, get_type_hints
 
 import typer
 
-from spanscore.core.errors import InputError, quoted
+from spanscore.core.errors import InputError, choose, quoted
 from spanscore.formats.json_values import parse_json, read_json_object
+from spanscore.formats.reading import OFFSETS
 
 Given = dict[str, Any]
 
@@ -111,6 +112,10 @@ def _ignore(values: Sequence[str]) -> list[int | str]:
     return [int(value) if value.removeprefix("-").isdecimal() else value for value in values]
 
 
+def _offsets(value: str) -> str:
+    return choose("offsets", value, OFFSETS)
+
+
 def _taxonomy(value: str) -> Any:
     return value if (mapping := _json_mapping(value)) is None else mapping
 
@@ -155,6 +160,7 @@ FILES = Group(
 PREDICTION_FILES = Group(
     "Files",
     [
+        Flag("prediction_offsets", str, "As --offsets, for the predictions.", None, _offsets),
         Flag("prediction_column", str, "The column or field of the predictions.", "COLUMN"),
         Flag("prediction_token_column", str, "The column of the predictions' tokens.", "COLUMN"),
         Flag(

@@ -25,7 +25,12 @@ from spanscore.protocols.result import Run
 from spanscore.protocols.run_folder import find_runs
 from spanscore.protocols.stored import Scoring, rescore, score_predictions, training_source
 
-_PREDICTION_FLAGS = ("prediction_column", "prediction_token_column", "allow_different_tokens")
+_OWN_FLAGS = {
+    "tag_column": "prediction_column",
+    "token_column": "prediction_token_column",
+    "offsets": "prediction_offsets",
+}
+_PREDICTION_FLAGS = (*_OWN_FLAGS.values(), "allow_different_tokens")
 
 
 def is_run_folder(name: str) -> bool:
@@ -104,35 +109,31 @@ def _scoring(given: Given, keep_text: bool) -> Scoring:
 def _readings(
     data: str, predictions: str, given: Given, paired: bool
 ) -> tuple[ReadOptions, ReadOptions]:
-    """Each side gets the flags that bear on its format. One that bears on neither is refused later."""
-    gold = replace(DataRequest.parse(given).reading, paired=paired)
-    own = replace(gold, side="predictions", tag_column=given.get("prediction_column"))
-    own = replace(
-        own, token_column=given.get("prediction_token_column", own.token_column if paired else None)
+    """Flags that name a column or a way of counting are for DATA, unless DATA cannot use them."""
+    reading = replace(DataRequest.parse(given).reading, paired=paired)
+    gold = (
+        applicable_options(Path(data), reading)
+        if not is_catalogued(data) and Path(data).is_file()
+        else reading
     )
+    gold = ReadOptions() if is_catalogued(data) else gold
+    for_data_alone = (
+        ("tag_column", "offsets") if paired else ("tag_column", "offsets", "token_column")
+    )
+    values = {name: None for name in for_data_alone if getattr(gold, name)}
+    for name, flag in _OWN_FLAGS.items():
+        values |= {name: given[flag]} if flag in given else {}
+    own = replace(reading, side="predictions", **values)  # type: ignore[arg-type]
     if paired:
         return replace(gold, other_column=own.tag_column), replace(
             own, other_column=gold.tag_column
         )
-    if is_catalogued(data):
-        own = replace(
-            own,
-            token_column=own.token_column or gold.token_column,
-            tag_column=own.tag_column or gold.tag_column,
-        )
-        return ReadOptions(), own
     if Path(predictions).exists() and not is_run_folder(predictions):
-        own = applicable_options(
-            Path(predictions),
-            replace(own, header=False, sentence_column=None),
-            keep=("token_column", "tag_column"),
+        # What DATA has used need not apply here too. Anything else that does not is refused.
+        unused = tuple(
+            name for name in READ_OPTION_NAMES if getattr(own, name) != getattr(gold, name)
         )
-        if Path(data).is_file():
-            usable = applicable_options(Path(data), gold)
-            gold = replace(
-                gold,
-                **{n: getattr(usable, n) for n in ("offsets", "cover_gaps") if getattr(own, n)},
-            )
+        own = applicable_options(Path(predictions), own, keep=unused)
     return gold, own
 
 

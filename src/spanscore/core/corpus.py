@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from spanscore.core.arrays import Array, join_offsets, offsets_of, row_of, split_rows
-from spanscore.core.decoding import decode_leniently
+from spanscore.core.decoding import Reading, decode_leniently
 from spanscore.core.encoding import encode
 from spanscore.core.spans import Span, SpanTable
 from spanscore.core.tags import Tags, sentence_place
@@ -56,6 +56,7 @@ class Sentence:
     kinds: dict[Span, str] | None = None
     loose: list[Span] = field(default_factory=list)
     line: int = 0
+    text: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,8 @@ class Corpus:
 
     `lines` holds each token's line in `source`. `own_tokens` is false where the tokens were cut
     from raw text by this library, so that two files of the same text may differ in them.
+    `texts` are then the raw texts, if each sentence had one. `reading` says how spans were decoded,
+    if they came as tags on other tokens.
     """
 
     source: str
@@ -76,6 +79,8 @@ class Corpus:
     lines: Array | None = None
     own_tokens: bool = True
     line_word: str = "line"
+    texts: list[str] | None = None
+    reading: Reading | None = None
 
     @classmethod
     def from_sentences(cls, source: str, rows: Sequence[Sentence], **details: Any) -> Corpus:
@@ -102,6 +107,7 @@ class Corpus:
             column("document"),
             column("kinds"),
             np.repeat(lines, lengths) if lines.any() else None,
+            texts=column("text"),
             **details,
         )
 
@@ -132,6 +138,7 @@ class Corpus:
             np.concatenate(lines) if filled and len(lines) == len(filled) else None,
             all(part.own_tokens for part in parts),
             parts[0].line_word,
+            column("texts"),
         )
 
     def __len__(self) -> int:
@@ -155,11 +162,24 @@ class Corpus:
             None if self.lines is None else self.lines[begin:end],
             self.own_tokens,
             self.line_word,
+            self.texts and self.texts[first:stop],
+        )
+
+    def keep(self, positions: Array) -> Corpus:
+        """Only the tokens at the given flat positions. Spans are first written as tags."""
+        words = self.words.strings() if self.words else None
+        return replace(
+            self,
+            offsets=np.searchsorted(positions, self.offsets),
+            annotation=(self.tags or self.iob2()).keep(positions),
+            words=None if words is None else Words([words[at] for at in positions.tolist()]),
+            kinds=None,
+            lines=None if self.lines is None else self.lines[positions],
         )
 
     def without_text(self) -> Corpus:
         """Only what counting needs, which is a small share of the memory."""
-        return replace(self, words=None, ids=None, kinds=None)
+        return replace(self, words=None, ids=None, kinds=None, texts=None)
 
     def place(self, position: int) -> str:
         """Where the token at a flat position stands in the source."""

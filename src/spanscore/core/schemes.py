@@ -190,6 +190,8 @@ def _problem(tag: object, scheme: str) -> str | None:
             "is a number written as text. The outside tag is the letter O; for ids, pass "
             f"integers and name them with {setting('labels')}."
         )
+    if len(parts := tag.split()) > 1 and all(map(is_marked_tag, parts)):
+        return "is several tags. Split each sentence's tags into a list, with one per token."
     if is_padding(tag) and (scheme != "plain" or tag[0] in "<["):
         return (
             "looks like padding. To leave out the positions where the reference has it, "

@@ -17,14 +17,16 @@ from spanscore.core.options import Options
 from spanscore.core.schemes import commonest_scheme, read_alphabet, tag_problem
 from spanscore.core.scoring import Annotation
 from spanscore.core.table import Cell, Table, percent
+from spanscore.core.tag_input import scored_positions
 from spanscore.corpora.ace2005 import PUBLISHED_COVERAGE, PUBLISHED_MENTIONS
 from spanscore.corpora.catalogue import DataRequest, find_dataset
 from spanscore.corpora.source import Source
+from spanscore.formats.reading import notices
 
 
 def well_formed(source: Source, options: Options) -> Corpus:
     """The whole corpus as spans, with a warning if that took repairs."""
-    corpus = source.whole()
+    corpus = _without_padding(source.whole(), options)
     side = Annotation.of(corpus.tags or corpus.spans, "references", _for(source, options))
     spans, reading = side.decoded()
     if reading.repairs:
@@ -36,7 +38,7 @@ def well_formed(source: Source, options: Options) -> Corpus:
 
 
 def statistics_of(source: Source, options: Options, request: DataRequest) -> dict[str, Any]:
-    corpus = Corpus.join([chunk.without_text() for chunk in source.read()])
+    corpus = _without_padding(Corpus.join([c.without_text() for c in source.read()]), options)
     side = Annotation.of(corpus.tags or corpus.spans, "references", _for(source, options))
     spans, reading = side.decoded()
     counts = np.bincount(spans.type, minlength=len(spans.types)).tolist()
@@ -77,7 +79,7 @@ def statistics_tables(values: Mapping[str, Any]) -> list[Table]:
 
 def ill_formed_tags(source: Source, options: Options) -> Iterator[str]:
     """Every tag that is not one, is not of the scheme, or may not stand where it does."""
-    corpus = Corpus.join([chunk.without_text() for chunk in source.read()])
+    corpus = _without_padding(Corpus.join([c.without_text() for c in source.read()]), options)
     if (tags := corpus.tags) is None:
         return
     scheme, suffix = _for(source, options).scheme_references, options.suffix
@@ -96,6 +98,14 @@ def ill_formed_tags(source: Source, options: Options) -> Iterator[str]:
     found += Chunks(tags, read_alphabet(tags, "tags", scheme, suffix)).problems()
     for position, problem in sorted(found):
         yield f"{tags.place(position)}: {problem}"
+
+
+def _without_padding(corpus: Corpus, options: Options) -> Corpus:
+    kept = scored_positions(corpus.tags, options) if corpus.tags else None
+    if kept is None:
+        return corpus
+    notices.info(f"{corpus.source}: left out {corpus.offsets[-1] - len(kept):,} ignored positions.")
+    return corpus.keep(kept)
 
 
 def _for(source: Source, options: Options) -> Options:

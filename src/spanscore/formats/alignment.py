@@ -38,6 +38,8 @@ def align(
 
     golds, predicteds = [], []
     for gold, predicted in _in_step(gold_chunks, predicted_chunks):
+        if predicted.words is None:
+            _check_order(gold, predicted)
         if predicted.words is None and isinstance(predicted.annotation, SpanTable):
             _check_spans_fit(gold, predicted)
             predicted = replace(predicted, offsets=gold.offsets, lines=None)
@@ -120,6 +122,22 @@ def _refuse_tokens(
     )
 
 
+def _check_order(gold: Corpus, predicted: Corpus) -> None:
+    """Without tokens, ids are the only sign that predictions are shuffled."""
+    if not gold.ids or not predicted.ids or gold.ids == predicted.ids:
+        return
+    shared = set(gold.ids) & set(predicted.ids)
+    orders = (
+        [name for name in dict.fromkeys(ids) if name in shared] for ids in (gold.ids, predicted.ids)
+    )
+    for expected, found in zip(*orders, strict=True):
+        if expected != found:
+            raise InputError(
+                f"{predicted.source} has the id {found!r} where {gold.source} has {expected!r}. "
+                "Sort the predictions into the order of the references."
+            )
+
+
 def _check_spans_fit(gold: Corpus, predicted: Corpus) -> None:
     spans = predicted.spans
     beyond = np.flatnonzero(spans.end > np.diff(gold.offsets)[spans.sentence])
@@ -145,7 +163,8 @@ def _projected(gold: Corpus, predicted: Corpus, options: Options) -> Corpus:
         pairs = enumerate(zip(text, own_text, strict=False))
         at = next((i for i, (a, b) in pairs if a != b), min(len(text), len(own_text)))
         _refuse_tokens(gold, predicted, int(row_of(edges, at)), int(row_of(own_edges, at)), False)
-    spans = Annotation.of(predicted.tags or predicted.spans, "predictions", options).decoded()[0]
+    side = Annotation.of(predicted.tags or predicted.spans, "predictions", options)
+    spans, reading = side.decoded()
     begin = own_edges[predicted.offsets[spans.sentence] + spans.start]
     end = own_edges[predicted.offsets[spans.sentence] + spans.end]
     first = np.minimum(row_of(edges, begin), len(edges) - 2)
@@ -157,4 +176,4 @@ def _projected(gold: Corpus, predicted: Corpus, options: Options) -> Corpus:
     moved = SpanTable(
         len(gold), spans.types, sentence, first - origin, stop - origin, spans.type, loose
     )
-    return Corpus(predicted.source, gold.offsets, moved.normalised())
+    return Corpus(predicted.source, gold.offsets, moved.normalised(), reading=reading)

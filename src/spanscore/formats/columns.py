@@ -12,16 +12,18 @@ from spanscore.core import limits
 from spanscore.core.arrays import Array, smallest_id_type
 from spanscore.core.corpus import Corpus, Words
 from spanscore.core.tags import Tags
-from spanscore.formats.layout import DOCUMENT_START, SPACES, Layout, split_line
+from spanscore.formats.layout import DOCUMENT_START, SPACES, Layout, is_clearly_tag, split_line
 from spanscore.formats.markers import Markers
 
 _TAB, _LINE_FEED = 9, 10
-_TABS_TO_LINE_FEEDS = bytes.maketrans(b"\t", b"\n")
+_AS_LINES = bytes.maketrans(b"\t\0", b"\n ")
+# In a file of characters, a space can be the token. No text has a NUL, so that stands in for it.
+_SPACE_TOKEN = re.compile(rb"(?m)^  (?=[^ \t\n]+ ?$)")
 
 
 def read_columns(blocks: Iterator[bytes], source: str, layout: Layout) -> Iterator[Corpus]:
     markers, first_line = Markers(), 1
-    tidy = (_tidied(block, layout.delimiter) for block in blocks)
+    tidy = (_tidied(block, layout) for block in blocks)
     for text in _whole_sentences(tidy, source):
         grid = _Grid(text)
         corpus = _parse(grid, source, layout, markers, first_line)
@@ -30,9 +32,11 @@ def read_columns(blocks: Iterator[bytes], source: str, layout: Layout) -> Iterat
             yield corpus
 
 
-def _tidied(block: bytes, delimiter: str) -> bytes:
+def _tidied(block: bytes, layout: Layout) -> bytes:
     """The same lines with single tabs between fields and no trailing whitespace."""
-    if delimiter == SPACES:
+    if layout.delimiter == SPACES:
+        if (layout.width, layout.token) == (2, 0) and b"\n  " in block:
+            block = _SPACE_TOKEN.sub(b"\0 ", block)
         block = block.replace(b" ", b"\t")
         while b"\t\t" in block:
             block = block.replace(b"\t\t", b"\t")
@@ -86,7 +90,7 @@ class _Grid:
         wanted = np.zeros(len(edges) - 1, bool)
         wanted[1::2] = True
         fields: bytes = self.data[np.repeat(wanted, np.diff(edges))].tobytes()
-        return fields.translate(_TABS_TO_LINE_FEEDS)
+        return fields.translate(_AS_LINES)
 
 
 @dataclass
@@ -148,7 +152,7 @@ def _review(grid: _Grid, source: str, layout: Layout, markers: Markers, first_li
     for row, line in zip(rows.tolist(), grid.lines(rows), strict=True):
         fields = line.split("\t")
         if len(fields) != layout.width and len(spaced := split_line(line, SPACES)) == layout.width:
-            fields = spaced
+            fields = spaced if line[0] != "#" or is_clearly_tag(spaced[layout.tag]) else fields
         opens_sentence = row == 0 or not review.is_token[row - 1]
         is_comment = line[0] == "#" and layout.is_comment(line, fields, opens_sentence)
         if is_comment or line.isspace() or fields[0].split(SPACES)[0] == DOCUMENT_START:

@@ -11,26 +11,48 @@ def _names(text: str) -> tuple[str, ...]:
 
 
 TOKENS = _names("tokens token tokenizedtext words word form char chars text")
-SENTENCE_IDS = _names(
-    "sentenceid sentid sentence sent sid sentenceidx sentenceno sentencenumber sentenceindex "
-    "sentencenum sentidx"
-)
 DOCUMENTS = _names("document documentid docid dockey doc origid")
-REFERENCES = _names(
-    "references reference gold goldtags goldtag goldlabel goldlabels true truetags truetag "
-    "truelabel truelabels ytrue ref truth"
-)
-PREDICTIONS = _names(
-    "predictions prediction predicted pred preds ypred predtags predtag predlabel predlabels "
-    "predictedtags predictedtag guess predictedlabel predictedlabels predictedspans predictedner "
-    "system predictedentities predspans prednertags predictednertags"
-)
 SPANS = _names("spans entities entitymentions ents mentions")
 TAGS = _names(
     "nertags nertag ner tags tag labels label netag ne bio iob entity namedentities biotag biotags"
 )
 NOT_ENTITIES = _names("pos postag postags upos xpos chunk chunktag chunktags")
 OUTPUTS = _names("output generated generatedtext generation completion response")
+
+
+_REFERENCE = re.compile(r"\b(gold|true|truth|actual|target|refs?|references?)\b")
+_PREDICTION = re.compile(r"\b(pred|preds|predict\w*|guess|hyp|hat|model|system|sys|outputs?)\b")
+_ABOUT_ANOTHER = re.compile(
+    r"\b(scores?|prob\w*|conf\w*|logits?|name|version|tokens?|words?|text)\b"
+)
+_SENTENCE_ID = re.compile(r"sid|sent(ence)?(id|idx|index|no|nr|num|number)?")
+
+
+def is_prediction_name(name: str) -> bool:
+    return bool(_PREDICTION.search(_words(name)) and not _ABOUT_ANOTHER.search(_words(name)))
+
+
+def is_reference_name(name: str) -> bool:
+    """In `true_predictions`, a common name, it is the second word that counts."""
+    is_other = _ABOUT_ANOTHER.search(_words(name)) or is_prediction_name(name)
+    return bool(_REFERENCE.search(_words(name))) and not is_other
+
+
+def is_annotation_name(name: str) -> bool:
+    return simplified(name) in TAGS + SPANS or is_prediction_name(name) or is_reference_name(name)
+
+
+def is_sentence_id_name(name: str) -> bool:
+    return bool(_SENTENCE_ID.fullmatch(simplified(name)))
+
+
+def is_header_name(name: str) -> bool:
+    is_listed = simplified(name) in TOKENS + DOCUMENTS + NOT_ENTITIES
+    return is_listed or is_sentence_id_name(name) or is_annotation_name(name)
+
+
+def _words(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z0-9])|[\W_]+", " ", name[:200]).lower()
 
 
 def simplified(name: str) -> str:

@@ -16,7 +16,8 @@ from spanscore.core.tags import Tags
 from spanscore.formats import brat, parquet
 from spanscore.formats.columns import read_columns
 from spanscore.formats.json_values import read_records
-from spanscore.formats.layout import SAMPLE_LINES, Layout, detect_layout, holds_sentences_of_tags
+from spanscore.formats.layout import Layout
+from spanscore.formats.layout_detection import SAMPLE_LINES, detect_layout, holds_sentences_of_tags
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
 from spanscore.formats.records import read_record_stream
 from spanscore.formats.sheets import read_sheet
@@ -118,7 +119,7 @@ def _read_lines_of_tags(path: Path, options: ReadOptions) -> Iterator[Corpus]:
             break
     blank_lines = len(start) - len(start.lstrip(b"\n"))
     sample = [line.decode() for line in start.split(b"\n", blank_lines + SAMPLE_LINES)[:-1]]
-    if holds_sentences_of_tags(sample) and not (options.paired or options.tag_column):
+    if not (options.paired or options.tag_column) and holds_sentences_of_tags(sample):
         rows = (
             Sentence([], tags=list(line.split()), line=number)
             for number, line in enumerate(read_lines(path, options.encoding), 1)

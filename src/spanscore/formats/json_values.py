@@ -14,11 +14,12 @@ import numpy as np
 from spanscore.core import limits
 from spanscore.core.errors import InputError
 from spanscore.formats import field_names as names
+from spanscore.formats.record_shapes import span_fields
 from spanscore.formats.text import read_lines, read_text
 
 _NOT_NESTING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[^"\[\]{}]+')
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_WRAPPERS = ("data", "examples", "records", "rows", "items", "annotations", *names.PREDICTIONS)
+_WRAPPERS = ("data", "examples", "records", "rows", "items", "annotations", "predictions")
 
 
 def parse_json(text: str, source: str, first_line: int = 1) -> Any:
@@ -83,18 +84,22 @@ def _checked(text: str, where: str) -> str:
 def _records_within(value: Any) -> list[Any] | None:
     """The records of a whole-file value, or `None` if it is a single record itself."""
     if isinstance(value, list):
-        is_record = bool(value) and isinstance(value[0], (str, int)) and len(set(map(type, value)))
-        return None if is_record and not _are_texts(value) else value
+        first = value[0] if value else None
+        is_span = list(map(type, span_fields(first))) == [int, int, str]
+        is_tag = isinstance(first, (str, int)) and not _are_texts(value)
+        return None if is_span or is_tag else value
     if not isinstance(value, dict):
         return None
     text_keys = names.find_named(value, (*names.TOKENS, "sentences"))
-    if not text_keys and len(wrapped := names.find_named(value, _WRAPPERS)) == 1:
-        if isinstance(value[wrapped[0]], list) and not names.find_named(value, names.REFERENCES):
+    gold_keys = list(filter(names.is_reference_name, value))
+    if not text_keys and not gold_keys and len(wrapped := names.find_named(value, _WRAPPERS)) == 1:
+        if isinstance(value[wrapped[0]], list):
             return _records_within(value[wrapped[0]])
     columns = {key: column for key, column in value.items() if isinstance(column, list)}
-    lead = next(iter(text_keys or names.find_named(value, names.REFERENCES + names.TAGS)), None)
+    lead = next(iter(text_keys or gold_keys or names.find_named(value, names.TAGS)), None)
     if lead in columns and lead != "sentences" and columns[lead]:
-        if all(isinstance(row, list) for row in columns[lead]):
+        are_rows = all(isinstance(row, list) for row in columns[lead])
+        if are_rows and _records_within(columns[lead]) is not None:
             size = len(columns[lead])
             kept = {key: column for key, column in columns.items() if len(column) == size}
             return [dict(zip(kept, row, strict=True)) for row in zip(*kept.values(), strict=True)]

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
+from spanscore.core.corpus import Corpus
 from spanscore.core.errors import choose
 from spanscore.core.options import parse_labels
 
@@ -23,6 +24,7 @@ class ReadOptions:
 
     `side` says which annotation to take from a file that holds two, and `paired` that the file
     must hold both. `other_column` is then the one that the user named for the other side.
+    `references` lends its text to predicted character spans that come without one.
     """
 
     encoding: str | None = None
@@ -36,6 +38,7 @@ class ReadOptions:
     side: str = "references"
     paired: bool = False
     other_column: str | None = None
+    references: Callable[[], Corpus] | None = None
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> ReadOptions:
@@ -50,10 +53,13 @@ class ReadOptions:
         return cls(**values)
 
     @property
+    def offsets_flag(self) -> str:
+        return "--prediction-offsets" if self.side == "predictions" else "--offsets"
+
+    @property
     def tag_flag(self) -> str:
         return "--prediction-column" if self.side == "predictions" else "--tag-column"
 
 
-READ_OPTION_NAMES = tuple(
-    f.name for f in fields(ReadOptions) if f.name not in ("side", "paired", "other_column")
-)
+_SET_BY_CALLER = ("side", "paired", "other_column", "references")
+READ_OPTION_NAMES = tuple(f.name for f in fields(ReadOptions) if f.name not in _SET_BY_CALLER)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from spanscore.core.errors import InputError, listing, quoted, setting
+from spanscore.core.errors import InputError, listing, quoted
+from spanscore.core.schemes import is_marked_tag
 from spanscore.formats import field_names as names
 from spanscore.formats.reading import ReadOptions, notices
 
@@ -82,7 +84,9 @@ def detect_shape(sample: Sequence[Record], source: str, options: ReadOptions) ->
     if per_document and _holds_spans([row for r in sample for row in _items(r, annotation)]):
         offsets = options.offsets or "inclusive"
     elif not per_document and _holds_spans([record.get(annotation) for record in sample]):
-        offsets = options.offsets or _offsets(sample, annotation, tokens, text, source)
+        offsets = options.offsets or _offsets(
+            sample, annotation, tokens, text, source, options.offsets_flag
+        )
     ids = named(("id", "sentid", "sentenceid"), (str, int))
     document = named(names.DOCUMENTS, (str, int))
     return Shape(annotation, tokens, text, offsets, per_document, ids, document)
@@ -91,34 +95,60 @@ def detect_shape(sample: Sequence[Record], source: str, options: ReadOptions) ->
 def _annotation(
     sample: Sequence[Record], keys: list[str], source: str, options: ReadOptions
 ) -> str:
-    def usable(known: Sequence[str]) -> list[str]:
-        found = []
-        for key in names.find_named(keys, known):
-            values = [record.get(key) for record in sample if record.get(key) is not None]
-            if all(isinstance(value, (list, Mapping)) for value in values):
-                if names.simplified(key) not in names.SPANS or _holds_spans(values):
-                    found.append(key)
-        # A field that is always empty yields to one that is not.
-        return sorted(found, key=lambda key: not any(record.get(key) for record in sample))
-
-    predicted, gold = usable(names.PREDICTIONS), usable(names.REFERENCES)
-    neutral = usable(names.SPANS + names.TAGS)
-    if options.side == "predictions":
-        found = predicted or (neutral if gold or not options.paired else [])
+    values = {key: [r[key] for r in sample if r.get(key) is not None] for key in keys}
+    lists = [key for key in keys if all(isinstance(v, (list, Mapping)) for v in values[key])]
+    predicted = list(filter(names.is_prediction_name, lists))
+    gold = list(filter(names.is_reference_name, lists))
+    usual = [key for key in names.find_named(lists, names.SPANS) if _holds_spans(values[key])]
+    usual += names.find_named(lists, names.TAGS)
+    # A field that is always empty yields to one that is not.
+    usual.sort(key=lambda key: not any(values[key]))
+    if options.side == "references":
+        found = gold or usual
+    elif not predicted and "references" in keys and "unplaced" in keys:
+        found = ["spans"]  # a run's own file
     else:
-        found = gold or neutral
+        found = predicted or (usual if gold or not options.paired else [])
+        # Taking the wrong field here would score the references against themselves.
+        others = [
+            key for key in lists if key not in gold + usual and _looks_annotated(key, values[key])
+        ]
+        filled = {any(values[key]) for key in usual}
+        rivals = predicted or (
+            usual + others if others or len(filled) > 1 or _of_one_form(usual, values) else []
+        )
+        if len(rivals) > 1:
+            raise InputError(
+                f"{source} has several fields that could hold the predictions: {listing(rivals)}. "
+                "Name one with --prediction-column."
+            )
+        found = found or (others if not options.paired else [])
     if not found:
         raise InputError(
             f"{source}: none of its fields ({listing(keys)}) is known to hold {options.side}. "
             f"Name the field with {options.tag_flag}"
             + (", or pass the predictions as a second file." if options.paired else ".")
         )
-    if len(predicted + gold + neutral) > 1:
+    if len(predicted + gold + usual) > 1:
         notices.info(
             f"{source}: reading {options.side} from {found[0]!r}; "
             f"{options.tag_flag} chooses another field."
         )
     return found[0]
+
+
+def _of_one_form(keys: Sequence[str], values: Mapping[str, list[Any]]) -> bool:
+    """Spans beside tags are one annotation written twice. Two fields of tags are not."""
+    forms = [_holds_spans(values[key]) for key in keys]
+    return len(set(forms)) < len(forms)
+
+
+def _looks_annotated(key: str, values: Sequence[Any]) -> bool:
+    items = next((value for value in values if value and isinstance(value, list)), [])
+    if not items or names.is_header_name(key) or "relation" in key or "event" in key:
+        return False
+    are_tags = all(isinstance(item, str) and is_marked_tag(item) for item in items)
+    return are_tags or all(list(map(type, span_fields(item))) == [int, int, str] for item in items)
 
 
 def _items(record: Record, key: str | None) -> list[Any]:
@@ -133,32 +163,41 @@ def _holds_spans(values: Sequence[Any]) -> bool:
 
 
 def _offsets(
-    sample: Sequence[Record], key: str, tokens: str | None, text: str | None, source: str
+    sample: Sequence[Record], key: str, tokens: str | None, text: str | None, source: str, flag: str
 ) -> str:
+    spans = [(record, span) for record in sample for span in _items(record, key)]
     if tokens is None:
-        return "tokens" if text is None else "characters"
+        from_pipeline = any(isinstance(s, Mapping) and "entity_group" in s for _, s in spans[:1])
+        return "characters" if text is not None or from_pipeline else "tokens"
     if any(isinstance(token, Mapping) for record in sample for token in _items(record, tokens)[:1]):
         return "characters"  # Prodigy
-    if names.simplified(tokens) == "tokenizedtext":
+
+    def misfits(reading: str) -> int:
+        return sum(not _fits(s, reading, _items(r, tokens), r.get(text or "")) for r, s in spans)
+
+    are_triples = any(isinstance(span, list) for _, span in spans[:1])
+    is_ner = "ner" in re.split(r"[\W_]+", key.lower())
+    if names.simplified(tokens) == "tokenizedtext" and is_ner:
         return "inclusive"  # GLiNER
     readings = {"tokens"}
-    if names.simplified(key) in ("ner", "predictedner"):
+    if is_ner or (are_triples and names.simplified(tokens) == "tokenizedtext"):
         readings.add("inclusive")
     if text is not None and names.simplified(key) != "entitymentions":
         readings.add("characters")
-    spans = [(record, span) for record in sample for span in _items(record, key)]
-    if len(readings) == 1 or not spans:
+    if not spans or (len(readings) == 1 and 2 * misfits("tokens") < len(spans)):
         return "tokens"
-    fitting = [
-        reading
-        for reading in sorted(readings)
-        if all(_fits(span, reading, _items(r, tokens), r.get(text or "")) for r, span in spans)
-    ]
+    if len(readings) == 1:
+        # The spans' own text, or their range, says that these are not what the name suggests.
+        readings = (
+            {"inclusive"}
+            if all(isinstance(s, Mapping) and "text" in s for _, s in spans)
+            else set()
+        )
+    fitting = [reading for reading in sorted(readings) if not misfits(reading)]
     if len(fitting) != 1:
         raise InputError(
-            f"{source}: cannot tell what the positions in {key!r} count. Pass "
-            f"{setting('offsets', 'tokens')} for tokens with an exclusive end, 'inclusive' for "
-            "tokens with an inclusive end, or 'characters'."
+            f"{source}: cannot tell what the positions in {key!r} count. Pass {flag} tokens for "
+            "tokens with an exclusive end, inclusive for tokens with an inclusive end, or characters."
         )
     return fitting[0]
 

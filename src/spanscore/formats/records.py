@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
 from spanscore.core.characters import Extent, TokenGrid
 from spanscore.core.corpus import Corpus, Sentence
-from spanscore.core.errors import InputError, counted, quoted, setting, warn
+from spanscore.core.errors import InputError, counted, quoted, warn
 from spanscore.core.span_input import read_span_row
 from spanscore.core.spans import Span
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
@@ -26,16 +27,20 @@ def read_record_stream(
     label_names: Mapping[str, list[str]] | None = None,
 ) -> Iterator[Corpus]:
     """`label_names` gives the names of the ids in each field, where the source records them."""
+    records: Iterator[tuple[int, Record]]
     records = ((n, as_record(value, f"{source}, {line_word} {n}")) for n, value in values)
     head = list(islice(records, _SAMPLE_RECORDS))
     if not head:
         return
     shape = detect_shape([record for _, record in head], source, options)
+    records = chain(head, records)
+    if shape.offsets and not (shape.tokens or shape.text) and options.references:
+        shape, records = _with_reference_text(shape, records, source, options, options.references())
     own_labels = dict(enumerate((label_names or {}).get(shape.annotation, ())))
     reader = _RecordReader(shape, options, own_labels)
     sentences = (
         sentence
-        for number, record in chain(head, records)
+        for number, record in records
         for sentence in reader.read(record, number, f"{source}, {line_word} {number}")
     )
     own_tokens = shape.offsets != "characters"
@@ -44,6 +49,34 @@ def read_record_stream(
     if reader.not_accepted:
         left_out = counted(reader.not_accepted, "record")
         warn(f"{source}: left out {left_out} that the annotator rejected or ignored.")
+
+
+def _with_reference_text(
+    shape: Shape,
+    records: Iterator[tuple[int, Record]],
+    source: str,
+    options: ReadOptions,
+    gold: Corpus,
+) -> tuple[Shape, Iterator[tuple[int, Record]]]:
+    """Spans without a text count what the references count, unless a flag or their keys say."""
+    if shape.offsets != "characters" and (options.offsets or gold.own_tokens):
+        return shape, records
+    if gold.words is None or not (gold.texts or gold.own_tokens):
+        raise InputError(
+            f"{source} has spans without their text, so it is not clear what they count. "
+            "Add each record's text or tokens, or pass --prediction-offsets tokens."
+        )
+    join = ("" if gold.is_character_level() else " ").join
+    texts, rows = gold.texts or list(map(join, gold.tokens())), list(records)
+    if len(rows) != len(texts):
+        raise InputError(
+            f"{source} has {counted(len(rows), 'record')} for the {len(texts):,} of {gold.source}. "
+            "Give one each, in order."
+        )
+    with_text = (
+        (n, {**record, "text": text}) for (n, record), text in zip(rows, texts, strict=True)
+    )
+    return replace(shape, text="text", offsets="characters"), with_text
 
 
 class _RecordReader:
@@ -58,7 +91,8 @@ class _RecordReader:
             self.not_accepted += 1
             return []
         annotation = record.get(shape.annotation)
-        if annotation is None and shape.offsets != "characters":
+        # Prodigy leaves the field out where there are no mentions.
+        if annotation is None and not record.keys() & {"answer", "_input_hash"}:
             raise InputError(
                 f"{where} has no {shape.annotation!r}. Give every record the same fields, "
                 "with an empty list of spans where there are no mentions."
@@ -107,7 +141,7 @@ class _RecordReader:
                 raise InputError(
                     f"{where}: the span from {span.start} to {span.end} lies outside the "
                     f"sentence's {counted(len(tokens), 'token')}. If it counts characters, pass "
-                    f"{setting('offsets', 'characters')}."
+                    f"{self.options.offsets_flag} characters."
                 )
         return Sentence(tokens, [Span(s.start - before, s.end - before, s.label) for s in spans])
 
@@ -160,7 +194,7 @@ class _RecordReader:
         if extents is None or TokenGrid(text, extents).place_all(spans)[1]:
             extents = tokenize_around(text, spans)
         placed, _ = TokenGrid(text, extents).place_all(spans)
-        return Sentence([text[start:end] for start, end in extents], placed)
+        return Sentence([text[start:end] for start, end in extents], placed, text=text)
 
     def _add_own_fields(self, sentence: Sentence, record: Record, values: Any, where: str) -> None:
         """Mention kinds and unplaced predictions, as this library writes them."""

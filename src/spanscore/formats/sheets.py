@@ -12,7 +12,15 @@ import numpy as np
 
 from spanscore.core.corpus import Corpus, Sentence
 from spanscore.core.errors import InputError
-from spanscore.formats.layout import DOCUMENT_START, SPACES, Layout, Row, split_line, unquoted
+from spanscore.formats.layout import (
+    DOCUMENT_START,
+    SPACES,
+    Layout,
+    Row,
+    cell_items,
+    split_line,
+    unquoted,
+)
 from spanscore.formats.markers import Markers
 from spanscore.formats.reading import CHUNK_SENTENCES
 
@@ -22,7 +30,7 @@ FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 
 def read_sheet(lines: Iterator[str], source: str, layout: Layout) -> Iterator[Corpus]:
-    sentences = _sentences(lines, source, layout)
+    sentences = (_whole_rows if layout.per_row else _sentences)(lines, source, layout)
     while chunk := list(islice(sentences, CHUNK_SENTENCES)):
         corpus = Corpus.from_sentences(source, [sentence for sentence, _ in chunk])
         numbers = np.array([number for _, numbers in chunk for number in numbers], np.int32)
@@ -56,7 +64,7 @@ def _sentences(
             row = _fitted(row, source, number, layout)
         document = cell(row, layout.document) or markers.document or sentence.document
         sentence_id = cell(row, layout.sentence) or sentence.id
-        previous, index = index, cell(row, layout.index)
+        previous, index = index, cell(row, layout.index).rpartition("-")[2]
         if layout.sentence is None and previous.isdecimal() and index.isdecimal():
             ends |= (len(index), index) <= (len(previous), previous)
         if ends or (sentence_id, document) != (sentence.id, sentence.document):
@@ -81,6 +89,23 @@ def _sentences(
         numbers.append(number)
     if numbers:
         yield sentence, numbers
+
+
+def _whole_rows(
+    lines: Iterator[str], source: str, layout: Layout
+) -> Iterator[tuple[Sentence, list[int]]]:
+    for number, row in _rows(lines, source, layout):
+        if not any(map(str.strip, row)):
+            continue
+        row = row if len(row) == layout.width else _fitted(row, source, number, layout)
+        tags = cell_items(row[layout.tag])
+        tokens = [] if layout.token is None else cell_items(row[layout.token])
+        if layout.token is not None and len(tokens) != len(tags):
+            raise InputError(
+                f"{source}, line {number} has {len(tokens)} tokens but {len(tags)} tags. "
+                "Give one tag per token, or name the tokens' column with --token-column."
+            )
+        yield Sentence(tokens, tags=list(tags)), [number] * len(tags)
 
 
 def _restarts(sentence_id: str | None) -> bool:
@@ -109,7 +134,7 @@ def _rows(lines: Iterator[str], source: str, layout: Layout) -> Iterator[tuple[i
     number = layout.skip + 1
     try:
         for row in reader:
-            if any("\n" in field and layout.delimiter in field for field in row):
+            if not layout.per_row and any("\n" in f and layout.delimiter in f for f in row):
                 raise csv.Error("a quote is not closed")
             yield number, row
             number = layout.skip + reader.line_num + 1

@@ -11,7 +11,7 @@ import numpy as np
 from spanscore.analysis.error_analysis import ErrorAnalysis, analyse
 from spanscore.analysis.pairing import Pairing
 from spanscore.core.arrays import Array
-from spanscore.core.corpus import Corpus, Words
+from spanscore.core.corpus import Corpus
 from spanscore.core.doubts import warn_of_doubts
 from spanscore.core.errors import InputError
 from spanscore.core.options import Options
@@ -55,7 +55,7 @@ class Evaluation:
             sides=tuple(sides),
             tallies=tuple({**tallies, **(self.reader.tallies if self.reader else {})}.items()),
         )
-        return Scores(evidence)
+        return Scores(replace(evidence, predictions=self.predicted.reading or evidence.predictions))
 
     def checked(self) -> Evaluation:
         """Score, and warn of what is doubtful about the whole."""
@@ -142,16 +142,7 @@ def reference_mentions(gold: Corpus, protocol: Protocol, options: Options) -> Sp
 
 def without_spaces(chunks: Iterator[Corpus]) -> Iterator[Corpus]:
     """For references whose predictions came without the spaces that the protocol removes."""
-    for chunk in chunks:
-        kept, tags = _solid_positions(chunk), chunk.tags or chunk.iob2()
-        words = chunk.words.strings() if chunk.words else []
-        yield replace(
-            chunk,
-            offsets=np.searchsorted(kept, chunk.offsets),
-            annotation=tags.keep(kept),
-            words=Words([words[position] for position in kept.tolist()]),
-            lines=None if chunk.lines is None else chunk.lines[kept],
-        )
+    return (chunk.keep(_solid_positions(chunk)) for chunk in chunks)
 
 
 def has_spaces(corpus: Corpus) -> bool:

@@ -57,6 +57,9 @@ class OutputReader:
         self.tallies = Counter({"unaligned": 0, "unknown_type": 0})
         self._renames = dict(options.prediction_map)
         self._ontology = None if policy.ontology is None else frozenset(policy.ontology)
+        self._mapped_ontology = {
+            options.mapped_type(n, predicted=False) for n in self._ontology or ()
+        }
         self._found_any = False
         self._formats_seen: set[str] = set()
 
@@ -95,11 +98,14 @@ class OutputReader:
                 continue
             seen.add(identity)
             is_scored = self.options.scored_type(span.label, predicted=True) is not None
-            label = self.options.to_level(label) if self.options.to_level else label
+            is_known = self._ontology is None or label in self._ontology
+            is_known |= (
+                self.options.mapped_type(span.label, predicted=True) in self._mapped_ontology
+            )
             if not is_placed:
                 self.tallies["unaligned"] += is_scored
                 loose += [span] if self.policy.unaligned == "penalize" else []
-            elif self._ontology is not None and label not in self._ontology:
+            elif not is_known:
                 self.tallies["unknown_type"] += is_scored
                 loose += [Span(0, 0, span.label)] if self.policy.unknown_types == "penalize" else []
             else:

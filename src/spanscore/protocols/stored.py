@@ -19,7 +19,12 @@ from spanscore.formats.alignment import align
 from spanscore.formats.files import check_options_apply, read_file
 from spanscore.formats.generated.files import holds_outputs, read_outputs
 from spanscore.formats.reading import ReadOptions
-from spanscore.protocols.evaluation import Evaluation, has_spaces, without_spaces
+from spanscore.protocols.evaluation import (
+    Evaluation,
+    has_spaces,
+    reference_mentions,
+    without_spaces,
+)
 from spanscore.protocols.generated import POLICY_OPTION_NAMES, Policy
 from spanscore.protocols.protocol import (
     PROTOCOL_OPTION_NAMES,
@@ -142,11 +147,15 @@ def score_predictions(source: Source, path: Path, scoring: Scoring) -> Run:
     elif scoring.given.get("output_format") or holds_outputs(path, scoring.reading):
         whole = source.whole()
         gold, raws = iter([whole]), iter([_outputs(whole, path, scoring.reading, source.limit)])
-        policy = {"ontology": sorted({*source.types, *whole.spans.used_types()})}
+        # A file declares no types, so none is unknown unless the user asks for a policy on them.
+        has_ontology = source.protocol != "none" or scoring.given.get("unknown_types")
+        types = {*source.types, *reference_mentions(whole, protocol, options).used_types()}
+        policy = {"ontology": sorted(types) if has_ontology else None}
     reader = RawReader(protocol, options, scoring.policy_over(policy, path))
     if raws is None:
         check_options_apply(path, scoring.reading)
-        predicted = first_sentences(read_file(path, scoring.reading), source.limit)
+        reading = replace(scoring.reading, references=replace(source, limit=None).whole)
+        predicted = first_sentences(read_file(path, reading), source.limit)
     else:
         predicted = (
             replace(own, annotation=reader.read(own, rows, own.source).annotation)

@@ -13,12 +13,14 @@ from spanscore.formats.json_values import read_records
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.text import read_lines
 
+_PREDICTED = ("prediction", "predictions", "predicted", "pred", "predictedtext", "modeloutput")
 
-def holds_outputs(path: Path, options: ReadOptions, in_run: bool = False) -> bool:
-    """Whether a file is JSON whose records are generated texts, and unless `in_run` no spans."""
+
+def holds_outputs(path: Path, options: ReadOptions) -> bool:
+    """Whether a file is JSON whose records are generated texts, and not a run's own."""
     first = _first_record(path, options)
-    has_spans = isinstance(first, Mapping) and "spans" in first
-    return (in_run or not has_spans) and _output(first, options) is not None
+    is_run = isinstance(first, Mapping) and "unplaced" in first
+    return not is_run and _output(first, options) is not None
 
 
 def _first_record(path: Path, options: ReadOptions) -> Any:
@@ -33,14 +35,17 @@ def read_outputs(path: Path, options: ReadOptions) -> tuple[list[str], list[Any]
     They come from JSON strings or objects, or else from the lines of a text file.
     """
     try:
-        is_json = holds_outputs(path, options, in_run=True)
+        first = _first_record(path, options)
     except InputError:
         if ".json" in path.name.lower():
             raise
-        is_json = False  # a line of generated JSON need not be valid
-    if is_json:
+        first = None  # a line of generated JSON need not be valid
+    if _output(first, options) is not None:
         return _from_records(path, options)
-    if ".json" in path.name.lower() and isinstance(first := _first_record(path, options), Mapping):
+    # A single line of generated JSON is a list of mentions, which look like records.
+    if isinstance(first, Mapping) and first.keys() <= {"text", "type", "label"}:
+        first = None
+    if isinstance(first, Mapping):
         raise InputError(
             f"{path}: none of its fields ({listing(first)}) is known to hold generated text. "
             "Name the field with --prediction-column."
@@ -67,5 +72,5 @@ def _output(record: Any, options: ReadOptions) -> str | None:
     if not isinstance(record, Mapping):
         return record if isinstance(record, str) else None
     keys = [options.tag_column] if options.tag_column else []
-    keys = keys or names.find_named(record, names.OUTPUTS + names.PREDICTIONS)
+    keys = keys or [*names.find_named(record, names.OUTPUTS), *names.find_named(record, _PREDICTED)]
     return next((record[key] for key in keys if isinstance(record.get(key), str)), None)

@@ -16,7 +16,9 @@ OUTPUT_FORMATS = ("markup", "xml", "json")
 
 _LONGEST_TYPE = 200
 _MARKER = re.compile(r"@@|#{2,}")
-_TYPE_RUN = re.compile(r"[A-Za-z0-9_/-]*")
+# Letters of the scripts that put spaces between words. In the others, a type may touch the text.
+_TYPE_RUN = re.compile(r"[A-Za-z0-9_/\u00c0-\u024f\u0370-\u052f-]*")
+_AFTER_TYPE = " \t\n*`:"
 _XML_TAG = re.compile(r"<entity\b([^<>]{0,500})>|</\s{0,9}entity\s{0,9}>", re.IGNORECASE)
 _XML_TYPE = re.compile(
     r"""(?:type|label)\s*=\s*\\?(?:["“”]([^"“”\\]*)|'([^']*)|([^\s"']+))""", re.IGNORECASE
@@ -24,10 +26,13 @@ _XML_TYPE = re.compile(
 _XML_ESCAPE = re.compile(r"&(?:amp|lt|gt|quot|apos|#[0-9]{1,6}|#x[0-9a-fA-F]{1,5});")
 _STRING = r"""(?:"(?:[^"\\\n]|\\.){0,2000}"|'(?:[^'\\\n]|\\.){0,2000}')"""
 _JSON_PART = re.compile(
-    rf"""\{{|["']?\b(?P<key>\w{{1,20}})["']?\s{{0,9}}:\s{{0,40}}(?P<value>{_STRING})"""
+    rf"""[{{}}]|["']?\b(?P<key>\w{{1,20}})["']?\s{{0,9}}:\s{{0,40}}(?P<value>{_STRING})"""
 )
-_JSON_ROLES = dict.fromkeys(("text", "entity", "mention", "name", "span", "word"), "text")
-_JSON_ROLES |= dict.fromkeys(("type", "label", "entity_type", "category", "entity_group"), "type")
+_GAP = r"\s{0,40}"
+_JSON_PAIR = re.compile(rf"\[{_GAP}({_STRING}){_GAP},{_GAP}({_STRING}){_GAP}\]")
+_JSON_GROUP = re.compile(rf'("[\w /-]{{1,80}}"){_GAP}:{_GAP}\[((?:{_GAP}{_STRING},?){{1,500}})')
+_TEXT_KEYS = ("text", "entity_text", "mention", "span", "word", "name", "value", "entity")
+_TYPE_KEYS = ("type", "label", "entity_type", "entity_group", "tag", "category", "class", "entity")
 
 
 @dataclass
@@ -82,11 +87,16 @@ def parse_markup(output: str, source: Source, types: Collection[str]) -> tuple[s
         before = output[max(begin, found.start() - _LONGEST_TYPE) : found.start()]
         after = output[found.end() : found.end() + _LONGEST_TYPE]
         if found[0] == "@@":
-            label = _type_before(before.rstrip(), after, source, types)
+            label = _type_before(before.rstrip(_AFTER_TYPE), after, source, types)
             if label not in types and _is_in_text(before, "@@", source):
                 continue
             marked.write(
-                output[begin : found.start() - len(before) + len(before.rstrip()) - len(label)]
+                output[
+                    begin : found.start()
+                    - len(before)
+                    + len(before.rstrip(_AFTER_TYPE))
+                    - len(label)
+                ]
             )
             marked.open(label)
             begin = found.end()
@@ -147,17 +157,33 @@ def parse_xml(output: str, unescape: bool) -> tuple[str, list[Span]]:
     return marked.finish()
 
 
-def parse_json_list(output: str) -> Iterator[tuple[str, str]]:
+def parse_json_list(output: str) -> list[tuple[str, str]]:
     """The text and type of each object. The list need not be whole or valid JSON."""
-    item: dict[str, str] = {}
-    for found in _JSON_PART.finditer(output + "{"):
-        role = _JSON_ROLES.get((found["key"] or "").lower())
-        if found["key"] is None:
-            if len(item) == 2:
-                yield item["text"], item["type"].strip() or UNTYPED
-            item = {}
-        elif role and (role not in item or found["key"] == role):
-            item[role] = _string(found["value"])
+    items: list[tuple[str, str]] = []
+    opened: list[dict[str, str]] = [{}]
+    for found in _JSON_PART.finditer(output + "}"):
+        if found[0] == "{":
+            opened.append({})
+        elif found[0] == "}":
+            fields = opened.pop() if len(opened) > 1 else {}
+            text_key = next((key for key in _TEXT_KEYS if key in fields), None)
+            type_key = next((key for key in _TYPE_KEYS if key in fields and key != text_key), None)
+            items += [(fields[text_key], fields[type_key])] if text_key and type_key else []
+        else:
+            opened[-1][found["key"].lower()] = _string(found["value"])
+    return [(text, label.strip() or UNTYPED) for text, label in items or _other_shapes(output)]
+
+
+def _other_shapes(output: str) -> list[tuple[str, str]]:
+    """`{"PER": ["Ada"]}`, or `[["Ada", "PER"]]`."""
+    by_type = [
+        (_string(text), _string(label))
+        for label, texts in _JSON_GROUP.findall(output)
+        for text in re.findall(_STRING, texts)
+    ]
+    return by_type or [
+        (_string(text), _string(label)) for text, label in _JSON_PAIR.findall(output)
+    ]
 
 
 def _string(literal: str) -> str:

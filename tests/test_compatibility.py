@@ -1,0 +1,114 @@
+"""What programs call and what users stored must work in every later release."""
+
+import dataclasses
+import inspect
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import typer
+from support.samples import ROOT, read_json_lines
+
+import spanscore
+from spanscore.cli.main import build_app
+from spanscore.hf.metric_results import METRICS
+from spanscore.models.running import RUN_OPTION_NAMES
+
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+def interface():
+    """Every public name, with its arguments, attributes, flags or keys."""
+    found = {"run options": list(RUN_OPTION_NAMES)}
+    for module in (spanscore, spanscore.seqeval):
+        for name in module.__all__:
+            item = getattr(module, name)
+            if inspect.isfunction(item):
+                parameters = inspect.signature(item).parameters.values()
+                members = [
+                    f"{p.name}{'' if p.default is p.empty else f'={p.default!r}'}{f' at {n}' * (p.kind < p.VAR_POSITIONAL)}"
+                    for n, p in enumerate(parameters)
+                    if p.kind != p.VAR_KEYWORD
+                ]
+            else:
+                members = list(vars(item)) if inspect.isclass(item) else []
+                members += (
+                    [f.name for f in dataclasses.fields(item)]
+                    if dataclasses.is_dataclass(item)
+                    else []
+                )
+            found[f"{module.__name__}.{name}"] = [
+                m for m in members if not m.startswith("_") and m != "tables"
+            ]
+    commands = [("spanscore", typer.main.get_command(build_app()))]
+    for name, command in commands:
+        commands += [
+            (f"{name} {own}", sub) for own, sub in getattr(command, "commands", {}).items()
+        ]
+        found[name] = [flag for p in command.params for flag in (*p.opts, *p.secondary_opts)]
+    for name, definition in METRICS.items():
+        example = json.loads((ROOT / "metrics" / name / "examples.json").read_text("utf-8"))[0]
+        keys = [
+            key
+            for key, value in definition.compute(example.pop("options", {}), **example).items()
+            if not isinstance(value, dict)
+        ]
+        found[f"metric {name}"] = [
+            *definition.inputs,
+            *definition.options,
+            *(f"-> {key}" for key in keys),
+        ]
+    return {name: sorted(set(members)) for name, members in found.items()}
+
+
+def test_the_public_interface_is_the_pinned_one():
+    """Add to the fixture when the interface grows. Never remove or change an entry."""
+    assert interface() == json.loads((FIXTURES / "interface.json").read_text())
+
+
+@pytest.mark.parametrize("name", ["run", "llm-run", "benchmark/demo/direct/seed-1"])
+def test_run_folders_of_format_1(cli, name):
+    folder = FIXTURES / "format-1" / name
+    stored, run = json.loads((folder / "result.json").read_text()), spanscore.load_run(folder)
+    for key in ("main", "micro", "macro", "per_type", "repairs"):
+        assert run.to_dict()[key] == stored[key]
+    assert (
+        run.scores.signature.partition("|version")[0]
+        == stored["signature"].partition("|version")[0]
+    )
+    assert run.record == stored["run"]
+    cli("report", folder, "--out", "report.html", "--resamples", 20)
+    assert "Kowalczyk" in Path("report.html").read_text("utf-8")
+
+
+def test_a_benchmark_folder_and_a_model_of_format_1(cli, monkeypatch):
+    shutil.copytree(FIXTURES / "format-1", "stored")
+    monkeypatch.chdir("stored")
+    stored = json.loads(Path("benchmark/summary.json").read_text())
+    flags = [
+        "--seeds",
+        2,
+        "--epochs",
+        40,
+        "--patience",
+        0,
+        "--learning-rate",
+        0.01,
+        "--limit",
+        12,
+        "--crf",
+        "--json",
+    ]
+    outcome = cli("benchmark", "demo", "--model", "model", "--out", "benchmark", *flags)
+    assert (outcome.json, "epoch" in outcome.err) == (stored, False)
+    cli("run", "model", "demo", "--limit", 12, "--out", "again")
+    assert read_json_lines("again/predictions.jsonl") == read_json_lines(
+        "model/run/predictions.jsonl"
+    )
+
+
+def test_a_later_format_is_refused(cli):
+    shutil.copytree(FIXTURES / "format-1/run", "run")
+    Path("run/result.json").write_text('{"format": 2}')
+    assert "Upgrade" in cli("score", "run", status=2).err
