@@ -4,8 +4,8 @@ It needs the development environment, and in $SPANSCORE_DATA a folder `predictio
 two-column files of predictions for the crossner/conll2003 test split.
 """
 
+import compileall
 import gc
-import itertools
 import os
 import platform
 import subprocess
@@ -13,10 +13,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 import typer
@@ -57,7 +56,7 @@ class Data:
         """Every string is an object of its own, as when a program reads a file."""
         text = (self.files[file].read_text("utf-8").strip() + "\n\n") * copies
         blocks = text.strip().split("\n\n")
-        return [[line.split("\t")[column] for line in block.split("\n")] for block in blocks]
+        return [block.split()[column::2] for block in blocks]
 
 
 def lists(data: Data) -> Iterator[Row]:
@@ -125,6 +124,7 @@ def command(data: Data) -> Iterator[Row]:
         )
         return seconds, f"{int(peak) / (2**20 if sys.platform == 'darwin' else 2**10):.0f} MiB"
 
+    compileall.compile_dir(Path(spanscore.__file__).parent, quiet=1)  # as pip did for the peer
     with tempfile.TemporaryDirectory() as scratch:
         paths = [Path(scratch, name) for name in ("gold", "predicted", "gold10", "predicted10")]
         for path, file, copies in zip(paths, data.files[:2] * 2, (1, 1, 10, 10), strict=True):

@@ -12,13 +12,12 @@ if TYPE_CHECKING:
     from spanscore.analysis.comparison import Comparison, compare
     from spanscore.analysis.intervals import confidence_intervals
     from spanscore.analysis.seeds import summarize_seeds
-    from spanscore.core.errors import InputError, SpanscoreWarning
+    from spanscore.core.errors import IncompleteRunError, InputError, SpanscoreWarning
     from spanscore.core.scores import Scores
     from spanscore.core.scoring import score, score_spans
     from spanscore.core.spans import Span
     from spanscore.hf.loading import load_dataset, load_metric, metric_path
     from spanscore.hf.trainer_hook import argmax_logits, compute_metrics
-    from spanscore.models.predictor import IncompleteRunError
     from spanscore.models.running import run
     from spanscore.protocols.in_memory import analyze_errors, score_generated
     from spanscore.protocols.result import Run
@@ -55,13 +54,12 @@ _MODULES = {
     "analysis.comparison": ("Comparison", "compare"),
     "analysis.intervals": ("confidence_intervals",),
     "analysis.seeds": ("summarize_seeds",),
-    "core.errors": ("InputError", "SpanscoreWarning"),
+    "core.errors": ("IncompleteRunError", "InputError", "SpanscoreWarning"),
     "core.scores": ("Scores",),
     "core.scoring": ("score", "score_spans"),
     "core.spans": ("Span",),
     "hf.loading": ("load_dataset", "load_metric", "metric_path"),
     "hf.trainer_hook": ("argmax_logits", "compute_metrics"),
-    "models.predictor": ("IncompleteRunError",),
     "models.running": ("run",),
     "protocols.in_memory": ("analyze_errors", "score_generated"),
     "protocols.result": ("Run",),

@@ -94,7 +94,9 @@ class Resampler:
 
 def percentile_interval(values: Array) -> tuple[float, float]:
     tail = (1 - LEVEL) / 2
-    low, high = np.quantile(values, [tail, 1 - tail]).tolist()
+    # This is numpy.quantile's default, without the 30 ms that its first call spends on imports.
+    ranks = np.array([tail, 1 - tail]) * (len(values) - 1)
+    low, high = np.interp(ranks, np.arange(len(values)), np.sort(values)).tolist()
     return low, high
 
 

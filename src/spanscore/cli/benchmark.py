@@ -8,9 +8,8 @@ import typer
 
 from spanscore.cli import flags
 from spanscore.cli.console import output_format, say, show
-from spanscore.core.errors import InputError, counted
+from spanscore.core.errors import IncompleteRunError, InputError, counted
 from spanscore.models.benchmarking import BenchmarkRun
-from spanscore.models.predictor import IncompleteRunError
 
 
 def _sizes(values: Sequence[str]) -> list[int]:

@@ -21,6 +21,10 @@ class InputError(ValueError):
     """Input that cannot be scored. The message names the cause, the place and the fix."""
 
 
+class IncompleteRunError(RuntimeError):
+    """Some sentences got no prediction, so there is no score. The others are saved."""
+
+
 class SpanscoreWarning(UserWarning):
     """The result stands, but the input may not be what was meant."""
 

@@ -138,8 +138,12 @@ def intern(data: Any, side: str) -> Tags:
         return data
     if (array := _integer_matrix(data)) is not None:
         return Tags(array.reshape(-1), (), np.arange(len(array) + 1) * array.shape[1])
-    rows = as_rows(data, side)
-    offsets = offsets_of(map(len, rows))
+    rows = as_sentences(data, side, "a list of tags")
+    try:
+        offsets = offsets_of(map(list.__len__, rows))  # measures and checks the rows in one pass
+    except TypeError:
+        rows = as_rows(rows, side)
+        offsets = offsets_of(map(len, rows))
     try:
         tags = Tags.from_rows(rows, offsets)
     except TypeError:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from spanscore.core import limits
-from spanscore.core.arrays import Array, smallest_id_type
+from spanscore.core.arrays import Array, offsets_of, smallest_id_type
 from spanscore.core.corpus import Corpus, Words
 from spanscore.core.tags import Tags
 from spanscore.formats.layout import DOCUMENT_START, SPACES, Layout, is_clearly_tag, split_line
@@ -85,11 +85,11 @@ class _Grid:
 
     def gather(self, starts: Array, ends: Array) -> bytes:
         """The given fields, one per line."""
-        edges = np.empty(2 * len(starts) + 2, np.int64)
-        edges[0], edges[1:-1:2], edges[2:-1:2], edges[-1] = 0, starts, ends + 1, len(self.data)
-        wanted = np.zeros(len(edges) - 1, bool)
-        wanted[1::2] = True
-        fields: bytes = self.data[np.repeat(wanted, np.diff(edges))].tobytes()
+        # Steps of one within a field, and a jump to the next, sum to the positions wanted.
+        edges = offsets_of(ends + 1 - starts)
+        steps = np.ones(edges[-1], np.int32)
+        steps[edges[:-1]] = starts - np.append(0, ends[:-1])
+        fields: bytes = self.data.take(np.cumsum(steps, dtype=np.int32)).tobytes()
         return fields.translate(_AS_LINES)
 
 

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from itertools import chain, pairwise
 from pathlib import Path
 
+import numpy as np
+
 from spanscore.core import limits
 from spanscore.core.errors import InputError, quoted, setting
 
@@ -42,7 +44,7 @@ def read_blocks(path: Path, encoding: str | None = None) -> Iterator[bytes]:
         limits.check_size(held_size, limits.MAX_LINE_BYTES, f"{path}, line {lines + 1}", advice)
         if cut:
             yield b"".join([*held, block[:cut]])
-            held, held_size, lines = [], len(block) - cut, lines + block.count(b"\n")
+            held, held_size, lines = [], len(block) - cut, lines + _line_count(block)
         held.append(block[cut:])
     if rest := b"".join(held).rstrip(b"\x1a"):  # DOS tools end a file with Ctrl-Z
         yield rest + b"\n"
@@ -129,8 +131,14 @@ def _transcode(blocks: Iterator[bytes], source: str, encoding: str | None) -> It
                 f"{source}, line {line} has a NUL byte, so it is not {name} text. If it is text "
                 f"in another encoding, name that with {setting('encoding')}."
             )
-        lines += text.count(b"\n")
+        lines += _line_count(text)
         yield text
+
+
+def _line_count(block: bytes) -> int:
+    return int(
+        np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
+    )  # bytes.count is slower
 
 
 def _encoding_of(start: bytes, given: str | None) -> str:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from spanscore.core.errors import (
+    IncompleteRunError,
     InputError,
     at_least,
     choose,
@@ -34,7 +35,7 @@ from spanscore.formats.json_values import read_json_object
 from spanscore.formats.reading import notices
 from spanscore.formats.text import read_text
 from spanscore.models.model_folder import runner_after, save_model
-from spanscore.models.predictor import IncompleteRunError, Predictor
+from spanscore.models.predictor import Predictor
 from spanscore.models.processes import Processes, working_alone
 from spanscore.models.progress import time_left
 from spanscore.models.running import Runner, distinct_names

@@ -16,8 +16,8 @@ from urllib.parse import urlsplit
 
 import openai
 
-from spanscore.core.errors import InputError, at_least, setting
-from spanscore.models.predictor import IncompleteRunError, Sentences
+from spanscore.core.errors import IncompleteRunError, InputError, at_least, setting
+from spanscore.models.predictor import Sentences
 from spanscore.models.prompting import LanguageModel, Prompting
 from spanscore.protocols.raw import Raw
 

@@ -12,10 +12,6 @@ from spanscore.protocols.raw import Raw
 Sentences = Sequence[list[str]]
 
 
-class IncompleteRunError(RuntimeError):
-    """Some sentences got no prediction, so there is no score. The others are saved."""
-
-
 @dataclass(frozen=True)
 class Task:
     """`training` reads the data that examples may come from."""

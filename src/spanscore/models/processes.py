@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from spanscore.core.errors import InputError, require_extra
-from spanscore.models.predictor import IncompleteRunError, Predictor, Sentences
+from spanscore.core.errors import IncompleteRunError, InputError, require_extra
+from spanscore.models.predictor import Predictor, Sentences
 from spanscore.protocols.raw import Raw
 
 T = TypeVar("T")

@@ -17,13 +17,13 @@ from typing import Any
 
 from spanscore.analysis.intervals import bootstrap
 from spanscore.core.corpus import Corpus, rechunk
-from spanscore.core.errors import InputError, at_least, choose, counted, setting
+from spanscore.core.errors import IncompleteRunError, InputError, at_least, choose, counted, setting
 from spanscore.core.options import Options
 from spanscore.corpora.catalogue import DataRequest, find_sources
 from spanscore.corpora.source import Source
 from spanscore.corpora.user_data import file_checksums
 from spanscore.formats.reading import notices
-from spanscore.models.predictor import IncompleteRunError, Predictor, Setup, Task
+from spanscore.models.predictor import Predictor, Setup, Task
 from spanscore.models.processes import Processes
 from spanscore.models.progress import progress_bar
 from spanscore.models.systems import MODEL_OPTION_NAMES, is_function, make_predictor

@@ -25,7 +25,7 @@ from spanscore.models.subwords import FEEDS, Subwords, Window
 from spanscore.protocols.raw import Raw
 
 # On a CPU, small batches stay in cache and waste little on padding. A GPU wants large ones.
-_CPU_BATCH_TOKENS = 640
+_CPU_BATCH_TOKENS = 512
 _GPU_BATCH_TOKENS = 16_384
 
 
