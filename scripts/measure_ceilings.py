@@ -26,7 +26,8 @@ def subword_ceilings() -> None:
         metric = spanscore.load_metric("klue_ner")
         result = metric.compute(references=gold, predictions=predictions, tokens=tokens)
         print(
-            f"{name}: entity F1 {result['entity_macro_f1']:.2%}, character F1 {result['char_macro_f1']:.2%}"
+            f"{name}: entity F1 {result['entity_macro_f1']:.2%}, "
+            f"character F1 {result['char_macro_f1']:.2%}"
         )
 
 

@@ -77,9 +77,12 @@ def cli(tmp_path, monkeypatch):
 
     def run(*arguments, status=0):
         out, err = io.StringIO(), io.StringIO()
-        with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
-            with pytest.raises(SystemExit) as ended:
-                main(list(map(str, arguments)))
+        with (
+            contextlib.redirect_stdout(out),
+            contextlib.redirect_stderr(err),
+            pytest.raises(SystemExit) as ended,
+        ):
+            main(list(map(str, arguments)))
         outcome = Outcome(ended.value.code or 0, out.getvalue(), err.getvalue())
         assert outcome.status == status, outcome.err
         return outcome

@@ -6,6 +6,7 @@ import io
 import json
 import subprocess
 import unicodedata
+from pathlib import Path
 
 import pytest
 from support.samples import (
@@ -260,7 +261,7 @@ def test_ambiguous_offsets_need_the_flag(cli):
     write("a.jsonl", json_lines([{"tokens": ["a", "b", "c"], "ner": [[0, 1, "X"]]}] * 2))
     assert "--offsets" in cli("data", "stats", "a.jsonl", status=2).err
     cli("data", "convert", "a.jsonl", "b.txt", "--offsets", "inclusive")
-    assert open("b.txt").read().startswith("a\tB-X\nb\tI-X\nc\tO\n")
+    assert Path("b.txt").read_text().startswith("a\tB-X\nb\tI-X\nc\tO\n")
 
 
 def test_a_predicted_span_that_cuts_a_token_is_a_false_positive(cli):
@@ -302,7 +303,7 @@ def test_brat(cli, line_end):
 def test_convert_round_trips(cli, name, scheme):
     cli("data", "convert", write("clean", CLEAN), name, *(["--scheme", scheme] if scheme else []))
     cli("data", "convert", name, "back.conll")
-    assert open("back.conll", encoding="utf-8").read() == CLEAN + "\n"
+    assert Path("back.conll").read_text("utf-8") == CLEAN + "\n"
 
 
 def test_convert_loses_nothing_silently(cli):

@@ -23,7 +23,7 @@ from support.tiny_models import LABELS
 
 import spanscore
 from spanscore import InputError, SpanscoreWarning
-from spanscore.models import running
+from spanscore.models import runner
 
 pytestmark = pytest.mark.hf
 DEMO_TOKENS, DEMO_TAGS = read_two_columns(DEMO / "test.txt")
@@ -132,7 +132,7 @@ def test_a_run_is_not_overwritten_without_the_flag(cli, tiny_tagger):
 
 
 def test_an_interrupted_run_resumes(tmp_path, monkeypatch):
-    monkeypatch.setattr(running, "_CHUNK_SENTENCES", 25)
+    monkeypatch.setattr(runner, "_CHUNK_SENTENCES", 25)
     asked = []
 
     def model(sentences):

@@ -174,7 +174,7 @@ def test_memory_holds_one_number_per_resample():
 
 def test_error_analysis_worked_example():
     errors = spanscore.analyze_errors(
-        tokens=[list("abcdefghijkl")[:-1] + ["ll"]],
+        tokens=[[*"abcdefghijk", "ll"]],
         references=[[(0, 1, "A"), (1, 2, "A"), (2, 4, "A"), (5, 7, "A"), (8, 9, "B")]],
         predictions=[[(0, 1, "A"), (1, 2, "B"), (2, 3, "A"), (6, 8, "B"), (10, 11, "B")]],
         training_mentions=["a", "c d", "k"],

@@ -1,4 +1,4 @@
-"""Evaluate named entity recognition: exact scores, how they were computed, and how sure they are."""
+"""Evaluate named entity recognition: exact scores, how they were made, and how sure they are."""
 
 from __future__ import annotations
 

@@ -9,6 +9,7 @@ import typer
 from spanscore.cli import flags
 from spanscore.cli.console import output_format, say, show
 from spanscore.core.errors import IncompleteRunError, InputError, counted
+from spanscore.models.benchmark_plan import BenchmarkPlan
 from spanscore.models.benchmarking import BenchmarkRun
 
 
@@ -66,13 +67,13 @@ def benchmark(
     name = output_format(given)
     if out is None and not dry_run:
         raise InputError("Pass --out DIR, the folder for the results.")
-    plan = BenchmarkRun(names, model, out or Path(), {**given, "progress": True})
+    plan = BenchmarkPlan(names, model, out or Path(), {**given, "progress": True})
     if dry_run:
         table = plan.dry_run()
         show([table], [dict(zip(table.columns, row, strict=True)) for row in table.rows], name)
         return
     try:
-        summary = plan.run()
+        summary = BenchmarkRun(plan).run()
     except KeyboardInterrupt:
         say("Finished cells are saved. Repeat the command to go on.")
         raise

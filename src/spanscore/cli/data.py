@@ -85,7 +85,7 @@ def validate_data(data: Data, *, given: flags.Given) -> None:
             print("\n".join(map(printable, problems or [f"{source.name} is valid."])))
     if found:
         raise InputError(
-            f"{data} has {counted(found, 'ill-formed tag')}. Correct them, or name the right --scheme."
+            f"{data} has {counted(found, 'ill-formed tag')}. Correct them, or name the --scheme."
         )
 
 

@@ -243,7 +243,7 @@ OUTPUT = Group(
         Flag(
             "format",
             str,
-            "table (default), markdown, latex, csv or json; for scores also conlleval or model-index.",
+            "table (default), markdown, latex, csv, json; for scores also conlleval, model-index.",
         ),
         Flag("json", bool, "The same as --format json."),
     ],

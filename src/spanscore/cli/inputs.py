@@ -62,7 +62,7 @@ def rescore_folders(
 
 
 def score_files(data: str, predictions: Sequence[str], given: Given, keep_text: bool) -> list[Run]:
-    """A run for each of the data's corpora and each of the predictions, or for one file with both."""
+    """A run for each corpus and each of the predictions, or for one file with both sides."""
     if not predictions and (is_catalogued(data) or data.startswith("hf:")):
         raise InputError(
             f"{data} holds only references. Add the predictions: a file or a run folder."

@@ -64,7 +64,8 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
             status = BAD_INPUT
-            message = f"{place}{error.strerror or error}. Check the path, its permissions and the free space."
+            advice = "Check the path or port, its permissions and the free space."
+            message = f"{place}{error.strerror or error}. {advice}"
         except MemoryError:
             status, message = BAD_INPUT, "Out of memory. Split the input, or use --limit."
         except KeyboardInterrupt:

@@ -98,7 +98,8 @@ def find_datasets(data: Any, request: DataRequest) -> list[Dataset]:
         openers = open_path(path, request.reading)
     else:
         raise InputError(
-            f"{name} is neither a file nor a dataset.{suggestion(name.partition('/')[0], CATALOGUE)} "
+            f"{name} is neither a file nor a dataset."
+            f"{suggestion(name.partition('/')[0], CATALOGUE)} "
             "`spanscore data list` names the datasets; for one on the Hub, write hf:owner/name."
         )
     # For users' data, `level` is a matter of scoring and `data_dir` would be ignored.
@@ -109,25 +110,31 @@ def find_datasets(data: Any, request: DataRequest) -> list[Dataset]:
     return [Dataset(name, openers, default, request.limit)]
 
 
-def find_sources(names: Sequence[Any], split: str | None, request: DataRequest) -> list[Source]:
-    """One split of each dataset. Among OpenNER's or a folder's many, some may lack it."""
-    sources = []
+def datasets_with(names: Sequence[Any], split: str | None, request: DataRequest) -> list[Dataset]:
+    """The distinct datasets of several names. Among one name's many, some may lack the split."""
+    found: dict[str, Dataset] = {}
     for name in names:
         datasets = find_datasets(name, request)
         having = [d for d in datasets if d.has(standard_split(split) if split else d.default_split)]
+        # CrossNER's mean is over all five domains, so there a missing one is an error.
         if having and len(having) < len(datasets) and name != CrossNer.name:
             lacking = listing(d.name for d in datasets if d not in having)
             warn(f"Left out {lacking}, for lack of the split. Means are over the others.")
             datasets = having
-        sources += [dataset.source(split) for dataset in datasets]
-    return list({source.name: source for source in sources}.values())
+        found |= {dataset.name: dataset for dataset in datasets}
+    return list(found.values())
+
+
+def find_sources(names: Sequence[Any], split: str | None, request: DataRequest) -> list[Source]:
+    return [dataset.source(split) for dataset in datasets_with(names, split, request)]
 
 
 def find_dataset(data: Any, request: DataRequest) -> Dataset:
     datasets = find_datasets(data, request)
     if len(datasets) > 1:
         raise InputError(
-            f"{data} stands for {len(datasets)} corpora. Name one: {listing(d.name for d in datasets)}."
+            f"{data} stands for {len(datasets)} corpora. "
+            f"Name one: {listing(d.name for d in datasets)}."
         )
     return datasets[0]
 

@@ -31,8 +31,9 @@ def well_formed(source: Source, options: Options) -> Corpus:
     spans, reading = side.decoded()
     if reading.repairs:
         warn(
-            f"{source.name} has {counted(reading.repairs, 'ill-formed mention')} as {reading.scheme}, "
-            f"repaired by {options.repair_references}. `spanscore data validate` lists them."
+            f"{source.name} has {counted(reading.repairs, 'ill-formed mention')} as "
+            f"{reading.scheme}, repaired by {options.repair_references}. "
+            "`spanscore data validate` lists them."
         )
     return replace(corpus, annotation=spans)
 

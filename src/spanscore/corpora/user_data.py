@@ -103,7 +103,8 @@ def open_object(
             rows = list(rows)
         if isinstance(rows, (str, Mapping)) or not hasattr(rows, "__iter__"):
             raise InputError(
-                f"data must be a name, a path, a dataset or a list of records, not {type(rows).__name__}."
+                "data must be a name, a path, a dataset or a list of records, "
+                f"not {type(rows).__name__}."
             )
 
         def chunks() -> Iterator[Corpus]:

@@ -91,7 +91,7 @@ def is_clearly_tag(field: str) -> bool:
 
 
 def cell_items(cell: str) -> list[str]:
-    """The items of a cell that holds a sentence: as Python or NumPy print a list, or with spaces."""
+    """The items of a cell that holds a sentence, as a printed list or with spaces."""
     cell = cell.strip()
     if not (cell.startswith(("['", '["')) and cell.endswith("]")):
         return cell.split()

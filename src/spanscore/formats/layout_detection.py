@@ -119,7 +119,7 @@ def _header_end(rows: Sequence[Row], options: ReadOptions) -> int:
         if row[0].startswith("#") and (row[0] != "#" or known < max(len(row) - 1, 2)):
             continue
         below = [len(next_row) for next_row in rows[number : number + 1]]
-        if options.header or known == len(row) and (known > 1 or below == [1]):
+        if options.header or (known == len(row) and (known > 1 or below == [1])):
             return number
         if known > 1 and any(map(names.is_annotation_name, row)):
             return number

@@ -197,7 +197,7 @@ def _offsets(
     if len(fitting) != 1:
         raise InputError(
             f"{source}: cannot tell what the positions in {key!r} count. Pass {flag} tokens for "
-            "tokens with an exclusive end, inclusive for tokens with an inclusive end, or characters."
+            "tokens with an exclusive end, inclusive for an inclusive end, or characters."
         )
     return fitting[0]
 

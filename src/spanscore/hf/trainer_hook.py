@@ -28,7 +28,7 @@ def compute_metrics(labels: Any, *, per_type: bool = False, **options: Any) -> M
 
 
 def argmax_logits(logits: Any, labels: Any = None) -> Any:
-    """For `Trainer(preprocess_logits_for_metrics=...)`: keep the predicted ids and not the logits."""
+    """For `Trainer(preprocess_logits_for_metrics=...)`: keep ids and not logits."""
     return (logits[0] if isinstance(logits, (tuple, list)) else logits).argmax(-1)
 
 

@@ -91,7 +91,7 @@ class ChatModel(LanguageModel):
                 input_ids=torch.tensor(ids, device=self.model.device),
                 attention_mask=torch.tensor(mask, device=self.model.device),
                 max_new_tokens=limit,
-                # A model's own defaults may sample, or penalise repeats and so the copying we ask for.
+                # A model's own defaults may sample, or penalise the copying that we ask for.
                 do_sample=False,
                 num_beams=1,
                 repetition_penalty=1.0,

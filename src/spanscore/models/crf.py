@@ -38,7 +38,7 @@ class Crf(torch.nn.Module):
         )
 
     def forward(self, logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-        """The negative log-likelihood of each row, over the positions whose label is not negative."""
+        """The negative log-likelihood of each row, over its labelled positions."""
         lengths = (labels >= 0).sum(1)
         order = torch.argsort((labels < 0).to(torch.int8), dim=1, stable=True)[
             :, : int(lengths.max())

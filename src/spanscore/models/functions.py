@@ -69,7 +69,8 @@ class FunctionPredictor(Predictor):
         for span in spans:
             if span.end > len(tokens):
                 raise InputError(
-                    f"{where}: a span ends at {span.end}, beyond its {counted(len(tokens), 'token')}. "
+                    f"{where}: a span ends at {span.end}, "
+                    f"beyond its {counted(len(tokens), 'token')}. "
                     "If spans count characters, pass offsets='characters'."
                 )
         return raw_spans(spans, [])

@@ -35,7 +35,7 @@ class LabelSet:
         if any(map(is_placeholder, labels)):
             raise InputError(
                 f"{model} names its labels {listing(labels, 3)}, which say nothing about types. "
-                f"Give the real names in id order with {setting('labels')}, as in O,B-PER,I-PER, or "
+                f"Give the names in id order with {setting('labels')}, as in O,B-PER,I-PER, or "
                 "set id2label in its config. If it was never fine-tuned, use spanscore train."
             )
         if padding := [label for label in labels if is_padding(label)]:

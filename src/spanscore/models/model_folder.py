@@ -16,7 +16,7 @@ from spanscore.corpora.source import Source
 from spanscore.formats.atomic import write_json
 from spanscore.formats.reading import notices
 from spanscore.models.processes import Processes
-from spanscore.models.running import Runner
+from spanscore.models.runner import Runner
 from spanscore.protocols.plans import Target, TrainingData
 from spanscore.protocols.protocol import protocol_for
 from spanscore.protocols.recipes import benchmark_for
@@ -117,7 +117,8 @@ def _check_free(out: Path, overwrite: bool) -> None:
         raise InputError(f"{out} is a file. Give --out a folder.")
     if not overwrite and ((out / _CONFIG).exists() or RunFolder(out / "run").is_finished):
         raise InputError(
-            f"{out} already holds a model. Choose another folder, or pass {setting('overwrite', True)}."
+            f"{out} already holds a model. Choose another folder, "
+            f"or pass {setting('overwrite', True)}."
         )
     out.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=out).close()  # find an unwritable folder before training

@@ -120,7 +120,8 @@ def choose_device(name: str | None) -> torch.device:
     except (RuntimeError, AssertionError, TypeError, ImportError) as error:
         cause = str(error).partition("\n")[0][:120]
         raise InputError(
-            f"The device {name!r} cannot be used: {cause}. Give {setting('device')} cpu, cuda or mps."
+            f"The device {name!r} cannot be used: {cause}. "
+            f"Give {setting('device')} cpu, cuda or mps."
         ) from None
 
 
@@ -146,7 +147,7 @@ def longest_input(model: Any, tokenizer: Any) -> int:
 
 
 def describe(model: Any) -> dict[str, Any]:
-    """`weights` tells checkpoints apart where there is no revision, from a sample of each tensor."""
+    """`weights` hashes a sample of each tensor, to tell local checkpoints apart."""
     digest = hashlib.sha256()
     for weight in model.parameters():
         flat = weight.detach().reshape(-1)

@@ -57,7 +57,7 @@ class Processes:
         return values
 
     def from_main(self, action: Callable[[], T]) -> T:
-        """Run in the main process alone. All get its result or its error, so none is left waiting."""
+        """Run in the main process alone. All get its result or error, so none is left waiting."""
         if self.count == 1:
             return action()
         outcome: Any = None

@@ -146,7 +146,8 @@ class Training:
         pretrained.torch_dtype(dtype)
         if recipe.batch_size % self.processes.count:
             raise InputError(
-                f"A batch of {recipe.batch_size} does not divide among {self.processes.count} processes. Change --batch-size."
+                f"A batch of {recipe.batch_size} does not divide among "
+                f"{self.processes.count} processes. Change --batch-size."
             )
         if device.index and self.processes.count == 1:
             raise InputError(
@@ -255,7 +256,7 @@ class _Selection(transformers.TrainerCallback):
         self.scores.append(score)
         if self._reports:
             notices.info(
-                f"epoch {len(self.scores)}: dev F1 {percent(score)}, best at epoch {self.best_epoch}"
+                f"epoch {len(self.scores)}: dev F1 {percent(score)}, best at {self.best_epoch}"
             )
         if self._patience and len(self.scores) - self.best_epoch >= self._patience:
             control.should_training_stop = True

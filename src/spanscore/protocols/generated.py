@@ -123,7 +123,7 @@ def check_outputs(outputs: Sequence[Any]) -> None:
 
 
 def _over_blank_edges(spans: list[Span], references: list[Span], tokens: list[str]) -> list[Span]:
-    """Text cannot show whether a blank token at its edge is inside a mention, so either is right."""
+    """Text cannot show whether a mention has a blank token at its edge, so either is right."""
     wider = {}
     for start, end, _ in references:
         if not (tokens[start].strip() and tokens[end - 1].strip()):

@@ -30,7 +30,7 @@ class TrainingData:
 
 @dataclass(frozen=True)
 class Target:
-    """A dataset with the split that is reported, if one is, and its source domain, if it has one."""
+    """A dataset, with the split that is reported and its source domain where it has them."""
 
     dataset: Dataset
     test: Source | None

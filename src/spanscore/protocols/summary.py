@@ -111,7 +111,8 @@ class Summary(Tabular):
             if r["published"]
         ]
         notes += [
-            f"Unfinished: {cell['dataset']}, {cell['setting']}, seed {cell['seed']}: {cell['error'] or 'not run yet'}"
+            f"Unfinished: {cell['dataset']}, {cell['setting']}, seed {cell['seed']}: "
+            f"{cell['error'] or 'not run yet'}"
             for cell in values["unfinished"]
         ]
         columns = [

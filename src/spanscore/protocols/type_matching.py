@@ -32,7 +32,7 @@ class TypeMatch:
         options: Options,
         overrides: Mapping[str, str | None],
     ) -> TypeMatch:
-        """`overrides` is the user's `prediction_map`. Mapping a type to itself turns its alias off."""
+        """`overrides` is the user's map. Mapping a type to itself turns its alias off."""
         gold = {name for own in data if (name := options.mapped_type(own, predicted=False))}
         plain = replace(options, prediction_map=())
         # A type that the taxonomy or `type_map` already brings onto the data needs no alias.

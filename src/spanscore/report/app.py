@@ -20,8 +20,8 @@ from spanscore.report.html_report import render_report
 from spanscore.report.serving import check_pasted, gr, page, with_messages
 
 _EXAMPLE = (
-    "Ada B-PER\nLovelace I-PER\nvisited O\nTurin B-LOC\n\nThe O\nRoyal B-ORG\nSociety I-ORG\nmet O\n",
-    "Ada B-PER\nLovelace I-PER\nvisited O\nTurin B-ORG\n\nThe B-ORG\nRoyal I-ORG\nSociety I-ORG\nmet O\n",
+    "Ada B-PER\nLovelace I-PER\nvisited O\nTurin B-LOC\n\nThe O\nBBC B-ORG\nsang O\n",
+    "Ada B-PER\nLovelace I-PER\nvisited O\nTurin B-ORG\n\nThe B-ORG\nBBC I-ORG\nsang O\n",
 )
 _CHOICES = {
     "match": MATCHES,
@@ -72,7 +72,7 @@ def score_form(
     predicted_file: bytes | None,
     *values: str | None,
 ) -> tuple[str, str]:
-    """Messages and the report, as HTML. Input is only ever content: no path is taken from a visitor."""
+    """Messages and the report, as HTML. Input is only ever content, and never a path."""
     form = dict(zip((*_CHOICES, "exclude_types", "encoding"), values, strict=True))
     encoding = (form.pop("encoding") or "").strip() or None
     excluded = [

@@ -75,7 +75,7 @@ def latex(tables: Sequence[Table]) -> str:
 
 
 def comma_separated(tables: Sequence[Table]) -> str:
-    """Tables with a blank line between them. A signature becomes a column; other notes are left out."""
+    """Tables with blank lines between. A signature becomes a column; other notes are left out."""
 
     def text(cell: Cell) -> str:
         if isinstance(cell, (int, Figure)):

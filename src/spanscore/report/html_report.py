@@ -131,7 +131,7 @@ def _heat_map(errors: ErrorAnalysis) -> dict[str, Any]:
 
 
 def _browser_data(run: Run, texts: dict[str, int]) -> dict[str, Any]:
-    """Per sentence, flat rows of kind and of start, end and type on each side. Type -1 is absent."""
+    """Per sentence, flat rows of a kind and each side's start, end and type, which may be -1."""
     evaluation = run._evaluation
     corpus, pairing = evaluation.gold, evaluation.pairing
     columns = [pairing.kind]

@@ -54,7 +54,7 @@ recall_score = _measure("recall", "recall_score")
 
 
 def accuracy_score(y_true: Any, y_pred: Any) -> float:
-    """The share of positions with equal tags. The tags may be of any kind, such as parts of speech."""
+    """The share of positions with equal tags. They may be of any kind, such as parts of speech."""
     gold, predicted = _flat_tags(y_true, y_pred)
     return int(np.count_nonzero(gold == predicted)) / len(gold) if len(gold) else 0.0
 

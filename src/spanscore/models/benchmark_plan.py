@@ -1,0 +1,255 @@
+"""The cells that a benchmark command stands for, and the settings that they share."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from spanscore.core.errors import (
+    InputError,
+    at_least,
+    choose,
+    listing,
+    require_extra,
+    setting,
+)
+from spanscore.core.options import Options
+from spanscore.core.schemes import is_placeholder
+from spanscore.core.scores import FORMAT
+from spanscore.core.table import Cell, Table
+from spanscore.corpora.catalogue import DataRequest, datasets_with, find_dataset
+from spanscore.corpora.crossner import SOURCE_DOMAIN
+from spanscore.corpora.user_data import file_checksums
+from spanscore.formats.text import read_text
+from spanscore.models.running import distinct_names
+from spanscore.models.systems import take
+from spanscore.protocols.plans import Job, Target, plan_jobs
+from spanscore.protocols.protocol import protocol_for
+from spanscore.protocols.recipes import (
+    RECIPE_OPTION_NAMES,
+    SETTING_OPTIONS,
+    ZERO_SHOT,
+    benchmark_for,
+)
+from spanscore.protocols.run_folder import RunFolder
+from spanscore.protocols.stored import Scoring
+from spanscore.protocols.summary import BenchmarkCell
+
+# These change how fast or where the work is done, and not what is measured.
+_OPERATIONAL = {"progress", "device", "batch_tokens", "keep_models", "data_dir", "resamples"}
+_OPERATIONAL |= {
+    "api_key_env",
+    "concurrency",
+    "timeout",
+    "retries",
+    "trust_remote_code",
+    "endpoint",
+}
+_LLM_OPTIONS = (
+    "prompt",
+    "shots",
+    "max_new_tokens",
+    "output_format",
+    "unaligned",
+    "unknown_types",
+    "api_key_env",
+    "concurrency",
+    "timeout",
+    "retries",
+)
+
+
+class BenchmarkPlan:
+    """`given` holds the options that the user set."""
+
+    def __init__(
+        self, names: Sequence[str], model: str, out: Path, given: Mapping[str, Any]
+    ) -> None:
+        self.model, self.out = model, out
+        self.given = {
+            k: v for k, v in given.items() if v is not None and (v is not False or k == "crf")
+        }
+        self.is_llm = bool(given.get("llm") or given.get("endpoint"))
+        Options.parse(Scoring(self.given).options_over({}))
+        self.targets = self._targets(names)
+        protocols = {t.name: protocol_for(t.test, self.given) for t in self.targets if t.test}
+        if len(kinds := {protocol.name for protocol in protocols.values()}) > 1:
+            raise InputError(
+                f"{listing(sorted(kinds))} train differently. Give each its own --out."
+            )
+        self.protocol = next(iter(protocols.values()))
+        self.benchmark = benchmark_for(self.protocol.name, self.protocol.taxonomy is not None)
+        default = (ZERO_SHOT,) if self.is_llm else self.benchmark.default_settings
+        wanted = dict.fromkeys(given.get("setting") or default)
+        self.settings = [choose("setting", name, self.benchmark.all_settings) for name in wanted]
+        self.recipe = self.benchmark.recipe_with(self.given)
+        self.jobs = self._jobs()
+        if not self.jobs:
+            raise InputError(
+                "None of this data has a training split. Give a folder with train and test files, "
+                "or score a trained model with --setting zero-shot."
+            )
+        self._check_options_apply()
+        self._folders = dict(zip(protocols, distinct_names(list(protocols)), strict=True))
+
+    def cells(self, job: Job) -> list[BenchmarkCell]:
+        return [
+            BenchmarkCell(
+                t.name, job.label, job.seed, f"{self._folders[t.name]}/{job.label}/seed-{job.seed}"
+            )
+            for t in job.targets
+        ]
+
+    def dry_run(self) -> Table:
+        rows: list[list[Cell]] = []
+        sizes: dict[tuple[str, str], list[int]] = {}
+        for job in self.jobs:
+            cells = self.cells(job)
+            if (cells[0].dataset, job.label) not in sizes:
+                data = job.load()
+                for name, test in data.tests.items():
+                    train = len(data.pretraining) + len(data.train)
+                    sizes[name, job.label] = [
+                        train,
+                        len(data.validation),
+                        sum(map(len, test.read())),
+                    ]
+            for cell in cells:
+                state = "finished" if self.is_finished(cell) else "to do"
+                rows.append(
+                    [
+                        cell.dataset,
+                        cell.setting,
+                        cell.seed,
+                        *sizes[cell.dataset, cell.setting],
+                        state,
+                    ]
+                )
+        columns = ["dataset", "setting", "seed", "train", "validation", "test", "state"]
+        return Table(columns, rows, notes=[f"{len(rows)} cells. Sizes are in sentences."])
+
+    def is_finished(self, cell: BenchmarkCell) -> bool:
+        return RunFolder(self.out / cell.folder).is_finished
+
+    def identity(self) -> dict[str, Any]:
+        """Everything that decides the results. A folder takes cells of one identity only."""
+        datasets = {t.name: t.dataset for t in self.targets}
+        if any(job.recipe and job.setting in ("pretrain", "joint", ZERO_SHOT) for job in self.jobs):
+            datasets |= {
+                t.source_domain.name: t.source_domain for t in self.targets if t.source_domain
+            }
+        checksums = {
+            f"{name} {split}": sorted(file_checksums(source).values())
+            or source.provenance.get("revision")
+            for name, dataset in datasets.items()
+            for split in dataset.openers
+            for source in [dataset.openers[split]()]
+        }
+        # Loading the config first turns a wrong model name into one error and not one per cell.
+        revision = (
+            None if self.given.get("endpoint") else getattr(self._config, "_commit_hash", None)
+        )
+        return {
+            "format": FORMAT,
+            **self.description,
+            "data": checksums,
+            "model_revision": revision,
+        }
+
+    def _targets(self, names: Sequence[str]) -> list[Target]:
+        request, split = DataRequest.parse(self.given), self.given.get("split")
+        news, targets = f"crossner/{SOURCE_DOMAIN}", []
+        for dataset in datasets_with(names, split, request):
+            is_target_domain = dataset.name.startswith("crossner/") and dataset.name != news
+            source_domain = find_dataset(news, request) if is_target_domain else None
+            targets.append(Target(dataset, dataset.source(split), source_domain))
+        return targets
+
+    def _jobs(self) -> list[Job]:
+        given, jobs = self.given, []
+        sizes = [at_least("train_size", size, 1) for size in given.get("train_size", ())]
+        for name in self.settings:
+            if self.is_llm and name != ZERO_SHOT:
+                raise InputError(
+                    f"A language model is prompted, not trained: use --setting {ZERO_SHOT}."
+                )
+            has_source = all(target.source_domain for target in self.targets)
+            if name in ("pretrain", "joint") and not has_source:
+                raise InputError(
+                    f"{name} adds the source domain to a target domain. Name only targets."
+                )
+            trains = name != ZERO_SHOT or (has_source and not self.is_llm and not self._is_tagger)
+            # Without training or examples, every seed would give the same run.
+            varies = trains or given.get("shots") or "seeds" in given
+            seeds = self.benchmark.first_seeds(given.get("seeds") if varies else 1)
+            recipe = self.recipe if trains else None
+            jobs += plan_jobs(
+                self.targets, [name], seeds, sizes or [None], recipe, "batch_size" in given
+            )
+        return jobs
+
+    @cached_property
+    def _config(self) -> Any:
+        require_extra("models", "This benchmark")
+        from spanscore.models import pretrained
+
+        return pretrained.load_config(self.model, take(pretrained.Loading, self.given))
+
+    @property
+    def _is_tagger(self) -> bool:
+        return "labels" in self.given or not any(
+            map(is_placeholder, self._config.id2label.values())
+        )
+
+    def _check_options_apply(self) -> None:
+        trained = {job.setting for job in self.jobs if job.recipe}
+        for name in self.given:
+            applies = True
+            if name in SETTING_OPTIONS:
+                applies = bool(trained & set(SETTING_OPTIONS[name]))
+            elif name == "train_size":
+                applies = any(job.train_size for job in self.jobs)
+            elif name in (*RECIPE_OPTION_NAMES, "keep_models"):
+                applies = bool(trained) or (name == "batch_size" and self.is_llm)
+            elif name in _LLM_OPTIONS:
+                applies = self.is_llm
+            if not applies:
+                raise InputError(
+                    f"{setting(name)} has no effect in {listing(self.settings)} here. Leave it out."
+                )
+
+    @cached_property
+    def description(self) -> dict[str, Any]:
+        given, benchmark = self.given, self.benchmark
+        trained = {job.setting for job in self.jobs if job.recipe}
+        recipe = {
+            name: value
+            for name, value in asdict(self.recipe).items()
+            if trained & set(SETTING_OPTIONS.get(name, trained))
+        }
+        chosen = _OPERATIONAL | {*RECIPE_OPTION_NAMES, "setting", "seeds", "llm", "train_size"}
+        overrides = {name: value for name, value in given.items() if name not in chosen}
+        if isinstance(overrides.get("prompt"), Path):
+            overrides["prompt"] = (
+                "#" + hashlib.sha256(read_text(given["prompt"]).encode()).hexdigest()[:12]
+            )
+        overrides |= benchmark.overrides(self.recipe) if trained else {}
+        ours = [
+            name for name in (*recipe, "seeds") if name not in (*benchmark.published, *overrides)
+        ]
+        description = {
+            "model": self.model,
+            "protocol": self.protocol.name,
+            "datasets": [target.name for target in self.targets],
+            "settings": list(dict.fromkeys(job.label for job in self.jobs)),
+            "seeds": sorted({job.seed for job in self.jobs}),
+            "recipe": recipe,
+            "overrides": overrides,
+            "ours": ours if trained else ["prompt"] * self.is_llm,
+        }
+        return dict(json.loads(json.dumps(description, default=str)))
