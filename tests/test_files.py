@@ -249,6 +249,7 @@ def test_differing_tokens(cli):
         (gzip.compress(CLEAN.encode())[:-12], "cut short or damaged"),
         (FORMS["json lines"][:-20], "line 3, column"),
         (json_lines([{"tokens": ["a"], "tags": ["O", "O"]}] * 2), "line 1 has 1 token but 2 tags"),
+        ("```json\n" + FORMS["json lines"], "code fence"),
         (b"PK\x03\x04", "save the sheet as CSV"),
     ],
 )

@@ -218,6 +218,13 @@ def test_an_option_that_names_no_type_warns_at_the_callers_line(options):
     assert caught[0].filename == __file__
 
 
+def test_types_that_only_look_alike_warn_and_padding_does_not_count():
+    spans = [[(0, 1, "Cafe\u0301"), (1, 2, "Caf\u00e9")]]
+    with pytest.warns(SpanscoreWarning, match="count as different"):
+        score_spans(references=spans, predictions=spans)
+    assert score_spans(references=[[(0, 1, " A ")]], predictions=[[(0, 1, "A")]]).f1 == 1
+
+
 def test_large_shapes():
     size = 1_000_000
     assert counts(

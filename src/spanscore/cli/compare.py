@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,7 +10,7 @@ from spanscore.analysis.comparison import check_comparable, compare_scores
 from spanscore.analysis.seeds import summarize_seeds
 from spanscore.cli import flags
 from spanscore.cli.console import output_format, show
-from spanscore.cli.inputs import is_run_folder, rescore_folders, score_files
+from spanscore.cli.inputs import is_run_folder, rescore_folders, score_files, short_names
 from spanscore.core.errors import InputError
 from spanscore.protocols.result import Run
 from spanscore.protocols.stored import SCORING_OPTION_NAMES
@@ -48,7 +47,10 @@ def compare(
     for dataset, group in groups.items():
         if len(group) < 2:
             raise InputError("compare needs two or more systems. For one, use spanscore score.")
-        systems = {n: run.scores for n, (_, run) in zip(_names(group), group, strict=True)}
+        systems = {
+            n: run.scores
+            for n, (_, run) in zip(short_names([path for path, _ in group]), group, strict=True)
+        }
         resamples, seed = given.get("resamples", 10_000), given.get("seed", 0)
         result = (
             summarize_seeds(systems.values())
@@ -70,11 +72,3 @@ def _check_recorded_settings(predictions: Sequence[str], given: flags.Given) -> 
     runs = rescore_folders(folders, own, keep_text=False)
     for dataset in {run.dataset for run in runs}:
         check_comparable({str(run.folder): run.scores for run in runs if run.dataset == dataset})
-
-
-def _names(group: Sequence[tuple[str, Run]]) -> list[str]:
-    """The shortest of the kinds of name that tells the systems apart."""
-    for names in ([Path(source).name for source, _ in group], [source for source, _ in group]):
-        if len(set(names)) == len(names):
-            return names
-    return [f"{source} ({number})" for number, (source, _) in enumerate(group, 1)]

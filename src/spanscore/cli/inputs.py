@@ -66,11 +66,13 @@ def score_files(data: str, predictions: Sequence[str], given: Given, keep_text: 
     if not predictions and (is_catalogued(data) or data.startswith("hf:")):
         raise InputError(
             f"{data} holds only references. Add the predictions: a file or a run folder."
+            + (f" For the path of that name, write ./{data}." if Path(data).exists() else "")
         )
     scoring, request = _scoring(given, keep_text), DataRequest.parse(given)
     runs = []
     with _rereadable([data, *predictions]) as paths:
-        for name in predictions or [data]:
+        files = predictions or [data]
+        for name, label in zip(files, short_names(files), strict=True):
             gold, reading = _readings(paths[data], paths[name], given, paired=not predictions)
             sources = find_sources(
                 [paths[data]], given.get("split"), replace(request, reading=gold)
@@ -85,12 +87,18 @@ def score_files(data: str, predictions: Sequence[str], given: Given, keep_text: 
                 run = score_predictions(
                     source, Path(paths[name]), replace(scoring, reading=reading)
                 )
-                runs.append(
-                    run
-                    if paths[name] == name
-                    else replace(run, record={**run.record, "model": {"name": name}})
-                )
+                if not is_run_folder(name):
+                    run = replace(run, record={**run.record, "model": {"name": label}})
+                runs.append(run)
     return runs
+
+
+def short_names(paths: Sequence[str]) -> list[str]:
+    """The shortest kind of name that tells the paths apart."""
+    for names in ([Path(path).name or path for path in paths], list(paths)):
+        if len(set(names)) == len(names):
+            return names
+    return [f"{path} ({number})" for number, path in enumerate(paths, 1)]
 
 
 def _scoring(given: Given, keep_text: bool) -> Scoring:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 
 from spanscore.core.aliases import match_types, spelling
@@ -65,11 +66,15 @@ def _about_types(scores: Scores) -> Iterator[str]:
         return
     fix = f"If they are the same, rename them with {setting('prediction_map')}."
     twins = match_types(predicted, gold)
-    by_case = {name.casefold(): name for name in gold}
-    twins |= {n: by_case[n.casefold()] for n in predicted - gold if n.casefold() in by_case}
+    spelt: dict[str, str] = {}
+    for name in [*sorted(gold), *sorted(predicted - gold)]:
+        if (
+            first := spelt.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
+        ) != name:
+            twins[name] = first
     if twins:
         pairs = listing(f"{old!r} and {new!r}" for old, new in sorted(twins.items()))
-        yield f"Predicted and reference types count as different: {pairs}. {fix}"
+        yield f"These types count as different: {pairs}. {fix}"
     elif gold and predicted and not gold & predicted:
         if min(len(gold), len(predicted)) > 1 or scores.micro.fp >= _TELLING_MENTIONS:
             yield (

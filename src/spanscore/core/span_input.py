@@ -81,7 +81,7 @@ def _read_span(value: Any, labels: Mapping[int, str]) -> Span:
         label = labels[int(label)]
     if not label.strip():
         raise InputError("has an empty label. Give it a type name.")
-    return Span(start, end, str(label))
+    return Span(start, end, str(label).strip())
 
 
 def _position(value: Any) -> int:

@@ -47,6 +47,8 @@ def format_of(path: Path, encoding: str | None = None) -> str:
     if next(raw_blocks(path), b"").startswith(parquet.MAGIC + b"\x15") or suffix == ".parquet":
         return "Parquet"
     start = read_start(path, encoding)
+    if start.startswith(("```", "//")) and re.search(r'\n\s*[\[{]\s*["{]', start[:500]):
+        raise InputError(f"{path}, line 1 is a code fence or a comment before JSON. Remove it.")
     first_fields = start.lstrip().partition("\n")[0].split()
     is_token_line = len(first_fields) > 1 and is_marked_tag(first_fields[-1])
     if suffix in (".json", ".jsonl", ".ndjson") and start.lstrip()[:1] in '[{"':
