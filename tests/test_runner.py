@@ -216,3 +216,45 @@ def test_a_real_model_gives_the_independent_predictions(real_data, tmp_path):
     names = run.record["type_mapping"]
     rows = read_json_lines(tmp_path / "predictions.jsonl")
     assert [[tag[:2] + names.get(tag[2:], "") for tag in row["tags"]] for row in rows] == expected
+
+
+def test_an_interrupted_overwrite_never_lends_its_old_score(tmp_path):
+    def stop(sentences):
+        raise KeyboardInterrupt
+
+    spanscore.run(oracle, "demo", out=tmp_path)
+    with pytest.raises(KeyboardInterrupt):
+        spanscore.run(stop, "demo", out=tmp_path, overwrite=True)
+    with pytest.raises(InputError, match="already holds a run"):
+        spanscore.run(lambda rows: [[]] * len(rows), "demo", out=tmp_path)
+    with pytest.warns(SpanscoreWarning, match="the earlier run"):
+        assert spanscore.load_run(tmp_path).scores.f1 == 1
+
+
+def test_finished_datasets_are_kept_only_for_the_same_inputs(tmp_path):
+    files = [write(tmp_path / name, (DEMO / "test.txt").read_text()) for name in "abc"]
+    spanscore.run(oracle, files[:2], out=tmp_path / "run")
+    with pytest.raises(InputError, match="already holds a run"):
+        spanscore.run(oracle, files, out=tmp_path / "run", exclude_types=["LOC"])
+    write(files[0], files[0].read_text().replace("-PER", "-ORG"))
+    with pytest.raises(InputError, match="already holds a run"):
+        spanscore.run(oracle, files, out=tmp_path / "run")
+
+
+def test_overwriting_forgets_what_a_function_gave_before(tmp_path):
+    def answering(tag):
+        return lambda rows: [[tag] * len(row) for row in rows]
+
+    with pytest.raises(InputError, match="'0'"):
+        spanscore.run(answering("0"), "demo", out=tmp_path, types=["LOC"])
+    with pytest.warns(SpanscoreWarning, match="only the data"):
+        run = spanscore.run(answering("O"), "demo", out=tmp_path, overwrite=True)
+    assert counts(run.scores) == (0, 0, MENTIONS)
+
+
+def test_aliases_reach_the_types_that_are_scored():
+    data = [{"tokens": ["Ann", "Oslo"], "tags": ["B-Artist", "B-HumanSettlement"]}]
+    run = spanscore.run(
+        lambda rows: [["B-person", "B-location"]], data, taxonomy="multiconer2", level="coarse"
+    )
+    assert run.scores.f1 == 1

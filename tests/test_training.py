@@ -285,3 +285,45 @@ def test_two_processes(cli, benchmark, tiny_encoder, tiny_tagger):
     )
     shutil.rmtree("out")
     assert summary == benchmark("data", seeds=3).json
+
+
+def test_one_file_under_two_names_is_still_one_file(cli, tiny_encoder):
+    write_splits("data/{}.txt")
+    train = ["train", tiny_encoder, "data", "--out", "model", "--epochs", 1]
+    assert "inflates" in cli(*train, "--validation", "data/test.txt", status=2).err
+    assert "trained on" in cli(*train, "--test", "data/train.txt", status=2).err
+    assert "--seed" in cli(*train, "--seed", -1, status=2).err
+    assert "held out of train" in cli(*train, "--test", "data/dev.txt").err
+    assert "on demo validation" in cli(*train, "--validation", "demo", "--overwrite").err
+
+
+def test_validation_data_may_use_other_names_for_the_types(cli, tiny_encoder):
+    (
+        write("train.txt", easy_columns(48)),
+        write("dev.txt", easy_columns(9, types=("person", "location"))),
+    )
+    record = cli(
+        "train",
+        tiny_encoder,
+        "train.txt",
+        "--validation",
+        "dev.txt",
+        "--out",
+        "model",
+        *QUICK,
+        "--json",
+    ).json
+    assert max(record["dev_scores"]) > 0.9
+
+
+def test_seeds_of_different_benchmarks_stay_apart(cli, benchmark, tiny_encoder):
+    write_splits("data/{}.txt")
+    benchmark("data", seeds=2, out="a"), benchmark("data", "--train-size", 1, seeds=2, out="b")
+    lines = cli("compare", "--seeds", "a", "b", "--json").out.splitlines()
+    assert [len(json.loads(line)["values"]) for line in lines] == [2, 2]
+
+    shutil.copytree(tiny_encoder, "local")
+    command = ["benchmark", "data", "--model", "local", "--out", "c", "--seeds", 1, "--epochs", 1]
+    cli(*command)
+    write("local/model.safetensors", Path("local/model.safetensors").read_bytes()[:-1] + b"!")
+    assert "model_revision" in cli(*command, status=2).err

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from spanscore.analysis.comparison import check_comparable, compare_scores
-from spanscore.analysis.seeds import summarize_seeds
+from spanscore.analysis.comparison import Comparison, check_comparable, compare_scores
+from spanscore.analysis.seeds import SeedSummary, summarize_seeds
 from spanscore.cli import flags
 from spanscore.cli.console import output_format, show
 from spanscore.cli.inputs import is_run_folder, rescore_folders, score_files, short_names
@@ -15,13 +15,15 @@ from spanscore.core.errors import InputError
 from spanscore.protocols.result import Run
 from spanscore.protocols.stored import SCORING_OPTION_NAMES
 
+_TOO_FEW = "compare needs two or more systems. For one, use spanscore score."
+
 
 @flags.with_flags(*flags.STORED_PREDICTIONS, flags.ANALYSIS.only("resamples", "seed"), flags.OUTPUT)
 def compare(
     data: Annotated[
         str, typer.Argument(help="A dataset or file, or the first of the run folders.")
     ],
-    predictions: Annotated[list[str], typer.Argument(help="Files or run folders.")],
+    predictions: Annotated[list[str] | None, typer.Argument(help="Files or run folders.")] = None,
     seeds: Annotated[
         bool, typer.Option("--seeds", help="These are seeds of one system: show their mean.")
     ] = False,
@@ -29,38 +31,58 @@ def compare(
     given: flags.Given,
 ) -> None:
     """Test whether systems differ by more than chance."""
-    name = output_format(given)
+    name, predictions = output_format(given), predictions or []
     if all(map(is_run_folder, [data, *predictions])):
         runs = rescore_folders([data, *predictions], given, keep_text=False)
-        sources = [str(run.folder) for run in runs]
+        paths = [str(run.folder) for run in runs]
+    elif len(predictions) < 2:
+        raise InputError(_TOO_FEW)
     else:
         _check_recorded_settings(predictions, given)
         runs = score_files(data, predictions, given, keep_text=False)
-        sources = [path for path in predictions for _ in range(len(runs) // len(predictions))]
-    by_dataset: dict[str, list[tuple[str, Run]]] = {}
-    for source, run in zip(sources, runs, strict=True):
-        by_dataset.setdefault(run.dataset, []).append((source, run))
-    # Runs on different data must meet the check of comparability, and not pass it by being apart.
-    is_even = all(len(group) > 1 for group in by_dataset.values())
-    groups = by_dataset if is_even else {runs[0].dataset: list(zip(sources, runs, strict=True))}
+        paths = [path for path in predictions for _ in range(len(runs) // len(predictions))]
     tables, values = [], []
-    for dataset, group in groups.items():
-        if len(group) < 2:
-            raise InputError("compare needs two or more systems. For one, use spanscore score.")
-        systems = {
-            n: run.scores
-            for n, (_, run) in zip(short_names([path for path, _ in group]), group, strict=True)
-        }
-        resamples, seed = given.get("resamples", 10_000), given.get("seed", 0)
-        result = (
-            summarize_seeds(systems.values())
-            if seeds
-            else compare_scores(systems, resamples, seed, group[0][1].documents)
-        )
+    for title, group in _groups(list(zip(paths, runs, strict=True)), seeds).items():
+        result = _seeds_of(group) if seeds else _comparison_of(group, given)
         first, *others = result.tables()
-        tables += [replace(first, title=dataset), *others]
-        values.append({**result.to_dict(), "dataset": dataset})
+        tables += [replace(first, title=title), *others]
+        values.append(
+            {**result.to_dict(), "dataset": next(iter(group.values())).dataset, "name": title}
+        )
     show(tables, values, name)
+
+
+def _groups(runs: list[tuple[str, Run]], seeds: bool) -> dict[str, dict[str, Run]]:
+    """By dataset and, for the seeds of benchmark cells, by system."""
+    groups: dict[str, list[tuple[str, Run]]] = {}
+    for path, run in runs:
+        cell = run.record.get("cell") if seeds else None
+        system = f", {run.model}, {cell['setting']} ({cell['benchmark'][:6]})" if cell else ""
+        groups.setdefault(run.dataset + system, []).append((path, run))
+    # Runs on different data must meet the check of comparability, and not pass it by being apart.
+    if any(len(own) < 2 and not (seeds and "cell" in own[0][1].record) for own in groups.values()):
+        groups = {runs[0][1].dataset: runs}
+    return {
+        title: dict(
+            zip(short_names([path for path, _ in own]), (run for _, run in own), strict=True)
+        )
+        for title, own in groups.items()
+    }
+
+
+def _seeds_of(group: dict[str, Run]) -> SeedSummary:
+    runs = list(group.values())
+    if all("cell" in run.record for run in runs):  # a permutation's seeds differ in their data
+        return SeedSummary(tuple(run.scores.main.value for run in runs))
+    return summarize_seeds(runs)
+
+
+def _comparison_of(group: dict[str, Run], given: flags.Given) -> Comparison:
+    if len(group) < 2:
+        raise InputError(_TOO_FEW)
+    resamples, seed = given.get("resamples", 10_000), given.get("seed", 0)
+    systems = {name: run.scores for name, run in group.items()}
+    return compare_scores(systems, resamples, seed, next(iter(group.values())).documents)
 
 
 def _check_recorded_settings(predictions: Sequence[str], given: flags.Given) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import json
-import logging
 import re
 import sys
 import warnings
@@ -15,7 +14,7 @@ from typing import Any
 from spanscore.cli.flags import Given
 from spanscore.core.errors import InputError, SpanscoreWarning, choose
 from spanscore.core.table import Table, printable
-from spanscore.formats.reading import notices
+from spanscore.formats.reading import notices_to
 from spanscore.report.documents import TABLE_FORMATS
 
 # Messages name an option as Python and the command spell it; here only the flag is of use.
@@ -51,10 +50,9 @@ def reporting() -> Iterator[None]:
             said.add(message)
             say(message, kind)
 
-    class Handler(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            message = record.getMessage()
-            say(message) if message.startswith("epoch") else say_once(message)
+    def say_notice(message: str) -> None:
+        # Each training reports its epochs, and two of them can say the same.
+        (say if message.startswith("epoch") else say_once)(message)
 
     def show_warning(message: Any, category: type[Warning], *place: Any, **details: Any) -> None:
         if issubclass(category, SpanscoreWarning):
@@ -64,17 +62,8 @@ def reporting() -> Iterator[None]:
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    handler, usual = Handler(), warnings.showwarning
-    state = notices.level, notices.propagate
-    notices.addHandler(handler)
-    notices.setLevel(logging.INFO)
-    notices.propagate = False
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("always", SpanscoreWarning)
-            warnings.showwarning = show_warning
-            yield
-    finally:
-        notices.removeHandler(handler)
-        notices.setLevel(state[0])
-        notices.propagate = state[1]
+    usual = warnings.showwarning
+    with warnings.catch_warnings(), notices_to(say_notice):
+        warnings.simplefilter("always", SpanscoreWarning)
+        warnings.showwarning = show_warning
+        yield

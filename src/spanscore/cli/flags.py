@@ -233,7 +233,12 @@ ANALYSIS = Group(
         ),
         Flag("conventions", bool, "Show the score under each convention that papers use."),
         Flag("cross_check", bool, "Recompute the score with seqeval, and show both."),
-        Flag("resamples", int, "Default: 1,000, or 10,000 in compare. 0 skips the interval.", "N"),
+        Flag(
+            "resamples",
+            int,
+            "Default: 1,000, or 10,000 in compare. With 0, run and score skip it.",
+            "N",
+        ),
         Flag("seed", int, "The seed of everything random."),
     ],
 )

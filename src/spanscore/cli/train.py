@@ -7,7 +7,7 @@ import typer
 
 from spanscore.cli import flags
 from spanscore.cli.console import output_format, say, show
-from spanscore.cli.results import show_runs
+from spanscore.cli.results import RUN_FORMATS, show_runs
 from spanscore.core.table import Table, percent
 from spanscore.models.model_folder import train_model
 from spanscore.models.processes import Processes
@@ -36,7 +36,7 @@ def train(
     given: flags.Given,
 ) -> None:
     """Fine-tune an encoder, keep its best epoch, and score it."""
-    name = output_format(given)
+    name = output_format(given, *RUN_FORMATS)
     record, run = train_model(model, data, out, {**given, "progress": True})
     if not Processes.launched().is_main:
         return
@@ -46,4 +46,8 @@ def train(
         return
     row = (record["best_epoch"], percent(max(record["dev_scores"])))
     note = f"Selected on {record['selected_on']}, so this is not a test score."
-    show([Table(["best epoch", "dev F1"], [row], notes=[note])], [record], name)
+    show(
+        [Table(["best epoch", "dev F1"], [row], notes=[note])],
+        [record],
+        "table" if name in RUN_FORMATS else name,
+    )

@@ -214,7 +214,9 @@ class Corpus:
 
     def is_character_level(self) -> bool:
         words = self.words.strings() if self.words else []
-        return bool(words) and max(map(len, words)) == 1
+        is_short = bool(words) and max(map(len, words)) == 1
+        # A few ASCII letters without a space between them are short words.
+        return is_short and (" " in words or not "".join(words).isascii())
 
     def mention_texts(self, spans: SpanTable | None = None) -> list[str]:
         spans, words = (

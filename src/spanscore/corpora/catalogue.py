@@ -50,6 +50,12 @@ class DataRequest:
             ReadOptions.parse({name: given.get(name) for name in READ_OPTION_NAMES}),
         )
 
+    def suited_to(self, data: Any) -> DataRequest:
+        """For a command's second dataset: only the options that its kind of data can take."""
+        if is_catalogued(data):
+            return replace(self, reading=ReadOptions())
+        return replace(self, data_dir=None, options={})
+
 
 @dataclass(frozen=True)
 class Dataset:

@@ -56,6 +56,16 @@ class Source:
         corpus = Corpus.from_sentences(self.name, sentences)
         return replace(self, chunks=lambda: iter([corpus]), limit=None, **changes)
 
+    def is_same_data(self, other: Source | None) -> bool:
+        """One file can be reached by several names, or as a split of its folder."""
+        if other is None:
+            return False
+        shared = {path.resolve() for path in self.files} & {path.resolve() for path in other.files}
+        return bool(shared) or (self.name, self.split) == (other.name, other.split) != (
+            "data",
+            None,
+        )
+
     def to_record(self) -> dict[str, Any]:
         return {
             "name": self.name,

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -16,6 +17,22 @@ notices = logging.getLogger("spanscore")
 
 OFFSETS = ("tokens", "inclusive", "characters")
 CHUNK_SENTENCES = 4096
+
+
+@contextmanager
+def notices_to(receive: Callable[[str], object]) -> Iterator[None]:
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            receive(record.getMessage())
+
+    before = notices.handlers, notices.level, notices.propagate
+    notices.handlers, notices.propagate = [Handler()], False
+    notices.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        notices.handlers, level, notices.propagate = before
+        notices.setLevel(level)
 
 
 @dataclass(frozen=True)

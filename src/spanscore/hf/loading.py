@@ -69,7 +69,9 @@ def load_dataset(
     asked = [] if split is None else split if isinstance(split, (list, tuple)) else [split]
     asked = [_SPLIT_WORD.sub(lambda word: standard_split(word[0]), str(part)) for part in asked]
     splits = list(dict.fromkeys(word for part in asked for word in _SPLIT_WORD.findall(part)))
-    builder = CorpusBuilder(str(cache_dir), config, data_dir, splits, name, **options)
+    builder = CorpusBuilder(
+        str(cache_dir), config, data_dir, None if "all" in splits else splits, name, **options
+    )
     if not streaming:
         try:
             builder.download_and_prepare()

@@ -96,6 +96,7 @@ class Metric(evaluate.Metric):
         """Score everything that was added, with these sentences if any, and start afresh."""
         inputs = {"predictions": predictions, "references": references}
         inputs |= {name: others.pop(name) for name in self._inputs if name in others}
+        others.pop("tokens", None)  # evaluate.combine gives every module the inputs of all
         options = {**self._options, **others}
         self._check(options)
         if any(value is not None for value in inputs.values()):

@@ -24,10 +24,12 @@ from spanscore.core.scores import FORMAT
 from spanscore.core.table import Cell, Table
 from spanscore.corpora.catalogue import DataRequest, datasets_with, find_dataset
 from spanscore.corpora.crossner import SOURCE_DOMAIN
+from spanscore.corpora.download import sha256_of
 from spanscore.corpora.user_data import file_checksums
 from spanscore.formats.text import read_text
 from spanscore.models.running import distinct_names
 from spanscore.models.systems import take
+from spanscore.protocols.generated import POLICY_OPTION_NAMES
 from spanscore.protocols.plans import Job, Target, plan_jobs
 from spanscore.protocols.protocol import protocol_for
 from spanscore.protocols.recipes import (
@@ -36,32 +38,18 @@ from spanscore.protocols.recipes import (
     ZERO_SHOT,
     benchmark_for,
 )
-from spanscore.protocols.run_folder import RunFolder
+from spanscore.protocols.run_folder import RunFolder, digest_of
 from spanscore.protocols.stored import Scoring
 from spanscore.protocols.summary import BenchmarkCell
 
 # These change how fast or where the work is done, and not what is measured.
+_CONNECTION = {"api_key_env", "concurrency", "timeout", "retries"}
 _OPERATIONAL = {"progress", "device", "batch_tokens", "keep_models", "data_dir", "resamples"}
-_OPERATIONAL |= {
-    "api_key_env",
-    "concurrency",
-    "timeout",
-    "retries",
-    "trust_remote_code",
-    "endpoint",
+_OPERATIONAL |= {"trust_remote_code", "endpoint", *_CONNECTION}
+_LLM_OPTIONS = {"prompt", "shots", "max_new_tokens", *POLICY_OPTION_NAMES, *_CONNECTION} - {
+    "ontology"
 }
-_LLM_OPTIONS = (
-    "prompt",
-    "shots",
-    "max_new_tokens",
-    "output_format",
-    "unaligned",
-    "unknown_types",
-    "api_key_env",
-    "concurrency",
-    "timeout",
-    "retries",
-)
+_MODEL_FILES = (".safetensors", ".bin", "config.json", "tokenizer.json")
 
 
 class BenchmarkPlan:
@@ -136,6 +124,7 @@ class BenchmarkPlan:
     def is_finished(self, cell: BenchmarkCell) -> bool:
         return RunFolder(self.out / cell.folder).is_finished
 
+    @cached_property
     def identity(self) -> dict[str, Any]:
         """Everything that decides the results. A folder takes cells of one identity only."""
         datasets = {t.name: t.dataset for t in self.targets}
@@ -150,19 +139,28 @@ class BenchmarkPlan:
             for split in dataset.openers
             for source in [dataset.openers[split]()]
         }
-        # Loading the config first turns a wrong model name into one error and not one per cell.
-        revision = (
-            None if self.given.get("endpoint") else getattr(self._config, "_commit_hash", None)
-        )
         return {
             "format": FORMAT,
             **self.description,
             "data": checksums,
-            "model_revision": revision,
+            "model_revision": self._revision(),
         }
 
+    def _revision(self) -> str | None:
+        if self.given.get("endpoint"):
+            return None
+        # Loading the config first turns a wrong model name into one error and not one per cell.
+        commit: str | None = getattr(self._config, "_commit_hash", None)
+        if not Path(self.model).is_dir():
+            return commit
+        files = sorted(
+            path for path in Path(self.model).iterdir() if path.name.endswith(_MODEL_FILES)
+        )
+        return digest_of(list(map(sha256_of, files)))
+
     def _targets(self, names: Sequence[str]) -> list[Target]:
-        request, split = DataRequest.parse(self.given), self.given.get("split")
+        request = DataRequest.parse({**self.given, "labels": self.given.get("data_labels")})
+        split = self.given.get("split")
         news, targets = f"crossner/{SOURCE_DOMAIN}", []
         for dataset in datasets_with(names, split, request):
             is_target_domain = dataset.name.startswith("crossner/") and dataset.name != news
@@ -216,6 +214,8 @@ class BenchmarkPlan:
                 applies = any(job.train_size for job in self.jobs)
             elif name in (*RECIPE_OPTION_NAMES, "keep_models"):
                 applies = bool(trained) or (name == "batch_size" and self.is_llm)
+            elif name == "labels":
+                applies = not trained and not self.is_llm
             elif name in _LLM_OPTIONS:
                 applies = self.is_llm
             if not applies:
@@ -239,6 +239,13 @@ class BenchmarkPlan:
                 "#" + hashlib.sha256(read_text(given["prompt"]).encode()).hexdigest()[:12]
             )
         overrides |= benchmark.overrides(self.recipe) if trained else {}
+        if (
+            any(job.recipe and job.setting == "joint" for job in self.jobs)
+            and "batch_size" in given
+        ):
+            overrides["batch_size"] = given["batch_size"]  # one domain has a default of its own
+        if given.get("seeds", len(benchmark.seeds)) != len(benchmark.seeds):
+            overrides["seeds"] = given["seeds"]
         ours = [
             name for name in (*recipe, "seeds") if name not in (*benchmark.published, *overrides)
         ]

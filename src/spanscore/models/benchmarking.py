@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from spanscore.core.errors import (
     IncompleteRunError,
@@ -25,7 +26,13 @@ from spanscore.models.progress import time_left
 from spanscore.models.runner import Runner
 from spanscore.models.systems import make_predictor
 from spanscore.protocols.plans import Job
-from spanscore.protocols.run_folder import RunFolder, check_format, differing_keys, locked
+from spanscore.protocols.run_folder import (
+    RunFolder,
+    check_format,
+    differing_keys,
+    digest_of,
+    locked,
+)
 from spanscore.protocols.stored import Scoring
 from spanscore.protocols.summary import FAILURE, SETTINGS, SUMMARY, BenchmarkCell, Summary
 
@@ -94,7 +101,7 @@ class BenchmarkRun:
                     scoring,
                     RunFolder(self.out / cell.folder),
                     targets[cell.dataset].examples,
-                    extra={"cell": vars(cell)},
+                    extra={"cell": self._cell_record(cell)},
                 )
                 for cell in todo
             }
@@ -111,8 +118,12 @@ class BenchmarkRun:
             for cell in todo
         }
         for cell, runner in runners.items():
-            runner.extra = {"training": record, "cell": vars(cell)}
+            runner.extra = {"training": record, "cell": self._cell_record(cell)}
         return runners, tagger
+
+    def _cell_record(self, cell: BenchmarkCell) -> dict[str, Any]:
+        """The digest marks cells as seeds of one system, wherever they are moved."""
+        return {**vars(cell), "benchmark": digest_of(self.plan.identity)}
 
     def _untrained(self, seed: int) -> Predictor:
         if self._shared_predictor is None:
@@ -137,7 +148,7 @@ class BenchmarkRun:
         return summary
 
     def _claim_folder(self) -> None:
-        settings = self.plan.identity()
+        settings = self.plan.identity
         path = self.out / SETTINGS
         if self.out.is_file() or RunFolder(self.out).is_finished:
             raise InputError(f"{self.out} is a file or a single run. Give --out a new folder.")

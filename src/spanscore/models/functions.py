@@ -12,12 +12,15 @@ from spanscore.core.tag_input import as_builtin, as_sentences
 from spanscore.formats.standoff import check_extent
 from spanscore.models.predictor import Predictor, Sentences, Setup, Task
 from spanscore.protocols.raw import Raw, raw_spans
+from spanscore.protocols.run_folder import digest_of
 
 _BATCH_SENTENCES = 256
 
 
 class FunctionPredictor(Predictor):
     """The function takes lists of tokens or, with `offsets="characters"`, texts."""
+
+    is_identified = False
 
     def __init__(
         self, function: Callable[..., Any], offsets: str, labels: Mapping[int, str]
@@ -29,7 +32,12 @@ class FunctionPredictor(Predictor):
 
     def prepare(self, task: Task) -> Setup:
         self._separator = "" if task.per_character else " "
-        return Setup({"offsets": "characters" if self._takes_text else "tokens"})
+        details = {"offsets": "characters" if self._takes_text else "tokens"}
+        if code := getattr(self._function, "__code__", None):
+            # An edited function must not resume the run of its earlier self.
+            constants = [repr(c) for c in code.co_consts if isinstance(c, (str, int, float, tuple))]
+            details["code"] = digest_of([code.co_code.hex(), code.co_names, constants])
+        return Setup(details)
 
     def predict(self, sentences: Sentences) -> Iterator[tuple[int, Raw]]:
         for first in range(0, len(sentences), _BATCH_SENTENCES):

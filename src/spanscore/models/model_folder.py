@@ -41,10 +41,13 @@ def train_model(
     processes.from_main(lambda: _check_free(out, bool(given.get("overwrite"))))
     dataset = find_dataset(data, request)
 
-    def other(option: str) -> Source | None:
-        return find_dataset(given[option], request).source() if given.get(option) else None
+    def other(option: str, split: str | None) -> Source | None:
+        if not given.get(option):
+            return None
+        own = find_dataset(given[option], request.suited_to(given[option]))
+        return own.source(None if own.has(None) and option == "validation" else split)
 
-    test = other("test")
+    test = other("test", given.get("split"))
     # A folder's validation split stands in for a test split only where the user asks for that.
     is_reported = dataset.has(dataset.default_split) and dataset.default_split is not None
     if test is None and (
@@ -58,7 +61,9 @@ def train_model(
     benchmark = benchmark_for(protocol.name, protocol.taxonomy is not None)
     recipe = benchmark.recipe_with(given)
     seed = benchmark.seeds[0] if given.get("seed") is None else given["seed"]
-    training_data = target.load(recipe, seed, other("validation"))
+    if not 0 <= seed < 2**32:
+        raise InputError(f"{setting('seed')} must lie between 0 and {2**32 - 1}, not {seed}.")
+    training_data = target.load(recipe, seed, other("validation", "validation"))
     if processes.is_main:
         notices.info(f"Selecting the best epoch on {training_data.selection}.")
     runner = (

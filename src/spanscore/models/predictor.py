@@ -37,6 +37,8 @@ class Setup:
 
 class Predictor:
     name: str
+    # Whether equal `Setup.details` prove that two predictors are the same system.
+    is_identified = True
 
     def prepare(self, task: Task) -> Setup:
         raise NotImplementedError

@@ -24,12 +24,12 @@ from spanscore.models.predictor import Predictor, Setup, Task
 from spanscore.models.processes import Processes
 from spanscore.models.progress import progress_bar
 from spanscore.protocols.evaluation import Evaluation, reference_mentions
-from spanscore.protocols.generated import Policy
+from spanscore.protocols.generated import POLICY_OPTION_NAMES, Policy
 from spanscore.protocols.journal import Journal
 from spanscore.protocols.protocol import protocol_for
 from spanscore.protocols.raw import Raw, RawReader
 from spanscore.protocols.result import Run
-from spanscore.protocols.run_folder import RunFolder, package_versions
+from spanscore.protocols.run_folder import RunFolder, digest_of, package_versions
 from spanscore.protocols.stored import Scoring, rescore
 from spanscore.protocols.type_matching import TypeMatch
 
@@ -81,12 +81,14 @@ class Runner:
             folder = self.folder or RunFolder(
                 Path(stack.enter_context(tempfile.TemporaryDirectory()))
             )
-            if self.processes.gather(folder.is_finished)[0] and not self._overwrite:
+            is_done = self.processes.gather(folder.is_finished and not folder.is_interrupted)[0]
+            if is_done and not self._overwrite:
                 return self.processes.from_main(lambda: self._already_finished(folder, model))
             journals: list[Journal] = []
 
             def begin() -> None:
-                path = stack.enter_context(folder.writing(identity, self._overwrite))
+                restart = self._overwrite and not predictor.is_identified
+                path = stack.enter_context(folder.writing(identity, self._overwrite, restart))
                 journals.append(stack.enter_context(Journal(path, size)))
 
             self.processes.from_main(begin)
@@ -99,22 +101,21 @@ class Runner:
     def _survey(self) -> tuple[int, str, Task]:
         """Read the references once, so that a fault in them costs no model time."""
         source, options = self.source, self._options({}, None)
-        types, digest, size, per_character = set(source.types), hashlib.sha256(), 0, True
+        types, digest, size = set(source.types), hashlib.sha256(), 0
+        has_words = has_characters = False
         for chunk in source.read():
             if chunk.words is None and chunk.offsets[-1]:
                 raise InputError(f"{source.name} has no tokens for a model to read.")
             types |= reference_mentions(chunk, self._protocol, options).used_types()
-            per_character &= chunk.words is None or chunk.is_character_level()
+            has_characters |= chunk.is_character_level()
             for tokens in chunk.tokens():
+                has_words = has_words or any(len(token) > 1 for token in tokens)
                 digest.update(json.dumps(tokens).encode())
             size += len(chunk)
         if source.limit and not source.types and source.protocol != "none":
             types.update(name for chunk in source.chunks() for name in chunk.spans.used_types())
-        return (
-            size,
-            digest.hexdigest()[:16],
-            Task(tuple(sorted(types)), per_character, self.training),
-        )
+        task = Task(tuple(sorted(types)), has_characters and not has_words, self.training)
+        return size, digest.hexdigest()[:16], task
 
     def _given_options(
         self, mapping: Mapping[str, str | None], setup: Setup | None
@@ -224,6 +225,7 @@ class Runner:
             "seen": None if mentions is None else _seen_scores(evaluation, mentions),
             "usage": dict(usage) or None,
             "seed": self._seed,
+            "inputs": self._inputs(model),
             **self.extra,
             "packages": package_versions(),
         }
@@ -246,13 +248,21 @@ class Runner:
             mentions,
         )
 
+    def _inputs(self, model: Mapping[str, Any]) -> str:
+        """A digest of everything that decides the result."""
+        data = self.source.to_record(), file_checksums(self.source)
+        options = self._options({}, None).to_dict(), self._protocol.to_record()
+        rest = (
+            self.scoring.subset(POLICY_OPTION_NAMES),
+            sorted(self.scoring.training_mentions or ()),
+        )
+        return digest_of([model, data, options, rest])
+
     def _already_finished(self, folder: RunFolder, model: Mapping[str, Any]) -> Run:
-        record = folder.result()["run"]
-        same_data = all(record["data"].get(k) == v for k, v in self.source.to_record().items())
-        if record["model"] != json.loads(json.dumps(model)) or not same_data:
-            folder.check_free(overwrite=False)
+        if folder.result()["run"].get("inputs") != self._inputs(model):
+            raise folder.taken()
         notices.info(f"{self.source.name}: already finished in {folder.path}.")
-        return rescore(folder, self.scoring)
+        return rescore(folder, Scoring())
 
 
 def _seen_scores(evaluation: Evaluation, mentions: frozenset[str]) -> dict[str, float | None]:

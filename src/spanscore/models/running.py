@@ -108,7 +108,7 @@ def _training(source: Source, train: Any, request: DataRequest) -> Callable[[], 
                 f"Name it with {setting('train')}, or score another split."
             )
         training = training_source(source.name if train is None else train, request)
-        if (training.name, training.split) == (source.name, source.split) != ("data", None):
+        if training.is_same_data(source):
             raise InputError(
                 f"{setting('train')} is the data that is being scored. Name other data."
             )

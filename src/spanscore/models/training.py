@@ -12,6 +12,7 @@ from typing import Any
 import torch
 import transformers
 
+from spanscore.core.aliases import match_types
 from spanscore.core.corpus import Corpus, Sentence
 from spanscore.core.encoding import encode, iob2_labels
 from spanscore.core.errors import InputError
@@ -55,11 +56,7 @@ class Training:
             Corpus.from_sentences(name, rows)
             for name, rows in (("train", data.train), ("validation", data.validation))
         )
-        found = {
-            span.label
-            for row in (*data.pretraining, *data.train, *data.validation)
-            for span in row.spans
-        }
+        found = {span.label for row in (*data.pretraining, *data.train) for span in row.spans}
         if not len(train.spans):
             raise InputError("The training data has no mentions, so there is nothing to learn.")
         types = tuple(sorted(data.types | found))
@@ -199,6 +196,8 @@ class Training:
     def _dev_score(self, tagger: Tagger, validation: Corpus) -> float:
         given = Scoring(self.given).options_over({})
         given = {name: given[name] for name in given.keys() - {"labels", "scheme", "suffix"}}
+        aliases = match_types(tagger.labels.types, validation.spans.types)
+        given["prediction_map"] = aliases | given["prediction_map"]
         raws = dict(self.processes.predict(tagger, validation.tokens()))
         chunk = validation, [raws[index] for index in range(len(validation))]
         reader = RawReader(self.protocol, self.protocol.options(given), None)

@@ -51,7 +51,7 @@ class Target:
         return replace(self.dataset, limit=None).training_source().whole()
 
     def _tests_on(self, split: str | None) -> bool:
-        return self.test is not None and (self.test.name, self.test.split) == (self.name, split)
+        return self.dataset.has(split) and self.dataset.source(split).is_same_data(self.test)
 
     def load(self, recipe: Recipe, seed: int, validation: Source | None = None) -> TrainingData:
         if self._tests_on("train"):
@@ -67,7 +67,7 @@ class Target:
         if validation is None:
             train, held = hold_out(train, recipe.held_out, seed)
             selection = f"{counted(len(held), 'sentence')} held out of train with seed {seed}"
-        elif self.test and (validation.name, validation.split) == (self.test.name, self.test.split):
+        elif validation.is_same_data(self.test):
             raise InputError(
                 "The validation data is the test data. Selecting on it inflates the score."
             )
@@ -105,6 +105,8 @@ class Job:
         if self.setting == ZERO_SHOT and source:
             return replace(source.load(recipe, self.seed), tests=tests)
         data = target.load(recipe, self.seed)
+        if self.train_size and self.train_size > len(data.train):
+            warn(f"{target.name} has only {len(data.train):,} training sentences for {self.label}.")
         data = replace(data, train=data.train[: self.train_size])
         if self.setting in TRANSFORMS:
             return self._transformed(data, recipe)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import importlib.metadata
+import json
 import platform
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -13,7 +15,7 @@ from typing import Any
 
 from spanscore._version import __version__
 from spanscore.core.corpus import Corpus, Sentence
-from spanscore.core.errors import InputError, listing, quoted, setting
+from spanscore.core.errors import InputError, listing, quoted, setting, warn
 from spanscore.core.scores import FORMAT
 from spanscore.core.span_input import read_span_row
 from spanscore.formats.atomic import atomic_path, json_line, write_json
@@ -43,24 +45,35 @@ class RunFolder:
     def is_finished(self) -> bool:
         return (self.path / RESULT).is_file()
 
+    @property
+    def is_interrupted(self) -> bool:
+        return (self.path / INCOMPLETE).exists()
+
     def check_free(self, overwrite: bool) -> None:
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file. Give --out a folder.")
-        taken = self.is_finished or (self.path / PREDICTIONS).exists()
-        if taken and not overwrite and not (self.path / INCOMPLETE).exists():
-            raise InputError(
-                f"{self.path} already holds a run. Choose another folder, or pass "
-                f"{setting('overwrite', True)} to replace it."
-            )
+        is_taken = self.is_finished or (self.path / PREDICTIONS).exists()
+        if is_taken and not overwrite and not self.is_interrupted:
+            raise self.taken()
+
+    def taken(self) -> InputError:
+        return InputError(
+            f"{self.path} already holds a run. Choose another folder, or pass "
+            f"{setting('overwrite', True)} to replace it."
+        )
 
     @contextmanager
-    def writing(self, identity: Mapping[str, Any], overwrite: bool) -> Iterator[Path]:
+    def writing(
+        self, identity: Mapping[str, Any], overwrite: bool, restart: bool
+    ) -> Iterator[Path]:
         """Hold the folder, and give the journal of the unfinished run with this identity."""
         with locked(self.path):
             self.check_free(overwrite)
             marker, journal = self.path / INCOMPLETE, self.path / JOURNAL
             earlier = read_json_object(marker).get("identity") if marker.exists() else None
-            if earlier != identity:
+            if earlier != identity or restart:
+                if self.is_finished and not overwrite:
+                    raise self.taken()
                 if earlier and not overwrite and journal.exists() and journal.stat().st_size:
                     raise InputError(
                         f"{self.path} holds an unfinished run with another "
@@ -92,7 +105,9 @@ class RunFolder:
         write_json(self.path / RESULT, result)
 
     def result(self) -> dict[str, Any]:
-        if (self.path / INCOMPLETE).exists() and not self.is_finished:
+        if self.is_interrupted and self.is_finished:
+            warn(f"A run that was to replace {self.path} is incomplete. This is the earlier run.")
+        elif self.is_interrupted:
             raise InputError(
                 f"{self.path} is an incomplete run, so it has no score. "
                 "Repeat the command that started it, with this folder as --out."
@@ -179,6 +194,10 @@ def locked(folder: Path, timeout: float = 0) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def digest_of(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def package_versions() -> dict[str, str]:

@@ -13,7 +13,7 @@ from typing import Any
 from spanscore.core.corpus import Corpus, Sentence, first_sentences
 from spanscore.core.errors import InputError, choose, counted, listing, setting, warn
 from spanscore.core.options import OPTION_NAMES, Options
-from spanscore.corpora.catalogue import DataRequest, find_dataset, is_catalogued
+from spanscore.corpora.catalogue import DataRequest, find_dataset
 from spanscore.corpora.source import Source
 from spanscore.formats.alignment import align
 from spanscore.formats.files import check_options_apply, read_file
@@ -180,11 +180,7 @@ def score_predictions(source: Source, path: Path, scoring: Scoring) -> Run:
 
 def training_source(data: Any, request: DataRequest) -> Source:
     """A file, or a dataset's training split, with those of the request's options that suit it."""
-    if is_catalogued(data):
-        request = replace(request, reading=ReadOptions())
-    else:
-        request = replace(request, data_dir=None, options={})
-    return find_dataset(data, replace(request, limit=None)).training_source()
+    return find_dataset(data, replace(request.suited_to(data), limit=None)).training_source()
 
 
 def _evaluate(

@@ -56,7 +56,7 @@ class Summary(Tabular):
                 failure = run.path / FAILURE
                 error = read_json_object(failure).get("error") if failure.exists() else None
                 unfinished.append({**vars(cell), "error": error})
-        is_standard = not settings["overrides"]
+        is_standard = settings["overrides"].keys() <= {"seeds"}
         rows, means = [], []
         for setting, datasets in groups.items():
             for dataset, seeds in datasets.items():

@@ -37,7 +37,10 @@ class TypeMatch:
         plain = replace(options, prediction_map=())
         # A type that the taxonomy or `type_map` already brings onto the data needs no alias.
         free = {n for n in model if n in data or plain.mapped_type(n, True) not in gold}
-        mapping: dict[str, str | None] = dict(match_types(free, data))
+        mapping: dict[str, str | None] = {
+            **match_types(free - set(data), gold - set(model)),
+            **match_types(free, data),
+        }
         if source.options.get("ontology") == "core":
             mapping |= core_mapping(free - set(data))
         mapping = {old: new for old, new in sorted({**mapping, **overrides}.items()) if old != new}

@@ -46,7 +46,7 @@ def build_app() -> Any:
                     )
                     inputs += [
                         text,
-                        gr.File(label=f"or a file of {side.lower()}", type="binary", height=110),
+                        gr.File(label=f"or a file of {side.lower()}", type="binary", height=140),
                     ]
         with gr.Row():
             inputs += [
@@ -105,7 +105,7 @@ def score_form(
         return messages, ""
     return messages, (
         f'<iframe title="Report" sandbox="allow-scripts" srcdoc="{html.escape(document)}" '
-        'style="width:100%;height:1400px;border:0;border-radius:10px"></iframe>'
+        'style="width:100%;height:1900px;border:0;border-radius:10px"></iframe>'
     )
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from spanscore.analysis.comparison import compare_scores
 from spanscore.analysis.seeds import SeedSummary
@@ -45,7 +44,11 @@ def columns_of(runs: Sequence[Run]) -> list[Column]:
         name = f"{run.model}, {cell['setting']}" if cell else run.model
         earlier = column.systems.get(name)
         if earlier and not (benchmark and benchmark == _benchmark_of(earlier[0])):
-            name = f"{name} ({benchmark or run.folder or len(column.systems) + 1})"
+            name = (
+                f"{name} ({benchmark[:6] if benchmark else run.folder or len(column.systems) + 1})"
+            )
+        if cell and cell in [other.record.get("cell") for other in column.systems.get(name, ())]:
+            continue  # a copy of a cell is not a further seed
         column.systems[name].append(run)
     return columns
 
@@ -87,5 +90,5 @@ def paired_tests(columns: Sequence[Column], resamples: int, seed: int) -> Iterat
             yield Table(pairs.columns, pairs.rows, title=column.name, notes=pairs.notes[:1])
 
 
-def _benchmark_of(run: Run) -> Path | None:
-    return run.folder.parent.parent.parent if run.folder and "cell" in run.record else None
+def _benchmark_of(run: Run) -> str | None:
+    return run.record["cell"]["benchmark"] if "cell" in run.record else None

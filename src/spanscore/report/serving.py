@@ -11,6 +11,7 @@ from typing import Any
 from spanscore.core.errors import InputError, SpanscoreWarning
 from spanscore.core.limits import MIB
 from spanscore.core.table import printable
+from spanscore.formats.reading import notices_to
 
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -51,9 +52,10 @@ def launch(
 
 
 def with_messages(action: Callable[[], Any], clean: Callable[[str], str] = str) -> tuple[Any, str]:
-    """The action's result, or `None`, and its error or warnings as HTML."""
+    """The action's result, or `None`, and its error, warnings and notices as HTML."""
     result, messages = None, []
-    with warnings.catch_warnings(record=True) as caught:
+    noticed: list[str] = []
+    with warnings.catch_warnings(record=True) as caught, notices_to(noticed.append):
         warnings.simplefilter("always", SpanscoreWarning)
         try:
             result = action()
@@ -61,6 +63,7 @@ def with_messages(action: Callable[[], Any], clean: Callable[[str], str] = str) 
             messages.append(("Error", "208 52 60", str(error)))
     ours = dict.fromkeys(str(w.message) for w in caught if w.category is SpanscoreWarning)
     messages += [("Warning", "205 118 0", message) for message in ours]
+    messages += [("Note", "39 110 214", message) for message in dict.fromkeys(noticed)]
     return result, "".join(
         f'<p role="alert" style="padding:10px 14px;border-radius:8px;background:rgb({colour}/.13)">'
         f"<b>{kind}:</b> {html.escape(printable(clean(message)))}</p>"
