@@ -207,11 +207,11 @@ def _fits(span: Any, reading: str, tokens: list[Any], text: Any) -> bool:
     if type(start) is not int or type(end) is not int:
         return True  # reported with its place when the record is read
     end += reading == "inclusive"
-    units = str(text) if reading == "characters" else list(map(str, tokens))
+    units = str(text) if reading == "characters" else tokens
     if not 0 <= start < end <= len(units):
         return False
-    covered = "".join("".join(units[start:end]).split())
     if isinstance(span, Mapping) and isinstance(said := span.get("text", span.get("word")), str):
+        covered = "".join("".join(map(str, units[start:end])).split())
         return covered.lower() == "".join(said.split()).lower()
     if reading != "characters":
         return True
