@@ -59,6 +59,21 @@ def test_ten_million_tokens_fit_in_500_mib(tmp_path):
     assert int(peak) < 500
 
 
+def test_long_overlapping_spans_need_no_copy_of_each(tmp_path):
+    for name, shift in (("gold", 0), ("predicted", 1)):
+        spans = [[5 * i, 5 * (30_000 + i + shift * (i % 2)), "A"] for i in range(10_000)]
+        write(tmp_path / name, json.dumps({"text": "word " * 50_000, "label": spans}))
+    done = capped("score", tmp_path / "gold", tmp_path / "predicted", "--errors", "--json")
+    kinds = json.loads(done.stdout)["errors"]["kinds"]
+    assert (kinds["correct"], kinds["wrong_boundary"]) == (5000, 5000)
+
+
+def test_one_record_with_very_many_spans(tmp_path):
+    spans = [[i, i + 1, "A"] for i in range(100_000)]
+    path = write(tmp_path / "data", json.dumps({"tokens": ["word"] * 200_000, "spans": spans}))
+    assert json.loads(capped("data", "stats", path, "--json").stdout)["mentions"] == 100_000
+
+
 def test_a_run_does_not_hold_the_text(tmp_path):
     peaks = []
     for sentences in (20_000, 100_000):

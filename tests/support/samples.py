@@ -1,6 +1,7 @@
 """Small inputs and plain reimplementations that tests take their expected values from."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -50,7 +51,7 @@ def read_json_lines(path):
 
 
 def read_two_columns(path):
-    blocks = Path(path).read_text("utf-8").strip("\n").split("\n\n")
+    blocks = re.split(r"\n\n+", Path(path).read_text("utf-8").strip("\n"))
     rows = [
         [line.split("\t") for line in b.split("\n") if not line.startswith("##")] for b in blocks
     ]

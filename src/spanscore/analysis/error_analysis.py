@@ -17,6 +17,7 @@ from spanscore.core.table import Cell, Table, Tabular, percent
 
 _LENGTHS = ("unplaced", "1", "2", "3", "4", "5+")
 _FREQUENT = 20
+_QUOTED_TOKENS = 100  # whole texts of many long, overlapping mentions would fill the memory
 _MATRIX_TYPES = 20
 
 
@@ -152,7 +153,9 @@ def analyse(
     gold_types, predicted_types = ([names[i] for i in ids.tolist()] for ids in pairing.types())
     slices, frequent = {}, []
     if corpus is not None and corpus.words is not None:
-        texts = [corpus.mention_texts(side) for side in sides]
+        # A mention with more tokens than any training mention has characters is unseen anyway.
+        longest = _QUOTED_TOKENS + max(map(len, training_mentions or ()), default=0)
+        texts = [corpus.mention_texts(side, longest) for side in sides]
         if training_mentions is not None:
             seen = [
                 ["seen" if t in training_mentions else "unseen" for t in side] for side in texts

@@ -52,9 +52,13 @@ def join_tokens(tokens: Sequence[str], separator: str) -> tuple[str, list[Extent
 
 def trim(text: str, start: int, end: int) -> Extent:
     """The extent without whitespace at its edges."""
-    piece = text[start:end]
-    start += len(piece) - len(piece.lstrip())
-    return start, start + len(piece.strip())
+    # No slice is taken, since thousands of long spans may overlap.
+    end = max(start, min(end, len(text)))
+    while start < end and text[start].isspace():
+        start += 1
+    while start < end and text[end - 1].isspace():
+        end -= 1
+    return start, end
 
 
 class TokenGrid:

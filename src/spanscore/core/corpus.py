@@ -218,7 +218,8 @@ class Corpus:
         # A few ASCII letters without a space between them are short words.
         return is_short and (" " in words or not "".join(words).isascii())
 
-    def mention_texts(self, spans: SpanTable | None = None) -> list[str]:
+    def mention_texts(self, spans: SpanTable | None = None, longest: int = 2**62) -> list[str]:
+        """Each mention's text, cut off with an ellipsis after `longest` tokens."""
         spans, words = (
             self.spans if spans is None else spans,
             self.words.strings() if self.words else [],
@@ -226,7 +227,14 @@ class Corpus:
         join = ("" if self.is_character_level() else " ").join
         origin = self.offsets[spans.sentence]
         extents = zip((origin + spans.start).tolist(), (origin + spans.end).tolist(), strict=True)
-        return [join(words[start:end]) for start, end in extents]
+        return [
+            join(
+                words[start:end]
+                if end - start <= longest
+                else [*words[start : start + longest], "…"]
+            )
+            for start, end in extents
+        ]
 
     def sentences(self, spans: SpanTable | None = None) -> list[Sentence]:
         """Rows, with `spans` in place of the leniently read ones if given."""

@@ -184,8 +184,9 @@ class _RecordReader:
         for span, value in zip(spans, values or [None] * len(spans), strict=True):
             check_extent(text, span, where)
             said = value.get("text") if isinstance(value, Mapping) else None
-            found = text[span.start : span.end]
-            if isinstance(said, str) and said.lower().split() != found.lower().split():
+            if not isinstance(said, str):
+                continue
+            if said.lower().split() != (found := text[span.start : span.end]).lower().split():
                 raise InputError(
                     f"{where}: a span says {quoted(said)}, but its offsets cover {quoted(found)}. "
                     "Count characters, not bytes, and make the end exclusive."

@@ -18,7 +18,7 @@ def check_extent(text: str, span: Span, where: str) -> None:
             f"{where}: the span from {span.start} to {span.end} ends beyond the text, which has "
             f"{len(text)} characters. Count characters, not bytes, and make the end exclusive."
         )
-    if not text[span.start : span.end].strip():
+    if not range(*trim(text, span.start, span.end)):
         raise InputError(
             f"{where}: the span from {span.start} to {span.end} covers only whitespace. "
             "Correct its offsets or remove it."

@@ -20,7 +20,7 @@ from spanscore.core.spans import Span, SpanTable
 from spanscore.formats.atomic import atomic_path, json_line
 from spanscore.formats.files import read_file
 from spanscore.formats.layout import DOCUMENT_START
-from spanscore.formats.reading import ReadOptions
+from spanscore.formats.reading import ReadOptions, notices_to
 from spanscore.formats.sheets import FORMULA, OWN_HEADER
 
 FORMATS = ("conll", "csv", "json", "jsonl", "parquet")
@@ -81,7 +81,8 @@ def _as_tags_can_hold(corpus: Corpus, scheme: str, lossy: bool) -> SpanTable:
 
 def _check_reads_back(path: Path, rows: list[Sentence], name: str, scheme: str | None) -> None:
     try:
-        corpus = Corpus.join(list(read_file(path, ReadOptions())))
+        with notices_to(lambda notice: None):
+            corpus = Corpus.join(list(read_file(path, ReadOptions())))
         options = Options(scheme_references=scheme or "auto")
         spans = Annotation.of(corpus.annotation, "references", options).mentions()
         found = [(row.tokens, row.spans) for row in corpus.sentences(spans)]
