@@ -1,5 +1,6 @@
 """Builders, local folders, and downloads from servers on loopback."""
 
+import copy
 import hashlib
 import json
 import os
@@ -7,6 +8,7 @@ import runpy
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import datasets
 import pytest
@@ -116,6 +118,14 @@ def test_offline_read_only_and_shared_caches(cli, github, tmp_path, monkeypatch)
     monkeypatch.setenv("SPANSCORE_CACHE", str(write(tmp_path / "file", "") / "cache"))
     outcome = cli("data", "stats", "crossner/ai", "--json")
     assert (outcome.json["mentions"], "cannot be written" in outcome.err) == (2, True)
+
+
+def test_loading_writes_nothing_beside_the_package():
+    parent = Path(spanscore.__file__).parents[1]
+    assert len(spanscore.load_dataset("demo", split="test")) == 60
+    streamed = spanscore.load_dataset("demo", split="test", streaming=True)
+    assert len(list(copy.deepcopy(streamed))) == 60
+    assert not list(parent.glob("*.lock"))
 
 
 def test_edited_local_files_give_fresh_rows_and_a_mark(tmp_path):

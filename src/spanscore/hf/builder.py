@@ -60,6 +60,10 @@ class CorpusBuilder(datasets.GeneratorBasedBuilder):
         ]
         arguments["hash"] = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
         arguments["dataset_name"] = entry.name.replace("-", "_")
+        if type(self) is CorpusBuilder and datasets.__version__.startswith("3."):
+            # datasets 3 writes a lock file beside the package of any builder that is not its own,
+            # and an installed package may be read-only.
+            self.__module__ = "datasets.packaged_modules.generator.generator"
         super().__init__(cache_dir=cache_dir, config_name=config, **arguments)
 
     def _info(self) -> datasets.DatasetInfo:
