@@ -151,23 +151,28 @@ def runner(data: Data) -> Iterator[Row]:
         {"input_ids": ids} for ids in tokenizer(tokens, is_split_into_words=True)["input_ids"]
     ]
     layers = [layer for layer in model.modules() if isinstance(layer, torch.nn.Linear)]
-    subwords = sum(len(row["input_ids"]) for row in encoded)
+    subwords = sum(map(len, {tuple(row["input_ids"]) for row in encoded}))
 
     def ours() -> float:
-        return best_time(lambda: spanscore.run(model, rows, tokenizer=tokenizer, device="cpu"))
+        return best_time(lambda: spanscore.run(model, rows, tokenizer=tokenizer, device="cpu"), 1)
 
     def products() -> float:
-        """Every linear layer on every subword, with no padding and nothing else."""
+        """Every linear layer on each subword of the distinct sentences, and nothing else."""
         inputs = {layer.in_features: torch.randn(512, layer.in_features) for layer in layers}
         with torch.no_grad(), fast_linear(model):
-            return best_time(lambda: [f(inputs[f.in_features]) for f in layers], 9) * subwords / 512
+            return best_time(lambda: [f(inputs[f.in_features]) for f in layers], 5) * subwords / 512
+
+    def in_turns() -> tuple[float, float]:
+        """A shared machine's speed drifts by more than these two differ."""
+        whole, part = zip(*((ours(), products()) for _ in range(5)), strict=True)
+        return min(whole), min(part)
 
     pipeline = transformers.pipeline(
         "token-classification", model, tokenizer=tokenizer, device="cpu"
     )
-    seconds = ours()
+    seconds, alone = in_turns()
     texts = list(map(" ".join, tokens))
-    yield "run", seconds, "transformers pipeline", best_time(lambda: pipeline(texts), 1)
+    yield "run", seconds, "transformers pipeline", best_time(lambda: pipeline(texts), 2)
     with tempfile.TemporaryDirectory() as scratch:
         arguments = transformers.TrainingArguments(
             scratch, use_cpu=True, disable_tqdm=True, report_to=[]
@@ -175,10 +180,8 @@ def runner(data: Data) -> Iterator[Row]:
         trainer = transformers.Trainer(
             model, arguments, transformers.DataCollatorWithPadding(tokenizer)
         )
-        yield "run", seconds, "Trainer.predict", best_time(lambda: trainer.predict(encoded), 1)
-    yield "run", seconds, "its matrix products alone", products()
-    with torch.backends.mkldnn.flags(enabled=False):
-        yield "run, on torch's default kernels", ours(), "its matrix products alone", products()
+        yield "run", seconds, "Trainer.predict", best_time(lambda: trainer.predict(encoded), 2)
+    yield "run", seconds, "its matrix products alone", alone
 
 
 PARTS = {part.__name__: part for part in (command, lists, hook, statistics, runner)}

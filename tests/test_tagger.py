@@ -165,7 +165,8 @@ def test_crf_against_brute_force():
         )
 
 
-def test_fast_linear_layers_give_the_same_logits():
+def test_fast_linear_layers_give_the_same_logits(monkeypatch):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
     config = transformers.BertConfig(
         vocab_size=50,
         hidden_size=256,

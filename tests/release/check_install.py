@@ -94,7 +94,8 @@ def test_the_wheel_without_torch_and_then_its_space(space, tmp_path):
 def test_the_main_job_from_a_git_url(tmp_path, data_root):
     environment = Environment(tmp_path)
     environment.install("torch")
-    environment.install(f"spanscore[models] @ git+{ROOT.as_uri()}")
+    # pip before 24 refuses a named URL without a host.
+    environment.install(f"spanscore[models] @ git+file://localhost{ROOT}")
     arguments = ["run", "dslim/bert-base-NER", "crossner/conll2003", "--json"]
     done = environment.run(
         "spanscore", *arguments, SPANSCORE_DATA=str(data_root), OMP_NUM_THREADS="2"

@@ -1,11 +1,10 @@
-"""Routes float32 linear layers on x86 CPUs through oneDNN, without changing the model.
+"""Routes float32 linear layers through oneDNN on CPUs with AVX-512, without changing the model.
 
-torch's default, MKL, runs these at half speed on some processors.
+torch's default, MKL, runs at half speed on AMD's. Without AVX-512, MKL is the faster one.
 """
 
 from __future__ import annotations
 
-import platform
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
@@ -26,7 +25,10 @@ def fast_linear(model: torch.nn.Module) -> AbstractContextManager[Any]:
         type(w) is torch.nn.Parameter and w.is_cpu and w.dtype == torch.float32 for w in weights
     )
     is_usable = torch.backends.mkldnn.enabled and sum(map(torch.numel, weights)) < _LARGEST_MODEL
-    return _OneDnnLinear(weights) if is_plain and is_usable and _works() else nullcontext()
+    is_faster = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    if is_plain and is_usable and is_faster and _works():
+        return _OneDnnLinear(weights)
+    return nullcontext()
 
 
 class _OneDnnLinear(TorchFunctionMode):
@@ -62,8 +64,6 @@ def _linear(inputs: torch.Tensor, packed: torch.Tensor, bias: torch.Tensor | Non
 @cache
 def _works() -> bool:
     """These operators are private to torch, so they are tried before they are trusted."""
-    if platform.machine().lower() not in ("x86_64", "amd64"):
-        return False
     inputs, weight = (
         torch.arange(48.0).reshape(2, 3, 8).sin(),
         torch.arange(32.0).reshape(4, 8).cos(),
