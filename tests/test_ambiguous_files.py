@@ -26,6 +26,10 @@ def record(**fields):
         (record(ner_tags=TAGS, tags=NONE), "--prediction-column"),
         (record(ner_tags=TAGS, entities=[]), "--prediction-column"),
         (record(pred_a=TAGS, pred_b=NONE), "--prediction-column"),
+        (record(spans=[SPAN], ner_tags=TAGS), FOUND),
+        (record(spans=[SPAN], ner_tags=[3, 4, 0]), FOUND),
+        (record(spans=[SPAN], ner_tags=NONE), "line 1: 'spans' and 'ner_tags' mark different"),
+        (record(spans=[SPAN], ner_tags=[0, 0, 0]), "--prediction-column"),
         (record(spans=[SPAN], output="Ann Lee ran"), MISSED),
         (record(entities=[{**SPAN, "end": 1, "text": "Ann Lee"}]), FOUND),
         (json.dumps({"tokenized_text": WORDS, "spans": [SPAN]}), FOUND),
@@ -84,6 +88,12 @@ def test_spans_without_text_count_what_the_references_count(cli):
     assert "line 2 has no 'label'" in cli("score", "gold", "a", status=2).err
 
 
+def test_spans_without_text_are_refused_against_brat(cli):
+    write("gold/a.txt", "Bob is a guy"), write("gold/a.ann", "T1\tPER 0 3\tBob\n")
+    write("a", '{"spans": [[0, 1, "PER"]]}')
+    assert "--prediction-offsets" in cli("score", "gold", "a", status=2).err
+
+
 def test_offsets_of_the_references_do_not_apply_to_the_predictions(cli):
     write("gold", record(ner=[[0, 1, "PER"]])), write("a", record(spans=[SPAN]))
     assert cli("score", "gold", "a", "--offsets", "inclusive", "--json").counts == FOUND
@@ -130,6 +140,11 @@ def test_repairs_are_counted_when_tags_move_to_other_tokens(cli):
                 [{"text": "Ann Lee", "span": {"start": 0}, "type": "PER"}],
                 [{"text": "Ann Lee", "entity": "PER"}],
                 {"entities": [{"entity_text": "Ann Lee", "entity_type": "PER"}]},
+                [{"entity_name": "Ann Lee", "entity_type": "PER"}],
+                [{"surface": "Ann Lee", "type": "PER"}],
+                {"text": "Ann Lee ran", "entities": [{"text": "Ann Lee", "type": "PER"}]},
+                {"Ann Lee": "PER"},
+                {"PER": "Ann Lee"},
                 [["Ann Lee", "PER"]],
                 {"PER": ["Ann Lee"], "LOC": []},
             )

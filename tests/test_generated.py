@@ -207,3 +207,25 @@ def test_files_of_outputs(cli):
         "2 outputs"
         in cli("score", "gold", write("a.txt", "a\nb\n"), "--output-format", "markup", status=2).err
     )
+
+
+ADA = {"tokens": [["Ada", "visited", "Turin"]], "references": [["B-PER", "O", "B-LOC"]]}
+
+
+def test_a_mention_of_an_unknown_type_keeps_its_place():
+    given = {**ADA, "predictions": ["poet @@ Ada ## visited LOC @@ Turin ##"]}
+    assert counts(spanscore.score_generated(**given, ontology=["PER", "LOC"])) == (1, 1, 1)
+    untyped = spanscore.score_generated(**given, ontology=["PER", "LOC"], match="boundary")
+    assert (counts(untyped), untyped.tallies["unknown_type"]) == ((2, 0, 0), 1)
+    assert counts(spanscore.score_generated(**given, ontology=["PER"])) == (0, 2, 2)
+
+
+def test_json_items_do_not_vanish():
+    def scored(output):
+        return counts(spanscore.score_generated(**ADA, predictions=[output], output_format="json"))
+
+    assert scored('[{"text": "Turin", "type": "LOC"}, {"text": "visited"}]') == (1, 1, 1)
+    assert scored('[{"text": "Turin", "type": "LOC"}, {"text": "visited"') == (1, 0, 1)
+    assert scored('{"text": "Ada visited Turin", "entities": []}') == (0, 0, 2)
+    with pytest.warns(spanscore.SpanscoreWarning, match="no mention in the JSON of 1 output"):
+        assert scored('[{"what": "Turin", "sort": "city"}]') == (0, 0, 2)

@@ -216,3 +216,23 @@ def test_a_local_model_is_greedy_whatever_the_batch(tmp_path):
             0, inputs["input_ids"].shape[1] :
         ]
         assert row["output"] == tokenizer.decode(output, skip_special_tokens=True)
+
+
+def test_a_server_that_refuses_our_decoding_settings(cli):
+    def answer(request):
+        body = json.loads(request.body)
+        if "max_tokens" in body:
+            return 400, {}, {"error": {"message": "Use 'max_completion_tokens' instead."}}
+        if body["temperature"] != 1:
+            return 400, {}, {"error": {"message": "Unsupported value: 'temperature'."}}
+        return completion(
+            "PER @@ O'Neil ##" if "O'Neil left." in body["messages"][0]["content"] else ""
+        )
+
+    write("data.jsonl", json.dumps({"text": "O'Neil left.", "label": [[0, 6, "PER"]]}))
+    with serve(answer) as url:
+        arguments = ["run", "a", "data.jsonl", "--endpoint", url, "--out", "run", "--json"]
+        assert "--temperature 1" in cli(*arguments, status=2).err
+        assert cli(*arguments, "--temperature", 1).counts == (1, 0, 0)
+    record = json.loads(Path("run/result.json").read_text())["run"]
+    assert record["model"]["decoding"]["temperature"] == 1

@@ -258,3 +258,30 @@ def test_aliases_reach_the_types_that_are_scored():
         lambda rows: [["B-person", "B-location"]], data, taxonomy="multiconer2", level="coarse"
     )
     assert run.scores.f1 == 1
+
+
+def test_a_function_gets_the_raw_text_where_the_data_has_one(tmp_path):
+    text, spans = "O'Neil  left AT&T.", [(0, 6, "PER"), (13, 17, "ORG")]
+    write(tmp_path / "a.txt", f"\n{text}\n")
+    write(tmp_path / "a.ann", "T1\tPER 1 7\tO'Neil\nT2\tORG 14 18\tAT&T\n")
+    for data in ([{"text": text, "label": list(map(list, spans))}], tmp_path):
+        run = spanscore.run(lambda texts: [spans * (texts == [text])], data, offsets="characters")
+        assert run.scores.f1 == 1
+
+
+@pytest.mark.filterwarnings("ignore:.*only the data has")
+def test_rows_whose_tags_were_edited_apart_from_their_spans():
+    rows = spanscore.load_dataset("demo", split="test")
+    rows = rows.map(lambda row: {"ner_tags": [0] * len(row["tokens"])})
+    with pytest.warns(spanscore.SpanscoreWarning, match="row 0: 'spans' and 'ner_tags'"):
+        spanscore.run(lambda batch: [[]] * len(batch), rows)
+    assert spanscore.run(lambda b: [[]] * len(b), rows, tag_column="ner_tags").scores.micro.fn == 0
+
+
+@pytest.mark.filterwarnings("ignore:.*only the data has")
+def test_rows_do_not_lose_their_official_score_silently(real_data):
+    rows = spanscore.load_dataset("klue-ner", split="validation")
+    with pytest.warns(spanscore.SpanscoreWarning, match="protocol='klue-ner'"):
+        spanscore.run(lambda batch: [[]] * len(batch), rows, limit=5)
+    run = spanscore.run(lambda batch: [[]] * len(batch), rows, limit=5, protocol="klue-ner")
+    assert run.scores.main.name == "macro_f1"

@@ -327,3 +327,11 @@ def test_seeds_of_different_benchmarks_stay_apart(cli, benchmark, tiny_encoder):
     cli(*command)
     write("local/model.safetensors", Path("local/model.safetensors").read_bytes()[:-1] + b"!")
     assert "model_revision" in cli(*command, status=2).err
+
+
+def test_a_copy_of_the_test_data_is_noticed(cli, tiny_encoder):
+    cli("data", "convert", "demo", "copy.txt")
+    outcome = cli(
+        "train", tiny_encoder, "demo", "--validation", "copy.txt", "--epochs", 1, "--out", "m"
+    )
+    assert "60 of the 60 distinct test sentences are also in the validation data" in outcome.err

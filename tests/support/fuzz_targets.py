@@ -110,6 +110,7 @@ SEEDS = {
     json_records: [
         b'{"id":1,"tokens":["a","b"],"tags":["B-X","O"],"predictions":[[0,1,"X"]]}\n' * 2,
         b'[{"text":"ab c","tokens":["ab","c"],"entities":[{"start":0,"end":2,"label":"X","text":"ab"}]}]',
+        b'{"tokens":["a","b"],"spans":[[0,1,"X"]],"ner_tags":[1,0]}\n{"tokens":["a"],"spans":[],"ner_tags":["O"]}',
         b'{"doc_key":"d","sentences":[["a"],["b"]],"ner":[[],[[1,1,"X"]]]}',
         b'{"tokens":["a"],"references":[],"spans":[],"unplaced":[{"label":"X","touches":[0,1]}]}',
     ],

@@ -280,6 +280,7 @@ LLM = Group(
         Flag("concurrency", int, "Requests at a time. Default: 8.", "N"),
         Flag("timeout", float, "Seconds per request. Default: 120."),
         Flag("retries", int, "Further attempts per request. Default: 4.", "N"),
+        Flag("temperature", float, "For a server that refuses the default, 0."),
     ],
 )
 RECIPE = Group(

@@ -50,6 +50,18 @@ def join_tokens(tokens: Sequence[str], separator: str) -> tuple[str, list[Extent
     return separator.join(tokens), extents
 
 
+def find_tokens(text: str, tokens: Sequence[str]) -> list[Extent] | None:
+    """Where the given tokens stand in the text, if they spell it."""
+    extents, end = [], 0
+    for token in tokens:
+        start = text.find(token, end)
+        if start < 0 or text[end:start].strip():
+            return None
+        end = start + len(token)
+        extents.append((start, end))
+    return None if text[end:].strip() else extents
+
+
 def trim(text: str, start: int, end: int) -> Extent:
     """The extent without whitespace at its edges."""
     # No slice is taken, since thousands of long spans may overlap.

@@ -79,7 +79,8 @@ class OpenNer(Entry):
             )
         chosen = [name for name in configs if config in (None, name, self.language(name))]
         languages = sorted({self.language(name) for name in configs})
-        return chosen or [choose("openner config", config, [*configs, *languages])]
+        what = f"config of openner's {self.options['ontology']} ontology"
+        return chosen or [choose(what, config, [*configs, *languages])]
 
     def language(self, config: str) -> str:
         return config.rpartition("_")[2]

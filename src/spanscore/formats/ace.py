@@ -81,6 +81,8 @@ def parse_ace(
     sentences = cut_sentences(text.emitted, extents, mentions, text.sentence_breaks(), every)
     for number, sentence in enumerate(sentences):
         sentence.id, sentence.document = f"{document}:{number}", document
+        if selection.per_character:
+            sentence.text = None  # its lines are wrapped in the middle of words
     return sentences
 
 

@@ -19,7 +19,10 @@ Record = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Shape:
-    """`offsets` is `None` for tags. With `per_document`, a record holds a list of sentences."""
+    """`offsets` is `None` for tags. With `per_document`, a record holds a list of sentences.
+
+    `twin` is a field of tags that was passed over for the spans, and so must say the same.
+    """
 
     annotation: str
     tokens: str | None
@@ -28,6 +31,7 @@ class Shape:
     per_document: bool
     id: str | None
     document: str | None
+    twin: str | None
 
 
 def as_record(value: Any, where: str) -> Record:
@@ -89,7 +93,12 @@ def detect_shape(sample: Sequence[Record], source: str, options: ReadOptions) ->
         )
     ids = named(("id", "sentid", "sentenceid"), (str, int))
     document = named(names.DOCUMENTS, (str, int))
-    return Shape(annotation, tokens, text, offsets, per_document, ids, document)
+    twin = None
+    is_guess = not options.tag_column and "unplaced" not in keys
+    if is_guess and offsets and not per_document and names.find_named([annotation], names.SPANS):
+        twins = (key for key in names.find_named(keys, names.TAGS) if key != options.other_column)
+        twin = next((key for key in twins if not _holds_spans([example(key)])), None)
+    return Shape(annotation, tokens, text, offsets, per_document, ids, document, twin)
 
 
 def _annotation(

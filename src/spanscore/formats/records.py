@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
-from spanscore.core.characters import Extent, TokenGrid
+from spanscore.core.characters import TokenGrid, find_tokens
 from spanscore.core.corpus import Corpus, Sentence
 from spanscore.core.errors import InputError, counted, quoted, warn
 from spanscore.core.span_input import read_span_row
@@ -15,6 +15,7 @@ from spanscore.core.spans import Span
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
 from spanscore.formats.record_shapes import Record, Shape, as_record, detect_shape, span_fields
 from spanscore.formats.standoff import check_extent, tokenize_around
+from spanscore.formats.twin_fields import first_disagreement
 
 _SAMPLE_RECORDS = 2000
 
@@ -37,7 +38,8 @@ def read_record_stream(
     if shape.offsets and not (shape.tokens or shape.text) and options.references:
         shape, records = _with_reference_text(shape, records, source, options, options.references())
     own_labels = dict(enumerate((label_names or {}).get(shape.annotation, ())))
-    reader = _RecordReader(shape, options, own_labels)
+    twin_labels = dict(enumerate((label_names or {}).get(shape.twin or "", ())))
+    reader = _RecordReader(shape, options, own_labels, twin_labels)
     sentences = (
         sentence
         for number, record in records
@@ -45,6 +47,7 @@ def read_record_stream(
     )
     own_tokens = shape.offsets != "characters"
     while chunk := list(islice(sentences, CHUNK_SENTENCES)):
+        reader.check_twins(f"{source}, {line_word}")
         yield Corpus.from_sentences(source, chunk, own_tokens=own_tokens, line_word=line_word)
     if reader.not_accepted:
         left_out = counted(reader.not_accepted, "record")
@@ -61,7 +64,9 @@ def _with_reference_text(
     """Spans without a text count what the references count, unless a flag or their keys say."""
     if shape.offsets != "characters" and (options.offsets or gold.own_tokens):
         return shape, records
-    if gold.words is None or not (gold.texts or gold.own_tokens):
+    # A sentence that was cut from a document has no line, and its offsets did not count from it.
+    has_records = gold.texts and gold.lines is not None
+    if gold.words is None or not (has_records or gold.own_tokens):
         raise InputError(
             f"{source} has spans without their text, so it is not clear what they count. "
             "Add each record's text or tokens, or pass --prediction-offsets tokens."
@@ -80,10 +85,18 @@ def _with_reference_text(
 
 
 class _RecordReader:
-    def __init__(self, shape: Shape, options: ReadOptions, own_labels: dict[int, str]) -> None:
+    def __init__(
+        self,
+        shape: Shape,
+        options: ReadOptions,
+        own_labels: dict[int, str],
+        twin_labels: dict[int, str],
+    ) -> None:
         self.shape, self.options, self.own_labels = shape, options, own_labels
         self.labels = own_labels or dict(options.labels or ())
         self.not_accepted = 0
+        self._twin, self._twin_labels = shape.twin, twin_labels
+        self._twins: list[tuple[Sentence, list[Any]]] = []
 
     def read(self, record: Record, number: int, where: str) -> list[Sentence]:
         shape = self.shape
@@ -113,7 +126,25 @@ class _RecordReader:
             if shape.per_document:
                 sentence.document = document or name or str(number)
                 sentence.id = f"{sentence.document}:{index}"
+        tags = record.get(self._twin) if self._twin else None
+        if isinstance(tags, list) and set(map(type, tags)) <= {str, int} and -100 not in tags:
+            self._twins.append((sentences[0], [self._twin_labels.get(tag, tag) for tag in tags]))
         return sentences
+
+    def check_twins(self, place: str) -> None:
+        """Of the records that were read since the last call."""
+        found, self._twins = first_disagreement(self._twins), []
+        if found is None:
+            return
+        problem = (
+            f"{place} {found.line}: {self.shape.annotation!r} and {self._twin!r} mark different "
+            f"mentions. Name the field that holds the {self.options.side} with "
+            f"{self.options.tag_flag}"
+        )
+        if self.options.side == "predictions":
+            raise InputError(f"{problem}.")
+        warn(f"{problem} (tag_column= in Python); {self.shape.annotation!r} is being used.")
+        self._twin = None
 
     def _document(self, record: Record, annotation: Any, where: str) -> list[Sentence]:
         rows = record.get(self.shape.tokens or "")
@@ -191,7 +222,7 @@ class _RecordReader:
                     f"{where}: a span says {quoted(said)}, but its offsets cover {quoted(found)}. "
                     "Count characters, not bytes, and make the end exclusive."
                 )
-        extents = _extents(text, _strings(record, self.shape.tokens, where)) if given else None
+        extents = find_tokens(text, _strings(record, self.shape.tokens, where)) if given else None
         if extents is None or TokenGrid(text, extents).place_all(spans)[1]:
             extents = tokenize_around(text, spans)
         placed, _ = TokenGrid(text, extents).place_all(spans)
@@ -247,15 +278,3 @@ def _strings(record: Record, key: str | None, where: str) -> list[str]:
         if set(map(type, tokens)) <= {str, int, float}:
             return list(map(str, tokens))
     raise InputError(f"{where}: {key!r} is {quoted(record.get(key))}. Give a list of strings.")
-
-
-def _extents(text: str, tokens: list[str]) -> list[Extent] | None:
-    """Where the given tokens stand in the text, if they spell it."""
-    extents, end = [], 0
-    for token in tokens:
-        start = text.find(token, end)
-        if start < 0 or text[end:start].strip():
-            return None
-        end = start + len(token)
-        extents.append((start, end))
-    return None if text[end:].strip() else extents

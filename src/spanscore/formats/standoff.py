@@ -58,5 +58,6 @@ def cut_sentences(
         local = {Span(s.start - first, s.end - first, s.label): placed[s] for s in own}
         kinds = {span: kind for span, kind in local.items() if kind}
         tokens = [text[start:end] for start, end in extents[first:stop]]
-        sentences.append(Sentence(tokens, list(local), kinds=kinds or None))
+        own_text = text[extents[first][0] : extents[stop - 1][1]]
+        sentences.append(Sentence(tokens, list(local), kinds=kinds or None, text=own_text))
     return sentences

@@ -55,6 +55,7 @@ class CorpusBuilder(datasets.GeneratorBasedBuilder):
         # datasets keys its cache by path, so edited files would give stale rows.
         content = [
             __version__,
+            datasets.__version__.partition(".")[0],  # older ones cannot read a newer one's cache
             self._types,
             *(source.to_record() for source in self._sources.values()),
         ]

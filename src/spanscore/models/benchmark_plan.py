@@ -46,9 +46,8 @@ from spanscore.protocols.summary import BenchmarkCell
 _CONNECTION = {"api_key_env", "concurrency", "timeout", "retries"}
 _OPERATIONAL = {"progress", "device", "batch_tokens", "keep_models", "data_dir", "resamples"}
 _OPERATIONAL |= {"trust_remote_code", "endpoint", *_CONNECTION}
-_LLM_OPTIONS = {"prompt", "shots", "max_new_tokens", *POLICY_OPTION_NAMES, *_CONNECTION} - {
-    "ontology"
-}
+_LLM_OPTIONS = {"prompt", "shots", "max_new_tokens", "temperature", *_CONNECTION}
+_LLM_OPTIONS |= set(POLICY_OPTION_NAMES) - {"ontology"}
 _MODEL_FILES = (".safetensors", ".bin", "config.json", "tokenizer.json")
 
 

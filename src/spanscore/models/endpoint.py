@@ -38,6 +38,7 @@ class Connection:
     concurrency: int = 8
     timeout: float = 120.0
     retries: int = 4
+    temperature: float = 0
 
 
 class EndpointModel(LanguageModel):
@@ -61,7 +62,7 @@ class EndpointModel(LanguageModel):
             max_retries=0,  # ours also cover malformed replies and long waits
         )
         self._decoding: dict[str, Any] = {
-            "temperature": 0,
+            "temperature": connection.temperature,
             "max_tokens": prompting.max_new_tokens or _DEFAULT_MAX_TOKENS,
         }
         self._limit_argument = "max_tokens"
@@ -108,9 +109,11 @@ class EndpointModel(LanguageModel):
             except openai.APIStatusError as error:
                 status = error.status_code
                 failure = f"{self._public_url} answered {status} ({self._redacted(error.message)})"
-                if status in _MISCONFIGURED:
+                advice = _MISCONFIGURED.get(status, "").format(variable=self.connection.api_key_env)
+                if status == 400 and "temperature" in error.message:
+                    advice = f"Some models take only {setting('temperature', 1)}."
+                if advice:
                     stop.set()
-                    advice = _MISCONFIGURED[status].format(variable=self.connection.api_key_env)
                     raise InputError(f"{failure}. {advice}") from None
                 if status == 400 and "max_completion_tokens" in error.message:
                     self._limit_argument, delay = "max_completion_tokens", 0
@@ -130,7 +133,10 @@ class EndpointModel(LanguageModel):
     def _request(self, prompt: str) -> Raw:
         limit: dict[str, Any] = {self._limit_argument: self._decoding["max_tokens"]}
         reply = self._client.chat.completions.create(
-            model=self.name, messages=[{"role": "user", "content": prompt}], temperature=0, **limit
+            model=self.name,
+            messages=[{"role": "user", "content": prompt}],
+            temperature=self.connection.temperature,
+            **limit,
         )
         choice = reply.choices[0]
         output = choice.message.content or ""

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from spanscore.core.characters import TokenGrid, join_tokens
+from spanscore.core.characters import TokenGrid
 from spanscore.core.errors import InputError, choose, counted, quoted
 from spanscore.core.span_input import read_span_row
 from spanscore.core.tag_input import as_builtin, as_sentences
 from spanscore.formats.standoff import check_extent
-from spanscore.models.predictor import Predictor, Sentences, Setup, Task
+from spanscore.models.predictor import Predictor, Sentences, Setup, Task, text_of
 from spanscore.protocols.raw import Raw, raw_spans
 from spanscore.protocols.run_folder import digest_of
 
@@ -42,7 +42,9 @@ class FunctionPredictor(Predictor):
     def predict(self, sentences: Sentences) -> Iterator[tuple[int, Raw]]:
         for first in range(0, len(sentences), _BATCH_SENTENCES):
             batch = sentences[first : first + _BATCH_SENTENCES]
-            inputs = [self._separator.join(row) if self._takes_text else list(row) for row in batch]
+            inputs = [
+                text_of(row, self._separator)[0] if self._takes_text else list(row) for row in batch
+            ]
             results = as_sentences(self._function(inputs), f"The result of {self.name}", "a list")
             if len(results) != len(batch):
                 raise InputError(
@@ -52,7 +54,7 @@ class FunctionPredictor(Predictor):
             yield from enumerate(map(self._raw, batch, map(as_builtin, results)), first)
 
     def _raw(self, tokens: list[str], result: Any) -> Raw:
-        text, extents = join_tokens(tokens, self._separator)
+        text, extents = text_of(tokens, self._separator)
         where = f"{self.name}, on {quoted(text, 50)}"
         result = list(result) if isinstance(result, (Iterator, tuple)) else result
         if isinstance(result, list) and result and isinstance(as_builtin(result[0]), (str, int)):

@@ -14,7 +14,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from spanscore.core.errors import InputError, at_least, choose, setting
 from spanscore.formats.generated.syntax import OUTPUT_FORMATS, render
 from spanscore.formats.text import read_text
-from spanscore.models.predictor import Predictor, Setup, Task
+from spanscore.models.predictor import Predictor, Setup, Task, text_of
 
 _VARIABLES = ("sentence", "types", "examples", "output_format")
 
@@ -58,8 +58,9 @@ class LanguageModel(Predictor):
         return Setup({**self.details(), "prompt": prompt}, output_format=prompting.output_format)
 
     def prompt(self, tokens: list[str]) -> str:
+        sentence, _ = text_of(tokens, self._separator)
         try:
-            return self._template.render(sentence=self._separator.join(tokens), **self._context)
+            return self._template.render(sentence=sentence, **self._context)
         except (jinja2.TemplateError, TypeError) as error:
             raise InputError(f"The prompt template failed: {error}. Correct it.") from None
 

@@ -20,7 +20,7 @@ from spanscore.core.options import Options
 from spanscore.corpora.source import Source
 from spanscore.corpora.user_data import file_checksums
 from spanscore.formats.reading import notices
-from spanscore.models.predictor import Predictor, Setup, Task
+from spanscore.models.predictor import Predictor, Setup, Task, sentences_of
 from spanscore.models.processes import Processes
 from spanscore.models.progress import progress_bar
 from spanscore.protocols.evaluation import Evaluation, reference_mentions
@@ -111,6 +111,8 @@ class Runner:
             for tokens in chunk.tokens():
                 has_words = has_words or any(len(token) > 1 for token in tokens)
                 digest.update(json.dumps(tokens).encode())
+            for text in chunk.texts or ():
+                digest.update(json.dumps(text).encode())
             size += len(chunk)
         if source.limit and not source.types and source.protocol != "none":
             types.update(name for chunk in source.chunks() for name in chunk.spans.used_types())
@@ -151,7 +153,7 @@ class Runner:
         with progress_bar(self.source.name, size, done, shown) as advance:
             try:
                 for chunk in rechunk(self.source.read(), _CHUNK_SENTENCES):
-                    stop, tokens = first + len(chunk), chunk.tokens()
+                    stop, tokens = first + len(chunk), sentences_of(chunk)
                     todo = self.processes.gather(
                         journals[0].missing(first, stop) if journals else []
                     )[0]

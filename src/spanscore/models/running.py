@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from spanscore.core.corpus import Corpus
-from spanscore.core.errors import InputError, choose, setting
+from spanscore.core.errors import InputError, choose, setting, warn
 from spanscore.core.options import Options
 from spanscore.corpora.catalogue import DataRequest, find_sources
 from spanscore.corpora.source import Source
 from spanscore.models.processes import Processes
 from spanscore.models.runner import Runner
 from spanscore.models.systems import MODEL_OPTION_NAMES, is_function, make_predictor
+from spanscore.protocols.protocol import PROTOCOLS
 from spanscore.protocols.result import Run, combine
 from spanscore.protocols.run_folder import RunFolder
 from spanscore.protocols.stored import SCORING_OPTION_NAMES, Scoring, training_source
@@ -66,6 +67,8 @@ def run_each(
     )
     scoring = Scoring({**given, "ontology": None})
     options = Options.parse(scoring.options_over({}))
+    if not given.get("protocol"):
+        _warn_of_lost_protocol(names[0])
     sources = find_sources(names, split, request)
     processes = Processes.connected()
     runners = [
@@ -79,6 +82,17 @@ def run_each(
     predictor = make_predictor(model, given, options)
     for runner in runners:
         yield runner.run(predictor)
+
+
+def _warn_of_lost_protocol(data: Any) -> None:
+    """Rows from `load_dataset` may have been changed, so only a name brings its protocol."""
+    rows = next(iter(data.values()), None) if isinstance(data, Mapping) else data
+    name = str(getattr(getattr(rows, "info", None), "dataset_name", "")).replace("_", "-")
+    if name in PROTOCOLS and PROTOCOLS[name].main_average != "micro":
+        warn(
+            f"These rows are scored by plain micro F1. For the official score of {name}, pass "
+            f"protocol={name!r}; protocol='none' keeps it as it is."
+        )
 
 
 def folder_name(name: str) -> str:

@@ -15,10 +15,11 @@ T = TypeVar("T")
 
 _LOADING = ("revision", "device", "dtype", "trust_remote_code", "tokenizer")
 _PROMPTING = ("llm", "prompt", "shots", "max_new_tokens")
+_SERVING = ("endpoint", "api_key_env", "concurrency", "timeout", "retries", "temperature")
 _OPTIONS = {
     "token classifier": (*_LOADING, "feed", "max_length", "batch_tokens"),
     "local language model": (*_LOADING, *_PROMPTING, "batch_size"),
-    "server": (*_PROMPTING, "endpoint", "api_key_env", "concurrency", "timeout", "retries"),
+    "server": (*_PROMPTING, *_SERVING),
     "function": (),
 }
 MODEL_OPTION_NAMES = tuple(dict.fromkeys(name for names in _OPTIONS.values() for name in names))

@@ -8,11 +8,12 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from spanscore.core.corpus import Corpus
-from spanscore.core.errors import InputError, choose, quoted, setting, warn
+from spanscore.core.errors import InputError, choose, counted, quoted, setting, warn
 from spanscore.core.options import Options, parse_type_names
 from spanscore.core.signature import names_field
 from spanscore.core.spans import Span, SpanTable
 from spanscore.formats.generated.folding import fold
+from spanscore.formats.generated.json_list import seems_to_list_mentions
 from spanscore.formats.generated.syntax import OUTPUT_FORMATS
 
 POLICY_OPTION_NAMES = ("output_format", "unaligned", "unknown_types", "ontology")
@@ -61,6 +62,7 @@ class OutputReader:
             options.mapped_type(n, predicted=False) for n in self._ontology or ()
         }
         self._found_any = False
+        self._unread: list[str] = []
         self._formats_seen: set[str] = set()
 
     def read(self, gold: Corpus, outputs: Sequence[str], gold_spans: SpanTable) -> Corpus:
@@ -75,13 +77,20 @@ class OutputReader:
         ):
             mentions = read_output(output, tokens, self.policy.output_format, types)
             self._found_any |= bool(mentions)
+            if not mentions and self.policy.output_format == "json":
+                self._unread += [output] if seems_to_list_mentions(output) else []
             self._formats_seen |= {name for name, mark in _TELLTALES.items() if mark in output}
-            placed, unplaced = self._apply_policy(mentions)
+            placed, unplaced = self._apply_policy(mentions, references)
             rows.append(_over_blank_edges(placed, references, tokens))
             loose.append(unplaced)
         return Corpus("outputs", gold.offsets, SpanTable.from_rows(rows, loose))
 
     def warn_of_format(self) -> None:
+        if self._unread:
+            warn(
+                f"Found no mention in the JSON of {counted(len(self._unread), 'output')}, "
+                f"such as {quoted(self._unread[0])}. Ask the model for the keys 'text' and 'type'."
+            )
         others = sorted(self._formats_seen - {self.policy.output_format})
         if others and not self._found_any:
             warn(
@@ -89,8 +98,11 @@ class OutputReader:
                 f"look like {others[0]}. If so, pass {setting('output_format', others[0])}."
             )
 
-    def _apply_policy(self, mentions: Iterable[Any]) -> tuple[list[Span], list[Span]]:
+    def _apply_policy(
+        self, mentions: Iterable[Any], references: list[Span]
+    ) -> tuple[list[Span], list[Span]]:
         placed, loose, seen = [], [], set()
+        gold_types = {self.options.mapped_type(span.label, predicted=False) for span in references}
         for span, text, is_placed in mentions:
             label = self._renames.get(span.label, span.label)
             identity = (span.start, span.end, label, "" if is_placed else fold(text))
@@ -99,15 +111,19 @@ class OutputReader:
             seen.add(identity)
             is_scored = self.options.scored_type(span.label, predicted=True) is not None
             is_known = self._ontology is None or label in self._ontology
-            is_known |= (
-                self.options.mapped_type(span.label, predicted=True) in self._mapped_ontology
-            )
+            mapped = self.options.mapped_type(span.label, predicted=True)
+            is_known |= mapped in self._mapped_ontology
             if not is_placed:
                 self.tallies["unaligned"] += is_scored
                 loose += [span] if self.policy.unaligned == "penalize" else []
             elif not is_known:
                 self.tallies["unknown_type"] += is_scored
-                loose += [Span(0, 0, span.label)] if self.policy.unknown_types == "penalize" else []
+                if self.policy.unknown_types == "discard":
+                    continue
+                if mapped in gold_types:  # it must not match, although the references use the type
+                    loose.append(Span(0, 0, span.label))
+                else:
+                    placed.append(span)
             else:
                 placed.append(span)
         return placed, loose

@@ -76,6 +76,8 @@ class Target:
                 validation.whole().sentences(),
                 f"{validation.name} {validation.split or ''}",
             )
+        if self.test:
+            _warn_of_leaks(self.test, {"training": train, "validation": held})
         tests = {self.name: self.test} if self.test else {}
         return TrainingData(train, held, selection.strip(), types, tests)
 
@@ -178,6 +180,18 @@ def plan_jobs(
                 Job((target,), setting, seed, own, size) for size in train_sizes for seed in seeds
             ]
     return jobs
+
+
+def _warn_of_leaks(test: Source, seen: Mapping[str, Sequence[Sentence]]) -> None:
+    """Real corpora repeat a few sentences across splits. A copy of the test data repeats most."""
+    tested = set(map(tuple, test.whole().tokens()))
+    for name, rows in seen.items():
+        shared = len(tested.intersection(tuple(row.tokens) for row in rows))
+        if 2 * shared > len(tested):
+            warn(
+                f"{test.name}: {shared:,} of the {len(tested):,} distinct test sentences are also "
+                f"in the {name} data, so the score is inflated. Use separate data."
+            )
 
 
 def flat_sentences(source: Source) -> list[Sentence]:

@@ -16,6 +16,7 @@ from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 from spanscore.core.spans import Span
 from spanscore.formats.generated import syntax
 from spanscore.formats.generated.folding import Source, fold
+from spanscore.formats.generated.json_list import parse_json_list
 
 _CONTEXT = 32
 _CANDIDATES = 16
@@ -37,7 +38,7 @@ def read_output(
     source = Source(tokens)
     output = syntax.without_thinking(output, source)
     if output_format == "json":
-        found = _place_listed(list(syntax.parse_json_list(output)), source)
+        found = _place_listed(parse_json_list(output, types), source)
     else:
         if output_format == "markup":
             readings = [syntax.parse_markup(output, source, types)]

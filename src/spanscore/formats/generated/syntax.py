@@ -1,4 +1,4 @@
-"""The three ways in which a model can write mentions: parsing each, and writing it."""
+"""The ways in which a model can write mentions: parsing the inline ones, and writing each."""
 
 from __future__ import annotations
 
@@ -24,15 +24,6 @@ _XML_TYPE = re.compile(
     r"""(?:type|label)\s*=\s*\\?(?:["“”]([^"“”\\]*)|'([^']*)|([^\s"']+))""", re.IGNORECASE
 )
 _XML_ESCAPE = re.compile(r"&(?:amp|lt|gt|quot|apos|#[0-9]{1,6}|#x[0-9a-fA-F]{1,5});")
-_STRING = r"""(?:"(?:[^"\\\n]|\\.){0,2000}"|'(?:[^'\\\n]|\\.){0,2000}')"""
-_JSON_PART = re.compile(
-    rf"""[{{}}]|["']?\b(?P<key>\w{{1,20}})["']?\s{{0,9}}:\s{{0,40}}(?P<value>{_STRING})"""
-)
-_GAP = r"\s{0,40}"
-_JSON_PAIR = re.compile(rf"\[{_GAP}({_STRING}){_GAP},{_GAP}({_STRING}){_GAP}\]")
-_JSON_GROUP = re.compile(rf'("[\w /-]{{1,80}}"){_GAP}:{_GAP}\[((?:{_GAP}{_STRING},?){{1,500}})')
-_TEXT_KEYS = ("text", "entity_text", "mention", "span", "word", "name", "value", "entity")
-_TYPE_KEYS = ("type", "label", "entity_type", "entity_group", "tag", "category", "class", "entity")
 
 
 @dataclass
@@ -155,43 +146,6 @@ def parse_xml(output: str, unescape: bool) -> tuple[str, list[Span]]:
             marked.close()
     marked.write(text(output[begin:]))
     return marked.finish()
-
-
-def parse_json_list(output: str) -> list[tuple[str, str]]:
-    """The text and type of each object. The list need not be whole or valid JSON."""
-    items: list[tuple[str, str]] = []
-    opened: list[dict[str, str]] = [{}]
-    for found in _JSON_PART.finditer(output + "}"):
-        if found[0] == "{":
-            opened.append({})
-        elif found[0] == "}":
-            fields = opened.pop() if len(opened) > 1 else {}
-            text_key = next((key for key in _TEXT_KEYS if key in fields), None)
-            type_key = next((key for key in _TYPE_KEYS if key in fields and key != text_key), None)
-            items += [(fields[text_key], fields[type_key])] if text_key and type_key else []
-        else:
-            opened[-1][found["key"].lower()] = _string(found["value"])
-    return [(text, label.strip() or UNTYPED) for text, label in items or _other_shapes(output)]
-
-
-def _other_shapes(output: str) -> list[tuple[str, str]]:
-    """`{"PER": ["Ada"]}`, or `[["Ada", "PER"]]`."""
-    by_type = [
-        (_string(text), _string(label))
-        for label, texts in _JSON_GROUP.findall(output)
-        for text in re.findall(_STRING, texts)
-    ]
-    return by_type or [
-        (_string(text), _string(label)) for text, label in _JSON_PAIR.findall(output)
-    ]
-
-
-def _string(literal: str) -> str:
-    try:
-        text = str(json.loads(literal, strict=False))
-    except ValueError:
-        text = literal[1:-1].replace("\\'", "'")
-    return text.encode("utf-8", "replace").decode()
 
 
 def render(tokens: Sequence[str], spans: Sequence[Span], output_format: str) -> str:
