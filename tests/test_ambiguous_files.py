@@ -105,6 +105,13 @@ def test_shuffled_ids_are_refused(cli):
     assert "the id 'b' where gold has 'a'" in cli("score", "gold", "a", status=2).err
 
 
+@pytest.mark.parametrize("first", ["{}", "null", '{"text": "PER @@ Ann Lee ## ran"}'])
+def test_records_are_never_taken_for_lines_of_generated_text(cli, first):
+    write("gold", f"{GOLD}\n{GOLD}"), write("a.jsonl", first + '\n{"output": ""}')
+    refusal = cli("score", "gold", "a.jsonl", "--output-format", "markup", status=2).err
+    assert "generated text" in refusal
+
+
 def test_flags_for_both_files(cli):
     write("a", "w,t\nAnn,B-PER\nLee,I-PER\nran,O\n"), write("b", GOLD)
     for other in "ab":

@@ -43,14 +43,14 @@ def read_outputs(path: Path, options: ReadOptions) -> tuple[list[str], list[Any]
     if _output(first, options) is not None:
         return _from_records(path, options)
     # A single line of generated JSON is a list of mentions, which look like records.
-    if isinstance(first, Mapping) and first.keys() <= {"text", "type", "label"}:
-        first = None
-    if isinstance(first, Mapping):
+    if isinstance(first, Mapping) and set(first) not in ({"text", "type"}, {"text", "label"}):
         raise InputError(
             f"{path}: none of its fields ({listing(first)}) is known to hold generated text. "
             "Name the field with --prediction-column."
         )
     lines = list(read_lines(path, options.encoding))
+    if lines[:1] == ["null"] and ".json" in path.name.lower():
+        return _from_records(path, options)
     return lines, [None] * len(lines)
 
 
