@@ -7,10 +7,13 @@ from support.ace_documents import (
     ENGLISH,
     ENGLISH_ID,
     ENGLISH_MENTIONS,
+    plain,
     write_corpus,
     write_document,
 )
 from support.samples import read_json_lines, write
+
+import spanscore
 
 OUTERMOST = [
     ("Ilse Brandt", "PER", "NAM"),
@@ -142,3 +145,29 @@ def test_errors(read, cli, tmp_path):
     with tarfile.open("escaping.tgz", "w:gz") as archive:
         archive.addfile(tarfile.TarInfo("../English/un/timex2norm/a.sgm"), io.BytesIO())
     assert "outside its folder" in refusal("escaping.tgz")
+
+
+def test_an_unclosed_post_date_ends_with_its_line(read, tmp_path):
+    sgm = plain("<POST>\n<POSTDATE> 2005 \nOslo is big.\n</POST>")
+    write_document(
+        tmp_path / "one", "English/un/timex2norm", "A", sgm, [("GPE", "NAM", "Oslo", "Oslo", 0)]
+    )
+    assert read(folder="one")[:2] == ([("Oslo", "GPE", "NAM")], ["Oslo is big ."])
+
+
+def test_models_get_chinese_unwrapped_with_the_spaces_of_latin_words(tmp_path):
+    def tagger(texts):
+        assert texts == ["访问New York。"]
+        return [[(2, 10, "GPE")]]
+
+    mentions = [("GPE", "NAM", "New\nYork", "York", 0)]
+    write_document(tmp_path, "Chinese/bn/adj", "A", plain("访\n问 New\nYork。"), mentions)
+    run = spanscore.run(
+        tagger,
+        "ace2005/chinese",
+        data_dir=tmp_path,
+        partition="none",
+        offsets="characters",
+        types=["GPE"],
+    )
+    assert run.scores.f1 == 1

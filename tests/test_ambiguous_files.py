@@ -67,6 +67,8 @@ def test_predictions(cli, predictions, expected):
         ("token,tag,sentence_nr\nAnn,I-PER,1\nAl,I-PER,2\n", (2, 2, 2)),
         ("a B-PER\n  I-PER\nb I-PER\n", (1, 3, 1)),
         ("B-PER I-PER\nO\n", (2, 3, 1)),
+        ("B12\tB-Vitamin B\nhelps\tO\n", (1, 2, 1)),
+        ("B12\tB-Vitamin B\n", (1, 1, 1)),
         ('{"tokens": ["a", "b"], "labels": ["B-PER", -100]}', (1, 1, 1)),
     ],
 )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import typer
-from support.samples import ROOT, read_json_lines
+from support.samples import ROOT, read_json_lines, write
 
 import spanscore
 from spanscore.cli.main import build_app
@@ -112,3 +112,15 @@ def test_a_later_format_is_refused(cli):
     shutil.copytree(FIXTURES / "format-1/run", "run")
     Path("run/result.json").write_text('{"format": 2}')
     assert "Upgrade" in cli("score", "run", status=2).err
+
+
+def test_cells_are_named_and_missing_ones_are_noticed(cli):
+    folder = shutil.copytree(ROOT / "tests/fixtures/format-1/benchmark", Path("benchmark"))
+    whole = cli("score", folder)
+    assert ("direct, seed 2" in whole.out, "unfinished" in whole.err) == (True, False)
+    shutil.rmtree(folder / "demo/direct/seed-2")
+    write(folder / "summary.json", '{"format": 1, "complete": false}')
+    outcome = cli("score", folder, "--json")
+    assert (outcome.json["setting"], outcome.json["seed"]) == ("direct", 1)
+    assert "unfinished benchmark" in outcome.err
+    assert "unfinished benchmark" in cli("report", folder, "--out", "report.html").err

@@ -246,3 +246,10 @@ def test_the_hook_refuses_wrong_labels():
         spanscore.compute_metrics({0: "LABEL_0", 1: "LABEL_1"})
     with pytest.raises(InputError, match="3 classes"):
         spanscore.compute_metrics(LABELS)((np.zeros((1, 2, 3)), np.zeros((1, 2), int)))
+
+
+@pytest.mark.parametrize("references", ["B-A E-A O S-B", "B-A L-A O U-B", "B-A I-A O B-B"])
+@pytest.mark.parametrize("predictions", ["B-A I-A O B-B", "I-A E-A O E-B", "B-A E-A O S-B"])
+def test_token_f1_of_equal_mentions_in_other_schemes(references, predictions):
+    sides = {"references": [references.split()], "predictions": [predictions.split()]}
+    assert spanscore.load_metric("token_f1").compute(**sides)["overall_f1"] == 1

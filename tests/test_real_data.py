@@ -176,3 +176,8 @@ def test_levels(cli, real_data):
     ):
         assert cli("score", *data, "--level", "coarse", "--json").counts == (1296, 0, 0)
     assert "It has validation" in cli("score", "multiconer2/en", "predicted", status=2).err
+
+
+def test_klue_gold_as_spans_scores_like_itself_as_tags(cli, real_data):
+    cli("data", "convert", "klue-ner", "spans.jsonl")
+    assert cli("score", "klue-ner", "spans.jsonl", "--json").counts == (14_257 - 2, 0, 0)

@@ -285,3 +285,18 @@ def test_rows_do_not_lose_their_official_score_silently(real_data):
         spanscore.run(lambda batch: [[]] * len(batch), rows, limit=5)
     run = spanscore.run(lambda batch: [[]] * len(batch), rows, limit=5, protocol="klue-ner")
     assert run.scores.main.name == "macro_f1"
+
+
+def test_runs_of_several_models_are_never_pooled(cli):
+    def other(sentences):
+        return oracle(sentences)
+
+    files = [write(name, (DEMO / "test.txt").read_text()) for name in "abcd"]
+    spanscore.run(oracle, files[:2], out="run")
+    assert "all 2" in cli("score", "run").out
+    with pytest.warns(SpanscoreWarning, match="also holds other runs"):
+        spanscore.run(other, files[2:], out="run")
+    assert "All datasets" not in cli("score", "run").out
+    assert "one model" in cli("score", "run", "--format", "model-index", status=2).err
+    with pytest.raises(InputError, match="several models"):
+        spanscore.load_run("run")

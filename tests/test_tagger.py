@@ -14,6 +14,7 @@ from spanscore.core.options import Options
 from spanscore.models.crf import Crf
 from spanscore.models.fast_linear import fast_linear
 from spanscore.models.label_set import LabelSet
+from spanscore.models.predictor import CutTokens
 from spanscore.models.subwords import Encoded, Subwords
 from spanscore.models.tagger import Tagger, Tagging
 
@@ -180,3 +181,14 @@ def test_fast_linear_layers_give_the_same_logits(monkeypatch):
         expected = model(ids).logits
         with fast_linear(model):
             np.testing.assert_allclose(model(ids).logits, expected, atol=1e-4)
+
+
+def test_characters_are_fed_with_the_spaces_of_their_raw_text():
+    tokenizer = transformers.AutoTokenizer.from_pretrained(
+        "google-bert/bert-base-multilingual-cased"
+    )
+    (encoded,) = Subwords(tokenizer, 32).encode(
+        [CutTokens(list("去NewYork了"), "去New York了")], "text"
+    )
+    assert tokenizer.convert_ids_to_tokens(encoded.ids) == ["去", "New", "York", "了"]
+    assert encoded.ranges == [(0, 1), (1, 4), (4, 8), (8, 9)]

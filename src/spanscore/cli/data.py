@@ -9,7 +9,7 @@ from spanscore.analysis.transforms import DEFAULT_SHARE, TRANSFORMS, transform
 from spanscore.cli import flags
 from spanscore.cli.console import output_format, say, show
 from spanscore.core.corpus import Corpus
-from spanscore.core.errors import InputError, counted
+from spanscore.core.errors import InputError, counted, listing, warn
 from spanscore.core.options import Options
 from spanscore.core.schemes import scheme_name
 from spanscore.core.table import Table, printable
@@ -26,6 +26,7 @@ from spanscore.corpora.inspection import (
     statistics_tables,
     well_formed,
 )
+from spanscore.corpora.source import SPLITS
 from spanscore.formats.writing import FORMATS, write_corpus
 from spanscore.protocols.plans import flat_sentences
 from spanscore.protocols.protocol import PROTOCOLS
@@ -145,11 +146,13 @@ def transform_data(
     """Apply a randomization test to every split of a corpus."""
     dataset = find_dataset(data, DataRequest.parse(given))
     splits = {split or "train": flat_sentences(dataset.source(split)) for split in dataset.openers}
-    paths = {split: out / f"{split}.{to}" for split in splits}
+    paths = {split: out / f"{split}.{to}" for split in (*SPLITS, *splits)}
     for path in paths.values():
         _check_free(path, overwrite)
     for split, sentences in transform(splits, name, seed, share).items():
         write_corpus(Corpus.from_sentences(split, sentences), paths[split], to)
+    if stale := [path for split, path in paths.items() if split not in splits and path.exists()]:
+        warn(f"{listing(stale)} did not come from this data. Remove it before you use {out}.")
     say(f"Wrote {', '.join(splits)} to {out}")
 
 

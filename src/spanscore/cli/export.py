@@ -11,6 +11,7 @@ from spanscore.cli.console import say
 from spanscore.cli.main import guarded
 from spanscore.core.errors import InputError
 from spanscore.corpora.catalogue import DATASET_OPTION_NAMES, open_entry
+from spanscore.corpora.source import SPLITS
 from spanscore.formats.atomic import atomic_path
 from spanscore.hf.loading import load_dataset
 
@@ -44,6 +45,8 @@ def export_parquet(corpus: str, arguments: Sequence[str] | None = None) -> None:
             for split, rows in splits.items():
                 with atomic_path(folder / f"{split}.parquet") as partial:
                     rows.to_parquet(partial)
+            for split in set(SPLITS) - splits.keys():  # of the export that this one replaces
+                (folder / f"{split}.parquet").unlink(missing_ok=True)
             say(f"Wrote {', '.join(splits)} to {folder}")
 
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)

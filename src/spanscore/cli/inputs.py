@@ -24,6 +24,7 @@ from spanscore.formats.reading import READ_OPTION_NAMES, ReadOptions
 from spanscore.protocols.result import Run
 from spanscore.protocols.run_folder import find_runs
 from spanscore.protocols.stored import Scoring, rescore, score_predictions, training_source
+from spanscore.protocols.summary import warn_if_unfinished
 
 _OWN_FLAGS = {
     "tag_column": "prediction_column",
@@ -52,6 +53,8 @@ def rescore_folders(
             raise InputError(
                 f"{setting(name)} does not apply to a run folder, which holds its data."
             )
+    for name in names:
+        warn_if_unfinished(Path(name))
     folders = [folder for name in names for folder in find_runs(Path(name))]
     unfinished = [folder for folder in folders if not folder.is_finished]
     if skip_unfinished and 0 < len(unfinished) < len(folders):

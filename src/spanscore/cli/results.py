@@ -10,7 +10,7 @@ from spanscore.cli.console import show
 from spanscore.cli.flags import Given
 from spanscore.core.errors import InputError, require_extra
 from spanscore.core.table import Table, Tabular
-from spanscore.protocols.result import Run, across_datasets, run_table
+from spanscore.protocols.result import Run, across_datasets, is_one_system, run_table
 from spanscore.report import exports
 
 RUN_FORMATS = {"conlleval": exports.conlleval, "model-index": exports.model_index}
@@ -50,12 +50,15 @@ def show_runs(runs: Sequence[Run], given: Given, name: str) -> None:
             "dataset": run.dataset,
             "split": run.record["data"].get("split"),
         }
+        value |= {"model": run.model} if len(runs) > 1 else {}
+        if cell := run.record.get("cell"):
+            value |= {"setting": cell["setting"], "seed": cell["seed"]}
         value |= {"intervals": intervals.to_dict()} if intervals else {}
         value |= (
             {"shared_types": run.record["shared_types"]} if run.record.get("shared_types") else {}
         )
         values.append(value | {key: analysis.to_dict() for key, analysis in analyses.items()})
-    if len({run.dataset for run in runs}) == len(runs) > 1:
+    if len(runs) > 1 and is_one_system(runs):
         tables.append(across_datasets(runs))
     show(tables, values, name)
 

@@ -248,6 +248,8 @@ class Corpus:
             self.documents or blank,
             self.kinds or blank,
             spans.take(spans.loose > 0).rows(),
+            [0] * len(self),
+            self.texts or blank,
         )
         return [Sentence(*values) for values in zip(*columns, strict=True)]
 

@@ -53,8 +53,11 @@ def _written_alike(predicted: Annotation, gold: Annotation) -> bool:
         return False
     if predicted.alphabet.detected is None:
         return predicted.alphabet.scheme == gold.alphabet.scheme
-    # Letters that all fit the references' scheme are taken to be in it.
-    return predicted.alphabet.detected <= set(SCHEMES[gold.alphabet.scheme].letters)
+    # Letters cannot tell IOB1 or IO from IOB2, but B and I alone are not IOBES.
+    scheme = SCHEMES[gold.alphabet.scheme]
+    if scheme.grammar == "IOBES" != SCHEMES[predicted.alphabet.scheme].grammar:
+        return False
+    return predicted.alphabet.detected <= set(scheme.letters)
 
 
 def _as_tags(side: Annotation, offsets: Array, scheme: str) -> Annotation:

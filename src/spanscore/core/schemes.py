@@ -75,6 +75,12 @@ def is_marked_tag(text: str) -> bool:
     return BARE not in split_tag(text)[:1] or BARE not in split_tag(text, suffix=True)[:1]
 
 
+def are_tags(words: Sequence[str]) -> bool:
+    """Whether each word is a tag, as against one tag whose type has a letter in it, `B-Phase I`."""
+    is_typed = {len(word) > 1 for word in words if word not in ("O", "o")}
+    return bool(words) and len(is_typed) < 2 and all(map(is_marked_tag, words))
+
+
 def is_placeholder(tag: str) -> bool:
     return bool(_PLACEHOLDER.fullmatch(tag.strip()))
 
@@ -190,8 +196,11 @@ def _problem(tag: object, scheme: str) -> str | None:
             "is a number written as text. The outside tag is the letter O; for ids, pass "
             f"integers and name them with {setting('labels')}."
         )
-    if len(parts := tag.split()) > 1 and all(map(is_marked_tag, parts)):
-        return "is several tags. Split each sentence's tags into a list, with one per token."
+    if len(parts := tag.split()) > 1 and are_tags(parts):
+        return (
+            "is several tags. Split each sentence's tags into a list, with one per token; if it is "
+            "one tag, write its type without spaces."
+        )
     if is_padding(tag) and (scheme != "plain" or tag[0] in "<["):
         return (
             "looks like padding. To leave out the positions where the reference has it, "

@@ -189,14 +189,20 @@ class Ace2005(Entry):
         selection = AceSelection(
             options["mentions"] == "all", options["boundary"], options["kinds"], config == "chinese"
         )
+        incomplete: list[str] = []
         for name in ids:
             sgm, apf = (decode_bytes(self._load(config)[name][s], name + s) for s in SUFFIXES)
+            before = report["outside"]
             sentences += parse_ace(sgm, apf, name, selection, report)
+            incomplete += [name] * (report["outside"] > before)
         label = f"{self.label(config)} {split}"
         if not sentences:
             raise InputError(f"{label} has no text inside <TEXT>. Unpack the corpus again.")
         if report["outside"]:
-            warn(f"{label}: left out {counted(report['outside'], 'mention')} outside <TEXT>.")
+            warn(
+                f"{label}: left out {counted(report['outside'], 'mention')} outside <TEXT> or in "
+                f"<POSTDATE>, in {listing(incomplete)}."
+            )
         if report["shifted"]:
             warn(f"{label}: shifted {counted(report['shifted'], 'mention')} to fit the text.")
         if report["repeated"]:

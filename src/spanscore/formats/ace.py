@@ -21,6 +21,7 @@ _LARGEST_SHIFT = 8
 _ESCAPES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'"}
 _ESCAPE = re.compile("|".join(_ESCAPES), re.IGNORECASE)
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w{1,32};)")
+_WRAPPED_WORD = re.compile(r"(?<![!-~]) | (?![!-~])")  # only Latin words keep their spaces
 _TAG_NAME = re.compile(r"<\s*(/?\w*)")
 _SENTENCE_END = re.compile(r"""[.!?؟]["')\]]{0,3}(?=\s)|[。！？][”’」』）]{0,3}|\n[ \t]{0,80}\n""")
 _ABBREVIATION = re.compile(
@@ -81,8 +82,8 @@ def parse_ace(
     sentences = cut_sentences(text.emitted, extents, mentions, text.sentence_breaks(), every)
     for number, sentence in enumerate(sentences):
         sentence.id, sentence.document = f"{document}:{number}", document
-        if selection.per_character:
-            sentence.text = None  # its lines are wrapped in the middle of words
+        if selection.per_character and sentence.text:
+            sentence.text = _WRAPPED_WORD.sub("", " ".join(sentence.text.split()))
     return sentences
 
 
@@ -127,7 +128,10 @@ class _Text:
         hidden = False
         for position, name in [*self._tags, (len(self.decoded), "")]:
             piece = self.decoded[begin:position]
-            pieces.append(piece if inside and not hidden else " " * len(piece))
+            left_out = len(piece) if hidden or not inside else 0
+            if inside and hidden and name != "/POSTDATE":  # unclosed, it ends with its line
+                left_out = len(piece) - len(piece.lstrip().partition("\n")[2])
+            pieces.append(" " * left_out + piece[left_out:])
             inside = name == "TEXT" or (inside and name not in ("/TEXT", "/BODY", "ENDTIME"))
             begin, hidden = position, name == "POSTDATE"
         self.emitted = "".join(pieces)

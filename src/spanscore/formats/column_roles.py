@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from spanscore.core.errors import InputError, listing, quoted
-from spanscore.core.schemes import is_marked_tag, is_placeholder
+from spanscore.core.schemes import are_tags, is_marked_tag, is_placeholder
 from spanscore.formats import field_names as names
 from spanscore.formats.layout import Row, cell_items
 from spanscore.formats.reading import ReadOptions, notices
@@ -210,7 +210,7 @@ def is_column_number(value: str) -> bool:
 def holds_tag_lists(values: Column) -> bool:
     """Whether most cells hold the tags of a whole sentence."""
     lists = [cell_items(value) for value in values if " " in value or value.startswith("[")]
-    return 2 * sum(bool(items) and all(map(is_marked_tag, items)) for items in lists) >= len(values)
+    return 2 * sum(map(are_tags, lists)) >= len(values)
 
 
 def _holds_tags(values: Column) -> bool:

@@ -27,7 +27,7 @@ def sentences_of(corpus: Corpus) -> Sentences:
     return [tokens if text is None else CutTokens(tokens, text) for tokens, text in rows]
 
 
-def text_of(tokens: list[str], separator: str) -> tuple[str, list[Extent]]:
+def text_of(tokens: Sequence[str], separator: str) -> tuple[str, list[Extent]]:
     """The raw text if it is known, or else the tokens joined, and where each token stands in it."""
     if isinstance(tokens, CutTokens) and (extents := find_tokens(tokens.text, tokens)):
         return tokens.text, extents

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from spanscore.core.corpus import Corpus
-from spanscore.core.errors import InputError, choose, setting, warn
+from spanscore.core.errors import InputError, choose, listing, setting, warn
 from spanscore.core.options import Options
 from spanscore.corpora.catalogue import DataRequest, find_sources
 from spanscore.corpora.source import Source
@@ -20,7 +20,7 @@ from spanscore.models.runner import Runner
 from spanscore.models.systems import MODEL_OPTION_NAMES, is_function, make_predictor
 from spanscore.protocols.protocol import PROTOCOLS
 from spanscore.protocols.result import Run, combine
-from spanscore.protocols.run_folder import RunFolder
+from spanscore.protocols.run_folder import RunFolder, find_runs
 from spanscore.protocols.stored import SCORING_OPTION_NAMES, Scoring, training_source
 
 _OWN_OPTION_NAMES = ("overwrite", "progress", "seed", "resamples", "train", "data_labels")
@@ -104,7 +104,10 @@ def _folders(sources: Sequence[Source], out: Path | None) -> list[RunFolder | No
         return [RunFolder(out) if out else None] * len(sources)
     if RunFolder(out).is_finished:
         raise InputError(f"{out} already holds a single run. Choose another folder for several.")
-    return [RunFolder(out / name) for name in distinct_names([source.name for source in sources])]
+    folders = [RunFolder(out / name) for name in distinct_names([s.name for s in sources])]
+    if others := [folder.path for folder in find_runs(out) if folder not in folders]:
+        warn(f"{out} also holds other runs, which stay and are read with it: {listing(others)}.")
+    return list(folders)
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:

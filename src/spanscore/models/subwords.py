@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
-from spanscore.core.characters import join_tokens
 from spanscore.core.errors import InputError, setting
-from spanscore.models.predictor import Sentences
+from spanscore.models.predictor import Sentences, text_of
 
 FEEDS = ("words", "text", "characters")
 
@@ -74,7 +73,7 @@ class Subwords:
                 "Feeding natural text needs a tokenizer that gives offsets, and this one does not. "
                 f"If the model takes one character per token, pass {setting('feed', 'characters')}."
             )
-        texts = ["".join(tokens) for tokens in sentences]
+        texts = [text_of(tokens, "")[0] for tokens in sentences]
         encodings = self._backend.encode_batch(texts, add_special_tokens=False)
         return list(map(_over_characters, sentences, encodings))
 
@@ -122,8 +121,8 @@ class Subwords:
 
 def _over_characters(tokens: Sequence[str], encoding: Any) -> Encoded:
     """Each character belongs to the first subword that covers it and is more than a space mark."""
-    text, extents = join_tokens(tokens, "")
-    owner = [index for index, (start, end) in enumerate(extents) for _ in range(start, end)]
+    text, extents = text_of(tokens, "")
+    owner = {at: index for index, (start, end) in enumerate(extents) for at in range(start, end)}
     encoded, claimed = Encoded(len(tokens), encoding.ids), 0
     for position, (piece, (start, end)) in enumerate(
         zip(encoding.tokens, encoding.offsets, strict=True)

@@ -21,7 +21,7 @@ from spanscore.core.table import percent
 from spanscore.formats.reading import notices
 from spanscore.models import pretrained
 from spanscore.models.crf import Crf
-from spanscore.models.predictor import Task
+from spanscore.models.predictor import Task, sentences_of
 from spanscore.models.processes import Processes
 from spanscore.models.progress import Advance, progress_bar
 from spanscore.models.systems import take
@@ -198,7 +198,7 @@ class Training:
         given = {name: given[name] for name in given.keys() - {"labels", "scheme", "suffix"}}
         aliases = match_types(tagger.labels.types, validation.spans.types)
         given["prediction_map"] = aliases | given["prediction_map"]
-        raws = dict(self.processes.predict(tagger, validation.tokens()))
+        raws = dict(self.processes.predict(tagger, sentences_of(validation)))
         chunk = validation, [raws[index] for index in range(len(validation))]
         reader = RawReader(self.protocol, self.protocol.options(given), None)
         return reader.evaluate([chunk], keep_text=False).scores.main.value
@@ -277,7 +277,7 @@ def _examples(
     tag_ids, starts = encode(corpus.spans.over(types), corpus.offsets).ids, corpus.offsets.tolist()
     examples: list[Example] = []
     for start, encoded in zip(
-        starts, tagger.subwords.encode(corpus.tokens(), tagger.feed), strict=False
+        starts, tagger.subwords.encode(sentences_of(corpus), tagger.feed), strict=False
     ):
         for window in tagger.subwords.windows(encoded):
             labels = [_UNLABELLED] * len(window.ids)

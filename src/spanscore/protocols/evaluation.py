@@ -14,10 +14,11 @@ from spanscore.core.arrays import Array
 from spanscore.core.corpus import Corpus
 from spanscore.core.doubts import warn_of_doubts
 from spanscore.core.errors import InputError
+from spanscore.core.matching import pair_equal, unpaired
 from spanscore.core.options import Options
 from spanscore.core.scores import Evidence, Scores, Side
 from spanscore.core.scoring import Annotation, count, read_sides
-from spanscore.core.spans import SpanTable
+from spanscore.core.spans import SpanTable, share_types
 from spanscore.core.tag_input import scored_positions
 from spanscore.protocols import figures
 from spanscore.protocols.generated import OutputReader
@@ -122,6 +123,13 @@ class Evaluation:
     def _moved(self, spans: SpanTable) -> SpanTable:
         if self._kept is None:
             return spans
+        discards = self.protocol.removes_spaces and self.options.repair_references == "discard"
+        if discards and len(spans):
+            # A reference that begins on a space is discarded, and so is its exact prediction.
+            gold = self.gold.spans
+            lost = gold.take(~np.isin(self.gold.offsets[gold.sentence] + gold.start, self._kept))
+            _, twins = pair_equal(*share_types(lost, spans), typed=False)
+            spans = spans.take(unpaired(len(spans), twins))
         return _on_positions(spans, self.gold.offsets, self._kept)
 
     def _restored(self, spans: SpanTable) -> SpanTable:

@@ -64,6 +64,17 @@ class Run(Tabular):
         return self._load_evaluation()
 
 
+def is_one_system(runs: Sequence[Run]) -> bool:
+    """Whether these are runs of one model, setting and seed, each on a dataset of its own."""
+    systems = {(run.model, cell_name(run)) for run in runs}
+    return len(systems) == 1 and len({run.dataset for run in runs}) == len(runs)
+
+
+def cell_name(run: Run) -> str | None:
+    cell = run.record.get("cell")
+    return f"{cell['setting']}, seed {cell['seed']}" if cell else None
+
+
 def combine(runs: Sequence[Run], folder: Path | None) -> Run:
     if len(runs) == 1:
         return runs[0]
@@ -75,7 +86,7 @@ def combine(runs: Sequence[Run], folder: Path | None) -> Run:
 def run_title(run: Run) -> str:
     data = run.record.get("data", {})
     details = [data.get("split"), data.get("limit") and f"first {data['limit']:,}"]
-    details.append(data.get("modified") and "modified data")
+    details += [data.get("modified") and "modified data", cell_name(run)]
     known = ", ".join(filter(None, details))
     return f"{run.model} on {run.dataset}" + (f" ({known})" if known else "")
 

@@ -33,8 +33,9 @@ from spanscore.protocols.protocol import (
     protocol_for,
 )
 from spanscore.protocols.raw import Raw, RawReader
-from spanscore.protocols.result import Run, combine
+from spanscore.protocols.result import Run, combine, is_one_system
 from spanscore.protocols.run_folder import RunFolder, find_runs
+from spanscore.protocols.summary import warn_if_unfinished
 
 SCORING_OPTION_NAMES = (*OPTION_NAMES, *PROTOCOL_OPTION_NAMES, *POLICY_OPTION_NAMES)
 
@@ -81,10 +82,14 @@ def load_run(folder: str | os.PathLike[str], **options: Any) -> Run:
     for name in options:
         choose("option", name, SCORING_OPTION_NAMES)
     Options.parse({name: value for name, value in options.items() if name in OPTION_NAMES})
+    warn_if_unfinished(Path(folder))
     folders = find_runs(Path(folder)) or [RunFolder(Path(folder))]
     runs = [rescore(run, Scoring(options)) for run in folders]
-    if len({run.dataset for run in runs}) < len(runs):
-        raise InputError(f"{folder} holds several runs of one dataset. Open one of its subfolders.")
+    if not is_one_system(runs):
+        raise InputError(
+            f"{folder} holds several models, or several runs of one dataset. "
+            "Open one of its subfolders."
+        )
     return combine(runs, Path(folder))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from spanscore.core.errors import InputError
 from spanscore.core.scores import Score, figure_name
 from spanscore.core.table import printable
-from spanscore.protocols.result import Run
+from spanscore.protocols.result import Run, is_one_system, run_title
 
 
 def conlleval(runs: Sequence[Run]) -> str:
@@ -26,7 +26,7 @@ def conlleval(runs: Sequence[Run]) -> str:
             )
         tokens = evidence.tokens or int(run._evaluation.scored_offsets[-1])
         accuracy = "" if scores.accuracy is None else f"accuracy: {100 * scores.accuracy:6.2f}%; "
-        lines = [printable(run.dataset)] if len(runs) > 1 else []
+        lines = [printable(run_title(run))] if len(runs) > 1 else []
         lines += [
             f"processed {tokens} tokens with {micro.support} phrases; "
             f"found: {micro.tp + micro.fp} phrases; correct: {micro.tp}.",
@@ -41,6 +41,11 @@ def conlleval(runs: Sequence[Run]) -> str:
 def model_index(runs: Sequence[Run]) -> str:
     import yaml
 
+    if not is_one_system(runs) or any("transform" in run.record["data"] for run in runs):
+        raise InputError(
+            "A model card describes one model on unchanged test sets, and these runs have several "
+            "models, settings or seeds, or permuted data. Name the folder of one run."
+        )
     results = []
     for run in runs:
         data, scores = run.record["data"], run.scores
