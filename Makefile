@@ -1,12 +1,14 @@
 PYTHON ?= python3
 VENV := .venv
 OLDEST := .venv-oldest
+OLDEST_PYTHON ?= python3.10
+WITHOUT_TORCH := cases scoring files ambiguous_files ace generated output transforms loaders
 PINNED := --quiet --constraint constraints/development.txt
 
 export HF_HUB_DISABLE_TELEMETRY := 1
 export GRADIO_ANALYTICS_ENABLED := False
 
-.PHONY: demo test lint test-oldest test-release benchmark
+.PHONY: demo test lint test-oldest test-python test-release benchmark
 
 demo: $(VENV)/.models
 	$(VENV)/bin/spanscore run dslim/bert-base-NER demo
@@ -22,6 +24,12 @@ lint: $(VENV)/.development
 
 test-oldest: $(OLDEST)/.ready
 	$(OLDEST)/bin/pytest -n 2 --dist loadfile $(shell grep -l 'pytest.mark.hf' tests/test_*.py)
+
+test-python:
+	$(OLDEST_PYTHON) -m venv .venv-python
+	.venv-python/bin/pip install --quiet --constraint constraints/oldest.txt \
+		--editable ".[seqeval]" hypothesis pytest pytest-xdist
+	.venv-python/bin/pytest -n 2 --dist loadfile $(WITHOUT_TORCH:%=tests/test_%.py)
 
 test-release: $(VENV)/.development
 	$(VENV)/bin/pytest tests/release/check_*.py

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any
 
 import typer
 
@@ -44,9 +44,9 @@ def with_flags(*groups: Group) -> Callable[[Callable[..., None]], Callable[..., 
 
     def decorate(function: Callable[..., None]) -> Callable[..., None]:
         flags = {flag.name: (flag, group.title) for group in groups for flag in group.flags}
-        hints = get_type_hints(function, include_extras=True)
-        own = inspect.signature(function).parameters.values()
-        parameters = [p.replace(annotation=hints[p.name]) for p in own if p.name != "given"]
+        # Not get_type_hints: Python 3.10's hides Typer's annotations inside an Optional.
+        own = inspect.signature(function, eval_str=True).parameters.values()
+        parameters = [parameter for parameter in own if parameter.name != "given"]
         parameters += [_parameter(flag, title) for flag, title in flags.values()]
 
         def command(**arguments: Any) -> None:
