@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
+from spanscore.core.characters import Extent
 from spanscore.core.errors import InputError, setting
 from spanscore.models.predictor import Sentences, text_of
 
@@ -73,9 +74,10 @@ class Subwords:
                 "Feeding natural text needs a tokenizer that gives offsets, and this one does not. "
                 f"If the model takes one character per token, pass {setting('feed', 'characters')}."
             )
-        texts = [text_of(tokens, "")[0] for tokens in sentences]
+        spelt = [text_of(tokens, "") for tokens in sentences]
+        texts = [text for text, _ in spelt]
         encodings = self._backend.encode_batch(texts, add_special_tokens=False)
-        return list(map(_over_characters, sentences, encodings))
+        return [_over_characters(*own, found) for own, found in zip(spelt, encodings, strict=True)]
 
     def windows(self, encoded: Encoded) -> Iterator[Window]:
         """Windows overlap by half, and each unit is answered where it has context on both sides."""
@@ -119,11 +121,10 @@ class Subwords:
         return encoded
 
 
-def _over_characters(tokens: Sequence[str], encoding: Any) -> Encoded:
+def _over_characters(text: str, extents: Sequence[Extent], encoding: Any) -> Encoded:
     """Each character belongs to the first subword that covers it and is more than a space mark."""
-    text, extents = text_of(tokens, "")
     owner = {at: index for index, (start, end) in enumerate(extents) for at in range(start, end)}
-    encoded, claimed = Encoded(len(tokens), encoding.ids), 0
+    encoded, claimed = Encoded(len(extents), encoding.ids), 0
     for position, (piece, (start, end)) in enumerate(
         zip(encoding.tokens, encoding.offsets, strict=True)
     ):

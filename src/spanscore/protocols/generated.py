@@ -77,8 +77,9 @@ class OutputReader:
         ):
             mentions = read_output(output, tokens, self.policy.output_format, types)
             self._found_any |= bool(mentions)
-            if not mentions and self.policy.output_format == "json":
-                self._unread += [output] if seems_to_list_mentions(output) else []
+            is_unread_json = not mentions and self.policy.output_format == "json"
+            if is_unread_json and seems_to_list_mentions(output):
+                self._unread.append(output)
             self._formats_seen |= {name for name, mark in _TELLTALES.items() if mark in output}
             placed, unplaced = self._apply_policy(mentions, references)
             rows.append(_over_blank_edges(placed, references, tokens))

@@ -34,18 +34,17 @@ def parse_json_list(output: str, types: Collection[str]) -> list[tuple[str, str]
     """The text and type of each object."""
     items: list[tuple[str, str]] = []
     opened: list[dict[str, str]] = [{}]
-    last_brace = ""
-    start = 0
+    start = None  # of the open object, unless another has closed since
     for found in _JSON_PART.finditer(output + "}"):
         if found[0] == "{":
             opened.append({})
-            last_brace, start = "{", found.start()
+            start = found.start()
         elif found[0] == "}":
             # An object that holds others, or that was cut off, is not a mention without a type.
-            is_whole_item = last_brace == "{" and found.start() < len(output)
+            is_whole_item = start is not None and found.start() < len(output)
             is_whole_item = is_whole_item and output.find("[", start, found.start()) < 0
             items += _item(opened.pop(), is_whole_item) if len(opened) > 1 else []
-            last_brace = "}"
+            start = None
         else:
             opened[-1][found["key"].lower()] = _string(found["value"])
     items = items or _other_shapes(output, types)
@@ -74,13 +73,13 @@ def _other_shapes(output: str, types: Collection[str]) -> list[tuple[str, str]]:
         for text in re.findall(_STRING, texts)
     ]
     pairs = [(_string(text), _string(label)) for text, label in _JSON_PAIR.findall(output)]
+    if by_type or pairs:
+        return by_type or pairs
     fields = [(_string(key), _string(value)) for key, value in _JSON_FIELD.findall(output)]
-    if any(value in types for _, value in fields) and not any(
-        key in _TYPE_KEYS for key, _ in fields
-    ):
-        return by_type or pairs or fields
     by_key = [(value, key) for key, value in fields if value]
-    return by_type or pairs or (by_key if any(key in types for _, key in by_key) else [])
+    if any(value in types for _, value in fields) and not any(k in _TYPE_KEYS for k, _ in fields):
+        return fields
+    return by_key if any(key in types for _, key in by_key) else []
 
 
 def _string(literal: str) -> str:
