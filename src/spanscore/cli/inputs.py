@@ -22,9 +22,8 @@ from spanscore.corpora.catalogue import (
 from spanscore.formats.files import applicable_options
 from spanscore.formats.reading import READ_OPTION_NAMES, ReadOptions
 from spanscore.protocols.result import Run
-from spanscore.protocols.run_folder import find_runs
+from spanscore.protocols.run_folder import find_runs, warn_if_unfinished
 from spanscore.protocols.stored import Scoring, rescore, score_predictions, training_source
-from spanscore.protocols.summary import warn_if_unfinished
 
 _OWN_FLAGS = {
     "tag_column": "prediction_column",

@@ -27,6 +27,8 @@ from spanscore.models.runner import Runner
 from spanscore.models.systems import make_predictor
 from spanscore.protocols.plans import Job
 from spanscore.protocols.run_folder import (
+    SETTINGS,
+    SUMMARY,
     RunFolder,
     check_format,
     differing_keys,
@@ -34,7 +36,7 @@ from spanscore.protocols.run_folder import (
     locked,
 )
 from spanscore.protocols.stored import Scoring
-from spanscore.protocols.summary import FAILURE, SETTINGS, SUMMARY, BenchmarkCell, Summary
+from spanscore.protocols.summary import FAILURE, BenchmarkCell, Summary
 
 
 class BenchmarkRun:

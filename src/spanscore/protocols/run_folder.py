@@ -31,6 +31,9 @@ PREDICTIONS = "predictions.jsonl"
 TRAINING_MENTIONS = "training_mentions.json"
 INCOMPLETE = "incomplete.json"
 JOURNAL = "incomplete.jsonl"
+# In a benchmark folder, above its runs.
+SUMMARY = "summary.json"
+SETTINGS = "benchmark.json"
 
 _PACKAGES = ("numpy", "torch", "transformers", "tokenizers", "datasets", "accelerate", "openai")
 
@@ -154,6 +157,17 @@ def find_runs(path: Path) -> list[RunFolder]:
         return [RunFolder(path)]
     found = {file.parent for name in (RESULT, INCOMPLETE) for file in path.rglob(name)}
     return list(map(RunFolder, sorted(found)))
+
+
+def warn_if_unfinished(folder: Path) -> None:
+    """Benchmark cells that never started have no folder, so `find_runs` cannot show them."""
+    if not (folder / SETTINGS).is_file():
+        return
+    if (path := folder / SUMMARY).is_file():
+        check_format(summary := read_json_object(path), path)
+        if summary.get("complete"):
+            return
+    warn(f"{folder} is an unfinished benchmark. Repeat its command to run the other cells.")
 
 
 def check_format(stored: Mapping[str, Any], path: Path) -> None:

@@ -34,8 +34,7 @@ from spanscore.protocols.protocol import (
 )
 from spanscore.protocols.raw import Raw, RawReader
 from spanscore.protocols.result import Run, combine, is_one_system
-from spanscore.protocols.run_folder import RunFolder, find_runs
-from spanscore.protocols.summary import warn_if_unfinished
+from spanscore.protocols.run_folder import RunFolder, find_runs, warn_if_unfinished
 
 SCORING_OPTION_NAMES = (*OPTION_NAMES, *PROTOCOL_OPTION_NAMES, *POLICY_OPTION_NAMES)
 

@@ -10,16 +10,13 @@ from statistics import fmean
 from typing import Any
 
 from spanscore.analysis.seeds import SeedSummary
-from spanscore.core.errors import warn
 from spanscore.core.scores import FORMAT, figure_name
 from spanscore.core.table import Cell, Table, Tabular, percent
 from spanscore.formats.json_values import read_json_object
 from spanscore.protocols.recipes import published_figure
 from spanscore.protocols.result import pooled_micro
-from spanscore.protocols.run_folder import RunFolder, check_format
+from spanscore.protocols.run_folder import SUMMARY, RunFolder, check_format
 
-SUMMARY = "summary.json"
-SETTINGS = "benchmark.json"
 FAILURE = "failure.json"
 
 Result = Mapping[str, Any]
@@ -133,14 +130,6 @@ class Summary(Tabular):
                 notes,
             )
         ]
-
-
-def warn_if_unfinished(folder: Path) -> None:
-    """Cells that never started have no folder, so the runs alone cannot show that they lack."""
-    if not (folder / SETTINGS).is_file():
-        return
-    if not (folder / SUMMARY).is_file() or not Summary.read(folder).values.get("complete"):
-        warn(f"{folder} is an unfinished benchmark. Repeat its command to run the other cells.")
 
 
 def _spread(values: Sequence[float]) -> dict[str, Any]:
