@@ -21,7 +21,7 @@ import numpy as np
 import typer
 
 import spanscore
-from spanscore.core.encoding import iob2_labels
+from spanscore.annotation.encoding import iob2_labels
 from spanscore.corpora.catalogue import DataRequest, find_dataset
 
 Row = tuple[str, float, str, float]

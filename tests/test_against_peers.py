@@ -14,9 +14,9 @@ from seqscore.scoring import score_label_sequences
 from support.samples import counts, random_flat_spans, random_tags
 
 import spanscore
-from spanscore.core.arrays import offsets_of
-from spanscore.core.encoding import encode
-from spanscore.core.spans import SpanTable
+from spanscore.annotation.arrays import offsets_of
+from spanscore.annotation.encoding import encode
+from spanscore.annotation.spans import SpanTable
 
 pytestmark = pytest.mark.filterwarnings("ignore::spanscore.SpanscoreWarning")
 SEQSCORE_NAMES = {

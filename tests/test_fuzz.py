@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import fuzz_targets as targets
 
-from spanscore.core.corpus import Corpus, Sentence
-from spanscore.core.spans import Span
+from spanscore.annotation.corpus import Corpus, Sentence
+from spanscore.annotation.spans import Span
 from spanscore.formats.writing import write_corpus
 
 FRAGMENTS = st.sampled_from(

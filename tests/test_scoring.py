@@ -12,7 +12,7 @@ from support.samples import COUNTS, GOLD, PREDICTED, counts, random_tags, spans_
 
 import spanscore
 from spanscore import InputError, SpanscoreWarning, score, score_spans
-from spanscore.core import scoring
+from spanscore.scoring import engine as scoring
 
 LABELS = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
 

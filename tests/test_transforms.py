@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from support.samples import read_json_lines
 
 from spanscore.analysis.transforms import TRANSFORMS, transform
-from spanscore.core.corpus import Sentence
-from spanscore.core.spans import Span
+from spanscore.annotation.corpus import Sentence
+from spanscore.annotation.spans import Span
 
 PIECES = st.tuples(
     st.lists(st.sampled_from(["a", "b", "cd"]), min_size=1, max_size=3),

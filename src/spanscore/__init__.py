@@ -12,16 +12,16 @@ if TYPE_CHECKING:
     from spanscore.analysis.comparison import Comparison, compare
     from spanscore.analysis.intervals import confidence_intervals
     from spanscore.analysis.seeds import summarize_seeds
-    from spanscore.core.errors import IncompleteRunError, InputError, SpanscoreWarning
-    from spanscore.core.scores import Scores
-    from spanscore.core.scoring import score, score_spans
-    from spanscore.core.spans import Span
+    from spanscore.annotation.spans import Span
+    from spanscore.errors import IncompleteRunError, InputError, SpanscoreWarning
     from spanscore.hf.loading import load_dataset, load_metric, metric_path
     from spanscore.hf.trainer_hook import argmax_logits, compute_metrics
     from spanscore.models.running import run
     from spanscore.protocols.in_memory import analyze_errors, score_generated
     from spanscore.protocols.result import Run
     from spanscore.protocols.stored import load_run
+    from spanscore.scoring.engine import score, score_spans
+    from spanscore.scoring.scores import Scores
 
 __all__ = [
     "Comparison",
@@ -54,10 +54,10 @@ _MODULES = {
     "analysis.comparison": ("Comparison", "compare"),
     "analysis.intervals": ("confidence_intervals",),
     "analysis.seeds": ("summarize_seeds",),
-    "core.errors": ("IncompleteRunError", "InputError", "SpanscoreWarning"),
-    "core.scores": ("Scores",),
-    "core.scoring": ("score", "score_spans"),
-    "core.spans": ("Span",),
+    "errors": ("IncompleteRunError", "InputError", "SpanscoreWarning"),
+    "scoring.scores": ("Scores",),
+    "scoring.engine": ("score", "score_spans"),
+    "annotation.spans": ("Span",),
     "hf.loading": ("load_dataset", "load_metric", "metric_path"),
     "hf.trainer_hook": ("argmax_logits", "compute_metrics"),
     "models.running": ("run",),

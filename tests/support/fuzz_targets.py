@@ -20,7 +20,7 @@ else:
 
 with instrumented:
     from spanscore import InputError, score_generated
-    from spanscore.core.corpus import Corpus
+    from spanscore.annotation.corpus import Corpus
     from spanscore.corpora.klue import LAYOUT
     from spanscore.formats.ace import AceSelection, parse_ace
     from spanscore.formats.files import read_file, read_fixed_columns

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from spanscore.analysis.resampling import LEVEL, Resampler, Units, percentile_interval
-from spanscore.core.arrays import Array
-from spanscore.core.doubts import warn_of_doubts
-from spanscore.core.errors import InputError, at_least, listing
-from spanscore.core.scores import FORMAT, Scores, figure_name
-from spanscore.core.scoring import count, read_any_sides
-from spanscore.core.table import Figure, Table, Tabular, percent, percent_range
+from spanscore.annotation.arrays import Array
+from spanscore.errors import InputError, at_least, listing
+from spanscore.scoring.doubts import warn_of_doubts
+from spanscore.scoring.engine import count, read_any_sides
+from spanscore.scoring.scores import FORMAT, Scores, figure_name
+from spanscore.tables import Figure, Table, Tabular, percent, percent_range
 
 # Rounding must not turn a tie into a smaller difference, which would make p too small.
 _TIE = 1e-12

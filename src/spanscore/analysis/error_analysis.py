@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from spanscore.analysis.pairing import CORRECT, KINDS, Pairing
-from spanscore.core.corpus import Corpus
-from spanscore.core.spans import SpanTable
-from spanscore.core.table import Cell, Table, Tabular, percent
+from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.spans import SpanTable
+from spanscore.tables import Cell, Table, Tabular, percent
 
 _LENGTHS = ("unplaced", "1", "2", "3", "4", "5+")
 _FREQUENT = 20

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from spanscore.analysis.resampling import LEVEL, Resampler, Units, percentile_interval
-from spanscore.core.arrays import Array
-from spanscore.core.counts import FN, FP
-from spanscore.core.errors import at_least
-from spanscore.core.ratios import MEASURES
-from spanscore.core.scores import Scores
-from spanscore.core.table import Cell, Table, Tabular, percent, percent_range
+from spanscore.annotation.arrays import Array
+from spanscore.errors import at_least
+from spanscore.scoring.counts import FN, FP
+from spanscore.scoring.ratios import MEASURES
+from spanscore.scoring.scores import Scores
+from spanscore.tables import Cell, Table, Tabular, percent, percent_range
 
 Interval = tuple[float, float]
 ByMeasure = Mapping[str, Interval]

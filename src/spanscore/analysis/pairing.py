@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spanscore.core.arrays import Array
-from spanscore.core.matching import pair_equal, pair_overlapping, unpaired
-from spanscore.core.spans import SpanTable, share_types
+from spanscore.annotation.arrays import Array
+from spanscore.annotation.spans import SpanTable, share_types
+from spanscore.scoring.matching import pair_equal, pair_overlapping, unpaired
 
 KINDS = ("correct", "wrong_type", "wrong_boundary", "wrong_both", "missed", "spurious")
 CORRECT, WRONG_TYPE, WRONG_BOUNDARY, WRONG_BOTH, MISSED, SPURIOUS = range(len(KINDS))

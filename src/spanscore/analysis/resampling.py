@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from spanscore.core.arrays import Array
-from spanscore.core.counts import OUTCOMES
-from spanscore.core.errors import InputError
-from spanscore.core.ratios import Averaging
-from spanscore.core.scores import Scores
-from spanscore.core.signature import mix
+from spanscore.annotation.arrays import Array
+from spanscore.errors import InputError
+from spanscore.scoring.counts import OUTCOMES
+from spanscore.scoring.ratios import Averaging
+from spanscore.scoring.scores import Scores
+from spanscore.scoring.signature import mix
 
 LEVEL = 0.95
 

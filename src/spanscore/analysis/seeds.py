@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from spanscore.analysis.comparison import check_comparable
-from spanscore.core.errors import InputError
-from spanscore.core.scores import Scores
-from spanscore.core.table import Table, Tabular, percent
+from spanscore.errors import InputError
+from spanscore.scoring.scores import Scores
+from spanscore.tables import Table, Tabular, percent
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count
 
-from spanscore.core.corpus import Sentence
-from spanscore.core.errors import InputError, choose, setting
-from spanscore.core.spans import Span
+from spanscore.annotation.corpus import Sentence
+from spanscore.annotation.spans import Span
+from spanscore.errors import InputError, choose, setting
 
 TRANSFORMS = ("name-permutation", "mention-permutation", "context-reduction", "mention-reduction")
 DEFAULT_SHARE = 0.3

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from spanscore.core.errors import require_extra
+from spanscore.errors import require_extra
 
 
 def app(

@@ -8,7 +8,7 @@ import typer
 
 from spanscore.cli import flags
 from spanscore.cli.console import output_format, say, show
-from spanscore.core.errors import IncompleteRunError, InputError, counted
+from spanscore.errors import IncompleteRunError, InputError, counted
 from spanscore.models.benchmark_plan import BenchmarkPlan
 from spanscore.models.benchmarking import BenchmarkRun
 

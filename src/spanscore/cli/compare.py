@@ -11,7 +11,7 @@ from spanscore.analysis.seeds import SeedSummary, summarize_seeds
 from spanscore.cli import flags
 from spanscore.cli.console import output_format, show
 from spanscore.cli.inputs import is_run_folder, rescore_folders, score_files, short_names
-from spanscore.core.errors import InputError
+from spanscore.errors import InputError
 from spanscore.protocols.result import Run
 from spanscore.protocols.stored import SCORING_OPTION_NAMES
 

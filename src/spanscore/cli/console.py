@@ -12,10 +12,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from spanscore.cli.flags import Given
-from spanscore.core.errors import InputError, SpanscoreWarning, choose
-from spanscore.core.table import Table, printable
+from spanscore.errors import InputError, SpanscoreWarning, choose
 from spanscore.formats.reading import notices_to
 from spanscore.report.documents import TABLE_FORMATS
+from spanscore.tables import Table, printable
 
 # Messages name an option as Python and the command spell it; here only the flag is of use.
 _BOTH_SPELLINGS = re.compile(r"\b\w+=(?:'[^']*'|True|\{[^}]*\})? \((--[^()]*)\)")

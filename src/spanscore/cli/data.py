@@ -6,13 +6,10 @@ from typing import Annotated
 import typer
 
 from spanscore.analysis.transforms import DEFAULT_SHARE, TRANSFORMS, transform
+from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.schemes import scheme_name
 from spanscore.cli import flags
 from spanscore.cli.console import output_format, say, show
-from spanscore.core.corpus import Corpus
-from spanscore.core.errors import InputError, counted, listing, warn
-from spanscore.core.options import Options
-from spanscore.core.schemes import scheme_name
-from spanscore.core.table import Table, printable
 from spanscore.corpora.catalogue import (
     CATALOGUE,
     DataRequest,
@@ -27,9 +24,12 @@ from spanscore.corpora.inspection import (
     well_formed,
 )
 from spanscore.corpora.source import SPLITS
+from spanscore.errors import InputError, counted, listing, warn
 from spanscore.formats.writing import FORMATS, write_corpus
 from spanscore.protocols.plans import flat_sentences
 from spanscore.protocols.protocol import PROTOCOLS
+from spanscore.scoring.options import Options
+from spanscore.tables import Table, printable
 
 Data = Annotated[str, typer.Argument(help="A dataset, a file, a brat folder or hf:owner/name.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is at OUT.")]

@@ -9,9 +9,9 @@ import typer
 from spanscore.cli import flags
 from spanscore.cli.console import say
 from spanscore.cli.main import guarded
-from spanscore.core.errors import InputError
 from spanscore.corpora.catalogue import DATASET_OPTION_NAMES, open_entry
 from spanscore.corpora.source import SPLITS
+from spanscore.errors import InputError
 from spanscore.formats.atomic import atomic_path
 from spanscore.hf.loading import load_dataset
 

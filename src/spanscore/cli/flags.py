@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from spanscore.core.errors import InputError, choose, quoted
+from spanscore.errors import InputError, choose, quoted
 from spanscore.formats.json_values import parse_json, read_json_object
 from spanscore.formats.reading import OFFSETS
 

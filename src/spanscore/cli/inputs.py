@@ -11,19 +11,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from spanscore.cli.flags import Given
-from spanscore.core.errors import InputError, listing, setting, warn
-from spanscore.core.options import Options
 from spanscore.corpora.catalogue import (
     DATASET_OPTION_NAMES,
     DataRequest,
     find_sources,
     is_catalogued,
 )
+from spanscore.errors import InputError, listing, setting, warn
 from spanscore.formats.files import applicable_options
 from spanscore.formats.reading import READ_OPTION_NAMES, ReadOptions
 from spanscore.protocols.result import Run
 from spanscore.protocols.run_folder import find_runs, warn_if_unfinished
 from spanscore.protocols.stored import Scoring, rescore, score_predictions, training_source
+from spanscore.scoring.options import Options
 
 _OWN_FLAGS = {
     "tag_column": "prediction_column",

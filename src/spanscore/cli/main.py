@@ -13,7 +13,7 @@ import typer
 
 from spanscore._version import __version__
 from spanscore.cli.console import reporting, say
-from spanscore.core.errors import IncompleteRunError, InputError
+from spanscore.errors import IncompleteRunError, InputError
 
 INCOMPLETE, BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
 

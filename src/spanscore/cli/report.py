@@ -8,7 +8,7 @@ import typer
 from spanscore.cli import flags
 from spanscore.cli.console import say
 from spanscore.cli.inputs import is_run_folder, rescore_folders, score_files
-from spanscore.core.errors import InputError
+from spanscore.errors import InputError
 from spanscore.formats.atomic import write_text
 
 

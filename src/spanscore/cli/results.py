@@ -8,10 +8,10 @@ from typing import Any
 from spanscore.analysis.intervals import bootstrap
 from spanscore.cli.console import show
 from spanscore.cli.flags import Given
-from spanscore.core.errors import InputError, require_extra
-from spanscore.core.table import Table, Tabular
+from spanscore.errors import InputError, require_extra
 from spanscore.protocols.result import Run, across_datasets, is_one_system, run_table
 from spanscore.report import exports
+from spanscore.tables import Table, Tabular
 
 RUN_FORMATS = {"conlleval": exports.conlleval, "model-index": exports.model_index}
 ANALYSES = ("intervals", "errors", "conventions", "cross_check")

@@ -8,9 +8,9 @@ import typer
 from spanscore.cli import flags
 from spanscore.cli.console import output_format, say, show
 from spanscore.cli.results import RUN_FORMATS, show_runs
-from spanscore.core.table import Table, percent
 from spanscore.models.model_folder import train_model
 from spanscore.models.processes import Processes
+from spanscore.tables import Table, percent
 
 _OWN = flags.Group(
     "Options",

@@ -10,12 +10,12 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from spanscore.core.corpus import Corpus
-from spanscore.core.errors import InputError, choose, counted, listing, suggestion, warn
+from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.ace_files import SUFFIXES, read_documents
 from spanscore.corpora.download import github_file
 from spanscore.corpora.entry import Entry
 from spanscore.corpora.source import SPLITS, Source, file_stem
+from spanscore.errors import InputError, choose, counted, listing, suggestion, warn
 from spanscore.formats.ace import KINDS, AceSelection, parse_ace
 from spanscore.formats.reading import notices
 from spanscore.formats.text import decode_bytes, read_lines

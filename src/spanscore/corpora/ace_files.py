@@ -11,8 +11,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from spanscore.core import limits
-from spanscore.core.errors import InputError
+from spanscore import limits
+from spanscore.errors import InputError
 
 ARCHIVES = (".tgz", ".tar.gz", ".tar", ".zip")
 SUFFIXES = (".sgm", ".apf.xml")

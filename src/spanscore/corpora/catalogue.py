@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from spanscore.core.errors import InputError, at_least, choose, listing, setting, suggestion, warn
 from spanscore.corpora.ace2005 import Ace2005
 from spanscore.corpora.crossner import CrossNer
 from spanscore.corpora.demo import Demo
@@ -20,6 +19,7 @@ from spanscore.corpora.multiconer2 import MultiConer2
 from spanscore.corpora.openner import OpenNer
 from spanscore.corpora.source import Source, split_name, standard_split
 from spanscore.corpora.user_data import Openers, open_hub, open_object, open_path
+from spanscore.errors import InputError, at_least, choose, listing, setting, suggestion, warn
 from spanscore.formats.reading import READ_OPTION_NAMES, ReadOptions, notices
 
 CATALOGUE: Mapping[str, type[Entry]] = {

@@ -12,8 +12,8 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-from spanscore.core import limits
-from spanscore.core.errors import InputError, warn
+from spanscore import limits
+from spanscore.errors import InputError, warn
 from spanscore.formats.atomic import atomic_path, write_json
 from spanscore.formats.reading import notices
 

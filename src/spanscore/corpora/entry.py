@@ -9,11 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from spanscore.core.corpus import Corpus
-from spanscore.core.errors import InputError, choose, listing, warn
+from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.download import sha256_of
 from spanscore.corpora.source import SPLITS, Source
 from spanscore.corpora.taxonomies import Taxonomy
+from spanscore.errors import InputError, choose, listing, warn
 from spanscore.formats.files import read_file
 from spanscore.formats.reading import ReadOptions
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
-from spanscore.core.corpus import Corpus
+from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.download import hub_file
 from spanscore.corpora.entry import Entry, at_level
 from spanscore.corpora.source import Source, file_stem

@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from spanscore.core.corpus import Corpus
-from spanscore.core.decoding import Chunks
-from spanscore.core.errors import InputError, counted, quoted, warn
-from spanscore.core.options import Options
-from spanscore.core.schemes import commonest_scheme, read_alphabet, tag_problem
-from spanscore.core.scoring import Annotation
-from spanscore.core.table import Cell, Table, percent
-from spanscore.core.tag_input import scored_positions
+from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.decoding import Chunks
+from spanscore.annotation.schemes import commonest_scheme, read_alphabet, tag_problem
 from spanscore.corpora.ace2005 import PUBLISHED_COVERAGE, PUBLISHED_MENTIONS
 from spanscore.corpora.catalogue import DataRequest, find_dataset
 from spanscore.corpora.source import Source
+from spanscore.errors import InputError, counted, quoted, warn
 from spanscore.formats.reading import notices
+from spanscore.scoring.engine import Annotation
+from spanscore.scoring.options import Options
+from spanscore.scoring.tag_input import scored_positions
+from spanscore.tables import Cell, Table, percent
 
 
 def well_formed(source: Source, options: Options) -> Corpus:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
-from spanscore.core.corpus import Corpus
+from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.download import github_file
 from spanscore.corpora.entry import Entry
 from spanscore.corpora.source import file_stem

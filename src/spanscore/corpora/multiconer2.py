@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
-from spanscore.core.corpus import Corpus
+from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.download import hub_file
 from spanscore.corpora.entry import Entry, at_level
 from spanscore.corpora.source import file_stem

@@ -9,12 +9,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
-from spanscore.core.aliases import spelling
-from spanscore.core.corpus import Corpus
-from spanscore.core.errors import InputError, choose, listing
+from spanscore.annotation.aliases import spelling
+from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.download import hub_file, hub_listing
 from spanscore.corpora.entry import Entry
 from spanscore.corpora.source import standard_split
+from spanscore.errors import InputError, choose, listing
 
 CORE_TYPES = ("LOC", "ORG", "PER")
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from spanscore.core.corpus import Corpus, Sentence, first_sentences
-from spanscore.core.errors import choose
+from spanscore.annotation.corpus import Corpus, Sentence, first_sentences
+from spanscore.errors import choose
 
 SPLITS = ("train", "validation", "test")
 _SPLIT_SPELLINGS = {"dev": "validation", "valid": "validation", "val": "validation"}

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from spanscore.core.errors import InputError, choose, quoted
-from spanscore.core.signature import names_field
+from spanscore.errors import InputError, choose, quoted
+from spanscore.scoring.signature import names_field
 
 LEVELS = ("fine", "coarse")
 

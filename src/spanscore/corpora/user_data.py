@@ -8,10 +8,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from spanscore.core.corpus import Corpus
-from spanscore.core.errors import InputError, listing
+from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.download import hub_errors, sha256_of
 from spanscore.corpora.source import Source, standard_split
+from spanscore.errors import InputError, listing
 from spanscore.formats import brat
 from spanscore.formats.files import check_options_apply, finished, read_file
 from spanscore.formats.parquet import label_names

@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from spanscore.core.characters import Extent, trim
-from spanscore.core.corpus import Sentence
-from spanscore.core.errors import InputError, quoted
-from spanscore.core.spans import Span, SpanTable
+from spanscore.annotation.characters import Extent, trim
+from spanscore.annotation.corpus import Sentence
+from spanscore.annotation.spans import Span, SpanTable
+from spanscore.errors import InputError, quoted
 from spanscore.formats.standoff import cut_sentences, tokenize_around
 
 KINDS = ("NAM", "NOM", "PRO")

@@ -10,12 +10,12 @@ from typing import NoReturn
 
 import numpy as np
 
-from spanscore.core.arrays import Array, offsets_of, row_of
-from spanscore.core.corpus import Corpus, Words
-from spanscore.core.errors import InputError, counted, quoted, setting
-from spanscore.core.options import Options
-from spanscore.core.scoring import Annotation
-from spanscore.core.spans import SpanTable
+from spanscore.annotation.arrays import Array, offsets_of, row_of
+from spanscore.annotation.corpus import Corpus, Words
+from spanscore.annotation.spans import SpanTable
+from spanscore.errors import InputError, counted, quoted, setting
+from spanscore.scoring.engine import Annotation
+from spanscore.scoring.options import Options
 
 
 def align(

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from spanscore.core.characters import Extent
-from spanscore.core.corpus import Corpus, Sentence
-from spanscore.core.errors import InputError, listing, quoted, setting, warn
-from spanscore.core.spans import Span
+from spanscore.annotation.characters import Extent
+from spanscore.annotation.corpus import Corpus, Sentence
+from spanscore.annotation.spans import Span
+from spanscore.errors import InputError, listing, quoted, setting, warn
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.standoff import check_extent, cut_sentences, tokenize_around
 from spanscore.formats.text import read_lines, read_text

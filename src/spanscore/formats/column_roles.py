@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from spanscore.core.errors import InputError, listing, quoted
-from spanscore.core.schemes import are_tags, is_marked_tag, is_placeholder
+from spanscore.annotation.schemes import are_tags, is_marked_tag, is_placeholder
+from spanscore.errors import InputError, listing, quoted
 from spanscore.formats import field_names as names
 from spanscore.formats.layout import Row, cell_items
 from spanscore.formats.reading import ReadOptions, notices

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from spanscore.core import limits
-from spanscore.core.arrays import Array, offsets_of, smallest_id_type
-from spanscore.core.corpus import Corpus, Words
-from spanscore.core.tags import Tags
+from spanscore import limits
+from spanscore.annotation.arrays import Array, offsets_of, smallest_id_type
+from spanscore.annotation.corpus import Corpus, Words
+from spanscore.annotation.tags import Tags
 from spanscore.formats.layout import DOCUMENT_START, SPACES, Layout, is_clearly_tag, split_line
 from spanscore.formats.markers import Markers
 

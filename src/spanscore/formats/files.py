@@ -8,11 +8,11 @@ from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
-from spanscore.core import limits
-from spanscore.core.corpus import Corpus, Sentence
-from spanscore.core.errors import InputError, quoted, setting
-from spanscore.core.schemes import is_marked_tag
-from spanscore.core.tags import Tags
+from spanscore import limits
+from spanscore.annotation.corpus import Corpus, Sentence
+from spanscore.annotation.schemes import is_marked_tag
+from spanscore.annotation.tags import Tags
+from spanscore.errors import InputError, quoted, setting
 from spanscore.formats import brat, parquet
 from spanscore.formats.columns import read_columns
 from spanscore.formats.json_values import read_records

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from spanscore.core import limits
-from spanscore.core.errors import InputError
+from spanscore import limits
+from spanscore.errors import InputError
 from spanscore.formats import field_names as names
 from spanscore.formats.record_shapes import span_fields
 from spanscore.formats.text import read_lines, read_text

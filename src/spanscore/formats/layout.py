@@ -6,8 +6,8 @@ import csv
 import re
 from dataclasses import dataclass
 
-from spanscore.core.errors import InputError, quoted
-from spanscore.core.schemes import is_marked_tag
+from spanscore.annotation.schemes import is_marked_tag
+from spanscore.errors import InputError, quoted
 
 DOCUMENT_START = "-DOCSTART-"
 SPACES = " "

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from spanscore.core.errors import InputError
-from spanscore.core.schemes import is_marked_tag
+from spanscore.annotation.schemes import is_marked_tag
+from spanscore.errors import InputError
 from spanscore.formats import field_names as names
 from spanscore.formats.column_roles import ColumnRoles, holds_tag_lists, is_column_number
 from spanscore.formats.layout import (

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from spanscore.core import limits
-from spanscore.core.corpus import Corpus
-from spanscore.core.errors import InputError
+from spanscore import limits
+from spanscore.annotation.corpus import Corpus
+from spanscore.errors import InputError
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
 from spanscore.formats.records import read_record_stream
 from spanscore.formats.text import raw_blocks

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from typing import Any
 
-from spanscore.core.corpus import Corpus
-from spanscore.core.errors import choose
-from spanscore.core.options import parse_labels
+from spanscore.annotation.corpus import Corpus
+from spanscore.errors import choose
+from spanscore.scoring.options import parse_labels
 
 # Choices that were made for the user. The command prints them on standard error.
 notices = logging.getLogger("spanscore")

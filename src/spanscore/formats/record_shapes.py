@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from spanscore.core.errors import InputError, listing, quoted
-from spanscore.core.schemes import is_marked_tag
+from spanscore.annotation.schemes import is_marked_tag
+from spanscore.errors import InputError, listing, quoted
 from spanscore.formats import field_names as names
 from spanscore.formats.reading import ReadOptions, notices
 

@@ -7,15 +7,15 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
-from spanscore.core.characters import TokenGrid, find_tokens
-from spanscore.core.corpus import Corpus, Sentence
-from spanscore.core.errors import InputError, counted, quoted, warn
-from spanscore.core.span_input import read_span_row
-from spanscore.core.spans import Span
+from spanscore.annotation.characters import TokenGrid, find_tokens
+from spanscore.annotation.corpus import Corpus, Sentence
+from spanscore.annotation.spans import Span
+from spanscore.errors import InputError, counted, quoted, warn
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
 from spanscore.formats.record_shapes import Record, Shape, as_record, detect_shape, span_fields
 from spanscore.formats.standoff import check_extent, tokenize_around
 from spanscore.formats.twin_fields import first_disagreement
+from spanscore.scoring.span_input import read_span_row
 
 _SAMPLE_RECORDS = 2000
 

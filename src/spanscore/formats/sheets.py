@@ -10,8 +10,8 @@ from itertools import islice
 
 import numpy as np
 
-from spanscore.core.corpus import Corpus, Sentence
-from spanscore.core.errors import InputError
+from spanscore.annotation.corpus import Corpus, Sentence
+from spanscore.errors import InputError
 from spanscore.formats.layout import (
     DOCUMENT_START,
     SPACES,

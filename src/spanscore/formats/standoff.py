@@ -6,10 +6,10 @@ from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
 
-from spanscore.core.characters import Extent, TokenGrid, tokenize, trim
-from spanscore.core.corpus import Sentence
-from spanscore.core.errors import InputError
-from spanscore.core.spans import Span
+from spanscore.annotation.characters import Extent, TokenGrid, tokenize, trim
+from spanscore.annotation.corpus import Sentence
+from spanscore.annotation.spans import Span
+from spanscore.errors import InputError
 
 
 def check_extent(text: str, span: Span, where: str) -> None:

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from spanscore.core import limits
-from spanscore.core.errors import InputError, quoted, setting
+from spanscore import limits
+from spanscore.errors import InputError, quoted, setting
 
 _BLOCK_BYTES = 2**20
 _MARKS = (

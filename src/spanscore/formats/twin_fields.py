@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from spanscore.core.corpus import Sentence
-from spanscore.core.decoding import decode_leniently
-from spanscore.core.encoding import encode
-from spanscore.core.errors import InputError
-from spanscore.core.spans import SpanTable
-from spanscore.core.tags import Tags
+from spanscore.annotation.corpus import Sentence
+from spanscore.annotation.decoding import decode_leniently
+from spanscore.annotation.encoding import encode
+from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.tags import Tags
+from spanscore.errors import InputError
 
 
 def first_disagreement(pairs: Sequence[tuple[Sentence, list[Any]]]) -> Sentence | None:

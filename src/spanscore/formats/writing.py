@@ -10,18 +10,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from spanscore.core.corpus import Corpus, Sentence
-from spanscore.core.encoding import encode, follows_twin, iob2_labels
-from spanscore.core.errors import InputError, choose, counted, quoted, warn
-from spanscore.core.options import Options
-from spanscore.core.schemes import SCHEMES
-from spanscore.core.scoring import Annotation
-from spanscore.core.spans import Span, SpanTable
+from spanscore.annotation.corpus import Corpus, Sentence
+from spanscore.annotation.encoding import encode, follows_twin, iob2_labels
+from spanscore.annotation.schemes import SCHEMES
+from spanscore.annotation.spans import Span, SpanTable
+from spanscore.errors import InputError, choose, counted, quoted, warn
 from spanscore.formats.atomic import atomic_path, json_line
 from spanscore.formats.files import read_file
 from spanscore.formats.layout import DOCUMENT_START
 from spanscore.formats.reading import ReadOptions, notices_to
 from spanscore.formats.sheets import FORMULA, OWN_HEADER
+from spanscore.scoring.engine import Annotation
+from spanscore.scoring.options import Options
 
 FORMATS = ("conll", "csv", "json", "jsonl", "parquet")
 _COLUMN_SUFFIXES = ("txt", "tsv", "bio", "iob", "iob1", "iob2", "bioes", "iobes", "bilou", "bmes")

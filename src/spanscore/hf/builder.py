@@ -11,11 +11,11 @@ from typing import Any, ClassVar
 import datasets
 
 from spanscore._version import __version__
-from spanscore.core.arrays import split_rows
-from spanscore.core.encoding import encode, iob2_labels
-from spanscore.core.errors import InputError, listing
+from spanscore.annotation.arrays import split_rows
+from spanscore.annotation.encoding import encode, iob2_labels
 from spanscore.corpora.catalogue import DATASET_OPTION_NAMES, open_entry
 from spanscore.corpora.source import Source, split_name
+from spanscore.errors import InputError, listing
 from spanscore.formats.writing import span_records
 
 

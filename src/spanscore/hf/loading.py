@@ -9,10 +9,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from spanscore.core.errors import InputError, choose
 from spanscore.corpora.catalogue import CATALOGUE, DATASET_OPTION_NAMES
 from spanscore.corpora.download import writable
 from spanscore.corpora.source import standard_split
+from spanscore.errors import InputError, choose
 from spanscore.hf.metric_results import METRICS
 
 _PACKAGE = Path(__file__).parents[1]

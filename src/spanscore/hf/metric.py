@@ -10,9 +10,11 @@ from typing import Any, ClassVar
 import datasets
 import evaluate
 
-from spanscore.core.errors import InputError, choose
-from spanscore.core.options import OPTION_NAMES, Options
-from spanscore.core.tag_input import (
+from spanscore.annotation.tags import Tags
+from spanscore.errors import InputError, choose
+from spanscore.hf.metric_results import METRICS, SPANS, TAGS, TEXTS, TOKENS
+from spanscore.scoring.options import OPTION_NAMES, Options
+from spanscore.scoring.tag_input import (
     as_builtin,
     as_rows,
     as_sentences,
@@ -20,8 +22,6 @@ from spanscore.core.tag_input import (
     intern,
     with_own_names,
 )
-from spanscore.core.tags import Tags
-from spanscore.hf.metric_results import METRICS, SPANS, TAGS, TEXTS, TOKENS
 from spanscore.seqeval.arguments import translate
 
 _LOADING_ARGUMENTS = (

@@ -6,17 +6,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from spanscore.core.doubts import warn_of_doubts
-from spanscore.core.errors import InputError
-from spanscore.core.options import OPTION_NAMES, Options
-from spanscore.core.positions import count_positions
-from spanscore.core.ratios import MEASURES
-from spanscore.core.scores import Scores
-from spanscore.core.scoring import count, read_sides, score_spans
-from spanscore.core.tags import Tags
+from spanscore.annotation.tags import Tags
+from spanscore.errors import InputError
 from spanscore.protocols.generated import POLICY_OPTION_NAMES
 from spanscore.protocols.in_memory import evaluate_tags, score_generated
 from spanscore.protocols.protocol import find_protocol
+from spanscore.scoring.doubts import warn_of_doubts
+from spanscore.scoring.engine import count, read_sides, score_spans
+from spanscore.scoring.options import OPTION_NAMES, Options
+from spanscore.scoring.positions import count_positions
+from spanscore.scoring.ratios import MEASURES
+from spanscore.scoring.scores import Scores
 from spanscore.seqeval.arguments import SEQEVAL_OPTION_NAMES, score_like_seqeval
 
 TAGS, SPANS, TEXTS, TOKENS = "tags", "spans", "texts", "tokens"

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from spanscore.core.doubts import warn_of_doubts
-from spanscore.core.errors import InputError
-from spanscore.core.options import Options
-from spanscore.core.ratios import MEASURES
-from spanscore.core.schemes import is_placeholder, read_alphabet
-from spanscore.core.scores import Scores, total
-from spanscore.core.scoring import count, read_sides
-from spanscore.core.tags import Tags
+from spanscore.annotation.schemes import is_placeholder, read_alphabet
+from spanscore.annotation.tags import Tags
+from spanscore.errors import InputError
+from spanscore.scoring.doubts import warn_of_doubts
+from spanscore.scoring.engine import count, read_sides
+from spanscore.scoring.options import Options
+from spanscore.scoring.ratios import MEASURES
+from spanscore.scoring.scores import Scores, total
 from spanscore.seqeval.arguments import translate, warn_like_seqeval
 
 

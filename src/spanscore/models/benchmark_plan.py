@@ -10,7 +10,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from spanscore.core.errors import (
+from spanscore.annotation.schemes import is_placeholder
+from spanscore.corpora.catalogue import DataRequest, datasets_with, find_dataset
+from spanscore.corpora.crossner import SOURCE_DOMAIN
+from spanscore.corpora.download import sha256_of
+from spanscore.corpora.user_data import file_checksums
+from spanscore.errors import (
     InputError,
     at_least,
     choose,
@@ -18,14 +23,6 @@ from spanscore.core.errors import (
     require_extra,
     setting,
 )
-from spanscore.core.options import Options
-from spanscore.core.schemes import is_placeholder
-from spanscore.core.scores import FORMAT
-from spanscore.core.table import Cell, Table
-from spanscore.corpora.catalogue import DataRequest, datasets_with, find_dataset
-from spanscore.corpora.crossner import SOURCE_DOMAIN
-from spanscore.corpora.download import sha256_of
-from spanscore.corpora.user_data import file_checksums
 from spanscore.formats.text import read_text
 from spanscore.models.running import distinct_names
 from spanscore.models.systems import take
@@ -41,6 +38,9 @@ from spanscore.protocols.recipes import (
 from spanscore.protocols.run_folder import RunFolder, digest_of
 from spanscore.protocols.stored import Scoring
 from spanscore.protocols.summary import BenchmarkCell
+from spanscore.scoring.options import Options
+from spanscore.scoring.scores import FORMAT
+from spanscore.tables import Cell, Table
 
 # These change how fast or where the work is done, and not what is measured.
 _CONNECTION = {"api_key_env", "concurrency", "timeout", "retries"}

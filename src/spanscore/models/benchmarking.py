@@ -8,13 +8,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from spanscore.core.errors import (
+from spanscore.errors import (
     IncompleteRunError,
     InputError,
     listing,
     warn,
 )
-from spanscore.core.options import Options
 from spanscore.formats.atomic import write_json
 from spanscore.formats.json_values import read_json_object
 from spanscore.formats.reading import notices
@@ -37,6 +36,7 @@ from spanscore.protocols.run_folder import (
 )
 from spanscore.protocols.stored import Scoring
 from spanscore.protocols.summary import FAILURE, BenchmarkCell, Summary
+from spanscore.scoring.options import Options
 
 
 class BenchmarkRun:

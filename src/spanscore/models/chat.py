@@ -8,7 +8,7 @@ from typing import Any
 import torch
 import transformers
 
-from spanscore.core.errors import InputError, at_least, quoted, setting
+from spanscore.errors import InputError, at_least, quoted, setting
 from spanscore.models import pretrained
 from spanscore.models.predictor import Sentences
 from spanscore.models.prompting import LanguageModel, Prompting

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 
-from spanscore.core.arrays import Array
+from spanscore.annotation.arrays import Array
 
 CRF_FILE = "crf.safetensors"
 

@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 
 import openai
 
-from spanscore.core.errors import IncompleteRunError, InputError, at_least, setting
+from spanscore.errors import IncompleteRunError, InputError, at_least, setting
 from spanscore.models.predictor import Sentences
 from spanscore.models.prompting import LanguageModel, Prompting
 from spanscore.protocols.raw import Raw

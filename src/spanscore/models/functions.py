@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from spanscore.core.characters import TokenGrid
-from spanscore.core.errors import InputError, choose, counted, quoted
-from spanscore.core.span_input import read_span_row
-from spanscore.core.tag_input import as_builtin, as_sentences
+from spanscore.annotation.characters import TokenGrid
+from spanscore.errors import InputError, choose, counted, quoted
 from spanscore.formats.standoff import check_extent
 from spanscore.models.predictor import Predictor, Sentences, Setup, Task, text_of
 from spanscore.protocols.raw import Raw, raw_spans
 from spanscore.protocols.run_folder import digest_of
+from spanscore.scoring.span_input import read_span_row
+from spanscore.scoring.tag_input import as_builtin, as_sentences
 
 _BATCH_SENTENCES = 256
 

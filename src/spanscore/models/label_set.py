@@ -7,9 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from spanscore.core.arrays import Array
-from spanscore.core.errors import InputError, listing, setting
-from spanscore.core.schemes import (
+from spanscore.annotation.arrays import Array
+from spanscore.annotation.schemes import (
     BARE,
     BEGIN,
     END,
@@ -21,7 +20,8 @@ from spanscore.core.schemes import (
     is_placeholder,
     read_alphabet,
 )
-from spanscore.core.tags import Tags
+from spanscore.annotation.tags import Tags
+from spanscore.errors import InputError, listing, setting
 from spanscore.formats.reading import notices
 from spanscore.models.subwords import Encoded
 

@@ -8,11 +8,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from spanscore.core.corpus import Corpus
-from spanscore.core.errors import InputError, require_extra, setting
-from spanscore.core.scores import FORMAT
+from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.catalogue import DataRequest, find_dataset
 from spanscore.corpora.source import Source
+from spanscore.errors import InputError, require_extra, setting
 from spanscore.formats.atomic import write_json
 from spanscore.formats.reading import notices
 from spanscore.models.processes import Processes
@@ -23,6 +22,7 @@ from spanscore.protocols.recipes import benchmark_for
 from spanscore.protocols.result import Run
 from spanscore.protocols.run_folder import RunFolder, package_versions
 from spanscore.protocols.stored import Scoring
+from spanscore.scoring.scores import FORMAT
 
 if TYPE_CHECKING:
     from spanscore.models.tagger import Tagger

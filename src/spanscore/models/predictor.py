@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any
 
-from spanscore.core.characters import Extent, find_tokens, join_tokens
-from spanscore.core.corpus import Corpus
+from spanscore.annotation.characters import Extent, find_tokens, join_tokens
+from spanscore.annotation.corpus import Corpus
 from spanscore.protocols.raw import Raw
 
 Sentences = Sequence[list[str]]

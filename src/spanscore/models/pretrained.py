@@ -13,7 +13,7 @@ from typing import Any
 import torch
 import transformers
 
-from spanscore.core.errors import InputError, choose, setting
+from spanscore.errors import InputError, choose, setting
 from spanscore.models.processes import Processes
 
 DTYPES = ("float32", "float16", "bfloat16")

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from spanscore.core.errors import IncompleteRunError, InputError, require_extra
+from spanscore.errors import IncompleteRunError, InputError, require_extra
 from spanscore.models.predictor import Predictor, Sentences
 from spanscore.protocols.raw import Raw
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from spanscore.core.table import printable
+from spanscore.tables import printable
 
 Advance = Callable[[int], None]
 

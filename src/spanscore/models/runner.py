@@ -14,11 +14,10 @@ from pathlib import Path
 from typing import Any
 
 from spanscore.analysis.intervals import bootstrap
-from spanscore.core.corpus import Corpus, rechunk
-from spanscore.core.errors import IncompleteRunError, InputError, at_least, counted
-from spanscore.core.options import Options
+from spanscore.annotation.corpus import Corpus, rechunk
 from spanscore.corpora.source import Source
 from spanscore.corpora.user_data import file_checksums
+from spanscore.errors import IncompleteRunError, InputError, at_least, counted
 from spanscore.formats.reading import notices
 from spanscore.models.predictor import Predictor, Setup, Task, sentences_of
 from spanscore.models.processes import Processes
@@ -32,6 +31,7 @@ from spanscore.protocols.result import Run
 from spanscore.protocols.run_folder import RunFolder, digest_of, package_versions
 from spanscore.protocols.stored import Scoring, rescore
 from spanscore.protocols.type_matching import TypeMatch
+from spanscore.scoring.options import Options
 
 _CHUNK_SENTENCES = 4096
 

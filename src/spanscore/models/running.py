@@ -10,11 +10,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from spanscore.core.corpus import Corpus
-from spanscore.core.errors import InputError, choose, listing, setting, warn
-from spanscore.core.options import Options
+from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.catalogue import DataRequest, find_sources
 from spanscore.corpora.source import Source
+from spanscore.errors import InputError, choose, listing, setting, warn
 from spanscore.models.processes import Processes
 from spanscore.models.runner import Runner
 from spanscore.models.systems import MODEL_OPTION_NAMES, is_function, make_predictor
@@ -22,6 +21,7 @@ from spanscore.protocols.protocol import PROTOCOLS
 from spanscore.protocols.result import Run, combine
 from spanscore.protocols.run_folder import RunFolder, find_runs
 from spanscore.protocols.stored import SCORING_OPTION_NAMES, Scoring, training_source
+from spanscore.scoring.options import Options
 
 _OWN_OPTION_NAMES = ("overwrite", "progress", "seed", "resamples", "train", "data_labels")
 # `ontology` names a version of OpenNER here; the runner itself knows the dataset's types.

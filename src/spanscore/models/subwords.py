@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
-from spanscore.core.characters import Extent
-from spanscore.core.errors import InputError, setting
+from spanscore.annotation.characters import Extent
+from spanscore.errors import InputError, setting
 from spanscore.models.predictor import Sentences, text_of
 
 FEEDS = ("words", "text", "characters")

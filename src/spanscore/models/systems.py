@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any, TypeVar
 
-from spanscore.core.errors import InputError, quoted, require_extra, setting
-from spanscore.core.options import Options
+from spanscore.errors import InputError, quoted, require_extra, setting
 from spanscore.models.predictor import Predictor
+from spanscore.scoring.options import Options
 
 T = TypeVar("T")
 

@@ -12,9 +12,8 @@ import numpy as np
 import torch
 import transformers
 
-from spanscore.core.arrays import Array
-from spanscore.core.errors import InputError, at_least, choose, setting
-from spanscore.core.options import Options
+from spanscore.annotation.arrays import Array
+from spanscore.errors import InputError, at_least, choose, setting
 from spanscore.models import pretrained
 from spanscore.models.crf import CRF_FILE, Crf
 from spanscore.models.fast_linear import fast_linear
@@ -23,6 +22,7 @@ from spanscore.models.predictor import Predictor, Sentences, Setup, Task
 from spanscore.models.pretrained import CONFIG_KEY, Loading
 from spanscore.models.subwords import FEEDS, Subwords, Window
 from spanscore.protocols.raw import Raw
+from spanscore.scoring.options import Options
 
 # On a CPU, small batches stay in cache and waste little on padding. A GPU wants large ones.
 _CPU_BATCH_TOKENS = 512

@@ -12,12 +12,10 @@ from typing import Any
 import torch
 import transformers
 
-from spanscore.core.aliases import match_types
-from spanscore.core.corpus import Corpus, Sentence
-from spanscore.core.encoding import encode, iob2_labels
-from spanscore.core.errors import InputError
-from spanscore.core.options import Options
-from spanscore.core.table import percent
+from spanscore.annotation.aliases import match_types
+from spanscore.annotation.corpus import Corpus, Sentence
+from spanscore.annotation.encoding import encode, iob2_labels
+from spanscore.errors import InputError
 from spanscore.formats.reading import notices
 from spanscore.models import pretrained
 from spanscore.models.crf import Crf
@@ -31,6 +29,8 @@ from spanscore.protocols.protocol import Protocol
 from spanscore.protocols.raw import RawReader
 from spanscore.protocols.recipes import Recipe
 from spanscore.protocols.stored import Scoring
+from spanscore.scoring.options import Options
+from spanscore.tables import percent
 
 _UNLABELLED = -100
 

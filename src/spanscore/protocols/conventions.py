@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from spanscore.core.aliases import meaning
-from spanscore.core.options import Options
-from spanscore.core.positions import count_positions
-from spanscore.core.ratios import MEASURES, Averaging
-from spanscore.core.scores import Average, Scores
-from spanscore.core.table import Table, Tabular, percent
+from spanscore.annotation.aliases import meaning
 from spanscore.protocols.evaluation import Evaluation
+from spanscore.scoring.options import Options
+from spanscore.scoring.positions import count_positions
+from spanscore.scoring.ratios import MEASURES, Averaging
+from spanscore.scoring.scores import Average, Scores
+from spanscore.tables import Table, Tabular, percent
 
 
 @dataclass(frozen=True, repr=False)

@@ -6,14 +6,14 @@ import warnings
 from dataclasses import dataclass
 from typing import Any
 
-from spanscore.core.encoding import encode
-from spanscore.core.errors import InputError, require_extra
-from spanscore.core.ratios import MEASURES
-from spanscore.core.schemes import BARE, SCHEMES
-from spanscore.core.scoring import Annotation
-from spanscore.core.table import Table, Tabular, percent
-from spanscore.core.tags import Tags
+from spanscore.annotation.encoding import encode
+from spanscore.annotation.schemes import BARE, SCHEMES
+from spanscore.annotation.tags import Tags
+from spanscore.errors import InputError, require_extra
 from spanscore.protocols.evaluation import Evaluation
+from spanscore.scoring.engine import Annotation
+from spanscore.scoring.ratios import MEASURES
+from spanscore.tables import Table, Tabular, percent
 
 # seqeval misreads the letters of BILOU and BMES, so it gets the same grammar in IOBES letters.
 _LETTERS = {"L": "E", "U": "S", "M": "I", BARE: "I"}

@@ -10,19 +10,19 @@ import numpy as np
 
 from spanscore.analysis.error_analysis import ErrorAnalysis, analyse
 from spanscore.analysis.pairing import Pairing
-from spanscore.core.arrays import Array
-from spanscore.core.corpus import Corpus
-from spanscore.core.doubts import warn_of_doubts
-from spanscore.core.errors import InputError
-from spanscore.core.matching import pair_equal, unpaired
-from spanscore.core.options import Options
-from spanscore.core.scores import Evidence, Scores, Side
-from spanscore.core.scoring import Annotation, count, read_sides
-from spanscore.core.spans import SpanTable, share_types
-from spanscore.core.tag_input import scored_positions
+from spanscore.annotation.arrays import Array
+from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.spans import SpanTable, share_types
+from spanscore.errors import InputError
 from spanscore.protocols import figures
 from spanscore.protocols.generated import OutputReader
 from spanscore.protocols.protocol import Protocol
+from spanscore.scoring.doubts import warn_of_doubts
+from spanscore.scoring.engine import Annotation, count, read_sides
+from spanscore.scoring.matching import pair_equal, unpaired
+from spanscore.scoring.options import Options
+from spanscore.scoring.scores import Evidence, Scores, Side
+from spanscore.scoring.tag_input import scored_positions
 
 
 @dataclass(frozen=True, eq=False)

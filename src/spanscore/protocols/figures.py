@@ -8,16 +8,16 @@ from dataclasses import replace
 import numpy as np
 
 from spanscore.analysis.pairing import WRONG_TYPE, Pairing
-from spanscore.core.arrays import Array
-from spanscore.core.counts import count_matches
-from spanscore.core.errors import InputError, listing, setting, suggestion, warn
-from spanscore.core.options import Options
-from spanscore.core.positions import count_positions
-from spanscore.core.schemes import SCHEMES
-from spanscore.core.scores import Side
-from spanscore.core.scoring import Annotation
+from spanscore.annotation.arrays import Array
+from spanscore.annotation.schemes import SCHEMES
 from spanscore.corpora.klue import KLUE_TYPES
 from spanscore.corpora.taxonomies import Taxonomy
+from spanscore.errors import InputError, listing, setting, suggestion, warn
+from spanscore.scoring.counts import count_matches
+from spanscore.scoring.engine import Annotation
+from spanscore.scoring.options import Options
+from spanscore.scoring.positions import count_positions
+from spanscore.scoring.scores import Side
 
 
 def token_figure(gold: Annotation, predicted: Annotation, offsets: Array) -> Side:

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from spanscore.core.corpus import Corpus
-from spanscore.core.errors import InputError, choose, counted, quoted, setting, warn
-from spanscore.core.options import Options, parse_type_names
-from spanscore.core.signature import names_field
-from spanscore.core.spans import Span, SpanTable
+from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.spans import Span, SpanTable
+from spanscore.errors import InputError, choose, counted, quoted, setting, warn
 from spanscore.formats.generated.folding import fold
 from spanscore.formats.generated.json_list import seems_to_list_mentions
 from spanscore.formats.generated.syntax import OUTPUT_FORMATS
+from spanscore.scoring.options import Options, parse_type_names
+from spanscore.scoring.signature import names_field
 
 POLICY_OPTION_NAMES = ("output_format", "unaligned", "unknown_types", "ontology")
 POLICIES = ("penalize", "discard")

@@ -10,15 +10,20 @@ import numpy as np
 
 from spanscore.analysis.error_analysis import ErrorAnalysis, analyse
 from spanscore.analysis.pairing import Pairing
-from spanscore.core.arrays import Array, offsets_of
-from spanscore.core.corpus import Corpus, Words
-from spanscore.core.errors import InputError, counted, quoted
-from spanscore.core.options import Options, refuse_options
-from spanscore.core.scores import Scores
-from spanscore.core.scoring import read_any_sides
-from spanscore.core.span_input import read_spans
-from spanscore.core.spans import SpanTable
-from spanscore.core.tag_input import (
+from spanscore.annotation.arrays import Array, offsets_of
+from spanscore.annotation.corpus import Corpus, Words
+from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.tags import Tags
+from spanscore.errors import InputError, counted, quoted
+from spanscore.protocols.evaluation import Evaluation
+from spanscore.protocols.generated import POLICY_OPTION_NAMES, Policy
+from spanscore.protocols.protocol import Protocol
+from spanscore.protocols.raw import RawReader
+from spanscore.scoring.engine import read_any_sides
+from spanscore.scoring.options import Options, refuse_options
+from spanscore.scoring.scores import Scores
+from spanscore.scoring.span_input import read_spans
+from spanscore.scoring.tag_input import (
     as_rows,
     as_sentences,
     check_lengths,
@@ -26,11 +31,6 @@ from spanscore.core.tag_input import (
     holds_tags,
     intern,
 )
-from spanscore.core.tags import Tags
-from spanscore.protocols.evaluation import Evaluation
-from spanscore.protocols.generated import POLICY_OPTION_NAMES, Policy
-from spanscore.protocols.protocol import Protocol
-from spanscore.protocols.raw import RawReader
 
 
 def score_generated(*, references: Any, predictions: Any, tokens: Any, **options: Any) -> Scores:

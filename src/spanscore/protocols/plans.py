@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from spanscore.analysis.transforms import TRANSFORMS, transform
-from spanscore.core.corpus import Corpus, Sentence
-from spanscore.core.errors import InputError, counted, warn
+from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.corpora.catalogue import Dataset
 from spanscore.corpora.source import Source
+from spanscore.errors import InputError, counted, warn
 from spanscore.formats.reading import notices
 from spanscore.protocols.recipes import ZERO_SHOT, Recipe
 

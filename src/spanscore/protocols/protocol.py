@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from spanscore.core.errors import InputError, choose, setting
-from spanscore.core.options import Options
 from spanscore.corpora.source import Source
 from spanscore.corpora.taxonomies import LEVELS, TAXONOMIES, Taxonomy, find_taxonomy
+from spanscore.errors import InputError, choose, setting
+from spanscore.scoring.options import Options
 
 PROTOCOL_OPTION_NAMES = ("protocol", "taxonomy", "level")
 

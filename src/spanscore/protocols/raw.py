@@ -6,18 +6,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from spanscore.core.corpus import Corpus
-from spanscore.core.errors import InputError
-from spanscore.core.options import Options
-from spanscore.core.span_input import read_span_row
-from spanscore.core.spans import Span, SpanTable
-from spanscore.core.tag_input import check_lengths
-from spanscore.core.tags import Tags
+from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.spans import Span, SpanTable
+from spanscore.annotation.tags import Tags
+from spanscore.errors import InputError
 from spanscore.formats.records import read_unplaced
 from spanscore.formats.writing import span_records
 from spanscore.protocols.evaluation import Evaluation, reference_mentions
 from spanscore.protocols.generated import OutputReader, Policy, check_outputs
 from spanscore.protocols.protocol import Protocol
+from spanscore.scoring.options import Options
+from spanscore.scoring.span_input import read_span_row
+from spanscore.scoring.tag_input import check_lengths
 
 Raw = Mapping[str, Any]
 

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 from spanscore.analysis.transforms import DEFAULT_SHARE, TRANSFORMS
-from spanscore.core.errors import InputError, at_least, choose, setting
+from spanscore.errors import InputError, at_least, choose, setting
 
 ZERO_SHOT = "zero-shot"
 

@@ -13,12 +13,12 @@ import numpy as np
 
 from spanscore.analysis.error_analysis import ErrorAnalysis
 from spanscore.analysis.intervals import Intervals, bootstrap
-from spanscore.core.errors import InputError, counted, listing
-from spanscore.core.options import Options
-from spanscore.core.ratios import Averaging
-from spanscore.core.scores import Average, Scores, figure_name, pooled
-from spanscore.core.table import Cell, Table, Tabular, percent, percent_range
+from spanscore.errors import InputError, counted, listing
 from spanscore.protocols.evaluation import Evaluation
+from spanscore.scoring.options import Options
+from spanscore.scoring.ratios import Averaging
+from spanscore.scoring.scores import Average, Scores, figure_name, pooled
+from spanscore.tables import Cell, Table, Tabular, percent, percent_range
 
 
 @dataclass(frozen=True, eq=False, repr=False)

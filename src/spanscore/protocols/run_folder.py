@@ -14,10 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from spanscore._version import __version__
-from spanscore.core.corpus import Corpus, Sentence
-from spanscore.core.errors import InputError, listing, quoted, setting, warn
-from spanscore.core.scores import FORMAT
-from spanscore.core.span_input import read_span_row
+from spanscore.annotation.corpus import Corpus, Sentence
+from spanscore.errors import InputError, listing, quoted, setting, warn
 from spanscore.formats.atomic import atomic_path, json_line, write_json
 from spanscore.formats.json_values import parse_json, read_json_object
 from spanscore.formats.reading import CHUNK_SENTENCES
@@ -25,6 +23,8 @@ from spanscore.formats.text import read_lines
 from spanscore.formats.writing import span_records
 from spanscore.protocols.evaluation import Evaluation
 from spanscore.protocols.raw import Raw, unplaced_records
+from spanscore.scoring.scores import FORMAT
+from spanscore.scoring.span_input import read_span_row
 
 RESULT = "result.json"
 PREDICTIONS = "predictions.jsonl"

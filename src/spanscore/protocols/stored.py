@@ -10,11 +10,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from spanscore.core.corpus import Corpus, Sentence, first_sentences
-from spanscore.core.errors import InputError, choose, counted, listing, setting, warn
-from spanscore.core.options import OPTION_NAMES, Options
+from spanscore.annotation.corpus import Corpus, Sentence, first_sentences
 from spanscore.corpora.catalogue import DataRequest, find_dataset
 from spanscore.corpora.source import Source
+from spanscore.errors import InputError, choose, counted, listing, setting, warn
 from spanscore.formats.alignment import align
 from spanscore.formats.files import check_options_apply, read_file
 from spanscore.formats.generated.files import holds_outputs, read_outputs
@@ -35,6 +34,7 @@ from spanscore.protocols.protocol import (
 from spanscore.protocols.raw import Raw, RawReader
 from spanscore.protocols.result import Run, combine, is_one_system
 from spanscore.protocols.run_folder import RunFolder, find_runs, warn_if_unfinished
+from spanscore.scoring.options import OPTION_NAMES, Options
 
 SCORING_OPTION_NAMES = (*OPTION_NAMES, *PROTOCOL_OPTION_NAMES, *POLICY_OPTION_NAMES)
 

@@ -10,12 +10,12 @@ from statistics import fmean
 from typing import Any
 
 from spanscore.analysis.seeds import SeedSummary
-from spanscore.core.scores import FORMAT, figure_name
-from spanscore.core.table import Cell, Table, Tabular, percent
 from spanscore.formats.json_values import read_json_object
 from spanscore.protocols.recipes import published_figure
 from spanscore.protocols.result import pooled_micro
 from spanscore.protocols.run_folder import SUMMARY, RunFolder, check_format
+from spanscore.scoring.scores import FORMAT, figure_name
+from spanscore.tables import Cell, Table, Tabular, percent
 
 FAILURE = "failure.json"
 

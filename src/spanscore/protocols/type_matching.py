@@ -6,12 +6,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from spanscore.core.aliases import match_types
-from spanscore.core.errors import listing, warn
-from spanscore.core.options import Options
+from spanscore.annotation.aliases import match_types
 from spanscore.corpora.openner import core_mapping
 from spanscore.corpora.source import Source
+from spanscore.errors import listing, warn
 from spanscore.protocols.evaluation import Evaluation
+from spanscore.scoring.options import Options
 
 
 @dataclass(frozen=True)

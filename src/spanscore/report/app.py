@@ -9,15 +9,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from spanscore.core.errors import InputError
-from spanscore.core.options import MATCHES, REPAIRS
-from spanscore.core.schemes import SCHEMES
+from spanscore.annotation.schemes import SCHEMES
 from spanscore.corpora.catalogue import DataRequest, find_dataset
+from spanscore.errors import InputError
 from spanscore.formats.reading import ReadOptions
 from spanscore.protocols.protocol import PROTOCOLS
 from spanscore.protocols.stored import Scoring, score_predictions
 from spanscore.report.html_report import render_report
 from spanscore.report.serving import check_pasted, gr, page, with_messages
+from spanscore.scoring.options import MATCHES, REPAIRS
 
 _EXAMPLE = (
     "Ada B-PER\nLovelace I-PER\nvisited O\nTurin B-LOC\n\nThe O\nBBC B-ORG\nsang O\n",

@@ -7,7 +7,7 @@ import io
 import re
 from collections.abc import Callable, Sequence
 
-from spanscore.core.table import Cell, Figure, Table, printable
+from spanscore.tables import Cell, Figure, Table, printable
 
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|~$#!]|(?<=[a-z]):(?=//)|(?<=www)\.|@")
 _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from spanscore.core.errors import InputError
-from spanscore.core.scores import Score, figure_name
-from spanscore.core.table import printable
+from spanscore.errors import InputError
 from spanscore.protocols.result import Run, is_one_system, run_title
+from spanscore.scoring.scores import Score, figure_name
+from spanscore.tables import printable
 
 
 def conlleval(runs: Sequence[Run]) -> str:

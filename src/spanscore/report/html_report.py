@@ -16,11 +16,11 @@ import numpy as np
 from spanscore._version import __version__
 from spanscore.analysis.error_analysis import ErrorAnalysis
 from spanscore.analysis.pairing import KINDS
-from spanscore.core.arrays import offsets_of, split_rows
-from spanscore.core.scores import figure_name
-from spanscore.core.table import Table, percent, percent_range, printable
+from spanscore.annotation.arrays import offsets_of, split_rows
 from spanscore.protocols.result import Run, run_table, run_title
 from spanscore.report.overview import columns_of, model_by_dataset, paired_tests
+from spanscore.scoring.scores import figure_name
+from spanscore.tables import Table, percent, percent_range, printable
 
 _ASSETS = Path(__file__).with_name("assets")
 _MOST_TYPE_ROWS = 200

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 from spanscore.analysis.comparison import compare_scores
 from spanscore.analysis.seeds import SeedSummary
-from spanscore.core.scores import figure_name
-from spanscore.core.table import Cell, Figure, Table, percent
 from spanscore.protocols.result import Run
+from spanscore.scoring.scores import figure_name
+from spanscore.tables import Cell, Figure, Table, percent
 
 _MOST_COMPARED = 6
 

@@ -8,10 +8,10 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from spanscore.core.errors import InputError, SpanscoreWarning
-from spanscore.core.limits import MIB
-from spanscore.core.table import printable
+from spanscore.errors import InputError, SpanscoreWarning
 from spanscore.formats.reading import notices_to
+from spanscore.limits import MIB
+from spanscore.tables import printable
 
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

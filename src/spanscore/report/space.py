@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from spanscore.core.errors import InputError
+from spanscore.errors import InputError
 from spanscore.formats.json_values import parse_json
 from spanscore.report.serving import check_pasted, gr, launch, page, with_messages
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from spanscore.core.errors import InputError, choose, counted, warn
-from spanscore.core.scores import Scores
-from spanscore.core.scoring import score
+from spanscore.errors import InputError, choose, counted, warn
+from spanscore.scoring.engine import score
+from spanscore.scoring.scores import Scores
 
 SEQEVAL_OPTION_NAMES = ("mode", "sample_weight")
 

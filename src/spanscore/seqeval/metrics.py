@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from spanscore.core.errors import choose
-from spanscore.core.scores import Average, Scores
-from spanscore.core.tag_input import as_sentences, check_lengths, intern
+from spanscore.errors import choose
+from spanscore.scoring.scores import Average, Scores
+from spanscore.scoring.tag_input import as_sentences, check_lengths, intern
 from spanscore.seqeval.arguments import score_like_seqeval
 
 __all__ = [

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from spanscore.core.errors import InputError, listing, quoted
+from spanscore.errors import InputError, listing, quoted
 from spanscore.formats import field_names as names
 from spanscore.formats.files import format_of
 from spanscore.formats.json_values import read_records

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Collection
 
-from spanscore.core.schemes import UNTYPED
+from spanscore.annotation.schemes import UNTYPED
 
 _STRING = r"""(?:"(?:[^"\\\n]|\\.){0,2000}"|'(?:[^'\\\n]|\\.){0,2000}')"""
 _JSON_PART = re.compile(

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
-from spanscore.core.spans import Span
+from spanscore.annotation.spans import Span
 from spanscore.formats.generated import syntax
 from spanscore.formats.generated.folding import Source, fold
 from spanscore.formats.generated.json_list import parse_json_list

@@ -8,8 +8,8 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from spanscore.core.schemes import UNTYPED
-from spanscore.core.spans import Span
+from spanscore.annotation.schemes import UNTYPED
+from spanscore.annotation.spans import Span
 from spanscore.formats.generated.folding import Source, fold, separator_for
 
 OUTPUT_FORMATS = ("markup", "xml", "json")

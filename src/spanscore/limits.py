@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spanscore.core.errors import InputError
+from spanscore.errors import InputError
 
 MIB = 2**20
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from spanscore.core.aliases import match_types, spelling
-from spanscore.core.errors import listing, setting, suggestion, warn
-from spanscore.core.scores import Scores
+from spanscore.annotation.aliases import match_types, spelling
+from spanscore.errors import listing, setting, suggestion, warn
+from spanscore.scoring.scores import Scores
 
 # Below this, predictions of only other types are ordinary errors and not a naming problem.
 _TELLING_MENTIONS = 5

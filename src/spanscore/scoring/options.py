@@ -8,8 +8,8 @@ from functools import cached_property, partial
 from numbers import Real
 from typing import Any
 
-from spanscore.core.errors import InputError, choose, listing, quoted, setting
-from spanscore.core.schemes import scheme_name
+from spanscore.annotation.schemes import scheme_name
+from spanscore.errors import InputError, choose, listing, quoted, setting
 
 REPAIRS = ("conlleval", "discard", "error")
 MATCHES = ("exact", "boundary", "overlap", "partial")

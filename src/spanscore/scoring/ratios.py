@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spanscore.core.arrays import Array
-from spanscore.core.counts import FN, FP, PARTIAL, TP
-from spanscore.core.options import UNTYPED_MATCHES, Options
+from spanscore.annotation.arrays import Array
+from spanscore.scoring.counts import FN, FP, PARTIAL, TP
+from spanscore.scoring.options import UNTYPED_MATCHES, Options
 
 MEASURES = ("precision", "recall", "f1")
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanscore.core.arrays import Array
-from spanscore.core.errors import InputError, choose, listing, quoted, setting
-from spanscore.core.limits import check_type_count
-from spanscore.core.spans import renumbering
-from spanscore.core.tags import Tags
+from spanscore.annotation.arrays import Array
+from spanscore.annotation.spans import renumbering
+from spanscore.annotation.tags import Tags
+from spanscore.errors import InputError, choose, listing, quoted, setting
+from spanscore.limits import check_type_count
 
 OUTSIDE, BEGIN, INSIDE, END, SINGLE = range(5)
 UNTYPED = "_"

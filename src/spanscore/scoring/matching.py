@@ -9,8 +9,8 @@ import heapq
 
 import numpy as np
 
-from spanscore.core.arrays import Array, run_starts, sort_keys
-from spanscore.core.spans import SpanTable
+from spanscore.annotation.arrays import Array, run_starts, sort_keys
+from spanscore.annotation.spans import SpanTable
 
 Pairs = tuple[Array, Array]
 

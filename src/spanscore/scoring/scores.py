@@ -12,14 +12,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spanscore._version import __version__
-from spanscore.core.arrays import Array
-from spanscore.core.counts import FN, FP, PARTIAL, TP, Counts
-from spanscore.core.decoding import SPANS, Reading
-from spanscore.core.errors import InputError, listing
-from spanscore.core.options import UNTYPED_MATCHES, Options
-from spanscore.core.ratios import MEASURES, Averaging
-from spanscore.core.signature import DESCRIPTIVE, describe, fingerprint
-from spanscore.core.table import Cell, Table, Tabular, percent
+from spanscore.annotation.arrays import Array
+from spanscore.annotation.decoding import SPANS, Reading
+from spanscore.errors import InputError, listing
+from spanscore.scoring.counts import FN, FP, PARTIAL, TP, Counts
+from spanscore.scoring.options import UNTYPED_MATCHES, Options
+from spanscore.scoring.ratios import MEASURES, Averaging
+from spanscore.scoring.signature import DESCRIPTIVE, describe, fingerprint
+from spanscore.tables import Cell, Table, Tabular, percent
 
 FORMAT = 1
 

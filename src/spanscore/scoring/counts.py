@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spanscore.core.arrays import Array
-from spanscore.core.matching import pair_equal, pair_overlapping, unpaired
-from spanscore.core.options import UNTYPED_MATCHES
-from spanscore.core.spans import SpanTable, renumbering, share_types
+from spanscore.annotation.arrays import Array
+from spanscore.annotation.spans import SpanTable, renumbering, share_types
+from spanscore.scoring.matching import pair_equal, pair_overlapping, unpaired
+from spanscore.scoring.options import UNTYPED_MATCHES
 
 TP, FP, FN, PARTIAL = range(4)
 OUTCOMES = 4

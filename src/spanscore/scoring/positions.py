@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from spanscore.core.arrays import Array, row_of
-from spanscore.core.counts import FN, FP, TP, Counts
-from spanscore.core.encoding import encode
-from spanscore.core.options import Options
-from spanscore.core.schemes import SCHEMES
-from spanscore.core.scoring import Annotation, shared_tag_codes
-from spanscore.core.spans import renumbering
-from spanscore.core.tag_input import NamedTags
-from spanscore.core.tags import Tags
+from spanscore.annotation.arrays import Array, row_of
+from spanscore.annotation.encoding import encode
+from spanscore.annotation.schemes import SCHEMES
+from spanscore.annotation.spans import renumbering
+from spanscore.annotation.tags import Tags
+from spanscore.scoring.counts import FN, FP, TP, Counts
+from spanscore.scoring.engine import Annotation, shared_tag_codes
+from spanscore.scoring.options import Options
+from spanscore.scoring.tag_input import NamedTags
 
 
 def count_positions(

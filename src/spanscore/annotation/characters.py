@@ -8,7 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from spanscore.core.spans import Span
+from spanscore.annotation.spans import Span
 
 Extent = tuple[int, int]
 

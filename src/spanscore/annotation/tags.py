@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from spanscore.core.arrays import (
+from spanscore.annotation.arrays import (
     Array,
     join_offsets,
     offsets_of,

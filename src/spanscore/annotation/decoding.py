@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from spanscore.core.arrays import Array, row_of
-from spanscore.core.errors import InputError, listing, quoted, setting
-from spanscore.core.schemes import (
+from spanscore.annotation.arrays import Array, row_of
+from spanscore.annotation.schemes import (
     BEGIN,
     END,
     INSIDE,
@@ -20,8 +19,9 @@ from spanscore.core.schemes import (
     detect_scheme,
     read_alphabet,
 )
-from spanscore.core.spans import SpanTable
-from spanscore.core.tags import Tags
+from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.tags import Tags
+from spanscore.errors import InputError, listing, quoted, setting
 
 SPANS = "spans"
 

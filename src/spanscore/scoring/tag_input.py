@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from spanscore.core.arrays import Array, offsets_of
-from spanscore.core.errors import InputError, counted, quoted, setting
-from spanscore.core.options import Options, parse_labels
-from spanscore.core.tags import Tags
+from spanscore.annotation.arrays import Array, offsets_of
+from spanscore.annotation.tags import Tags
+from spanscore.errors import InputError, counted, quoted, setting
+from spanscore.scoring.options import Options, parse_labels
 
 _DENSE_ID_RANGE = 2**16
 

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from spanscore.core.arrays import Array
-from spanscore.core.options import Options, TypeMap
-from spanscore.core.spans import SpanTable
+from spanscore.annotation.arrays import Array
+from spanscore.annotation.spans import SpanTable
+from spanscore.scoring.options import Options, TypeMap
 
 # Settings that describe how predictions were read. They do not decide comparability.
 DESCRIPTIVE = frozenset({"scheme", "scheme_references", "prediction_map", "version"})

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from spanscore.core.errors import InputError, quoted, setting
-from spanscore.core.limits import check_type_count
-from spanscore.core.options import Options
-from spanscore.core.spans import Span, SpanTable
-from spanscore.core.tag_input import as_builtin, as_sentences
+from spanscore.annotation.spans import Span, SpanTable
+from spanscore.errors import InputError, quoted, setting
+from spanscore.limits import check_type_count
+from spanscore.scoring.options import Options
+from spanscore.scoring.tag_input import as_builtin, as_sentences
 
 _MAX_POSITION = 2**53
 _FORMS = "Write a span as (start, end, label) or as a mapping with those keys."

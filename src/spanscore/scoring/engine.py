@@ -10,17 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from spanscore.core.arrays import Array
-from spanscore.core.counts import Counts, count_matches
-from spanscore.core.decoding import SPANS, Reading, decode
-from spanscore.core.doubts import warn_of_doubts
-from spanscore.core.options import TAG_OPTIONS, Options, refuse_options
-from spanscore.core.schemes import Alphabet, read_alphabet
-from spanscore.core.scores import Evidence, Scores
-from spanscore.core.signature import sentence_digests
-from spanscore.core.span_input import read_spans
-from spanscore.core.spans import SpanTable
-from spanscore.core.tag_input import (
+from spanscore.annotation.arrays import Array
+from spanscore.annotation.decoding import SPANS, Reading, decode
+from spanscore.annotation.schemes import Alphabet, read_alphabet
+from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.tags import Tags
+from spanscore.scoring.counts import Counts, count_matches
+from spanscore.scoring.doubts import warn_of_doubts
+from spanscore.scoring.options import TAG_OPTIONS, Options, refuse_options
+from spanscore.scoring.scores import Evidence, Scores
+from spanscore.scoring.signature import sentence_digests
+from spanscore.scoring.span_input import read_spans
+from spanscore.scoring.tag_input import (
     NamedTags,
     check_sizes,
     holds_tags,
@@ -28,7 +29,6 @@ from spanscore.core.tag_input import (
     read_tag_pair,
     read_tags,
 )
-from spanscore.core.tags import Tags
 
 # Decoding this many tokens at a time bounds memory and keeps the arrays in cache.
 _CHUNK_TOKENS = 2**18

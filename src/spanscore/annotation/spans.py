@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanscore.core.arrays import Array, run_starts, sort_keys, split_rows
+from spanscore.annotation.arrays import Array, run_starts, sort_keys, split_rows
 
 
 class Span(NamedTuple):

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from spanscore.core.arrays import Array, join_offsets, offsets_of, row_of, split_rows
-from spanscore.core.decoding import Reading, decode_leniently
-from spanscore.core.encoding import encode
-from spanscore.core.spans import Span, SpanTable
-from spanscore.core.tags import Tags, sentence_place
+from spanscore.annotation.arrays import Array, join_offsets, offsets_of, row_of, split_rows
+from spanscore.annotation.decoding import Reading, decode_leniently
+from spanscore.annotation.encoding import encode
+from spanscore.annotation.spans import Span, SpanTable
+from spanscore.annotation.tags import Tags, sentence_place
 
 
 class Words:

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from spanscore.core.arrays import Array, offsets_of, smallest_id_type
-from spanscore.core.schemes import BARE, SCHEMES
-from spanscore.core.spans import SpanTable
-from spanscore.core.tags import Tags
+from spanscore.annotation.arrays import Array, offsets_of, smallest_id_type
+from spanscore.annotation.schemes import BARE, SCHEMES
+from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.tags import Tags
 
 
 def iob2_labels(types: Iterable[str]) -> list[str]:

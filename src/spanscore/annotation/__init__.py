@@ -1,0 +1,1 @@
+"""Spans, tags, schemes and corpora. Depends on NumPy alone."""

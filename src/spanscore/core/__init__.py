@@ -1,1 +1,0 @@
-"""Spans, tag schemes, matching, counts and scores. Depends on NumPy alone."""

@@ -1,0 +1,1 @@
+"""From two annotations to `Scores`. Depends on NumPy alone."""
