@@ -11,8 +11,8 @@ from typing import Annotated, Any
 import typer
 
 from spanscore.errors import InputError, choose, quoted
-from spanscore.formats.json_values import parse_json, read_json_object
 from spanscore.formats.reading import OFFSETS
+from spanscore.formats.records.json_values import parse_json, read_json_object
 
 Given = dict[str, Any]
 

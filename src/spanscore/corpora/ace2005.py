@@ -16,8 +16,8 @@ from spanscore.corpora.download import github_file
 from spanscore.corpora.entry import Entry
 from spanscore.corpora.source import SPLITS, Source, file_stem
 from spanscore.errors import InputError, choose, counted, listing, suggestion, warn
-from spanscore.formats.ace import KINDS, AceSelection, parse_ace
 from spanscore.formats.reading import notices
+from spanscore.formats.standoff.ace import KINDS, AceSelection, parse_ace
 from spanscore.formats.text import decode_bytes, read_lines
 
 # Mentions per split with the lu-roth partition, by the `mentions` option.

@@ -13,8 +13,8 @@ from spanscore.corpora.entry import Entry, at_level
 from spanscore.corpora.source import Source, file_stem
 from spanscore.corpora.taxonomies import LEVELS, TAXONOMIES
 from spanscore.formats.files import read_file
-from spanscore.formats.parquet import declared_labels
 from spanscore.formats.reading import ReadOptions
+from spanscore.formats.records.parquet import declared_labels
 
 
 class FewNerd(Entry):

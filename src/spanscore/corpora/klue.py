@@ -10,8 +10,8 @@ from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.download import github_file
 from spanscore.corpora.entry import Entry
 from spanscore.corpora.source import file_stem
+from spanscore.formats.columns.layout import Layout
 from spanscore.formats.files import read_fixed_columns
-from spanscore.formats.layout import Layout
 
 KLUE_TYPES = ("DT", "LC", "OG", "PS", "QT", "TI")
 LAYOUT = Layout(delimiter="\t", width=2, token=0, tag=1)

@@ -11,8 +11,8 @@ from spanscore.corpora.download import hub_file
 from spanscore.corpora.entry import Entry, at_level
 from spanscore.corpora.source import file_stem
 from spanscore.corpora.taxonomies import LEVELS, MULTICONER2_TYPES, TAXONOMIES
+from spanscore.formats.columns.layout import SPACES, Layout
 from spanscore.formats.files import read_fixed_columns
-from spanscore.formats.layout import SPACES, Layout
 
 _LANGUAGES = {
     "bn": "Bangla",

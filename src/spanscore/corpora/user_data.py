@@ -12,11 +12,11 @@ from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.download import hub_errors, sha256_of
 from spanscore.corpora.source import Source, standard_split
 from spanscore.errors import InputError, listing
-from spanscore.formats import brat
 from spanscore.formats.files import check_options_apply, finished, read_file
-from spanscore.formats.parquet import label_names
 from spanscore.formats.reading import ReadOptions
-from spanscore.formats.records import read_record_stream
+from spanscore.formats.records.parquet import label_names
+from spanscore.formats.records.sentences import read_record_stream
+from spanscore.formats.standoff import brat
 
 Openers = dict[str | None, Callable[[], Source]]
 

@@ -13,14 +13,19 @@ from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.annotation.schemes import is_marked_tag
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, quoted, setting
-from spanscore.formats import brat, parquet
-from spanscore.formats.columns import read_columns
-from spanscore.formats.json_values import read_records
-from spanscore.formats.layout import Layout
-from spanscore.formats.layout_detection import SAMPLE_LINES, detect_layout, holds_sentences_of_tags
+from spanscore.formats.columns.bulk import read_columns
+from spanscore.formats.columns.layout import Layout
+from spanscore.formats.columns.layout_detection import (
+    SAMPLE_LINES,
+    detect_layout,
+    holds_sentences_of_tags,
+)
+from spanscore.formats.columns.sheets import read_sheet
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
-from spanscore.formats.records import read_record_stream
-from spanscore.formats.sheets import read_sheet
+from spanscore.formats.records import parquet
+from spanscore.formats.records.json_values import read_records
+from spanscore.formats.records.sentences import read_record_stream
+from spanscore.formats.standoff import brat
 from spanscore.formats.text import raw_blocks, read_blocks, read_lines, read_start
 
 _JSON_START = re.compile(r'\s*(\{\s*("[^"\n]*"\s*:|\})|\[\s*([\[{\]]|("[^"\n]*"|-?\d+)\s*[,\]]))')

@@ -16,10 +16,10 @@ from spanscore.annotation.schemes import SCHEMES
 from spanscore.annotation.spans import Span, SpanTable
 from spanscore.errors import InputError, choose, counted, quoted, warn
 from spanscore.formats.atomic import atomic_path, json_line
+from spanscore.formats.columns.layout import DOCUMENT_START
+from spanscore.formats.columns.sheets import FORMULA, OWN_HEADER
 from spanscore.formats.files import read_file
-from spanscore.formats.layout import DOCUMENT_START
 from spanscore.formats.reading import ReadOptions, notices_to
-from spanscore.formats.sheets import FORMULA, OWN_HEADER
 from spanscore.scoring.engine import Annotation
 from spanscore.scoring.options import Options
 

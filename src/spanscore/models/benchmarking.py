@@ -15,8 +15,8 @@ from spanscore.errors import (
     warn,
 )
 from spanscore.formats.atomic import write_json
-from spanscore.formats.json_values import read_json_object
 from spanscore.formats.reading import notices
+from spanscore.formats.records.json_values import read_json_object
 from spanscore.models.benchmark_plan import BenchmarkPlan
 from spanscore.models.model_folder import runner_after, save_model
 from spanscore.models.predictor import Predictor

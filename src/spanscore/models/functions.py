@@ -7,7 +7,7 @@ from typing import Any
 
 from spanscore.annotation.characters import TokenGrid
 from spanscore.errors import InputError, choose, counted, quoted
-from spanscore.formats.standoff import check_extent
+from spanscore.formats.standoff.cutting import check_extent
 from spanscore.models.predictor import Predictor, Sentences, Setup, Task, text_of
 from spanscore.protocols.raw import Raw, raw_spans
 from spanscore.protocols.run_folder import digest_of

@@ -17,8 +17,8 @@ from spanscore._version import __version__
 from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.errors import InputError, listing, quoted, setting, warn
 from spanscore.formats.atomic import atomic_path, json_line, write_json
-from spanscore.formats.json_values import parse_json, read_json_object
 from spanscore.formats.reading import CHUNK_SENTENCES
+from spanscore.formats.records.json_values import parse_json, read_json_object
 from spanscore.formats.text import read_lines
 from spanscore.formats.writing import span_records
 from spanscore.protocols.evaluation import Evaluation

@@ -14,10 +14,10 @@ from spanscore.annotation.corpus import Corpus, Sentence, first_sentences
 from spanscore.corpora.catalogue import DataRequest, find_dataset
 from spanscore.corpora.source import Source
 from spanscore.errors import InputError, choose, counted, listing, setting, warn
-from spanscore.formats.alignment import align
 from spanscore.formats.files import check_options_apply, read_file
 from spanscore.formats.generated.files import holds_outputs, read_outputs
 from spanscore.formats.reading import ReadOptions
+from spanscore.protocols.alignment import align
 from spanscore.protocols.evaluation import (
     Evaluation,
     has_spaces,

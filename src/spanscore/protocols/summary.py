@@ -10,7 +10,7 @@ from statistics import fmean
 from typing import Any
 
 from spanscore.analysis.seeds import SeedSummary
-from spanscore.formats.json_values import read_json_object
+from spanscore.formats.records.json_values import read_json_object
 from spanscore.protocols.recipes import published_figure
 from spanscore.protocols.result import pooled_micro
 from spanscore.protocols.run_folder import SUMMARY, RunFolder, check_format

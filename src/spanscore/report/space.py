@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from spanscore.errors import InputError
-from spanscore.formats.json_values import parse_json
+from spanscore.formats.records.json_values import parse_json
 from spanscore.report.serving import check_pasted, gr, launch, page, with_messages
 
 __all__ = ["build_space", "launch"]

@@ -9,8 +9,8 @@ from typing import Any
 from spanscore.errors import InputError, listing, quoted
 from spanscore.formats import field_names as names
 from spanscore.formats.files import format_of
-from spanscore.formats.json_values import read_records
 from spanscore.formats.reading import ReadOptions
+from spanscore.formats.records.json_values import read_records
 from spanscore.formats.text import read_lines
 
 _PREDICTED = ("prediction", "predictions", "predicted", "pred", "predictedtext", "modeloutput")

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from spanscore.annotation.schemes import is_marked_tag
 from spanscore.errors import InputError
 from spanscore.formats import field_names as names
-from spanscore.formats.column_roles import ColumnRoles, holds_tag_lists, is_column_number
-from spanscore.formats.layout import (
+from spanscore.formats.columns.layout import (
     DOCUMENT_START,
     SPACES,
     Layout,
@@ -18,6 +17,7 @@ from spanscore.formats.layout import (
     split_line,
     unquoted,
 )
+from spanscore.formats.columns.roles import ColumnRoles, holds_tag_lists, is_column_number
 from spanscore.formats.reading import ReadOptions
 
 SAMPLE_LINES = 2000

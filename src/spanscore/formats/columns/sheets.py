@@ -12,7 +12,7 @@ import numpy as np
 
 from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.errors import InputError
-from spanscore.formats.layout import (
+from spanscore.formats.columns.layout import (
     DOCUMENT_START,
     SPACES,
     Layout,
@@ -21,7 +21,7 @@ from spanscore.formats.layout import (
     split_line,
     unquoted,
 )
-from spanscore.formats.markers import Markers
+from spanscore.formats.columns.markers import Markers
 from spanscore.formats.reading import CHUNK_SENTENCES
 
 # Under this header, an apostrophe keeps a spreadsheet from taking a token for a formula.

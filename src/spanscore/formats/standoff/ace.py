@@ -13,7 +13,7 @@ from spanscore.annotation.characters import Extent, trim
 from spanscore.annotation.corpus import Sentence
 from spanscore.annotation.spans import Span, SpanTable
 from spanscore.errors import InputError, quoted
-from spanscore.formats.standoff import cut_sentences, tokenize_around
+from spanscore.formats.standoff.cutting import cut_sentences, tokenize_around
 
 KINDS = ("NAM", "NOM", "PRO")
 

@@ -13,7 +13,7 @@ from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, listing, quoted, setting, warn
 from spanscore.formats.reading import ReadOptions
-from spanscore.formats.standoff import check_extent, cut_sentences, tokenize_around
+from spanscore.formats.standoff.cutting import check_extent, cut_sentences, tokenize_around
 from spanscore.formats.text import read_lines, read_text
 
 _EXTENT = r"[0-9]{1,12} +[0-9]{1,12}"

@@ -12,7 +12,7 @@ from spanscore import limits
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
-from spanscore.formats.records import read_record_stream
+from spanscore.formats.records.sentences import read_record_stream
 from spanscore.formats.text import raw_blocks
 
 MAGIC = b"PAR1"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from spanscore.formats.layout import DOCUMENT_START
+from spanscore.formats.columns.layout import DOCUMENT_START
 
 _NEW_DOCUMENT = re.compile(r"#\s*newdoc\b(?:\s+id\s*=\s*(.*))?")
 _SENTENCE_ID = re.compile(r"#\s*sent_id\s*=\s*(\S+)|#\s+id\s+(?:=\s*)?(\S+)|##\s+(\S+)\t")

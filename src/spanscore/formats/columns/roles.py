@@ -10,7 +10,7 @@ from itertools import pairwise
 from spanscore.annotation.schemes import are_tags, is_marked_tag, is_placeholder
 from spanscore.errors import InputError, listing, quoted
 from spanscore.formats import field_names as names
-from spanscore.formats.layout import Row, cell_items
+from spanscore.formats.columns.layout import Row, cell_items
 from spanscore.formats.reading import ReadOptions, notices
 
 _INDEX = re.compile(r"(?:[0-9]{1,9}-)?([0-9]{1,9})")

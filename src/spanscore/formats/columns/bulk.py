@@ -12,8 +12,14 @@ from spanscore import limits
 from spanscore.annotation.arrays import Array, offsets_of, smallest_id_type
 from spanscore.annotation.corpus import Corpus, Words
 from spanscore.annotation.tags import Tags
-from spanscore.formats.layout import DOCUMENT_START, SPACES, Layout, is_clearly_tag, split_line
-from spanscore.formats.markers import Markers
+from spanscore.formats.columns.layout import (
+    DOCUMENT_START,
+    SPACES,
+    Layout,
+    is_clearly_tag,
+    split_line,
+)
+from spanscore.formats.columns.markers import Markers
 
 _TAB, _LINE_FEED = 9, 10
 _AS_LINES = bytes.maketrans(b"\t\0", b"\n ")

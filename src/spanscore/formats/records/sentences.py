@@ -12,9 +12,9 @@ from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, counted, quoted, warn
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
-from spanscore.formats.record_shapes import Record, Shape, as_record, detect_shape, span_fields
-from spanscore.formats.standoff import check_extent, tokenize_around
-from spanscore.formats.twin_fields import first_disagreement
+from spanscore.formats.records.shapes import Record, Shape, as_record, detect_shape, span_fields
+from spanscore.formats.records.twin_fields import first_disagreement
+from spanscore.formats.standoff.cutting import check_extent, tokenize_around
 from spanscore.scoring.span_input import read_span_row
 
 _SAMPLE_RECORDS = 2000

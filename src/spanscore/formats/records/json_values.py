@@ -14,7 +14,7 @@ import numpy as np
 from spanscore import limits
 from spanscore.errors import InputError
 from spanscore.formats import field_names as names
-from spanscore.formats.record_shapes import span_fields
+from spanscore.formats.records.shapes import span_fields
 from spanscore.formats.text import read_lines, read_text
 
 _NOT_NESTING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[^"\[\]{}]+')

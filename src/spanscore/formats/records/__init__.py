@@ -1,0 +1,1 @@
+"""Files and objects with a record per sentence or document."""

@@ -1,0 +1,1 @@
+"""A text, with annotation that points into it by character offsets."""
