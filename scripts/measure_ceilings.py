@@ -4,7 +4,7 @@ import transformers
 
 import spanscore
 from spanscore.corpora.catalogue import DataRequest, find_dataset
-from spanscore.formats.generated.syntax import render
+from spanscore.generated.syntax import render
 from spanscore.models.label_set import LabelSet
 from spanscore.models.subwords import Subwords
 

@@ -16,8 +16,8 @@ from support.samples import (
 
 import spanscore
 from spanscore import InputError, SpanscoreWarning
-from spanscore.formats.generated.placing import read_output
-from spanscore.formats.generated.syntax import render
+from spanscore.generated.placing import read_output
+from spanscore.generated.syntax import render
 
 SENTENCE = [
     "Paris",

@@ -9,7 +9,7 @@ from support.samples import DEMO, read_json_lines, read_two_columns, spans_of, w
 from support.servers import serve
 
 import spanscore
-from spanscore.formats.generated.syntax import render
+from spanscore.generated.syntax import render
 from spanscore.models import endpoint
 
 pytestmark = pytest.mark.hf

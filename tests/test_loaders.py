@@ -18,9 +18,10 @@ from support.servers import hub, serve
 
 import spanscore
 from spanscore import InputError, SpanscoreWarning
-from spanscore.corpora import crossner, download
-from spanscore.corpora.fewnerd import FewNerd
-from spanscore.corpora.multiconer2 import MultiConer2
+from spanscore.corpora import download
+from spanscore.corpora.builtin import crossner
+from spanscore.corpora.builtin.fewnerd import FewNerd
+from spanscore.corpora.builtin.multiconer2 import MultiConer2
 
 pytestmark = pytest.mark.hf
 CONTENT = b"Ada\tB-person\nLovelace\tI-person\n#\tO\n\nLisp\tB-programlang"

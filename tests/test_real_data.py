@@ -11,7 +11,7 @@ from support.samples import columns, read_two_columns, write
 
 import spanscore
 from spanscore.corpora.catalogue import DataRequest, find_dataset
-from spanscore.formats.generated.syntax import render
+from spanscore.generated.syntax import render
 
 BERT = "predictions/bert-base-NER.conll2003.test.txt"
 DISTILBERT = "predictions/distilbert-NER.conll2003.test.txt"

@@ -21,12 +21,15 @@ else:
 with instrumented:
     from spanscore import InputError, score_generated
     from spanscore.annotation.corpus import Corpus
-    from spanscore.corpora.klue import LAYOUT
+    from spanscore.corpora.builtin.klue import LAYOUT
     from spanscore.formats.files import read_file, read_fixed_columns
-    from spanscore.formats.generated import placing, syntax  # noqa: F401
     from spanscore.formats.reading import ReadOptions
     from spanscore.formats.standoff.ace import AceSelection, parse_ace
     from spanscore.formats.writing import write_corpus
+    from spanscore.generated import (
+        placing,
+        syntax,  # noqa: F401
+    )
 
 from support import ace_documents
 

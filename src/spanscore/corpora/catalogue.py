@@ -9,14 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from spanscore.corpora.ace2005 import Ace2005
-from spanscore.corpora.crossner import CrossNer
-from spanscore.corpora.demo import Demo
+from spanscore.corpora.builtin.ace2005 import Ace2005
+from spanscore.corpora.builtin.crossner import CrossNer
+from spanscore.corpora.builtin.demo import Demo
+from spanscore.corpora.builtin.fewnerd import FewNerd
+from spanscore.corpora.builtin.klue import KlueNer
+from spanscore.corpora.builtin.multiconer2 import MultiConer2
+from spanscore.corpora.builtin.openner import OpenNer
 from spanscore.corpora.entry import Entry
-from spanscore.corpora.fewnerd import FewNerd
-from spanscore.corpora.klue import KlueNer
-from spanscore.corpora.multiconer2 import MultiConer2
-from spanscore.corpora.openner import OpenNer
 from spanscore.corpora.source import Source, split_name, standard_split
 from spanscore.corpora.user_data import Openers, open_hub, open_object, open_path
 from spanscore.errors import InputError, at_least, choose, listing, setting, suggestion, warn

@@ -13,7 +13,7 @@ import numpy as np
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.decoding import Chunks
 from spanscore.annotation.schemes import commonest_scheme, read_alphabet, tag_problem
-from spanscore.corpora.ace2005 import PUBLISHED_COVERAGE, PUBLISHED_MENTIONS
+from spanscore.corpora.builtin.ace2005 import PUBLISHED_COVERAGE, PUBLISHED_MENTIONS
 from spanscore.corpora.catalogue import DataRequest, find_dataset
 from spanscore.corpora.source import Source
 from spanscore.errors import InputError, counted, quoted, warn

@@ -8,7 +8,7 @@ from typing import Any
 
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError
-from spanscore.protocols.generated import POLICY_OPTION_NAMES
+from spanscore.generated.output_reader import POLICY_OPTION_NAMES
 from spanscore.protocols.in_memory import evaluate_tags, score_generated
 from spanscore.protocols.protocol import find_protocol
 from spanscore.scoring.doubts import warn_of_doubts

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from spanscore.annotation.schemes import is_placeholder
+from spanscore.corpora.builtin.crossner import SOURCE_DOMAIN
 from spanscore.corpora.catalogue import DataRequest, datasets_with, find_dataset
-from spanscore.corpora.crossner import SOURCE_DOMAIN
 from spanscore.corpora.download import sha256_of
 from spanscore.corpora.user_data import file_checksums
 from spanscore.errors import (
@@ -24,9 +24,9 @@ from spanscore.errors import (
     setting,
 )
 from spanscore.formats.text import read_text
+from spanscore.generated.output_reader import POLICY_OPTION_NAMES
 from spanscore.models.running import distinct_names
 from spanscore.models.systems import take
-from spanscore.protocols.generated import POLICY_OPTION_NAMES
 from spanscore.protocols.plans import Job, Target, plan_jobs
 from spanscore.protocols.protocol import protocol_for
 from spanscore.protocols.recipes import (

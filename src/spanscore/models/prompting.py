@@ -12,8 +12,8 @@ import jinja2.meta
 from jinja2.sandbox import SandboxedEnvironment
 
 from spanscore.errors import InputError, at_least, choose, setting
-from spanscore.formats.generated.syntax import OUTPUT_FORMATS, render
 from spanscore.formats.text import read_text
+from spanscore.generated.syntax import OUTPUT_FORMATS, render
 from spanscore.models.predictor import Predictor, Setup, Task, text_of
 
 _VARIABLES = ("sentence", "types", "examples", "output_format")

@@ -19,11 +19,11 @@ from spanscore.corpora.source import Source
 from spanscore.corpora.user_data import file_checksums
 from spanscore.errors import IncompleteRunError, InputError, at_least, counted
 from spanscore.formats.reading import notices
+from spanscore.generated.output_reader import POLICY_OPTION_NAMES, Policy
 from spanscore.models.predictor import Predictor, Setup, Task, sentences_of
 from spanscore.models.processes import Processes
 from spanscore.models.progress import progress_bar
 from spanscore.protocols.evaluation import Evaluation, reference_mentions
-from spanscore.protocols.generated import POLICY_OPTION_NAMES, Policy
 from spanscore.protocols.journal import Journal
 from spanscore.protocols.protocol import protocol_for
 from spanscore.protocols.raw import Raw, RawReader

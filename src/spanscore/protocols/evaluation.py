@@ -14,8 +14,8 @@ from spanscore.annotation.arrays import Array
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.spans import SpanTable, share_types
 from spanscore.errors import InputError
+from spanscore.generated.output_reader import OutputReader
 from spanscore.protocols import figures
-from spanscore.protocols.generated import OutputReader
 from spanscore.protocols.protocol import Protocol
 from spanscore.scoring.doubts import warn_of_doubts
 from spanscore.scoring.engine import Annotation, count, read_sides

@@ -10,7 +10,7 @@ import numpy as np
 from spanscore.analysis.pairing import WRONG_TYPE, Pairing
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.schemes import SCHEMES
-from spanscore.corpora.klue import KLUE_TYPES
+from spanscore.corpora.builtin.klue import KLUE_TYPES
 from spanscore.corpora.taxonomies import Taxonomy
 from spanscore.errors import InputError, listing, setting, suggestion, warn
 from spanscore.scoring.counts import count_matches

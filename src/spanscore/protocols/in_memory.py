@@ -15,8 +15,8 @@ from spanscore.annotation.corpus import Corpus, Words
 from spanscore.annotation.spans import SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, counted, quoted
+from spanscore.generated.output_reader import POLICY_OPTION_NAMES, Policy
 from spanscore.protocols.evaluation import Evaluation
-from spanscore.protocols.generated import POLICY_OPTION_NAMES, Policy
 from spanscore.protocols.protocol import Protocol
 from spanscore.protocols.raw import RawReader
 from spanscore.scoring.engine import read_any_sides

@@ -12,8 +12,8 @@ from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError
 from spanscore.formats.records.sentences import read_unplaced
 from spanscore.formats.writing import span_records
+from spanscore.generated.output_reader import OutputReader, Policy, check_outputs
 from spanscore.protocols.evaluation import Evaluation, reference_mentions
-from spanscore.protocols.generated import OutputReader, Policy, check_outputs
 from spanscore.protocols.protocol import Protocol
 from spanscore.scoring.options import Options
 from spanscore.scoring.span_input import read_span_row

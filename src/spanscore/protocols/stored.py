@@ -15,8 +15,9 @@ from spanscore.corpora.catalogue import DataRequest, find_dataset
 from spanscore.corpora.source import Source
 from spanscore.errors import InputError, choose, counted, listing, setting, warn
 from spanscore.formats.files import check_options_apply, read_file
-from spanscore.formats.generated.files import holds_outputs, read_outputs
 from spanscore.formats.reading import ReadOptions
+from spanscore.generated.files import holds_outputs, read_outputs
+from spanscore.generated.output_reader import POLICY_OPTION_NAMES, Policy
 from spanscore.protocols.alignment import align
 from spanscore.protocols.evaluation import (
     Evaluation,
@@ -24,7 +25,6 @@ from spanscore.protocols.evaluation import (
     reference_mentions,
     without_spaces,
 )
-from spanscore.protocols.generated import POLICY_OPTION_NAMES, Policy
 from spanscore.protocols.protocol import (
     PROTOCOL_OPTION_NAMES,
     Protocol,

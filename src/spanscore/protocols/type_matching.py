@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from spanscore.annotation.aliases import match_types
-from spanscore.corpora.openner import core_mapping
+from spanscore.corpora.builtin.openner import core_mapping
 from spanscore.corpora.source import Source
 from spanscore.errors import listing, warn
 from spanscore.protocols.evaluation import Evaluation

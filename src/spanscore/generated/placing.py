@@ -14,9 +14,9 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 from spanscore.annotation.spans import Span
-from spanscore.formats.generated import syntax
-from spanscore.formats.generated.folding import Source, fold
-from spanscore.formats.generated.json_list import parse_json_list
+from spanscore.generated import syntax
+from spanscore.generated.folding import Source, fold
+from spanscore.generated.json_list import parse_json_list
 
 _CONTEXT = 32
 _CANDIDATES = 16

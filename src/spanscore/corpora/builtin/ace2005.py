@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from spanscore.annotation.corpus import Corpus
-from spanscore.corpora.ace_files import SUFFIXES, read_documents
+from spanscore.corpora.builtin.ace_files import SUFFIXES, read_documents
 from spanscore.corpora.download import github_file
 from spanscore.corpora.entry import Entry
 from spanscore.corpora.source import SPLITS, Source, file_stem

@@ -10,9 +10,9 @@ from typing import Any
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.spans import Span, SpanTable
 from spanscore.errors import InputError, choose, counted, quoted, setting, warn
-from spanscore.formats.generated.folding import fold
-from spanscore.formats.generated.json_list import seems_to_list_mentions
-from spanscore.formats.generated.syntax import OUTPUT_FORMATS
+from spanscore.generated.folding import fold
+from spanscore.generated.json_list import seems_to_list_mentions
+from spanscore.generated.syntax import OUTPUT_FORMATS
 from spanscore.scoring.options import Options, parse_type_names
 from spanscore.scoring.signature import names_field
 
@@ -67,7 +67,7 @@ class OutputReader:
 
     def read(self, gold: Corpus, outputs: Sequence[str], gold_spans: SpanTable) -> Corpus:
         """Mentions keep the types that the model wrote; scoring maps them."""
-        from spanscore.formats.generated.placing import read_output
+        from spanscore.generated.placing import read_output
 
         types = {*gold_spans.types, *self._renames, *(self._ontology or ())}
         rows: list[list[Span]] = []

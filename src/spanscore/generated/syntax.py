@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from spanscore.annotation.schemes import UNTYPED
 from spanscore.annotation.spans import Span
-from spanscore.formats.generated.folding import Source, fold, separator_for
+from spanscore.generated.folding import Source, fold, separator_for
 
 OUTPUT_FORMATS = ("markup", "xml", "json")
 

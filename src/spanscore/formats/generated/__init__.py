@@ -1,1 +1,0 @@
-"""Mentions in the text that a language model generated."""

@@ -1,0 +1,1 @@
+"""From the text that a language model generated to spans."""
