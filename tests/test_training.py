@@ -17,7 +17,7 @@ from support.samples import COMMAND, read_json_lines, write
 from support.servers import free_port
 from support.tiny_models import easy_columns, easy_korean, easy_sentences
 
-from spanscore.protocols import run_folder
+from spanscore.runs import folder as run_folder
 
 pytestmark = pytest.mark.hf
 QUICK = ["--learning-rate", 0.01, "--epochs", 8, "--batch-size", 8]

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from spanscore.hf.trainer_hook import argmax_logits, compute_metrics
     from spanscore.models.running import run
     from spanscore.protocols.in_memory import analyze_errors, score_generated
-    from spanscore.protocols.result import Run
-    from spanscore.protocols.stored import load_run
+    from spanscore.runs.rescoring import load_run
+    from spanscore.runs.run import Run
     from spanscore.scoring.engine import score, score_spans
     from spanscore.scoring.scores import Scores
 
@@ -62,8 +62,8 @@ _MODULES = {
     "hf.trainer_hook": ("argmax_logits", "compute_metrics"),
     "models.running": ("run",),
     "protocols.in_memory": ("analyze_errors", "score_generated"),
-    "protocols.result": ("Run",),
-    "protocols.stored": ("load_run",),
+    "runs.run": ("Run",),
+    "runs.rescoring": ("load_run",),
 }
 
 if not TYPE_CHECKING:

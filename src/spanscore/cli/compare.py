@@ -12,8 +12,8 @@ from spanscore.cli import flags
 from spanscore.cli.console import output_format, show
 from spanscore.cli.inputs import is_run_folder, rescore_folders, score_files, short_names
 from spanscore.errors import InputError
-from spanscore.protocols.result import Run
-from spanscore.protocols.stored import SCORING_OPTION_NAMES
+from spanscore.runs.rescoring import SCORING_OPTION_NAMES
+from spanscore.runs.run import Run
 
 _TOO_FEW = "compare needs two or more systems. For one, use spanscore score."
 

@@ -20,9 +20,9 @@ from spanscore.corpora.catalogue import (
 from spanscore.errors import InputError, listing, setting, warn
 from spanscore.formats.files import applicable_options
 from spanscore.formats.reading import READ_OPTION_NAMES, ReadOptions
-from spanscore.protocols.result import Run
-from spanscore.protocols.run_folder import find_runs, warn_if_unfinished
-from spanscore.protocols.stored import Scoring, rescore, score_predictions, training_source
+from spanscore.runs.folder import find_runs, warn_if_unfinished
+from spanscore.runs.rescoring import Scoring, rescore, score_predictions, training_source
+from spanscore.runs.run import Run
 from spanscore.scoring.options import Options
 
 _OWN_FLAGS = {

@@ -9,8 +9,8 @@ from spanscore.analysis.intervals import bootstrap
 from spanscore.cli.console import show
 from spanscore.cli.flags import Given
 from spanscore.errors import InputError, require_extra
-from spanscore.protocols.result import Run, across_datasets, is_one_system, run_table
 from spanscore.report import exports
+from spanscore.runs.run import Run, across_datasets, is_one_system, run_table
 from spanscore.tables import Table, Tabular
 
 RUN_FORMATS = {"conlleval": exports.conlleval, "model-index": exports.model_index}

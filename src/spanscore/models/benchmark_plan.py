@@ -35,9 +35,9 @@ from spanscore.protocols.recipes import (
     ZERO_SHOT,
     benchmark_for,
 )
-from spanscore.protocols.run_folder import RunFolder, digest_of
-from spanscore.protocols.stored import Scoring
 from spanscore.protocols.summary import BenchmarkCell
+from spanscore.runs.folder import RunFolder, digest_of
+from spanscore.runs.rescoring import Scoring
 from spanscore.scoring.options import Options
 from spanscore.scoring.scores import FORMAT
 from spanscore.tables import Cell, Table

@@ -25,7 +25,8 @@ from spanscore.models.progress import time_left
 from spanscore.models.runner import Runner
 from spanscore.models.systems import make_predictor
 from spanscore.protocols.plans import Job
-from spanscore.protocols.run_folder import (
+from spanscore.protocols.summary import FAILURE, BenchmarkCell, Summary
+from spanscore.runs.folder import (
     SETTINGS,
     SUMMARY,
     RunFolder,
@@ -34,8 +35,7 @@ from spanscore.protocols.run_folder import (
     digest_of,
     locked,
 )
-from spanscore.protocols.stored import Scoring
-from spanscore.protocols.summary import FAILURE, BenchmarkCell, Summary
+from spanscore.runs.rescoring import Scoring
 from spanscore.scoring.options import Options
 
 

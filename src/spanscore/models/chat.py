@@ -12,7 +12,7 @@ from spanscore.errors import InputError, at_least, quoted, setting
 from spanscore.models import pretrained
 from spanscore.models.predictor import Sentences
 from spanscore.models.prompting import LanguageModel, Prompting
-from spanscore.protocols.raw import Raw
+from spanscore.protocols.predictions import Raw
 
 
 class ChatModel(LanguageModel):

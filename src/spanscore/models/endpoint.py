@@ -19,7 +19,7 @@ import openai
 from spanscore.errors import IncompleteRunError, InputError, at_least, setting
 from spanscore.models.predictor import Sentences
 from spanscore.models.prompting import LanguageModel, Prompting
-from spanscore.protocols.raw import Raw
+from spanscore.protocols.predictions import Raw
 
 _DEFAULT_MAX_TOKENS = 2048
 _FIRST_DELAY, _LONGEST_DELAY, _LONGEST_RETRY_AFTER = 0.5, 30.0, 600.0

@@ -19,9 +19,9 @@ from spanscore.models.runner import Runner
 from spanscore.protocols.plans import Target, TrainingData
 from spanscore.protocols.protocol import protocol_for
 from spanscore.protocols.recipes import benchmark_for
-from spanscore.protocols.result import Run
-from spanscore.protocols.run_folder import RunFolder, package_versions
-from spanscore.protocols.stored import Scoring
+from spanscore.runs.folder import RunFolder, package_versions
+from spanscore.runs.rescoring import Scoring
+from spanscore.runs.run import Run
 from spanscore.scoring.scores import FORMAT
 
 if TYPE_CHECKING:

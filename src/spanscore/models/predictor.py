@@ -9,7 +9,7 @@ from typing import Any
 
 from spanscore.annotation.characters import Extent, find_tokens, join_tokens
 from spanscore.annotation.corpus import Corpus
-from spanscore.protocols.raw import Raw
+from spanscore.protocols.predictions import Raw
 
 Sentences = Sequence[list[str]]
 

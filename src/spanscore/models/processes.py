@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from spanscore.errors import IncompleteRunError, InputError, require_extra
 from spanscore.models.predictor import Predictor, Sentences
-from spanscore.protocols.raw import Raw
+from spanscore.protocols.predictions import Raw
 
 T = TypeVar("T")
 

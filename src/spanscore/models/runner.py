@@ -24,13 +24,13 @@ from spanscore.models.predictor import Predictor, Setup, Task, sentences_of
 from spanscore.models.processes import Processes
 from spanscore.models.progress import progress_bar
 from spanscore.protocols.evaluation import Evaluation, reference_mentions
-from spanscore.protocols.journal import Journal
+from spanscore.protocols.predictions import Raw, RawReader
 from spanscore.protocols.protocol import protocol_for
-from spanscore.protocols.raw import Raw, RawReader
-from spanscore.protocols.result import Run
-from spanscore.protocols.run_folder import RunFolder, digest_of, package_versions
-from spanscore.protocols.stored import Scoring, rescore
 from spanscore.protocols.type_matching import TypeMatch
+from spanscore.runs.folder import RunFolder, digest_of, package_versions
+from spanscore.runs.journal import Journal
+from spanscore.runs.rescoring import Scoring, rescore
+from spanscore.runs.run import Run
 from spanscore.scoring.options import Options
 
 _CHUNK_SENTENCES = 4096

@@ -18,9 +18,9 @@ from spanscore.models.processes import Processes
 from spanscore.models.runner import Runner
 from spanscore.models.systems import MODEL_OPTION_NAMES, is_function, make_predictor
 from spanscore.protocols.protocol import PROTOCOLS
-from spanscore.protocols.result import Run, combine
-from spanscore.protocols.run_folder import RunFolder, find_runs
-from spanscore.protocols.stored import SCORING_OPTION_NAMES, Scoring, training_source
+from spanscore.runs.folder import RunFolder, find_runs
+from spanscore.runs.rescoring import SCORING_OPTION_NAMES, Scoring, training_source
+from spanscore.runs.run import Run, combine
 from spanscore.scoring.options import Options
 
 _OWN_OPTION_NAMES = ("overwrite", "progress", "seed", "resamples", "train", "data_labels")

@@ -21,7 +21,7 @@ from spanscore.models.label_set import LabelSet
 from spanscore.models.predictor import Predictor, Sentences, Setup, Task
 from spanscore.models.pretrained import CONFIG_KEY, Loading
 from spanscore.models.subwords import FEEDS, Subwords, Window
-from spanscore.protocols.raw import Raw
+from spanscore.protocols.predictions import Raw
 from spanscore.scoring.options import Options
 
 # On a CPU, small batches stay in cache and waste little on padding. A GPU wants large ones.

@@ -25,10 +25,10 @@ from spanscore.models.progress import Advance, progress_bar
 from spanscore.models.systems import take
 from spanscore.models.tagger import Tagger, Tagging
 from spanscore.protocols.plans import TrainingData
+from spanscore.protocols.predictions import RawReader
 from spanscore.protocols.protocol import Protocol
-from spanscore.protocols.raw import RawReader
 from spanscore.protocols.recipes import Recipe
-from spanscore.protocols.stored import Scoring
+from spanscore.runs.rescoring import Scoring
 from spanscore.scoring.options import Options
 from spanscore.tables import percent
 

@@ -17,8 +17,8 @@ from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, counted, quoted
 from spanscore.generated.output_reader import POLICY_OPTION_NAMES, Policy
 from spanscore.protocols.evaluation import Evaluation
+from spanscore.protocols.predictions import RawReader
 from spanscore.protocols.protocol import Protocol
-from spanscore.protocols.raw import RawReader
 from spanscore.scoring.engine import read_any_sides
 from spanscore.scoring.options import Options, refuse_options
 from spanscore.scoring.scores import Scores

@@ -12,8 +12,8 @@ from typing import Any
 from spanscore.analysis.seeds import SeedSummary
 from spanscore.formats.records.json_values import read_json_object
 from spanscore.protocols.recipes import published_figure
-from spanscore.protocols.result import pooled_micro
-from spanscore.protocols.run_folder import SUMMARY, RunFolder, check_format
+from spanscore.runs.folder import SUMMARY, RunFolder, check_format
+from spanscore.runs.run import pooled_micro
 from spanscore.scoring.scores import FORMAT, figure_name
 from spanscore.tables import Cell, Table, Tabular, percent
 

@@ -14,9 +14,9 @@ from spanscore.corpora.catalogue import DataRequest, find_dataset
 from spanscore.errors import InputError
 from spanscore.formats.reading import ReadOptions
 from spanscore.protocols.protocol import PROTOCOLS
-from spanscore.protocols.stored import Scoring, score_predictions
 from spanscore.report.html_report import render_report
 from spanscore.report.serving import check_pasted, gr, page, with_messages
+from spanscore.runs.rescoring import Scoring, score_predictions
 from spanscore.scoring.options import MATCHES, REPAIRS
 
 _EXAMPLE = (

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from spanscore.errors import InputError
-from spanscore.protocols.result import Run, is_one_system, run_title
+from spanscore.runs.run import Run, is_one_system, run_title
 from spanscore.scoring.scores import Score, figure_name
 from spanscore.tables import printable
 

@@ -17,8 +17,8 @@ from spanscore._version import __version__
 from spanscore.analysis.error_analysis import ErrorAnalysis
 from spanscore.analysis.pairing import KINDS
 from spanscore.annotation.arrays import offsets_of, split_rows
-from spanscore.protocols.result import Run, run_table, run_title
 from spanscore.report.overview import columns_of, model_by_dataset, paired_tests
+from spanscore.runs.run import Run, run_table, run_title
 from spanscore.scoring.scores import figure_name
 from spanscore.tables import Table, percent, percent_range, printable
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from spanscore.analysis.comparison import compare_scores
 from spanscore.analysis.seeds import SeedSummary
-from spanscore.protocols.result import Run
+from spanscore.runs.run import Run
 from spanscore.scoring.scores import figure_name
 from spanscore.tables import Cell, Figure, Table, percent
 

@@ -22,7 +22,7 @@ from spanscore.formats.records.json_values import parse_json, read_json_object
 from spanscore.formats.text import read_lines
 from spanscore.formats.writing import span_records
 from spanscore.protocols.evaluation import Evaluation
-from spanscore.protocols.raw import Raw, unplaced_records
+from spanscore.protocols.predictions import Raw, unplaced_records
 from spanscore.scoring.scores import FORMAT
 from spanscore.scoring.span_input import read_span_row
 

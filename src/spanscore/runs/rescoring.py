@@ -25,15 +25,15 @@ from spanscore.protocols.evaluation import (
     reference_mentions,
     without_spaces,
 )
+from spanscore.protocols.predictions import Raw, RawReader
 from spanscore.protocols.protocol import (
     PROTOCOL_OPTION_NAMES,
     Protocol,
     find_protocol,
     protocol_for,
 )
-from spanscore.protocols.raw import Raw, RawReader
-from spanscore.protocols.result import Run, combine, is_one_system
-from spanscore.protocols.run_folder import RunFolder, find_runs, warn_if_unfinished
+from spanscore.runs.folder import RunFolder, find_runs, warn_if_unfinished
+from spanscore.runs.run import Run, combine, is_one_system
 from spanscore.scoring.options import OPTION_NAMES, Options
 
 SCORING_OPTION_NAMES = (*OPTION_NAMES, *PROTOCOL_OPTION_NAMES, *POLICY_OPTION_NAMES)

@@ -1,0 +1,1 @@
+"""A scored run, its record and its folder."""
