@@ -141,7 +141,7 @@ def runner(data: Data) -> Iterator[Row]:
     import torch
     import transformers
 
-    from spanscore.models.fast_linear import fast_linear
+    from spanscore.systems.tagger.fast_linear import fast_linear
 
     tokens, tags = data.column(0, 0)[::8], data.column(0)[::8]
     rows = [{"tokens": words, "tags": own} for words, own in zip(tokens, tags, strict=True)]

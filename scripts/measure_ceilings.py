@@ -5,8 +5,8 @@ import transformers
 import spanscore
 from spanscore.corpora.catalogue import DataRequest, find_dataset
 from spanscore.generated.syntax import render
-from spanscore.models.label_set import LabelSet
-from spanscore.models.subwords import Subwords
+from spanscore.systems.tagger.label_set import LabelSet
+from spanscore.systems.tagger.subwords import Subwords
 
 TOKENIZERS = ("google-bert/bert-base-multilingual-cased", "FacebookAI/xlm-roberta-base")
 JSON_CORPORA = ("crossner/conll2003", "crossner/politics", "openner/GermEval_deu", "klue-ner")

@@ -13,7 +13,7 @@ from support.samples import ROOT, read_json_lines, write
 import spanscore
 from spanscore.cli.main import build_app
 from spanscore.hf.metric_results import METRICS
-from spanscore.models.running import RUN_OPTION_NAMES
+from spanscore.runner.all_sources import RUN_OPTION_NAMES
 
 FIXTURES = Path(__file__).parent / "fixtures"
 

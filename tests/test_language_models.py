@@ -10,7 +10,7 @@ from support.servers import serve
 
 import spanscore
 from spanscore.generated.syntax import render
-from spanscore.models import endpoint
+from spanscore.systems.llm import endpoint
 
 pytestmark = pytest.mark.hf
 KEY = "sk-not-a-real-key"

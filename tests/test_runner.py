@@ -23,7 +23,7 @@ from support.tiny_models import LABELS
 
 import spanscore
 from spanscore import InputError, SpanscoreWarning
-from spanscore.models import runner
+from spanscore.runner import one_source as runner
 
 pytestmark = pytest.mark.hf
 DEMO_TOKENS, DEMO_TAGS = read_two_columns(DEMO / "test.txt")

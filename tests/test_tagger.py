@@ -10,13 +10,13 @@ import transformers
 from support.samples import DEMO, read_two_columns, spans_of
 from support.tiny_models import LABELS
 
-from spanscore.models.crf import Crf
-from spanscore.models.fast_linear import fast_linear
-from spanscore.models.label_set import LabelSet
-from spanscore.models.predictor import CutTokens
-from spanscore.models.subwords import Encoded, Subwords
-from spanscore.models.tagger import Tagger, Tagging
 from spanscore.scoring.options import Options
+from spanscore.systems.predictor import CutTokens
+from spanscore.systems.tagger.classifier import Tagger, Tagging
+from spanscore.systems.tagger.crf import Crf
+from spanscore.systems.tagger.fast_linear import fast_linear
+from spanscore.systems.tagger.label_set import LabelSet
+from spanscore.systems.tagger.subwords import Encoded, Subwords
 
 pytestmark = pytest.mark.hf
 WORDPIECE, BYTE_BPE, SENTENCEPIECE = (

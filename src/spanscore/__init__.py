@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from spanscore.errors import IncompleteRunError, InputError, SpanscoreWarning
     from spanscore.hf.loading import load_dataset, load_metric, metric_path
     from spanscore.hf.trainer_hook import argmax_logits, compute_metrics
-    from spanscore.models.running import run
     from spanscore.protocols.in_memory import analyze_errors, score_generated
+    from spanscore.runner.all_sources import run
     from spanscore.runs.rescoring import load_run
     from spanscore.runs.run import Run
     from spanscore.scoring.engine import score, score_spans
@@ -60,7 +60,7 @@ _MODULES = {
     "annotation.spans": ("Span",),
     "hf.loading": ("load_dataset", "load_metric", "metric_path"),
     "hf.trainer_hook": ("argmax_logits", "compute_metrics"),
-    "models.running": ("run",),
+    "runner.all_sources": ("run",),
     "protocols.in_memory": ("analyze_errors", "score_generated"),
     "runs.run": ("Run",),
     "runs.rescoring": ("load_run",),

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
+from spanscore.benchmarks.execution import BenchmarkRun
+from spanscore.benchmarks.plan import BenchmarkPlan
 from spanscore.cli import flags
 from spanscore.cli.console import output_format, say, show
 from spanscore.errors import IncompleteRunError, InputError, counted
-from spanscore.models.benchmark_plan import BenchmarkPlan
-from spanscore.models.benchmarking import BenchmarkRun
 
 
 def _sizes(values: Sequence[str]) -> list[int]:

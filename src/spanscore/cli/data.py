@@ -26,10 +26,10 @@ from spanscore.corpora.inspection import (
 from spanscore.corpora.source import SPLITS
 from spanscore.errors import InputError, counted, listing, warn
 from spanscore.formats.writing import FORMATS, write_corpus
-from spanscore.protocols.plans import flat_sentences
 from spanscore.protocols.protocol import PROTOCOLS
 from spanscore.scoring.options import Options
 from spanscore.tables import Table, printable
+from spanscore.training.data import flat_sentences
 
 Data = Annotated[str, typer.Argument(help="A dataset, a file, a brat folder or hf:owner/name.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is at OUT.")]

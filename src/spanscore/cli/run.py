@@ -10,8 +10,8 @@ import typer
 from spanscore.cli import flags
 from spanscore.cli.console import output_format, say
 from spanscore.cli.results import ANALYSES, RUN_FORMATS, check_analyses, show_runs
-from spanscore.models.processes import Processes
-from spanscore.models.running import folder_name, run_each
+from spanscore.runner.all_sources import folder_name, run_each
+from spanscore.systems.processes import Processes
 
 
 @flags.with_flags(

@@ -8,9 +8,9 @@ import typer
 from spanscore.cli import flags
 from spanscore.cli.console import output_format, say, show
 from spanscore.cli.results import RUN_FORMATS, show_runs
-from spanscore.models.model_folder import train_model
-from spanscore.models.processes import Processes
+from spanscore.systems.processes import Processes
 from spanscore.tables import Table, percent
+from spanscore.training.model_folder import train_model
 
 _OWN = flags.Group(
     "Options",

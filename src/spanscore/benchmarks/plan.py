@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from spanscore.annotation.schemes import is_placeholder
+from spanscore.benchmarks.summary import BenchmarkCell
 from spanscore.corpora.builtin.crossner import SOURCE_DOMAIN
 from spanscore.corpora.catalogue import DataRequest, datasets_with, find_dataset
 from spanscore.corpora.download import sha256_of
@@ -25,22 +26,21 @@ from spanscore.errors import (
 )
 from spanscore.formats.text import read_text
 from spanscore.generated.output_reader import POLICY_OPTION_NAMES
-from spanscore.models.running import distinct_names
-from spanscore.models.systems import take
-from spanscore.protocols.plans import Job, Target, plan_jobs
 from spanscore.protocols.protocol import protocol_for
-from spanscore.protocols.recipes import (
+from spanscore.runner.all_sources import distinct_names
+from spanscore.runs.folder import RunFolder, digest_of
+from spanscore.runs.rescoring import Scoring
+from spanscore.scoring.options import Options
+from spanscore.scoring.scores import FORMAT
+from spanscore.systems.kinds import take
+from spanscore.tables import Cell, Table
+from spanscore.training.data import Job, Target, plan_jobs
+from spanscore.training.recipes import (
     RECIPE_OPTION_NAMES,
     SETTING_OPTIONS,
     ZERO_SHOT,
     benchmark_for,
 )
-from spanscore.protocols.summary import BenchmarkCell
-from spanscore.runs.folder import RunFolder, digest_of
-from spanscore.runs.rescoring import Scoring
-from spanscore.scoring.options import Options
-from spanscore.scoring.scores import FORMAT
-from spanscore.tables import Cell, Table
 
 # These change how fast or where the work is done, and not what is measured.
 _CONNECTION = {"api_key_env", "concurrency", "timeout", "retries"}
@@ -193,7 +193,7 @@ class BenchmarkPlan:
     @cached_property
     def _config(self) -> Any:
         require_extra("models", "This benchmark")
-        from spanscore.models import pretrained
+        from spanscore.systems import pretrained
 
         return pretrained.load_config(self.model, take(pretrained.Loading, self.given))
 

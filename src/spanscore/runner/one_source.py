@@ -20,18 +20,18 @@ from spanscore.corpora.user_data import file_checksums
 from spanscore.errors import IncompleteRunError, InputError, at_least, counted
 from spanscore.formats.reading import notices
 from spanscore.generated.output_reader import POLICY_OPTION_NAMES, Policy
-from spanscore.models.predictor import Predictor, Setup, Task, sentences_of
-from spanscore.models.processes import Processes
-from spanscore.models.progress import progress_bar
 from spanscore.protocols.evaluation import Evaluation, reference_mentions
 from spanscore.protocols.predictions import Raw, RawReader
 from spanscore.protocols.protocol import protocol_for
-from spanscore.protocols.type_matching import TypeMatch
+from spanscore.runner.progress import progress_bar
+from spanscore.runner.type_matching import TypeMatch
 from spanscore.runs.folder import RunFolder, digest_of, package_versions
 from spanscore.runs.journal import Journal
 from spanscore.runs.rescoring import Scoring, rescore
 from spanscore.runs.run import Run
 from spanscore.scoring.options import Options
+from spanscore.systems.predictor import Predictor, Setup, Task, sentences_of
+from spanscore.systems.processes import Processes
 
 _CHUNK_SENTENCES = 4096
 

@@ -8,8 +8,8 @@ from dataclasses import fields
 from typing import Any, TypeVar
 
 from spanscore.errors import InputError, quoted, require_extra, setting
-from spanscore.models.predictor import Predictor
 from spanscore.scoring.options import Options
+from spanscore.systems.predictor import Predictor
 
 T = TypeVar("T")
 
@@ -50,15 +50,15 @@ def make_predictor(model: Any, given: Mapping[str, Any], options: Options) -> Pr
         if given.get(name) is not None and given[name] is not False and name not in _OPTIONS[kind]:
             raise InputError(f"{setting(name)} does not apply to a {kind}. Leave it out.")
     if kind == "function":
-        from spanscore.models.functions import FunctionPredictor
+        from spanscore.systems.functions import FunctionPredictor
 
         return FunctionPredictor(
             model, given.get("offsets") or "tokens", dict(options.labels or ())
         )
     if kind == "server":
         require_extra("endpoint", "--endpoint")
-        from spanscore.models.endpoint import Connection, EndpointModel
-        from spanscore.models.prompting import Prompting
+        from spanscore.systems.llm.endpoint import Connection, EndpointModel
+        from spanscore.systems.llm.prompting import Prompting
 
         return EndpointModel(str(model), take(Connection, given), take(Prompting, given))
     require_extra("models", "Running a model")
@@ -66,8 +66,8 @@ def make_predictor(model: Any, given: Mapping[str, Any], options: Options) -> Pr
 
 
 def _local(model: Any, given: Mapping[str, Any], options: Options) -> Predictor:
-    from spanscore.models import pretrained
-    from spanscore.models.tagger import Tagger, Tagging, load_crf
+    from spanscore.systems import pretrained
+    from spanscore.systems.tagger.classifier import Tagger, Tagging, load_crf
 
     loading, tokenizer = take(pretrained.Loading, given), given.get("tokenizer")
     if isinstance(tokenizer, (str, os.PathLike)):
@@ -85,8 +85,8 @@ def _local(model: Any, given: Mapping[str, Any], options: Options) -> Predictor:
         name = model.name_or_path or type(model).__name__
         model = pretrained.as_requested(model, loading)
     if given.get("llm"):
-        from spanscore.models.chat import ChatModel, load_chat_model
-        from spanscore.models.prompting import Prompting
+        from spanscore.systems.llm.chat import ChatModel, load_chat_model
+        from spanscore.systems.llm.prompting import Prompting
 
         model = load_chat_model(name, loading) if isinstance(model, str) else model
         tokenizer = tokenizer or pretrained.load_tokenizer(name, loading)

@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from spanscore.benchmarks.plan import BenchmarkPlan
+from spanscore.benchmarks.summary import FAILURE, BenchmarkCell, Summary
 from spanscore.errors import (
     IncompleteRunError,
     InputError,
@@ -17,15 +19,8 @@ from spanscore.errors import (
 from spanscore.formats.atomic import write_json
 from spanscore.formats.reading import notices
 from spanscore.formats.records.json_values import read_json_object
-from spanscore.models.benchmark_plan import BenchmarkPlan
-from spanscore.models.model_folder import runner_after, save_model
-from spanscore.models.predictor import Predictor
-from spanscore.models.processes import Processes, working_alone
-from spanscore.models.progress import time_left
-from spanscore.models.runner import Runner
-from spanscore.models.systems import make_predictor
-from spanscore.protocols.plans import Job
-from spanscore.protocols.summary import FAILURE, BenchmarkCell, Summary
+from spanscore.runner.one_source import Runner
+from spanscore.runner.progress import time_left
 from spanscore.runs.folder import (
     SETTINGS,
     SUMMARY,
@@ -37,6 +32,11 @@ from spanscore.runs.folder import (
 )
 from spanscore.runs.rescoring import Scoring
 from spanscore.scoring.options import Options
+from spanscore.systems.kinds import make_predictor
+from spanscore.systems.predictor import Predictor
+from spanscore.systems.processes import Processes, working_alone
+from spanscore.training.data import Job
+from spanscore.training.model_folder import runner_after, save_model
 
 
 class BenchmarkRun:
@@ -108,7 +108,7 @@ class BenchmarkRun:
                 for cell in todo
             }
             return runners, self._untrained(job.seed)
-        from spanscore.models.training import Training
+        from spanscore.training.fine_tuning import Training
 
         tagger, record = Training(
             self.plan.model, data, job.recipe, job.seed, self.plan.protocol, given

@@ -14,7 +14,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from spanscore.errors import InputError, at_least, choose, setting
 from spanscore.formats.text import read_text
 from spanscore.generated.syntax import OUTPUT_FORMATS, render
-from spanscore.models.predictor import Predictor, Setup, Task, text_of
+from spanscore.systems.predictor import Predictor, Setup, Task, text_of
 
 _VARIABLES = ("sentence", "types", "examples", "output_format")
 

@@ -14,15 +14,15 @@ import transformers
 
 from spanscore.annotation.arrays import Array
 from spanscore.errors import InputError, at_least, choose, setting
-from spanscore.models import pretrained
-from spanscore.models.crf import CRF_FILE, Crf
-from spanscore.models.fast_linear import fast_linear
-from spanscore.models.label_set import LabelSet
-from spanscore.models.predictor import Predictor, Sentences, Setup, Task
-from spanscore.models.pretrained import CONFIG_KEY, Loading
-from spanscore.models.subwords import FEEDS, Subwords, Window
 from spanscore.protocols.predictions import Raw
 from spanscore.scoring.options import Options
+from spanscore.systems import pretrained
+from spanscore.systems.predictor import Predictor, Sentences, Setup, Task
+from spanscore.systems.pretrained import CONFIG_KEY, Loading
+from spanscore.systems.tagger.crf import CRF_FILE, Crf
+from spanscore.systems.tagger.fast_linear import fast_linear
+from spanscore.systems.tagger.label_set import LabelSet
+from spanscore.systems.tagger.subwords import FEEDS, Subwords, Window
 
 # On a CPU, small batches stay in cache and waste little on padding. A GPU wants large ones.
 _CPU_BATCH_TOKENS = 512

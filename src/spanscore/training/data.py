@@ -13,7 +13,7 @@ from spanscore.corpora.catalogue import Dataset
 from spanscore.corpora.source import Source
 from spanscore.errors import InputError, counted, warn
 from spanscore.formats.reading import notices
-from spanscore.protocols.recipes import ZERO_SHOT, Recipe
+from spanscore.training.recipes import ZERO_SHOT, Recipe
 
 
 @dataclass(frozen=True)

@@ -14,14 +14,14 @@ from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.catalogue import DataRequest, find_sources
 from spanscore.corpora.source import Source
 from spanscore.errors import InputError, choose, listing, setting, warn
-from spanscore.models.processes import Processes
-from spanscore.models.runner import Runner
-from spanscore.models.systems import MODEL_OPTION_NAMES, is_function, make_predictor
 from spanscore.protocols.protocol import PROTOCOLS
+from spanscore.runner.one_source import Runner
 from spanscore.runs.folder import RunFolder, find_runs
 from spanscore.runs.rescoring import SCORING_OPTION_NAMES, Scoring, training_source
 from spanscore.runs.run import Run, combine
 from spanscore.scoring.options import Options
+from spanscore.systems.kinds import MODEL_OPTION_NAMES, is_function, make_predictor
+from spanscore.systems.processes import Processes
 
 _OWN_OPTION_NAMES = ("overwrite", "progress", "seed", "resamples", "train", "data_labels")
 # `ontology` names a version of OpenNER here; the runner itself knows the dataset's types.

@@ -17,20 +17,20 @@ from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.annotation.encoding import encode, iob2_labels
 from spanscore.errors import InputError
 from spanscore.formats.reading import notices
-from spanscore.models import pretrained
-from spanscore.models.crf import Crf
-from spanscore.models.predictor import Task, sentences_of
-from spanscore.models.processes import Processes
-from spanscore.models.progress import Advance, progress_bar
-from spanscore.models.systems import take
-from spanscore.models.tagger import Tagger, Tagging
-from spanscore.protocols.plans import TrainingData
 from spanscore.protocols.predictions import RawReader
 from spanscore.protocols.protocol import Protocol
-from spanscore.protocols.recipes import Recipe
+from spanscore.runner.progress import Advance, progress_bar
 from spanscore.runs.rescoring import Scoring
 from spanscore.scoring.options import Options
+from spanscore.systems import pretrained
+from spanscore.systems.kinds import take
+from spanscore.systems.predictor import Task, sentences_of
+from spanscore.systems.processes import Processes
+from spanscore.systems.tagger.classifier import Tagger, Tagging
+from spanscore.systems.tagger.crf import Crf
 from spanscore.tables import percent
+from spanscore.training.data import TrainingData
+from spanscore.training.recipes import Recipe
 
 _UNLABELLED = -100
 

@@ -17,9 +17,9 @@ from urllib.parse import urlsplit
 import openai
 
 from spanscore.errors import IncompleteRunError, InputError, at_least, setting
-from spanscore.models.predictor import Sentences
-from spanscore.models.prompting import LanguageModel, Prompting
 from spanscore.protocols.predictions import Raw
+from spanscore.systems.llm.prompting import LanguageModel, Prompting
+from spanscore.systems.predictor import Sentences
 
 _DEFAULT_MAX_TOKENS = 2048
 _FIRST_DELAY, _LONGEST_DELAY, _LONGEST_RETRY_AFTER = 0.5, 30.0, 600.0

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from spanscore.errors import IncompleteRunError, InputError, require_extra
-from spanscore.models.predictor import Predictor, Sentences
 from spanscore.protocols.predictions import Raw
+from spanscore.systems.predictor import Predictor, Sentences
 
 T = TypeVar("T")
 

@@ -11,11 +11,11 @@ from typing import Any
 
 from spanscore.analysis.seeds import SeedSummary
 from spanscore.formats.records.json_values import read_json_object
-from spanscore.protocols.recipes import published_figure
 from spanscore.runs.folder import SUMMARY, RunFolder, check_format
 from spanscore.runs.run import pooled_micro
 from spanscore.scoring.scores import FORMAT, figure_name
 from spanscore.tables import Cell, Table, Tabular, percent
+from spanscore.training.recipes import published_figure
 
 FAILURE = "failure.json"
 

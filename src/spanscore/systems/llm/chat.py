@@ -9,10 +9,10 @@ import torch
 import transformers
 
 from spanscore.errors import InputError, at_least, quoted, setting
-from spanscore.models import pretrained
-from spanscore.models.predictor import Sentences
-from spanscore.models.prompting import LanguageModel, Prompting
 from spanscore.protocols.predictions import Raw
+from spanscore.systems import pretrained
+from spanscore.systems.llm.prompting import LanguageModel, Prompting
+from spanscore.systems.predictor import Sentences
 
 
 class ChatModel(LanguageModel):

@@ -14,18 +14,18 @@ from spanscore.corpora.source import Source
 from spanscore.errors import InputError, require_extra, setting
 from spanscore.formats.atomic import write_json
 from spanscore.formats.reading import notices
-from spanscore.models.processes import Processes
-from spanscore.models.runner import Runner
-from spanscore.protocols.plans import Target, TrainingData
 from spanscore.protocols.protocol import protocol_for
-from spanscore.protocols.recipes import benchmark_for
+from spanscore.runner.one_source import Runner
 from spanscore.runs.folder import RunFolder, package_versions
 from spanscore.runs.rescoring import Scoring
 from spanscore.runs.run import Run
 from spanscore.scoring.scores import FORMAT
+from spanscore.systems.processes import Processes
+from spanscore.training.data import Target, TrainingData
+from spanscore.training.recipes import benchmark_for
 
 if TYPE_CHECKING:
-    from spanscore.models.tagger import Tagger
+    from spanscore.systems.tagger.classifier import Tagger
 
 TRAINING_RECORD = "training.json"
 
@@ -73,7 +73,7 @@ def train_model(
         runner.processes = processes
         runner.check()
 
-    from spanscore.models.training import Training
+    from spanscore.training.fine_tuning import Training
 
     tagger, record = Training(model, training_data, recipe, seed, protocol, given, processes).fit()
     record |= {

@@ -23,7 +23,7 @@ from spanscore.annotation.schemes import (
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, listing, setting
 from spanscore.formats.reading import notices
-from spanscore.models.subwords import Encoded
+from spanscore.systems.tagger.subwords import Encoded
 
 
 class LabelSet:

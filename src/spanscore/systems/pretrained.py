@@ -14,7 +14,7 @@ import torch
 import transformers
 
 from spanscore.errors import InputError, choose, setting
-from spanscore.models.processes import Processes
+from spanscore.systems.processes import Processes
 
 DTYPES = ("float32", "float16", "bfloat16")
 CONFIG_KEY = "spanscore"

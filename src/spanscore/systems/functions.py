@@ -8,11 +8,11 @@ from typing import Any
 from spanscore.annotation.characters import TokenGrid
 from spanscore.errors import InputError, choose, counted, quoted
 from spanscore.formats.standoff.cutting import check_extent
-from spanscore.models.predictor import Predictor, Sentences, Setup, Task, text_of
 from spanscore.protocols.predictions import Raw, raw_spans
 from spanscore.runs.folder import digest_of
 from spanscore.scoring.span_input import read_span_row
 from spanscore.scoring.tag_input import as_builtin, as_sentences
+from spanscore.systems.predictor import Predictor, Sentences, Setup, Task, text_of
 
 _BATCH_SENTENCES = 256
 

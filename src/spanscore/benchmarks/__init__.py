@@ -1,0 +1,1 @@
+"""A grid of datasets, settings and seeds, and its summary."""

@@ -1,1 +1,0 @@
-"""Running and training models. The only layer that imports torch."""

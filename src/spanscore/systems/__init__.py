@@ -1,0 +1,1 @@
+"""Whatever predicts: taggers, language models and functions."""
