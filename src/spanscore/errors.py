@@ -8,7 +8,7 @@ import sys
 import warnings
 from collections.abc import Iterable
 
-_PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_PACKAGE_FOLDER = os.path.dirname(__file__) + os.sep
 _EXTRA_MODULES = {
     "models": ("torch", "transformers", "accelerate"),
     "endpoint": ("openai",),

@@ -27,8 +27,7 @@ with instrumented:
     from spanscore.formats.standoff.ace import AceSelection, parse_ace
     from spanscore.formats.writing import write_corpus
     from spanscore.generated import (
-        placing,
-        syntax,  # noqa: F401
+        syntax,
     )
 
 from support import ace_documents

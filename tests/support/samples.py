@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-DEMO = ROOT / "src/spanscore/corpora/demo_data"
+DEMO = ROOT / "src/spanscore/corpora/builtin/demo_data"
 COMMAND = [sys.executable, "-m", "spanscore"]
 
 TOKENS = [["Zoë", "Ávila", "met", "#NFL", "in", "Köln"], ["#", '"', "Acme", ",", "Inc"], ["-", "1"]]

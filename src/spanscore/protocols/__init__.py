@@ -1,1 +1,1 @@
-"""How each benchmark is scored and trained, and the records that runs leave."""
+"""How each benchmark is scored."""

@@ -2,13 +2,13 @@
 
 import json
 import warnings
-from pathlib import Path
 
 import pytest
+from support.samples import ROOT
 
 import spanscore
 
-CASES = json.loads((Path(__file__).parent / "fixtures/cases.json").read_text("utf-8"))
+CASES = json.loads((ROOT / "tests/fixtures/cases.json").read_text("utf-8"))
 
 
 @pytest.mark.parametrize("case", CASES, ids=[case["id"] for case in CASES])
