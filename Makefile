@@ -2,7 +2,8 @@ PYTHON ?= python3
 VENV := .venv
 OLDEST := .venv-oldest
 OLDEST_PYTHON ?= python3.10
-WITHOUT_TORCH := cases scoring files ambiguous_files ace generated output transforms loaders
+WITHOUT_TORCH := scoring formats generated report/test_output.py analysis/test_transforms.py \
+	corpora/test_loaders.py
 PINNED := --quiet --constraint constraints/development.txt
 
 export HF_HUB_DISABLE_TELEMETRY := 1
@@ -23,13 +24,14 @@ lint: $(VENV)/.development
 	$(VENV)/bin/lint-imports
 
 test-oldest: $(OLDEST)/.ready
-	$(OLDEST)/bin/pytest -n 2 --dist loadfile $(shell grep -l 'pytest.mark.hf' tests/test_*.py)
+	$(OLDEST)/bin/pytest -n 2 --dist loadfile $(shell grep -rl --include 'test_*.py' pytest.mark.hf tests)
 
 test-python:
 	$(OLDEST_PYTHON) -m venv .venv-python
 	.venv-python/bin/pip install --quiet --constraint constraints/oldest.txt \
 		--editable ".[seqeval]" hypothesis pytest pytest-xdist
-	.venv-python/bin/pytest -n 2 --dist loadfile $(WITHOUT_TORCH:%=tests/test_%.py)
+	.venv-python/bin/pytest -n 2 --dist loadfile --ignore tests/scoring/test_against_peers.py \
+		--ignore tests/formats/test_limits.py $(WITHOUT_TORCH:%=tests/%)
 
 test-release: $(VENV)/.development
 	$(VENV)/bin/pytest tests/release/check_*.py

@@ -1,0 +1,1 @@
+"""The parts of `make benchmark`. Each module lists its own in `PARTS`."""
