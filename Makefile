@@ -9,13 +9,16 @@ PINNED := --quiet --constraint constraints/development.txt
 export HF_HUB_DISABLE_TELEMETRY := 1
 export GRADIO_ANALYTICS_ENABLED := False
 
-.PHONY: demo test lint test-oldest test-python test-release benchmark
+.PHONY: demo test test-slow lint test-oldest test-python test-release benchmark keywords
 
 demo: $(VENV)/.models
 	$(VENV)/bin/spanscore run dslim/bert-base-NER demo
 
 test: $(VENV)/.development
-	$(VENV)/bin/pytest -n 2 --dist loadfile
+	$(VENV)/bin/pytest -n 2 --dist loadfile -m "not slow"
+
+test-slow: $(VENV)/.development
+	$(VENV)/bin/pytest -n 2 --dist loadfile -m slow
 
 lint: $(VENV)/.development
 	$(VENV)/bin/ruff check
@@ -35,6 +38,9 @@ test-python:
 
 test-release: $(VENV)/.development
 	$(VENV)/bin/pytest tests/release/check_*.py
+
+keywords: $(VENV)/.development
+	$(VENV)/bin/python scripts/write_keywords.py
 
 benchmark: $(VENV)/.development
 	$(VENV)/bin/python scripts/benchmark.py

@@ -3,7 +3,8 @@
 import transformers
 
 import spanscore
-from spanscore.corpora.catalogue import DataRequest, find_dataset
+from spanscore.corpora.catalogue import find_dataset
+from spanscore.corpora.request import DataRequest
 from spanscore.generated.syntax import render
 from spanscore.systems.tagger.label_set import LabelSet
 from spanscore.systems.tagger.subwords import Subwords

@@ -13,14 +13,13 @@ from support.samples import ROOT, read_json_lines, write
 import spanscore
 from spanscore.cli.main import build_app
 from spanscore.hf.metric_results import METRICS
-from spanscore.runner.all_sources import RUN_OPTION_NAMES
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
 def interface():
     """Every public name, with its arguments, attributes, flags or keys."""
-    found = {"run options": list(RUN_OPTION_NAMES)}
+    found = {"run options": list(spanscore.run.options)}
     for module in (spanscore, spanscore.seqeval):
         for name in module.__all__:
             item = getattr(module, name)
@@ -51,7 +50,9 @@ def interface():
         example = json.loads((ROOT / "metrics" / name / "examples.json").read_text("utf-8"))[0]
         keys = [
             key
-            for key, value in definition.compute(example.pop("options", {}), **example).items()
+            for key, value in definition.compute(
+                definition.parse(example.pop("options", {})), **example
+            ).items()
             if not isinstance(value, dict)
         ]
         found[f"metric {name}"] = [
@@ -62,9 +63,11 @@ def interface():
     return {name: sorted(set(members)) for name, members in found.items()}
 
 
-def test_the_public_interface_is_the_pinned_one():
-    """Add to the fixture when the interface grows. Never remove or change an entry."""
-    assert interface() == json.loads((FIXTURES / "interface.json").read_text())
+def test_the_released_interface_is_still_there():
+    """At a release, `python tests/test_compatibility.py` adds what is new to the fixture."""
+    found = interface()
+    for name, members in json.loads((FIXTURES / "interface.json").read_text()).items():
+        assert set(members) <= set(found[name]), name
 
 
 @pytest.mark.parametrize("name", ["run", "llm-run", "benchmark/demo/direct/seed-1"])
@@ -124,3 +127,8 @@ def test_cells_are_named_and_missing_ones_are_noticed(cli):
     assert (outcome.json["setting"], outcome.json["seed"]) == ("direct", 1)
     assert "unfinished benchmark" in outcome.err
     assert "unfinished benchmark" in cli("report", folder, "--out", "report.html").err
+
+
+if __name__ == "__main__":
+    test_the_released_interface_is_still_there()
+    (FIXTURES / "interface.json").write_text(json.dumps(interface(), indent=1) + "\n")

@@ -1,6 +1,7 @@
 """The Python functions, beside other scorers."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ def lists(data: Data) -> Iterator[Row]:
     from seqscore.scoring import score_label_sequences
 
     gold, predicted = data.column(0, copies=COPIES), data.column(1, copies=COPIES)
-    sides = {"references": gold, "predictions": predicted}
+    sides: dict[str, Any] = {"references": gold, "predictions": predicted}
     scores = spanscore.score(**sides)
     assert abs(scores.f1 - f1_score(gold, predicted)) < 1e-12
     ours = best_time(lambda: spanscore.score(**sides).to_dict(), 7)

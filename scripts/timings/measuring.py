@@ -7,7 +7,8 @@ from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
-from spanscore.corpora.catalogue import DataRequest, find_dataset
+from spanscore.corpora.catalogue import find_dataset
+from spanscore.corpora.request import DataRequest
 
 Row = tuple[str, float, str, float]
 Tags = list[list[str]]

@@ -10,7 +10,8 @@ from spanscore._version import __version__
 if TYPE_CHECKING:
     from spanscore import seqeval
     from spanscore.analysis.comparison import Comparison, compare
-    from spanscore.analysis.intervals import confidence_intervals
+    from spanscore.analysis.error_analysis import ErrorAnalysis
+    from spanscore.analysis.intervals import Intervals, confidence_intervals
     from spanscore.analysis.seeds import summarize_seeds
     from spanscore.annotation.spans import Span
     from spanscore.errors import IncompleteRunError, InputError, SpanscoreWarning
@@ -21,13 +22,16 @@ if TYPE_CHECKING:
     from spanscore.runs.rescoring import load_run
     from spanscore.runs.run import Run
     from spanscore.scoring.engine import score, score_spans
-    from spanscore.scoring.scores import Scores
+    from spanscore.scoring.scores import Score, Scores
 
 __all__ = [
     "Comparison",
+    "ErrorAnalysis",
     "IncompleteRunError",
     "InputError",
+    "Intervals",
     "Run",
+    "Score",
     "Scores",
     "Span",
     "SpanscoreWarning",
@@ -52,10 +56,11 @@ __all__ = [
 # Each name is imported on first use, so that a program pays only for what it calls.
 _MODULES = {
     "analysis.comparison": ("Comparison", "compare"),
-    "analysis.intervals": ("confidence_intervals",),
+    "analysis.intervals": ("Intervals", "confidence_intervals"),
+    "analysis.error_analysis": ("ErrorAnalysis",),
     "analysis.seeds": ("summarize_seeds",),
     "errors": ("IncompleteRunError", "InputError", "SpanscoreWarning"),
-    "scoring.scores": ("Scores",),
+    "scoring.scores": ("Score", "Scores"),
     "scoring.engine": ("score", "score_spans"),
     "annotation.spans": ("Span",),
     "hf.loading": ("load_dataset", "load_metric", "metric_path"),

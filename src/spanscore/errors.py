@@ -1,12 +1,15 @@
-"""The library's one error, its one warning, and the phrases their messages share."""
+"""The library's errors, warning and notices, and the phrases that their messages share."""
 
 from __future__ import annotations
 
 import importlib.util
+import logging
 import os
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 _PACKAGE_FOLDER = os.path.dirname(__file__) + os.sep
 _EXTRA_MODULES = {
@@ -15,6 +18,12 @@ _EXTRA_MODULES = {
     "app": ("gradio",),
     "seqeval": ("seqeval",),
 }
+
+
+# Options whose keyword is not their name.
+KEYWORDS = {"known_types": "ontology"}
+# Choices that were made for the user. The command prints them on standard error.
+notices = logging.getLogger("spanscore")
 
 
 class InputError(ValueError):
@@ -37,12 +46,46 @@ def warn(message: str) -> None:
     warnings.warn(message, SpanscoreWarning, stacklevel=level)
 
 
-def setting(name: str, value: object = ...) -> str:
-    """An option as Python and the command line each spell it."""
+@contextmanager
+def notices_to(receive: Callable[[logging.LogRecord], object]) -> Iterator[None]:
+    handler = logging.NullHandler()
+    handler.handle = receive  # type: ignore[assignment]
+    before = notices.handlers, notices.level, notices.propagate
+    notices.handlers, notices.propagate = [handler], False
+    notices.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        notices.handlers, level, notices.propagate = before
+        notices.setLevel(level)
+
+
+def as_keyword(name: str, value: object = ...) -> str:
+    return f"{KEYWORDS.get(name, name)}={'' if value is ... else repr(value)}"
+
+
+def as_flag(name: str, value: object = ...) -> str:
     flag = "--" + name.replace("_", "-")
-    if value is ...:
-        return f"{name}= ({flag})"
-    return f"{name}={value!r} ({flag if value is True else f'{flag} {value}'})"
+    if isinstance(value, dict):
+        value = ",".join(f"{old}={new or ''}" for old, new in value.items())
+    return flag if value is ... or value is True else f"{flag} {value}"
+
+
+_spelling: ContextVar[Callable[[str, object], str]] = ContextVar("spelling", default=as_keyword)
+
+
+@contextmanager
+def options_spelt(spell: Callable[[str, object], str]) -> Iterator[None]:
+    token = _spelling.set(spell)
+    try:
+        yield
+    finally:
+        _spelling.reset(token)
+
+
+def setting(name: str, value: object = ...) -> str:
+    """An option as the user would write it: a keyword in Python, and a flag in the command."""
+    return _spelling.get()(name, value)
 
 
 def quoted(value: object, limit: int = 80) -> str:
@@ -69,14 +112,15 @@ def suggestion(value: object, choices: Iterable[str]) -> str:
     return f" Did you mean {by_lower_case[close[0]]!r}?" if close else ""
 
 
-def choose(what: str, value: object, choices: Iterable[str]) -> str:
-    """`value` if it is one of `choices`."""
+def choose(what: str, value: object, choices: Iterable[str], option: str = "") -> str:
+    """`value` if it is one of `choices`. `option` names the option that it was given for."""
     known = list(choices)
     if isinstance(value, str) and value in known:
         return value
+    advice = f"Give {setting(option)} one of" if option else "Choose from"
     raise InputError(
         f"Unknown {what} {quoted(value)}.{suggestion(value, known)} "
-        f"Choose from: {listing(known, 40) or 'none'}."
+        f"{advice}: {listing(known, 40) or 'none'}."
     )
 
 

@@ -10,7 +10,8 @@ import sklearn.metrics
 from support.samples import columns, read_two_columns, write
 
 import spanscore
-from spanscore.corpora.catalogue import DataRequest, find_dataset
+from spanscore.corpora.catalogue import find_dataset
+from spanscore.corpora.request import DataRequest
 from spanscore.generated.syntax import render
 
 BERT = "predictions/bert-base-NER.conll2003.test.txt"

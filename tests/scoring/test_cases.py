@@ -30,5 +30,8 @@ def test_case(case):
     micro = scores.micro
     assert (micro.tp, micro.fp, micro.fn) == (expect["tp"], expect["fp"], expect["fn"])
     assert bool(caught) == expect.get("warns", False)
-    assert list(scores.per_type) == expect.get("types", list(scores.per_type))
-    assert scores.macro.f1 == pytest.approx(expect.get("macro_f1", scores.macro.f1))
+    if "types" in expect:
+        assert list(scores.per_type) == expect["types"]
+    if "macro_f1" in expect:
+        assert scores.macro.f1 == pytest.approx(expect["macro_f1"])
+    assert expect.keys() <= {"tp", "fp", "fn", "warns", "types", "macro_f1"}

@@ -12,7 +12,8 @@ from support.tiny_models import LABELS
 
 from spanscore.scoring.options import Options
 from spanscore.systems.predictor import CutTokens
-from spanscore.systems.tagger.classifier import Tagger, Tagging
+from spanscore.systems.settings import Tagging
+from spanscore.systems.tagger.classifier import Tagger
 from spanscore.systems.tagger.crf import Crf
 from spanscore.systems.tagger.fast_linear import fast_linear
 from spanscore.systems.tagger.label_set import LabelSet

@@ -223,6 +223,7 @@ def test_a_full_disk_fails_one_cell_and_only_that_is_redone(benchmark, monkeypat
     assert "other settings: data" in benchmark("data", seeds=2, status=2).err
 
 
+@pytest.mark.slow
 def test_resuming_after_a_kill(benchmark, tiny_encoder):
     write_splits("data/{}.txt")
     command = [
@@ -253,6 +254,7 @@ def test_resuming_after_a_kill(benchmark, tiny_encoder):
     assert first.stat().st_mtime_ns == written
 
 
+@pytest.mark.slow
 def test_two_processes(cli, benchmark, tiny_encoder, tiny_tagger):
     def launched(*arguments):
         launcher = [

@@ -10,10 +10,10 @@ import numpy as np
 
 from spanscore.analysis.resampling import LEVEL, Resampler, Units, percentile_interval
 from spanscore.annotation.arrays import Array
-from spanscore.errors import at_least
+from spanscore.errors import InputError, at_least, quoted
 from spanscore.scoring.counts import FN, FP
 from spanscore.scoring.ratios import MEASURES
-from spanscore.scoring.scores import Scores
+from spanscore.scoring.scores import Scored, Scores, scores_of
 from spanscore.tables import Cell, Table, Tabular, percent, percent_range
 
 Interval = tuple[float, float]
@@ -72,10 +72,20 @@ class Intervals(Tabular):
 
 
 def confidence_intervals(
-    scores: Scores, *, resamples: int = 1000, seed: int = 0, documents: Sequence[Any] | None = None
+    scores: Scores | Scored,
+    *,
+    resamples: int = 1000,
+    seed: int = 0,
+    documents: Sequence[Any] | None = None,
 ) -> Intervals:
-    """Intervals for every score. With an id per sentence in `documents`, those are resampled."""
-    return bootstrap(scores, resamples, seed, documents, main_only=False)
+    """Intervals for every score of a result or a run, from `resamples` draws with `seed`.
+
+    With an id per sentence in `documents`, those are resampled; a run brings its own.
+    """
+    if (own := scores_of(scores)) is None:
+        raise InputError(f"Pass Scores or a run, not {quoted(scores)}.")
+    documents = getattr(scores, "documents", None) if documents is None else documents
+    return bootstrap(own, resamples, seed, documents, main_only=False)
 
 
 def bootstrap(

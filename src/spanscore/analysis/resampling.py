@@ -14,11 +14,20 @@ from spanscore.scoring.counts import OUTCOMES
 from spanscore.scoring.ratios import Averaging
 from spanscore.scoring.scores import Scores
 from spanscore.scoring.signature import mix
+from spanscore.settings import Settings, option, whole
 
 LEVEL = 0.95
 
 _CHUNK_CELLS = 2**19
 _DENSE_CELLS = 2**22
+
+
+@dataclass(frozen=True)
+class Sampling(Settings):
+    TITLE = "Analysis"
+
+    resamples: int = option(1000, whole(0), "Resamples for intervals; 0 skips them.")
+    seed: int = option(0, whole(0), "The seed of everything random.")
 
 
 @dataclass(frozen=True, eq=False)

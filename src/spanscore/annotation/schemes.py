@@ -52,12 +52,12 @@ _PADDING = re.compile(r"<.*>|\[.*\]|_*PAD(DING)?_*|X", re.IGNORECASE)
 _NOT_A_TYPE = re.compile(r"[\W_]*|[Oo][-_].*|[BIMELSU][-_]|none|null|nan", re.IGNORECASE)
 
 
-def scheme_name(value: object) -> str:
+def scheme_name(option: str, value: object) -> str:
     """The canonical name of a scheme given in any spelling, or as one of seqeval's classes."""
     value = value.__name__ if isinstance(value, type) else value
     if isinstance(value, str) and value.upper() in _SPELLINGS:
         return _SPELLINGS[value.upper()]
-    return choose("scheme", value, ["auto", *SCHEMES, "BIO", "BIOES"])
+    return choose("scheme", value, ["auto", *SCHEMES, "BIO", "BIOES"], option)
 
 
 def split_tag(tag: str, suffix: bool = False) -> tuple[str, str]:
@@ -220,7 +220,7 @@ def _misfit(tag: str, scheme: str, suffix: bool) -> str:
         )
     if split_tag(tag, not suffix)[0] != BARE:
         if suffix:
-            return "has its letter in front. Leave out suffix=True (--suffix)."
+            return f"has its letter in front. Leave out {setting('suffix', True)}."
         return f"has its letter at the end. If all tags do, pass {setting('suffix', True)}."
     return (
         f"has no {scheme} prefix. If all tags are bare type names, pass "

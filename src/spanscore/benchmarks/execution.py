@@ -6,18 +6,13 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from functools import cached_property
 
+from spanscore.benchmarks.jobs import Job
 from spanscore.benchmarks.plan import BenchmarkPlan
-from spanscore.benchmarks.summary import FAILURE, BenchmarkCell, Summary
-from spanscore.errors import (
-    IncompleteRunError,
-    InputError,
-    listing,
-    warn,
-)
+from spanscore.benchmarks.summary import FAILURE, Summary
+from spanscore.errors import IncompleteRunError, InputError, listing, notices, setting, warn
 from spanscore.formats.atomic import write_json
-from spanscore.formats.reading import notices
 from spanscore.formats.records.json_values import read_json_object
 from spanscore.runner.one_source import Runner
 from spanscore.runner.progress import time_left
@@ -30,19 +25,16 @@ from spanscore.runs.folder import (
     digest_of,
     locked,
 )
-from spanscore.runs.rescoring import Scoring
-from spanscore.scoring.options import Options
+from spanscore.runs.record import BenchmarkCell
 from spanscore.systems.kinds import make_predictor
 from spanscore.systems.predictor import Predictor
 from spanscore.systems.processes import Processes, working_alone
-from spanscore.training.data import Job
 from spanscore.training.model_folder import runner_after, save_model
 
 
 class BenchmarkRun:
     def __init__(self, plan: BenchmarkPlan) -> None:
-        self.plan, self.out, self.given = plan, plan.out, plan.given
-        self._shared_predictor: Predictor | None = None
+        self.plan, self.out = plan, plan.out
 
     def run(self) -> Summary | None:
         """Processes share the folder. Each takes jobs that are free, and only the first reports."""
@@ -84,6 +76,10 @@ class BenchmarkRun:
             for cell in todo:
                 self._record_failure(cell, error)
         for cell, runner in runners.items():
+            runner.out, runner.cell = (
+                self.out,
+                replace(cell, benchmark=digest_of(self.plan.identity)),
+            )
             try:
                 runner.run(predictor)
                 (self.out / cell.folder / FAILURE).unlink(missing_ok=True)
@@ -93,52 +89,36 @@ class BenchmarkRun:
     def _prepare(
         self, job: Job, todo: list[BenchmarkCell]
     ) -> tuple[dict[BenchmarkCell, Runner], Predictor]:
-        data, given = job.load(), {**self.given, "seed": job.seed}
-        targets = {target.name: target for target in job.targets}
+        data, settings = job.load(), self.plan.run.with_seed(job.seed)
+        runners = {}
         if job.recipe is None:
-            scoring = Scoring({**given, "ontology": None})
-            runners = {
-                cell: Runner(
-                    data.tests[cell.dataset],
-                    scoring,
-                    RunFolder(self.out / cell.folder),
-                    targets[cell.dataset].examples,
-                    extra={"cell": self._cell_record(cell)},
-                )
-                for cell in todo
-            }
-            return runners, self._untrained(job.seed)
+            examples = {target.name: target.examples for target in job.targets}
+            for cell in todo:
+                test, folder = data.tests[cell.dataset], RunFolder(self.out / cell.folder)
+                runners[cell] = Runner(test, settings, folder, examples[cell.dataset])
+            return runners, self._untrained
         from spanscore.training.fine_tuning import Training
 
+        plan = self.plan
         tagger, record = Training(
-            self.plan.model, data, job.recipe, job.seed, self.plan.protocol, given
+            plan.model, data, job.recipe, job.seed, plan.protocol, settings
         ).fit()
-        if self.given.get("keep_models"):
-            save_model(tagger, record, self.out / self.plan.cells(job)[0].folder / "model")
-        runners = {
-            cell: runner_after(data, data.tests[cell.dataset], given, self.out / cell.folder)
-            for cell in todo
-        }
-        for cell, runner in runners.items():
-            runner.extra = {"training": record, "cell": self._cell_record(cell)}
+        if plan.given.keep_models:
+            save_model(tagger, record, self.out / plan.cells(job)[0].folder / "model")
+        for cell in todo:
+            runners[cell] = runner_after(
+                data, data.tests[cell.dataset], settings, self.out / cell.folder
+            )
+            runners[cell].training = record
         return runners, tagger
 
-    def _cell_record(self, cell: BenchmarkCell) -> dict[str, Any]:
-        """The digest marks cells as seeds of one system, wherever they are moved."""
-        return {**vars(cell), "benchmark": digest_of(self.plan.identity)}
-
-    def _untrained(self, seed: int) -> Predictor:
-        if self._shared_predictor is None:
-            options = Options.parse(Scoring(self.given).options_over({}))
-            self._shared_predictor = make_predictor(self.plan.model, self.given, options)
-        if prompting := getattr(self._shared_predictor, "prompting", None):
-            self._shared_predictor.prompting = replace(prompting, seed=seed)  # type: ignore[attr-defined]
-        return self._shared_predictor
+    @cached_property
+    def _untrained(self) -> Predictor:
+        return make_predictor(self.plan.model, self.plan.run.system, self.plan.run.scoring.options)
 
     def _record_failure(self, cell: BenchmarkCell, error: Exception) -> None:
         is_ours = isinstance(error, (InputError, IncompleteRunError))
         message = str(error) if is_ours else f"{type(error).__name__}: {error}"
-        message = message.replace(f"--out {self.out / cell.folder}", f"--out {self.out}")
         warn(f"{cell.dataset}, {cell.setting}, seed {cell.seed} failed: {message}")
         with suppress(OSError):  # the disk may be full
             write_json(self.out / cell.folder / FAILURE, {"error": message})
@@ -153,7 +133,9 @@ class BenchmarkRun:
         settings = self.plan.identity
         path = self.out / SETTINGS
         if self.out.is_file() or RunFolder(self.out).is_finished:
-            raise InputError(f"{self.out} is a file or a single run. Give --out a new folder.")
+            raise InputError(
+                f"{self.out} is a file or a single run. Give {setting('out')} a new folder."
+            )
         with locked(self.out / ".locks", timeout=-1):
             if not path.exists():
                 write_json(path, settings)

@@ -4,82 +4,75 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from spanscore.annotation.schemes import is_placeholder
-from spanscore.benchmarks.summary import BenchmarkCell
+from spanscore.benchmarks.jobs import Job, plan_jobs
+from spanscore.benchmarks.settings import BenchmarkSettings
 from spanscore.corpora.builtin.crossner import SOURCE_DOMAIN
-from spanscore.corpora.catalogue import DataRequest, datasets_with, find_dataset
+from spanscore.corpora.catalogue import datasets_with, find_dataset
 from spanscore.corpora.download import sha256_of
 from spanscore.corpora.user_data import file_checksums
-from spanscore.errors import (
-    InputError,
-    at_least,
-    choose,
-    listing,
-    require_extra,
-    setting,
-)
+from spanscore.errors import InputError, choose, listing, require_extra, setting
 from spanscore.formats.text import read_text
-from spanscore.generated.output_reader import POLICY_OPTION_NAMES
-from spanscore.protocols.protocol import protocol_for
+from spanscore.generated.policy import Policy
 from spanscore.runner.all_sources import distinct_names
 from spanscore.runs.folder import RunFolder, digest_of
-from spanscore.runs.rescoring import Scoring
-from spanscore.scoring.options import Options
+from spanscore.runs.record import BenchmarkCell
 from spanscore.scoring.scores import FORMAT
-from spanscore.systems.kinds import take
+from spanscore.systems.settings import Connection, Prompting
 from spanscore.tables import Cell, Table
-from spanscore.training.data import Job, Target, plan_jobs
-from spanscore.training.recipes import (
-    RECIPE_OPTION_NAMES,
-    SETTING_OPTIONS,
-    ZERO_SHOT,
-    benchmark_for,
-)
+from spanscore.training.data import Target
+from spanscore.training.recipes import SETTING_OPTIONS, ZERO_SHOT, Recipe, benchmark_for
 
 # These change how fast or where the work is done, and not what is measured.
-_CONNECTION = {"api_key_env", "concurrency", "timeout", "retries"}
-_OPERATIONAL = {"progress", "device", "batch_tokens", "keep_models", "data_dir", "resamples"}
-_OPERATIONAL |= {"trust_remote_code", "endpoint", *_CONNECTION}
-_LLM_OPTIONS = {"prompt", "shots", "max_new_tokens", "temperature", *_CONNECTION}
-_LLM_OPTIONS |= set(POLICY_OPTION_NAMES) - {"ontology"}
+_CONNECTION = Connection.group().without("temperature").names
+_OPERATIONAL = {
+    "device",
+    "batch_tokens",
+    "keep_models",
+    "data_dir",
+    "trust_remote_code",
+    *_CONNECTION,
+}
+_LLM_OPTIONS = {*Prompting.group().names, *Connection.group().names, *Policy.group().names}
+_RECIPE_OPTIONS = Recipe.group().names
 _MODEL_FILES = (".safetensors", ".bin", "config.json", "tokenizer.json")
 
 
 class BenchmarkPlan:
-    """`given` holds the options that the user set."""
-
     def __init__(
-        self, names: Sequence[str], model: str, out: Path, given: Mapping[str, Any]
+        self, names: Sequence[str], model: str, out: Path, given: BenchmarkSettings
     ) -> None:
-        self.model, self.out = model, out
-        self.given = {
-            k: v for k, v in given.items() if v is not None and (v is not False or k == "crf")
-        }
-        self.is_llm = bool(given.get("llm") or given.get("endpoint"))
-        Options.parse(Scoring(self.given).options_over({}))
+        self.model, self.out, self.given, self.run = model, out, given, given.run.for_model()
+        system, choice = self.run.system, self.run.scoring.choice
+        self.is_llm = system.is_prompted
+        if not self.is_llm:  # the batch size is then the recipe's
+            system = replace(system, prompting=system.prompting.without("batch_size"))
+            self.run = replace(self.run, system=system)
         self.targets = self._targets(names)
-        protocols = {t.name: protocol_for(t.test, self.given) for t in self.targets if t.test}
+        protocols = {t.name: choice.for_source(t.test) for t in self.targets if t.test}
         if len(kinds := {protocol.name for protocol in protocols.values()}) > 1:
             raise InputError(
-                f"{listing(sorted(kinds))} train differently. Give each its own --out."
+                f"{listing(sorted(kinds))} train differently. Give each its own {setting('out')}."
             )
         self.protocol = next(iter(protocols.values()))
         self.benchmark = benchmark_for(self.protocol.name, self.protocol.taxonomy is not None)
         default = (ZERO_SHOT,) if self.is_llm else self.benchmark.default_settings
-        wanted = dict.fromkeys(given.get("setting") or default)
-        self.settings = [choose("setting", name, self.benchmark.all_settings) for name in wanted]
-        self.recipe = self.benchmark.recipe_with(self.given)
+        self.settings = [
+            choose("setting", name, self.benchmark.all_settings)
+            for name in given.setting or default
+        ]
+        self.recipe = given.recipe.over(self.benchmark.recipe)
         self.jobs = self._jobs()
         if not self.jobs:
             raise InputError(
                 "None of this data has a training split. Give a folder with train and test files, "
-                "or score a trained model with --setting zero-shot."
+                f"or score a trained model with {setting('setting', 'zero-shot')}."
             )
         self._check_options_apply()
         self._folders = dict(zip(protocols, distinct_names(list(protocols)), strict=True))
@@ -108,15 +101,8 @@ class BenchmarkPlan:
                     ]
             for cell in cells:
                 state = "finished" if self.is_finished(cell) else "to do"
-                rows.append(
-                    [
-                        cell.dataset,
-                        cell.setting,
-                        cell.seed,
-                        *sizes[cell.dataset, cell.setting],
-                        state,
-                    ]
-                )
+                own = sizes[cell.dataset, cell.setting]
+                rows.append([cell.dataset, cell.setting, cell.seed, *own, state])
         columns = ["dataset", "setting", "seed", "train", "validation", "test", "state"]
         return Table(columns, rows, notes=[f"{len(rows)} cells. Sizes are in sentences."])
 
@@ -146,7 +132,7 @@ class BenchmarkPlan:
         }
 
     def _revision(self) -> str | None:
-        if self.given.get("endpoint"):
+        if self.run.system.connection.endpoint:
             return None
         # Loading the config first turns a wrong model name into one error and not one per cell.
         commit: str | None = getattr(self._config, "_commit_hash", None)
@@ -158,22 +144,22 @@ class BenchmarkPlan:
         return digest_of(list(map(sha256_of, files)))
 
     def _targets(self, names: Sequence[str]) -> list[Target]:
-        request = DataRequest.parse({**self.given, "labels": self.given.get("data_labels")})
-        split = self.given.get("split")
+        request = self.run.data
         news, targets = f"crossner/{SOURCE_DOMAIN}", []
-        for dataset in datasets_with(names, split, request):
+        for dataset in datasets_with(names, request):
             is_target_domain = dataset.name.startswith("crossner/") and dataset.name != news
             source_domain = find_dataset(news, request) if is_target_domain else None
-            targets.append(Target(dataset, dataset.source(split), source_domain))
+            targets.append(Target(dataset, dataset.source(request.split), source_domain))
         return targets
 
     def _jobs(self) -> list[Job]:
         given, jobs = self.given, []
-        sizes = [at_least("train_size", size, 1) for size in given.get("train_size", ())]
+        sizes, keeps_batch_size = given.train_size or [None], "batch_size" in given.recipe.stated
         for name in self.settings:
             if self.is_llm and name != ZERO_SHOT:
                 raise InputError(
-                    f"A language model is prompted, not trained: use --setting {ZERO_SHOT}."
+                    f"A language model is prompted, not trained: use {setting('setting')} "
+                    f"{ZERO_SHOT}."
                 )
             has_source = all(target.source_domain for target in self.targets)
             if name in ("pretrain", "joint") and not has_source:
@@ -182,12 +168,10 @@ class BenchmarkPlan:
                 )
             trains = name != ZERO_SHOT or (has_source and not self.is_llm and not self._is_tagger)
             # Without training or examples, every seed would give the same run.
-            varies = trains or given.get("shots") or "seeds" in given
-            seeds = self.benchmark.first_seeds(given.get("seeds") if varies else 1)
+            varies = trains or self.run.system.prompting.shots or given.seeds
+            seeds = self.benchmark.first_seeds(given.seeds if varies else 1)
             recipe = self.recipe if trains else None
-            jobs += plan_jobs(
-                self.targets, [name], seeds, sizes or [None], recipe, "batch_size" in given
-            )
+            jobs += plan_jobs(self.targets, [name], seeds, sizes, recipe, keeps_batch_size)
         return jobs
 
     @cached_property
@@ -195,23 +179,23 @@ class BenchmarkPlan:
         require_extra("models", "This benchmark")
         from spanscore.systems import pretrained
 
-        return pretrained.load_config(self.model, take(pretrained.Loading, self.given))
+        return pretrained.load_config(self.model, self.run.system.loading)
 
     @property
     def _is_tagger(self) -> bool:
-        return "labels" in self.given or not any(
+        return bool(self.run.scoring.options.labels) or not any(
             map(is_placeholder, self._config.id2label.values())
         )
 
     def _check_options_apply(self) -> None:
         trained = {job.setting for job in self.jobs if job.recipe}
-        for name in self.given:
+        for name in self.given.written:
             applies = True
             if name in SETTING_OPTIONS:
                 applies = bool(trained & set(SETTING_OPTIONS[name]))
             elif name == "train_size":
                 applies = any(job.train_size for job in self.jobs)
-            elif name in (*RECIPE_OPTION_NAMES, "keep_models"):
+            elif name in (*_RECIPE_OPTIONS, "keep_models"):
                 applies = bool(trained) or (name == "batch_size" and self.is_llm)
             elif name == "labels":
                 applies = not trained and not self.is_llm
@@ -228,23 +212,18 @@ class BenchmarkPlan:
         trained = {job.setting for job in self.jobs if job.recipe}
         recipe = {
             name: value
-            for name, value in asdict(self.recipe).items()
+            for name, value in self.recipe.to_record().items()
             if trained & set(SETTING_OPTIONS.get(name, trained))
         }
-        chosen = _OPERATIONAL | {*RECIPE_OPTION_NAMES, "setting", "seeds", "llm", "train_size"}
-        overrides = {name: value for name, value in given.items() if name not in chosen}
-        if isinstance(overrides.get("prompt"), Path):
-            overrides["prompt"] = (
-                "#" + hashlib.sha256(read_text(given["prompt"]).encode()).hexdigest()[:12]
-            )
+        chosen = _OPERATIONAL | {*_RECIPE_OPTIONS, "setting", "seeds", "llm", "train_size"}
+        overrides = {name: value for name, value in given.written.items() if name not in chosen}
+        if isinstance(prompt := self.run.system.prompting.prompt, Path):
+            overrides["prompt"] = "#" + hashlib.sha256(read_text(prompt).encode()).hexdigest()[:12]
         overrides |= benchmark.overrides(self.recipe) if trained else {}
-        if (
-            any(job.recipe and job.setting == "joint" for job in self.jobs)
-            and "batch_size" in given
-        ):
-            overrides["batch_size"] = given["batch_size"]  # one domain has a default of its own
-        if given.get("seeds", len(benchmark.seeds)) != len(benchmark.seeds):
-            overrides["seeds"] = given["seeds"]
+        if "joint" in trained and "batch_size" in given.recipe.stated:
+            overrides["batch_size"] = self.recipe.batch_size  # one domain has a default of its own
+        if given.seeds not in (None, len(benchmark.seeds)):
+            overrides["seeds"] = given.seeds
         ours = [
             name for name in (*recipe, "seeds") if name not in (*benchmark.published, *overrides)
         ]

@@ -7,11 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from spanscore.analysis.seeds import SeedSummary
+from spanscore.errors import listing
 from spanscore.formats.records.json_values import read_json_object
 from spanscore.runs.folder import SUMMARY, RunFolder, check_format
+from spanscore.runs.record import BenchmarkCell, RunRecord
 from spanscore.runs.run import pooled_micro
 from spanscore.scoring.scores import FORMAT, figure_name
 from spanscore.tables import Cell, Table, Tabular, percent
@@ -19,15 +21,12 @@ from spanscore.training.recipes import published_figure
 
 FAILURE = "failure.json"
 
-Result = Mapping[str, Any]
 
+class Result(NamedTuple):
+    """A cell's stored scores, and its record."""
 
-@dataclass(frozen=True)
-class BenchmarkCell:
-    dataset: str
-    setting: str
-    seed: int
-    folder: str
+    scores: Mapping[str, Any]
+    record: RunRecord
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,18 +48,17 @@ class Summary(Tabular):
         unfinished = []
         for cell in cells:
             if (run := RunFolder(folder / cell.folder)).is_finished:
-                groups[cell.setting][cell.dataset][cell.seed] = run.result()
+                groups[cell.setting][cell.dataset][cell.seed] = Result(run.result(), run.record())
             else:
                 failure = run.path / FAILURE
                 error = read_json_object(failure).get("error") if failure.exists() else None
-                unfinished.append({**vars(cell), "error": error})
+                named = {key: value for key, value in vars(cell).items() if key != "benchmark"}
+                unfinished.append({**named, "error": error})
         is_standard = settings["overrides"].keys() <= {"seeds"}
         rows, means = [], []
         for setting, datasets in groups.items():
             for dataset, seeds in datasets.items():
-                is_same = is_standard and not any(
-                    r["run"]["data"].get("modified") for r in seeds.values()
-                )
+                is_same = is_standard and not any(r.record.data.is_modified for r in seeds.values())
                 published = (
                     published_figure(settings["model"], dataset, setting) if is_same else None
                 )
@@ -98,11 +96,8 @@ class Summary(Tabular):
             if values["ours"]
             else []
         )
-        notes += [
-            f"{r['dataset']}: epoch selected on {r['selected_on']}"
-            for r in rows
-            if "held out" in (r["selected_on"] or "")
-        ]
+        if selections := dict.fromkeys(row["selected_on"] for row in rows if row["selected_on"]):
+            notes.append(f"Epochs were selected on: {listing(selections, 8)}")
         notes += [
             f"Published for {r['dataset']}, {r['setting']}: {r['published']}"
             for r in rows
@@ -137,11 +132,12 @@ def _spread(values: Sequence[float]) -> dict[str, Any]:
 
 
 def _figures(result: Result) -> dict[str, float]:
-    figures = dict(result.get("also", {}))
-    if "taxonomy" in result["run"]["scoring"] or result["main"]["name"] != "micro_f1":
-        figures = {f"{name}_f1": result[name]["f1"] for name in ("micro", "macro")} | figures
-        del figures[result["main"]["name"]]
-    seen = result["run"].get("seen") or {}
+    scores, record = result
+    figures = dict(scores.get("also", {}))
+    if record.scoring.taxonomy or scores["main"]["name"] != "micro_f1":
+        figures = {f"{name}_f1": scores[name]["f1"] for name in ("micro", "macro")} | figures
+        del figures[scores["main"]["name"]]
+    seen = record.seen or {}
     return figures | {name: value for name, value in seen.items() if value is not None}
 
 
@@ -153,12 +149,14 @@ def _over_seeds(seeds: Mapping[int, Result]) -> dict[str, Any]:
         return {name: _spread([own[name] for own in named if name in own]) for name in names}
 
     return {
-        "main": results[0]["main"]["name"],
+        "main": results[0].scores["main"]["name"],
         "seeds": list(seeds),
-        **_spread([result["main"]["value"] for result in results]),
+        **_spread([result.scores["main"]["value"] for result in results]),
         "also": by_name(list(map(_figures, results))),
-        "per_type": by_name([{n: s["f1"] for n, s in r["per_type"].items()} for r in results]),
-        "selected_on": results[0]["run"].get("training", {}).get("selected_on"),
+        "per_type": by_name(
+            [{n: s["f1"] for n, s in r.scores["per_type"].items()} for r in results]
+        ),
+        "selected_on": results[0].record.selected_on,
     }
 
 
@@ -168,11 +166,11 @@ def _over_datasets(
     """Means are taken within each seed first, so that their standard error is over seeds too."""
 
     def pooled_f1(results: Sequence[Result]) -> float:
-        return pooled_micro([result["micro"] for result in results]).f1
+        return pooled_micro([result.scores["micro"] for result in results]).f1
 
     def rows(name: str, members: Sequence[Mapping[int, Result]]) -> list[dict[str, Any]]:
         by_seed = [[member[seed] for member in members] for seed in members[0]]
-        mean = [fmean(result["main"]["value"] for result in results) for results in by_seed]
+        mean = [fmean(result.scores["main"]["value"] for result in results) for results in by_seed]
         return [
             {"dataset": f"mean of {name}", "setting": setting, **_spread(mean)},
             {
@@ -184,7 +182,7 @@ def _over_datasets(
 
     languages = defaultdict(list)
     for seeds in datasets.values():
-        languages[next(iter(seeds.values()))["run"]["data"].get("language")].append(seeds)
+        languages[next(iter(seeds.values())).record.data.language].append(seeds)
     groups = {name: own for name, own in languages.items() if name and 1 < len(own) < len(datasets)}
     groups[f"all {len(datasets)}"] = list(datasets.values())
     return [row for name, members in groups.items() for row in rows(name, members)]

@@ -1,6 +1,6 @@
 """`spanscore benchmark`."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -8,51 +8,20 @@ import typer
 
 from spanscore.benchmarks.execution import BenchmarkRun
 from spanscore.benchmarks.plan import BenchmarkPlan
-from spanscore.cli import flags
-from spanscore.cli.console import output_format, say, show
+from spanscore.benchmarks.settings import BenchmarkSettings
+from spanscore.cli.console import Output, say, show
+from spanscore.cli.flags import Given, with_flags
 from spanscore.errors import IncompleteRunError, InputError, counted
+from spanscore.runner.settings import RUN
+from spanscore.training.recipes import SETTING_OPTIONS, Recipe
 
 
-def _sizes(values: Sequence[str]) -> list[int]:
-    if not all(map(str.isdecimal, sizes := flags.names(values))):
-        raise InputError(f"--train-size takes numbers such as 10,25,40, not {','.join(sizes)}.")
-    return list(dict.fromkeys(map(int, sizes)))
-
-
-_PROTOCOL = flags.Group(
-    "Protocol",
-    [
-        flags.Flag(
-            "setting",
-            list[str],
-            "One or more settings; docs/protocols.md lists them.",
-            "LIST",
-            flags.names,
-        ),
-        flags.Flag("seeds", int, "How many seeds.", "N"),
-        flags.Flag(
-            "train_size", list[str], "Few-shot: the first N training sentences.", "LIST", _sizes
-        ),
-        flags.Flag("source_epochs", int, "pretrain: epochs on the source domain.", "N"),
-        flags.Flag("upsample", int, "joint: how often the target data is repeated.", "N"),
-        flags.Flag("language_cap", int, "multilingual: the most sentences per language.", "N"),
-        flags.Flag("share", float, "Reductions: the share that is kept."),
-        flags.Flag("keep_models", bool, "Save each trained model in its cell's folder."),
-    ],
-)
-
-
-@flags.with_flags(
-    _PROTOCOL,
-    flags.RECIPE,
-    flags.DATA,
-    flags.FILES.without("labels"),
-    flags.MODEL,
-    flags.RUN_LABELS,
-    flags.LLM.without("batch_size"),
-    flags.SCORING.without("scheme", "scheme_references", "suffix", "ignore"),
-    flags.GENERATED.without("known_types"),
-    flags.OUTPUT,
+@with_flags(
+    BenchmarkSettings.group(),
+    Recipe.group().only(*SETTING_OPTIONS).titled(BenchmarkSettings.TITLE),
+    Recipe.group(),
+    *(group.without("scheme", "scheme_references", "suffix", "ignore") for group in RUN),
+    Output.group(),
 )
 def benchmark(
     names: Annotated[list[str], typer.Argument(help="Datasets, or folders of split files.")],
@@ -62,13 +31,19 @@ def benchmark(
         bool, typer.Option("--dry-run", help="List the cells, and run none.")
     ] = False,
     *,
-    given: flags.Given,
+    given: Given,
 ) -> None:
-    """Run a benchmark's whole protocol over its datasets, settings and seeds."""
-    name = output_format(given)
+    """Run a benchmark's whole protocol over its datasets, settings and seeds.
+
+    spanscore benchmark crossner --model bert-base-cased --dry-run
+    spanscore benchmark crossner/ai --model bert-base-cased --seeds 1 --out results/ai
+    """
+    name = Output.parse(given).name()
+    written = {key: value for key, value in given.items() if key not in Output.group().names}
+    settings = replace(BenchmarkSettings.parse({**given, "progress": True}), written=written)
     if out is None and not dry_run:
         raise InputError("Pass --out DIR, the folder for the results.")
-    plan = BenchmarkPlan(names, model, out or Path(), {**given, "progress": True})
+    plan = BenchmarkPlan(names, model, out or Path(), settings)
     if dry_run:
         table = plan.dry_run()
         show([table], [dict(zip(table.columns, row, strict=True)) for row in table.rows], name)

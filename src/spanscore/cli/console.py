@@ -4,35 +4,47 @@ from __future__ import annotations
 
 import io
 import json
-import re
+import logging
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
-from spanscore.cli.flags import Given
-from spanscore.errors import InputError, SpanscoreWarning, choose
-from spanscore.formats.reading import notices_to
+from spanscore.errors import (
+    InputError,
+    SpanscoreWarning,
+    as_flag,
+    choose,
+    notices_to,
+    options_spelt,
+)
 from spanscore.report.documents import TABLE_FORMATS
+from spanscore.settings import SWITCH, TEXT, Settings, option
 from spanscore.tables import Table, printable
 
-# Messages name an option as Python and the command spell it; here only the flag is of use.
-_BOTH_SPELLINGS = re.compile(r"\b\w+=(?:'[^']*'|True|\{[^}]*\})? \((--[^()]*)\)")
+
+@dataclass(frozen=True)
+class Output(Settings):
+    TITLE = "Output"
+
+    format: str | None = option(
+        None,
+        TEXT,
+        "table (default), markdown, latex, csv, json; for scores also conlleval, model-index.",
+    )
+    json: bool = option(False, SWITCH, "The same as --format json.")
+
+    def name(self, *others: str) -> str:
+        if self.json and self.format not in (None, "json"):
+            raise InputError(f"--json and --format {self.format} conflict. Pass one of the two.")
+        name = self.format or ("json" if self.json else "table")
+        return choose("format", name, [*TABLE_FORMATS, "json", *others])
 
 
 def say(message: str, kind: str = "") -> None:
-    print(kind + printable(_BOTH_SPELLINGS.sub(r"\1", message)), file=sys.stderr, flush=True)
-
-
-def output_format(given: Given, *others: str) -> str:
-    """Takes the format's flags out of `given`."""
-    name, is_json = given.pop("format", None), given.pop("json", None)
-    if is_json and name not in (None, "json"):
-        raise InputError(f"--json and --format {name} conflict. Pass one of the two.")
-    return choose(
-        "format", name or ("json" if is_json else "table"), [*TABLE_FORMATS, "json", *others]
-    )
+    print(kind + printable(message), file=sys.stderr, flush=True)
 
 
 def show(tables: Sequence[Table], values: Sequence[Any], name: str) -> None:
@@ -50,9 +62,9 @@ def reporting() -> Iterator[None]:
             said.add(message)
             say(message, kind)
 
-    def say_notice(message: str) -> None:
+    def say_notice(notice: logging.LogRecord) -> None:
         # Each training reports its epochs, and two of them can say the same.
-        (say if message.startswith("epoch") else say_once)(message)
+        (say if hasattr(notice, "repeats") else say_once)(notice.getMessage())
 
     def show_warning(message: Any, category: type[Warning], *place: Any, **details: Any) -> None:
         if issubclass(category, SpanscoreWarning):
@@ -63,7 +75,7 @@ def reporting() -> Iterator[None]:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     usual = warnings.showwarning
-    with warnings.catch_warnings(), notices_to(say_notice):
+    with warnings.catch_warnings(), notices_to(say_notice), options_spelt(as_flag):
         warnings.simplefilter("always", SpanscoreWarning)
         warnings.showwarning = show_warning
         yield

@@ -1,5 +1,6 @@
 """`spanscore data`."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -7,27 +8,23 @@ import typer
 
 from spanscore.analysis.transforms import DEFAULT_SHARE, TRANSFORMS, transform
 from spanscore.annotation.corpus import Corpus
-from spanscore.annotation.schemes import scheme_name
-from spanscore.cli import flags
-from spanscore.cli.console import output_format, say, show
-from spanscore.corpora.catalogue import (
-    CATALOGUE,
-    DataRequest,
-    find_dataset,
-    find_datasets,
-    find_sources,
-)
+from spanscore.cli.console import Output, say, show
+from spanscore.cli.flags import Given, with_flags
+from spanscore.corpora.catalogue import CATALOGUE, find_dataset, find_datasets, find_sources
 from spanscore.corpora.inspection import (
     ill_formed_tags,
     statistics_of,
     statistics_tables,
     well_formed,
 )
+from spanscore.corpora.request import DATASET, DataRequest
 from spanscore.corpora.source import SPLITS
 from spanscore.errors import InputError, counted, listing, warn
+from spanscore.formats.reading import ReadOptions
 from spanscore.formats.writing import FORMATS, write_corpus
 from spanscore.protocols.protocol import PROTOCOLS
-from spanscore.scoring.options import Options
+from spanscore.scoring.options import REPAIRS, SCHEME, Options
+from spanscore.settings import SWITCH, Settings, one_of, option
 from spanscore.tables import Table, printable
 from spanscore.training.data import flat_sentences
 
@@ -35,17 +32,37 @@ Data = Annotated[str, typer.Argument(help="A dataset, a file, a brat folder or h
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is at OUT.")]
 To = Annotated[str | None, typer.Option(help=f"{', '.join(FORMATS)}. Default: by OUT's ending.")]
 
-_TAGS = flags.SCORING.only("scheme", "suffix", "ignore")
+_DATA = (*DATASET, ReadOptions.group())
+_TAGS = Options.group().only("scheme", "suffix", "ignore").titled("Tags")
 
 
-@flags.with_flags(flags.DATA.only("data_dir", "ontology"), flags.OUTPUT)
+@dataclass(frozen=True)
+class Conversion(Settings):
+    TITLE = "Tags"
+    SHOWS_DEFAULTS = False
+
+    scheme: str = option("auto", SCHEME, "The scheme to write; unless set, IOB2 or spans.")
+    from_scheme: str = option("auto", SCHEME, "The scheme of DATA.")
+    repair: str = option(
+        "conlleval", one_of(REPAIRS), "For ill-formed tags in DATA; conlleval unless set."
+    )
+    lossy: bool = option(
+        False, SWITCH, "Allow dropping nested mentions, or merging neighbours in IO."
+    )
+
+
+@with_flags(*(group.only("data_dir", "ontology") for group in DATASET), Output.group())
 def list_data(
     name: Annotated[str | None, typer.Argument(help="A dataset whose corpora to list.")] = None,
     *,
-    given: flags.Given,
+    given: Given,
 ) -> None:
-    """List the datasets, or the corpora and splits of one."""
-    form = output_format(given)
+    """List the datasets, or the corpora and splits of one.
+
+    spanscore data list
+    spanscore data list crossner
+    """
+    form = Output.parse(given).name()
     if name is None:
         columns = ["name", "configs", "main score", "licence"]
         rows = [
@@ -64,20 +81,28 @@ def list_data(
     show([Table(columns, rows)], [dict(zip(columns, row, strict=True)) for row in rows], form)
 
 
-@flags.with_flags(flags.DATA, flags.FILES, _TAGS, flags.OUTPUT)
-def stats_data(data: Data, *, given: flags.Given) -> None:
-    """Count sentences, tokens and mentions."""
-    form, request = output_format(given), DataRequest.parse(given)
-    sources = find_sources([data], given.get("split"), request)
+@with_flags(*_DATA, _TAGS, Output.group())
+def stats_data(data: Data, *, given: Given) -> None:
+    """Count sentences, tokens and mentions.
+
+    spanscore data stats crossner/ai --split train
+    spanscore data stats annotations.jsonl --json
+    """
+    form, request = Output.parse(given).name(), DataRequest.parse(given)
+    sources = find_sources([data], request)
     values = [statistics_of(source, _tag_options(given), request) for source in sources]
     show([table for value in values for table in statistics_tables(value)], values, form)
 
 
-@flags.with_flags(flags.DATA, flags.FILES, _TAGS, flags.OUTPUT.only("json"))
-def validate_data(data: Data, *, given: flags.Given) -> None:
-    """List every ill-formed tag with its line. Exits with 2 if there is one."""
-    form, found = output_format(given), 0
-    for source in find_sources([data], given.get("split"), DataRequest.parse(given)):
+@with_flags(_TAGS, *_DATA, Output.group().only("json"))
+def validate_data(data: Data, *, given: Given) -> None:
+    """List every ill-formed tag with its line. Exits with 2 if there is one.
+
+    spanscore data validate train.conll
+    spanscore data validate train.conll --scheme IOBES
+    """
+    form, found = Output.parse(given).name(), 0
+    for source in find_sources([data], DataRequest.parse(given)):
         problems = list(ill_formed_tags(source, _tag_options(given)))
         found += len(problems)
         if form == "json":
@@ -90,46 +115,30 @@ def validate_data(data: Data, *, given: flags.Given) -> None:
         )
 
 
-@flags.with_flags(
-    flags.Group(
-        "Tags",
-        [
-            flags.Flag(
-                "scheme", str, "The scheme to write. Default: IOB2, or spans in JSON and Parquet."
-            ),
-            flags.Flag("from_scheme", str, "The scheme of DATA. Default: auto."),
-            flags.Flag(
-                "repair", str, "For ill-formed tags in DATA: conlleval (default), discard or error."
-            ),
-            flags.Flag(
-                "lossy", bool, "Allow dropping nested mentions, or merging neighbours in IO."
-            ),
-        ],
-    ),
-    flags.DATA,
-    flags.FILES,
-)
+@with_flags(Conversion.group(), *_DATA)
 def convert_data(
     data: Data,
     out: Annotated[Path, typer.Argument(help="The file to write.")],
     to: To = None,
     overwrite: Overwrite = False,
     *,
-    given: flags.Given,
+    given: Given,
 ) -> None:
-    """Write data in another format or tag scheme."""
+    """Write data in another format or tag scheme.
+
+    spanscore data convert brat-folder corpus.jsonl
+    spanscore data convert train.conll train.bioes --scheme IOBES
+    """
     _check_free(out, overwrite)
-    scheme = scheme_name(given.get("scheme", "auto"))
-    source = find_dataset(data, DataRequest.parse(given)).source(given.get("split"))
-    options = Options.parse(
-        {"scheme": given.get("from_scheme"), "repair_references": given.get("repair")}
-    )
+    how, request = Conversion.parse(given), DataRequest.parse(given)
+    source = find_dataset(data, request).source(request.split)
+    options = Options().stating(scheme=how.from_scheme, repair_references=how.repair)
     corpus = well_formed(source, options)
-    write_corpus(corpus, out, to, None if scheme == "auto" else scheme, bool(given.get("lossy")))
+    write_corpus(corpus, out, to, None if how.scheme == "auto" else how.scheme, how.lossy)
     say(f"Wrote {counted(len(corpus), 'sentence')} to {out}")
 
 
-@flags.with_flags(flags.DATA.without("split"), flags.FILES)
+@with_flags(*(group.without("split") for group in _DATA))
 def transform_data(
     data: Annotated[
         str, typer.Argument(help="A dataset, a folder of split files, or a training file.")
@@ -141,9 +150,13 @@ def transform_data(
     to: Annotated[str, typer.Option(help=", ".join(FORMATS))] = "jsonl",
     overwrite: Overwrite = False,
     *,
-    given: flags.Given,
+    given: Given,
 ) -> None:
-    """Apply a randomization test to every split of a corpus."""
+    """Apply a randomization test to every split of a corpus.
+
+    spanscore data transform demo permuted --transform name-permutation
+    spanscore data transform corpus-folder half --transform context-reduction --share 0.5
+    """
     dataset = find_dataset(data, DataRequest.parse(given))
     splits = {split or "train": flat_sentences(dataset.source(split)) for split in dataset.openers}
     paths = {split: out / f"{split}.{to}" for split in (*SPLITS, *splits)}
@@ -156,10 +169,8 @@ def transform_data(
     say(f"Wrote {', '.join(splits)} to {out}")
 
 
-def _tag_options(given: flags.Given) -> Options:
-    return Options.parse(
-        {name: given[name] for name in ("scheme", "suffix", "ignore") if name in given}
-    )
+def _tag_options(given: Given) -> Options:
+    return Options.parse(given).without("labels")  # the reader has applied them
 
 
 def _check_free(path: Path, overwrite: bool) -> None:

@@ -21,6 +21,23 @@ _COMMANDS = ("run", "score", "compare", "train", "benchmark", "report", "app", "
 _DATA_COMMANDS = ("list", "stats", "validate", "convert", "transform")
 
 
+class _PlainSwitches:
+    def get_params(self, context: Any) -> list[Any]:
+        """A switch takes no value, so its help shows no type."""
+        parameters: list[Any] = super().get_params(context)  # type: ignore[misc]
+        for switch in (own for own in parameters if getattr(own, "is_flag", False)):
+            switch.metavar = ""
+        return parameters
+
+
+class Command(_PlainSwitches, typer.core.TyperCommand):
+    pass
+
+
+class _Commands(_PlainSwitches, typer.core.TyperGroup):
+    pass
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     for name in ("HF_HUB_DISABLE_TELEMETRY", "TRANSFORMERS_NO_ADVISORY_WARNINGS"):
@@ -32,17 +49,23 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def build_app(only: str | None = None) -> typer.Typer:
     """With the name of a command, only that one is imported, which keeps start-up short."""
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        cls=_Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False
+    )
     app.callback()(_root)
     for name in [only] if only in _COMMANDS else _COMMANDS:
         module = importlib.import_module(f"spanscore.cli.{name}")
         if name == "data":
-            group = typer.Typer(no_args_is_help=True, help="List, check and convert data.")
+            group = typer.Typer(
+                cls=_Commands, no_args_is_help=True, help="List, check and convert data."
+            )
             for subcommand in _DATA_COMMANDS:
-                group.command(subcommand)(guarded(getattr(module, f"{subcommand}_data")))
+                group.command(subcommand, cls=Command)(
+                    guarded(getattr(module, f"{subcommand}_data"))
+                )
             app.add_typer(group, name=name)
         else:
-            app.command(name)(guarded(getattr(module, str(name))))
+            app.command(name, cls=Command)(guarded(getattr(module, str(name))))
     return app
 
 

@@ -5,14 +5,21 @@ from typing import Annotated
 
 import typer
 
-from spanscore.cli import flags
+from spanscore.analysis.resampling import Sampling
 from spanscore.cli.console import say
-from spanscore.cli.inputs import is_run_folder, rescore_folders, score_files
+from spanscore.cli.flags import Given, with_flags
 from spanscore.errors import InputError
 from spanscore.formats.atomic import write_text
+from spanscore.runs.inputs import is_run_folder, rescore_folders, score_files
+from spanscore.runs.settings import INPUTS, ScoreSettings
 
 
-@flags.with_flags(*flags.STORED_PREDICTIONS, flags.ANALYSIS.only("train", "resamples", "seed"))
+@with_flags(
+    ScoreSettings.group(),
+    Sampling.group().explained("resamples", "Resamples for intervals. Default: 1000."),
+    Sampling.group(),
+    *INPUTS,
+)
 def report(
     inputs: Annotated[
         list[str],
@@ -20,11 +27,16 @@ def report(
     ],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write.")],
     *,
-    given: flags.Given,
+    given: Given,
 ) -> None:
-    """Write one self-contained HTML report with an error browser."""
+    """Write one self-contained HTML report with an error browser.
+
+    spanscore report runs/bert runs/roberta --out report.html
+    spanscore report gold.conll predicted.conll --out report.html
+    """
     from spanscore.report.html_report import render_report
 
+    settings, sampling = ScoreSettings.parse(given), Sampling.parse(given)
     if out.is_dir() or any(Path(name).resolve() == out.resolve() for name in inputs):
         raise InputError(f"{out} is a folder or one of the inputs. Give --out a new .html file.")
     if is_run_folder(inputs[0]):
@@ -33,8 +45,8 @@ def report(
                 raise InputError(
                     f"{name} is not a run folder. With files of predictions, name DATA first."
                 )
-        runs = rescore_folders(inputs, given, keep_text=False, skip_unfinished=True)
+        runs = rescore_folders(inputs, settings, keep_text=False, skip_unfinished=True)
     else:
-        runs = score_files(inputs[0], inputs[1:], given, keep_text=True)
-    write_text(out, render_report(runs, given.get("resamples", 1000), given.get("seed", 0)))
+        runs = score_files(inputs[0], inputs[1:], settings, keep_text=True)
+    write_text(out, render_report(runs, sampling.resamples, sampling.seed))
     say(f"Wrote {out}")

@@ -3,32 +3,61 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from spanscore.analysis.intervals import bootstrap
-from spanscore.cli.console import show
-from spanscore.cli.flags import Given
-from spanscore.errors import InputError, require_extra
+from spanscore.analysis.resampling import Sampling
+from spanscore.cli.console import Output, show
+from spanscore.errors import InputError, require_extra, setting
 from spanscore.report import exports
 from spanscore.runs.run import Run, across_datasets, is_one_system, run_table
+from spanscore.runs.settings import ScoreSettings
+from spanscore.settings import SWITCH, Settings, option
 from spanscore.tables import Table, Tabular
 
 RUN_FORMATS = {"conlleval": exports.conlleval, "model-index": exports.model_index}
-ANALYSES = ("intervals", "errors", "conventions", "cross_check")
 
 
-def check_analyses(given: Given, name: str) -> None:
-    if name in RUN_FORMATS and (asked := [flag for flag in ANALYSES if given.get(flag)]):
-        raise InputError(
-            f"--format {name} has no place for --{asked[0].replace('_', '-')}. Choose another."
-        )
-    if given.get("intervals") and given.get("resamples") == 0:
-        raise InputError("--intervals needs resamples. Leave out --resamples 0.")
-    if given.get("cross_check"):
-        require_extra("seqeval", "--cross-check")
+@dataclass(frozen=True)
+class Shown(Settings):
+    TITLE = "Analysis"
+
+    intervals: bool = option(
+        False, SWITCH, "Show an interval for every score, not only the main one."
+    )
+    errors: bool = option(
+        False, SWITCH, "Show kinds of error, the confusion matrix and frequent errors."
+    )
+    conventions: bool = option(
+        False, SWITCH, "Show the score under each convention that papers use."
+    )
+    cross_check: bool = option(False, SWITCH, "Recompute the score with seqeval, and show both.")
+    sampling: Sampling = Sampling()
+    output: Output = Output()
+
+    @property
+    def format(self) -> str:
+        return self.output.name(*RUN_FORMATS)
+
+    def completed(self) -> Shown:
+        if self.format in RUN_FORMATS and self.stated:
+            raise InputError(
+                f"--format {self.format} has no place for {setting(min(self.stated))}. Choose "
+                "another."
+            )
+        if self.intervals and not self.sampling.resamples:
+            raise InputError("--intervals needs resamples. Leave out --resamples 0.")
+        if self.cross_check:
+            require_extra("seqeval", "--cross-check")
+        return self
 
 
-def show_runs(runs: Sequence[Run], given: Given, name: str) -> None:
+ANALYSIS = (Shown.group(), ScoreSettings.group(), Sampling.group(), Output.group())
+
+
+def show_runs(runs: Sequence[Run], shown: Shown, knows_training: bool = False) -> None:
+    name, sampling = shown.format, shown.sampling
     if name in RUN_FORMATS:
         print(RUN_FORMATS[name](runs))
         return
@@ -36,42 +65,34 @@ def show_runs(runs: Sequence[Run], given: Given, name: str) -> None:
     values = []
     for run in runs:
         intervals = None
-        if resamples := given.get("resamples", 1000):
-            every = bool(given.get("intervals"))
+        if resamples := sampling.resamples:
             intervals = bootstrap(
-                run.scores, resamples, given.get("seed", 0), run.documents, not every
+                run.scores, resamples, sampling.seed, run.documents, not shown.intervals
             )
-        analyses = _analyses(run, given)
+        analyses, record = _analyses(run, shown, knows_training), run._record
         tables.append(run_table(run, intervals))
-        tables += intervals.tables() if intervals and given.get("intervals") else []
+        tables += intervals.tables() if intervals and shown.intervals else []
         tables += [table for analysis in analyses.values() for table in analysis.tables()]
-        value = {
-            **run.scores.to_dict(),
-            "dataset": run.dataset,
-            "split": run.record["data"].get("split"),
-        }
+        value = {**run.scores.to_dict(), "dataset": run.dataset, "split": record.data.split}
         value |= {"model": run.model} if len(runs) > 1 else {}
-        if cell := run.record.get("cell"):
-            value |= {"setting": cell["setting"], "seed": cell["seed"]}
+        value |= {"setting": record.cell.setting, "seed": record.cell.seed} if record.cell else {}
         value |= {"intervals": intervals.to_dict()} if intervals else {}
-        value |= (
-            {"shared_types": run.record["shared_types"]} if run.record.get("shared_types") else {}
-        )
+        value |= {"shared_types": asdict(record.shared_types)} if record.shared_types else {}
         values.append(value | {key: analysis.to_dict() for key, analysis in analyses.items()})
     if len(runs) > 1 and is_one_system(runs):
         tables.append(across_datasets(runs))
     show(tables, values, name)
 
 
-def _analyses(run: Run, given: Given) -> dict[str, Any]:
+def _analyses(run: Run, shown: Shown, knows_training: bool) -> dict[str, Any]:
     found: dict[str, Tabular] = {}
-    if given.get("errors") or ("train" in given and not given.get("shots")):
+    if shown.errors or knows_training:
         found["errors"] = run.errors()
-    if given.get("conventions"):
+    if shown.conventions:
         from spanscore.protocols.conventions import under_conventions
 
         found["conventions"] = under_conventions(run._evaluation)
-    if given.get("cross_check"):
+    if shown.cross_check:
         from spanscore.protocols.cross_check import cross_check
 
         found["cross_check"] = cross_check(run._evaluation)

@@ -7,24 +7,15 @@ from typing import Annotated
 
 import typer
 
-from spanscore.cli import flags
-from spanscore.cli.console import output_format, say
-from spanscore.cli.results import ANALYSES, RUN_FORMATS, check_analyses, show_runs
+from spanscore.cli.console import say
+from spanscore.cli.flags import Given, with_flags
+from spanscore.cli.results import ANALYSIS, Shown, show_runs
 from spanscore.runner.all_sources import folder_name, run_each
+from spanscore.runner.settings import RUN, RunSettings
 from spanscore.systems.processes import Processes
 
 
-@flags.with_flags(
-    flags.DATA,
-    flags.FILES.without("labels"),
-    flags.MODEL,
-    flags.RUN_LABELS,
-    flags.LLM,
-    flags.SCORING,
-    flags.GENERATED.without("known_types"),
-    flags.ANALYSIS,
-    flags.OUTPUT,
-)
+@with_flags(RunSettings.group().only("overwrite"), *RUN, *ANALYSIS)
 def run(
     model: Annotated[str, typer.Argument(help="A Hub name or a model folder.")],
     data: Annotated[list[str], typer.Argument(help="Datasets, files or hf:owner/name.")],
@@ -32,26 +23,27 @@ def run(
         Path | None,
         typer.Option(metavar="DIR", help="The run folder. Default: a new one in runs/."),
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a run in --out.")] = False,
     *,
-    given: flags.Given,
+    given: Given,
 ) -> None:
-    """Run a model on data, score it, and save the run."""
-    name = output_format(given, *RUN_FORMATS)
-    check_analyses(given, name)
+    """Run a model on data, score it, and save the run.
+
+    spanscore run dslim/bert-base-NER demo
+    spanscore run ./my-model test.jsonl --out runs/mine
+    spanscore run my-llm crossner --endpoint http://localhost:8000/v1 --shots 3
+    """
+    shown, settings = Shown.parse(given), RunSettings.parse({**given, "progress": True})
     processes = Processes.connected()
     folder = out or processes.from_main(lambda: _new_folder(model, data))
-    options = {key: value for key, value in given.items() if key not in (*ANALYSES, "split")}
-    options |= {"overwrite": overwrite, "progress": True}
     try:
-        runs = list(run_each(model, data, given.get("split"), folder, options))
+        runs = list(run_each(model, data, folder, settings))
     except KeyboardInterrupt:
         if folder.exists():
             say(f"To resume, repeat the command with --out {folder}")
         raise
     if processes.is_main:
         say(f"Saved the run in {folder}")
-        show_runs(runs, given, name)
+        show_runs(runs, shown, settings.train is not None and not settings.system.prompting.shots)
 
 
 def _new_folder(model: str, data: list[str]) -> Path:

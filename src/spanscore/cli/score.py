@@ -4,27 +4,32 @@ from typing import Annotated
 
 import typer
 
-from spanscore.cli import flags
-from spanscore.cli.console import output_format
-from spanscore.cli.inputs import is_run_folder, rescore_folders, score_files
-from spanscore.cli.results import RUN_FORMATS, check_analyses, show_runs
+from spanscore.cli.flags import Given, with_flags
+from spanscore.cli.results import ANALYSIS, Shown, show_runs
+from spanscore.runs.inputs import is_run_folder, rescore_folders, score_files
+from spanscore.runs.settings import INPUTS, ScoreSettings
 
 
-@flags.with_flags(*flags.STORED_PREDICTIONS, flags.ANALYSIS, flags.OUTPUT)
+@with_flags(*INPUTS[:2], *ANALYSIS, *INPUTS[2:])
 def score(
     data: Annotated[str, typer.Argument(help="A dataset, a file, or a run folder to rescore.")],
     predictions: Annotated[
         str | None, typer.Argument(help="A file or a run folder. Leave out if DATA holds both.")
     ] = None,
     *,
-    given: flags.Given,
+    given: Given,
 ) -> None:
-    """Score predictions against references."""
-    name = output_format(given, *RUN_FORMATS)
-    check_analyses(given, name)
-    keep_text = "errors" in given or "train" in given
+    """Score predictions against references.
+
+    spanscore score gold.conll predicted.conll
+    spanscore score crossner/ai predicted.jsonl --errors
+    spanscore score runs/bert --match overlap
+    """
+    shown, settings = Shown.parse(given), ScoreSettings.parse(given)
+    knows_training = settings.train is not None
+    keep_text = shown.errors or knows_training
     if predictions is None and is_run_folder(data):
-        runs = rescore_folders([data], given, keep_text)
+        runs = rescore_folders([data], settings, keep_text)
     else:
-        runs = score_files(data, [] if predictions is None else [predictions], given, keep_text)
-    show_runs(runs, given, name)
+        runs = score_files(data, [] if predictions is None else [predictions], settings, keep_text)
+    show_runs(runs, shown, knows_training)

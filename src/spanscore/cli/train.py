@@ -5,49 +5,53 @@ from typing import Annotated
 
 import typer
 
-from spanscore.cli import flags
-from spanscore.cli.console import output_format, say, show
-from spanscore.cli.results import RUN_FORMATS, show_runs
+from spanscore.cli.console import Output, say, show
+from spanscore.cli.flags import Given, with_flags
+from spanscore.cli.results import RUN_FORMATS, Shown, show_runs
+from spanscore.corpora.request import DATASET
+from spanscore.formats.reading import ReadOptions
+from spanscore.protocols.protocol import ProtocolChoice
+from spanscore.runner.settings import RunSettings
+from spanscore.scoring.options import Options
 from spanscore.systems.processes import Processes
+from spanscore.systems.settings import MODEL
 from spanscore.tables import Table, percent
-from spanscore.training.model_folder import train_model
-
-_OWN = flags.Group(
-    "Options",
-    [
-        flags.Flag(
-            "validation", str, "Data that selects the epoch. Default: the dev split.", "DATA"
-        ),
-        flags.Flag("test", str, "Data to report on. Default: the test split.", "DATA"),
-        flags.Flag("seed", int, "Default: the benchmark's first seed."),
-        flags.Flag("overwrite", bool, "Replace a model in --out."),
-    ],
-)
+from spanscore.training.model_folder import TrainSettings, train_model
+from spanscore.training.recipes import SETTING_OPTIONS, Recipe
 
 
-@flags.with_flags(
-    _OWN, flags.RECIPE, flags.DATA, flags.FILES, flags.MODEL, flags.TRAINED_SCORING, flags.OUTPUT
+@with_flags(
+    TrainSettings.group(),
+    RunSettings.group().explained("overwrite", "Replace a model in --out."),
+    Recipe.group().without(*SETTING_OPTIONS),
+    *DATASET,
+    ReadOptions.group(),
+    *MODEL,
+    ProtocolChoice.group(),
+    Options.group().without("scheme", "scheme_references", "suffix", "ignore", "prediction_map"),
+    Output.group(),
 )
 def train(
     model: Annotated[str, typer.Argument(help="An encoder: a Hub name or a folder.")],
     data: Annotated[str, typer.Argument(help="A dataset, a file, or a folder of split files.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to save the model.")],
     *,
-    given: flags.Given,
+    given: Given,
 ) -> None:
-    """Fine-tune an encoder, keep its best epoch, and score it."""
-    name = output_format(given, *RUN_FORMATS)
-    record, run = train_model(model, data, out, {**given, "progress": True})
+    """Fine-tune an encoder, keep its best epoch, and score it.
+
+    spanscore train bert-base-cased crossner/ai --out models/ai
+    spanscore train roberta-base train.jsonl --test test.jsonl --epochs 5 --out models/mine
+    """
+    shown, settings = Shown.parse(given), TrainSettings.parse({**given, "progress": True})
+    record, run = train_model(model, data, out, settings)
     if not Processes.launched().is_main:
         return
     say(f"Saved the model of epoch {record['best_epoch']} in {out}")
     if run is not None:
-        show_runs([run], given, name)
+        show_runs([run], shown)
         return
     row = (record["best_epoch"], percent(max(record["dev_scores"])))
     note = f"Selected on {record['selected_on']}, so this is not a test score."
-    show(
-        [Table(["best epoch", "dev F1"], [row], notes=[note])],
-        [record],
-        "table" if name in RUN_FORMATS else name,
-    )
+    name = "table" if shown.format in RUN_FORMATS else shown.format
+    show([Table(["best epoch", "dev F1"], [row], notes=[note])], [record], name)

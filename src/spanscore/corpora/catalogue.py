@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.builtin.ace2005 import Ace2005
 from spanscore.corpora.builtin.crossner import CrossNer
 from spanscore.corpora.builtin.demo import Demo
@@ -17,44 +18,23 @@ from spanscore.corpora.builtin.klue import KlueNer
 from spanscore.corpora.builtin.multiconer2 import MultiConer2
 from spanscore.corpora.builtin.openner import OpenNer
 from spanscore.corpora.entry import Entry
+from spanscore.corpora.request import CorpusOptions, DataRequest
 from spanscore.corpora.source import Source, split_name, standard_split
 from spanscore.corpora.user_data import Openers, open_hub, open_object, open_path
-from spanscore.errors import InputError, at_least, choose, listing, setting, suggestion, warn
-from spanscore.formats.reading import READ_OPTION_NAMES, ReadOptions, notices
+from spanscore.errors import (
+    InputError,
+    choose,
+    listing,
+    notices,
+    setting,
+    suggestion,
+    warn,
+)
+from spanscore.formats.reading import READ_OPTION_NAMES, ReadOptions
 
 CATALOGUE: Mapping[str, type[Entry]] = {
     entry.name: entry for entry in (CrossNer, Ace2005, OpenNer, KlueNer, MultiConer2, FewNerd, Demo)
 }
-DATASET_OPTION_NAMES = ("ontology", "level", "partition", "mentions", "boundary", "kinds")
-
-
-@dataclass(frozen=True)
-class DataRequest:
-    """Everything that says how to find and read data, apart from its name and split."""
-
-    data_dir: str | os.PathLike[str] | None = None
-    limit: int | None = None
-    options: Mapping[str, Any] = field(default_factory=dict)
-    reading: ReadOptions = field(default_factory=ReadOptions)
-
-    OPTION_NAMES = ("data_dir", "limit", *DATASET_OPTION_NAMES, *READ_OPTION_NAMES)
-
-    @classmethod
-    def parse(cls, given: Mapping[str, Any]) -> DataRequest:
-        """From those of `given` that are about data."""
-        limit = given.get("limit")
-        return cls(
-            given.get("data_dir"),
-            None if limit is None else at_least("limit", limit, 1),
-            {name: given[name] for name in DATASET_OPTION_NAMES if given.get(name) is not None},
-            ReadOptions.parse({name: given.get(name) for name in READ_OPTION_NAMES}),
-        )
-
-    def suited_to(self, data: Any) -> DataRequest:
-        """For a command's second dataset: only the options that its kind of data can take."""
-        if is_catalogued(data):
-            return replace(self, reading=ReadOptions())
-        return replace(self, data_dir=None, options={})
 
 
 @dataclass(frozen=True)
@@ -78,7 +58,8 @@ class Dataset:
             if self.refuse:
                 raise self.refuse(split_name(chosen or ""))
             raise InputError(
-                f"{self.name} has no {chosen} split. Give --split one of {listing(self.openers)}."
+                f"{self.name} has no {chosen} split. Give {setting('split')} one of "
+                f"{listing(self.openers)}."
             )
         if split is None and chosen == "validation":
             notices.info(f"{self.name} has no public test set, so this is its validation split.")
@@ -86,6 +67,10 @@ class Dataset:
 
     def training_source(self) -> Source:
         return self.source(None if self.has(None) else "train")
+
+    def training_corpus(self) -> Corpus:
+        """All of it: a limit is for the data that is scored."""
+        return replace(self, limit=None).training_source().whole()
 
 
 def is_catalogued(data: Any) -> bool:
@@ -109,16 +94,16 @@ def find_datasets(data: Any, request: DataRequest) -> list[Dataset]:
             "`spanscore data list` names the datasets; for one on the Hub, write hf:owner/name."
         )
     # For users' data, `level` is a matter of scoring and `data_dir` would be ignored.
-    for option, value in {"data_dir": request.data_dir, **request.options}.items():
-        if value is not None and option != "level":
-            raise InputError(f"{setting(option)} applies to named datasets, not to {name}.")
+    for option in sorted((request.stated & {"data_dir"} | request.options.stated) - {"level"}):
+        raise InputError(f"{setting(option)} applies to named datasets, not to {name}.")
     default = next((s for s in (None, "test", "validation") if s in openers), "test")
     return [Dataset(name, openers, default, request.limit)]
 
 
-def datasets_with(names: Sequence[Any], split: str | None, request: DataRequest) -> list[Dataset]:
+def datasets_with(names: Sequence[Any], request: DataRequest) -> list[Dataset]:
     """The distinct datasets of several names. Among one name's many, some may lack the split."""
     found: dict[str, Dataset] = {}
+    split = request.split
     for name in names:
         datasets = find_datasets(name, request)
         having = [d for d in datasets if d.has(standard_split(split) if split else d.default_split)]
@@ -131,8 +116,8 @@ def datasets_with(names: Sequence[Any], split: str | None, request: DataRequest)
     return list(found.values())
 
 
-def find_sources(names: Sequence[Any], split: str | None, request: DataRequest) -> list[Source]:
-    return [dataset.source(split) for dataset in datasets_with(names, split, request)]
+def find_sources(names: Sequence[Any], request: DataRequest) -> list[Source]:
+    return [dataset.source(request.split) for dataset in datasets_with(names, request)]
 
 
 def find_dataset(data: Any, request: DataRequest) -> Dataset:
@@ -145,8 +130,15 @@ def find_dataset(data: Any, request: DataRequest) -> Dataset:
     return datasets[0]
 
 
-def open_entry(name: str, data_dir: Any = None, **options: Any) -> Entry:
-    return CATALOGUE[choose("dataset", name, CATALOGUE)](data_dir, **options)
+def second_dataset(data: Any, request: DataRequest) -> Dataset:
+    """Training or validation data, with only the options that its kind of data can take."""
+    if is_catalogued(data):
+        return find_dataset(data, replace(request, reading=ReadOptions()))
+    return find_dataset(data, replace(request.without("data_dir"), options=CorpusOptions()))
+
+
+def open_entry(name: str, request: DataRequest = DataRequest()) -> Entry:
+    return CATALOGUE[choose("dataset", name, CATALOGUE)](request.data_dir, request.options)
 
 
 def _catalogued(data: str, request: DataRequest) -> list[Dataset]:
@@ -154,7 +146,7 @@ def _catalogued(data: str, request: DataRequest) -> list[Dataset]:
     for option in READ_OPTION_NAMES:
         if getattr(request.reading, option) and option not in ("labels", "encoding", "offsets"):
             raise InputError(f"{setting(option)} applies to files, not to the dataset {name}.")
-    entry = open_entry(name, request.data_dir, **request.options)
+    entry = open_entry(name, request)
     try:
         configs = entry.select(config or None)
     except InputError as error:

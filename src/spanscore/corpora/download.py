@@ -13,14 +13,17 @@ from functools import cache
 from pathlib import Path
 
 from spanscore import limits
-from spanscore.errors import InputError, warn
+from spanscore.errors import InputError, notices, setting, warn
 from spanscore.formats.atomic import atomic_path, write_json
-from spanscore.formats.reading import notices
 
 RETRY_DELAYS = (0.5, 2.0, 5.0)
 _TIMEOUT_SECONDS = 30
 _TEMPORARY = (408, 429, 500, 502, 503, 504)
-_ADVICE = "Check the connection, or get the files yourself and pass their folder as --data-dir."
+
+
+def _advice() -> str:
+    folder = setting("data_dir")
+    return f"Check the connection, or get the files yourself and pass their folder as {folder}."
 
 
 class _Retryable(Exception):
@@ -49,7 +52,7 @@ def github_file(repository: str, commit: str, name: str, sha256: str | None) -> 
     host = os.environ.get("SPANSCORE_GITHUB_MIRROR") or "https://raw.githubusercontent.com"
     url = f"{host.rstrip('/')}/{repository}/{commit}/{name}"
     if os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
-        raise InputError(f"{url} is not in the cache, and HF_HUB_OFFLINE is set. {_ADVICE}")
+        raise InputError(f"{url} is not in the cache, and HF_HUB_OFFLINE is set. {_advice()}")
     path = writable(cache_folder(), relative.parent) / relative
     notices.info(f"Downloading {url}")
     for delay in (*RETRY_DELAYS, None):
@@ -58,7 +61,7 @@ def github_file(repository: str, commit: str, name: str, sha256: str | None) -> 
             break
         except _Retryable as error:
             if delay is None:
-                raise InputError(f"Could not download {url}: {error}. {_ADVICE}") from None
+                raise InputError(f"Could not download {url}: {error}. {_advice()}") from None
             time.sleep(delay)
     return path
 
@@ -71,7 +74,7 @@ def _fetch(url: str, path: Path, sha256: str | None) -> None:
             if response.status_code in _TEMPORARY:
                 raise _Retryable(f"the server answered {response.status_code}")
             if response.status_code != 200:
-                raise InputError(f"{url} answered {response.status_code}. {_ADVICE}")
+                raise InputError(f"{url} answered {response.status_code}. {_advice()}")
             has_end = {"content-length", "transfer-encoding"} & set(
                 map(str.lower, response.headers)
             )
@@ -82,7 +85,7 @@ def _fetch(url: str, path: Path, sha256: str | None) -> None:
                 with partial.open("wb") as stream:
                     for block in response.iter_content(2**16):
                         stream.write(block)
-                        limits.check_size(stream.tell(), limits.MAX_DOCUMENT_BYTES, url, _ADVICE)
+                        limits.check_size(stream.tell(), limits.MAX_DOCUMENT_BYTES, url, _advice())
                 if sha256 is not None and (found := sha256_of(partial)) != sha256:
                     raise _Retryable(f"its SHA-256 checksum is {found}, not {sha256}")
     except requests.RequestException as error:
@@ -130,7 +133,7 @@ def hub_file(repository: str, revision: str, name: str) -> Path:
             )
             if _is_intact(Path(path)):
                 return Path(path)
-    raise InputError(f"{name} of {repository} does not match the Hub's checksum. {_ADVICE}")
+    raise InputError(f"{name} of {repository} does not match the Hub's checksum. {_advice()}")
 
 
 def _is_intact(path: Path) -> bool:
@@ -166,4 +169,4 @@ def hub_errors(what: str) -> Iterator[None]:
         raise
     except Exception as error:  # the Hub client's errors change with its HTTP library
         cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
-        raise InputError(f"Could not get {what} from the Hub: {cause}. {_ADVICE}") from error
+        raise InputError(f"Could not get {what} from the Hub: {cause}. {_advice()}") from error

@@ -7,13 +7,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.download import sha256_of
+from spanscore.corpora.request import CorpusOptions
 from spanscore.corpora.source import SPLITS, Source
 from spanscore.corpora.taxonomies import Taxonomy
-from spanscore.errors import InputError, choose, listing, warn
+from spanscore.errors import InputError, choose, listing, setting, warn
 from spanscore.formats.files import read_file
 from spanscore.formats.reading import ReadOptions
 
@@ -37,14 +38,13 @@ class Entry:
     scheme: ClassVar[str] = "IOB2"
     revision: str = ""
 
-    def __init__(self, data_dir: str | os.PathLike[str] | None = None, **options: Any) -> None:
-        known = [*self.choices, *self.other_options]
-        self.options: dict[str, Any] = {name: values[0] for name, values in self.choices.items()}
-        for name, value in options.items():
-            if value is not None:
-                choose(f"{self.name} option", name, known)
-                values = self.choices.get(name)
-                self.options[name] = choose(name, value, values) if values else value
+    def __init__(self, data_dir: str | os.PathLike[str] | None, options: CorpusOptions) -> None:
+        for name, value in options.stated_values().items():
+            if name in self.choices:
+                choose(name, value, self.choices[name], name)
+            elif name not in self.other_options:
+                raise InputError(f"{setting(name)} is not an option of {self.name}. Leave it out.")
+        self.options = options.unless_stated(**{n: own[0] for n, own in self.choices.items()})
         self.folder = self._local_folder(data_dir)
 
     def configs(self) -> list[str]:
@@ -115,7 +115,9 @@ class Entry:
         return {name: Path(find(name) or name) for name in self.file_names(config, split)}
 
     def missing(self, config: str, split: str, available: Sequence[str]) -> InputError:
-        others = f" It has {listing(available)}; choose with --split." if available else ""
+        others = (
+            f" It has {listing(available)}; choose with {setting('split')}." if available else ""
+        )
         if self.folder is None or split not in self.public_splits:
             return InputError(f"{self.label(config)} has no public {split} split.{others}")
         expected = listing(self.file_names(config, split)) or "no file"
@@ -173,11 +175,13 @@ class Entry:
             return folder if root and folder.exists() else None
         folder = Path(data_dir).expanduser()
         if not folder.exists():
-            raise InputError(f"The data folder {folder} does not exist. Check --data-dir.")
+            raise InputError(
+                f"The data folder {folder} does not exist. Check {setting('data_dir')}."
+            )
         return folder / self.name if (folder / self.name).is_dir() else folder
 
 
-def at_level(chunks: Iterator[Corpus], taxonomy: Taxonomy, level: str) -> Iterator[Corpus]:
+def at_level(chunks: Iterator[Corpus], taxonomy: Taxonomy, level: str | None) -> Iterator[Corpus]:
     """Coarse types come from decoded fine spans; mapping tags would merge neighbours."""
     for chunk in chunks:
         yield (

@@ -14,10 +14,10 @@ from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.decoding import Chunks
 from spanscore.annotation.schemes import commonest_scheme, read_alphabet, tag_problem
 from spanscore.corpora.builtin.ace2005 import PUBLISHED_COVERAGE, PUBLISHED_MENTIONS
-from spanscore.corpora.catalogue import DataRequest, find_dataset
+from spanscore.corpora.catalogue import find_dataset
+from spanscore.corpora.request import DataRequest
 from spanscore.corpora.source import Source
-from spanscore.errors import InputError, counted, quoted, warn
-from spanscore.formats.reading import notices
+from spanscore.errors import InputError, counted, notices, quoted, warn
 from spanscore.scoring.engine import Annotation
 from spanscore.scoring.options import Options
 from spanscore.scoring.tag_input import scored_positions
@@ -116,13 +116,13 @@ def _for(source: Source, options: Options) -> Options:
 
 def _beside_published(source: Source, request: DataRequest) -> dict[str, Any]:
     options = source.options
-    is_standard = options.get("partition") == "lu-roth" and options["boundary"] == "extent"
-    if not is_standard or len(options["kinds"]) < 3 or source.limit:
+    is_standard = options.partition == "lu-roth" and options.boundary == "extent"
+    if not is_standard or len(options.kinds) < 3 or source.limit:
         return {}
     values: dict[str, Any] = {
-        "published_mentions": PUBLISHED_MENTIONS[options["mentions"]][source.split or ""]
+        "published_mentions": PUBLISHED_MENTIONS[str(options.mentions)][source.split or ""]
     }
-    if (source.split, options["mentions"]) == ("test", "outermost"):
+    if (source.split, options.mentions) == ("test", "outermost"):
         with suppress(InputError):  # a partial copy may lack the training documents
             train, test = (
                 find_dataset(source.name, request).training_source().whole(),

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from spanscore.annotation.corpus import Corpus, Sentence, first_sentences
+from spanscore.corpora.request import CorpusOptions
 from spanscore.errors import choose
 
 SPLITS = ("train", "validation", "test")
@@ -38,7 +39,7 @@ class Source:
     split: str | None
     chunks: Callable[[], Iterator[Corpus]]
     protocol: str = "none"
-    options: Mapping[str, Any] = field(default_factory=dict)
+    options: CorpusOptions = CorpusOptions()
     provenance: Mapping[str, Any] = field(default_factory=dict)
     files: Sequence[Path] = ()
     types: Sequence[str] = ()
@@ -72,6 +73,6 @@ class Source:
             "split": self.split,
             "limit": self.limit,
             "language": self.language,
-            "options": dict(self.options),
+            "options": self.options.to_record(),
             **self.provenance,
         }

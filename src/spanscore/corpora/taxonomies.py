@@ -74,7 +74,7 @@ TAXONOMIES = {
 def find_taxonomy(value: Any) -> Taxonomy:
     """From a name, a mapping of fine to coarse types, or one of coarse types to lists of fine."""
     if not isinstance(value, Mapping):
-        return TAXONOMIES[choose("taxonomy", value, TAXONOMIES)]
+        return TAXONOMIES[choose("taxonomy", value, TAXONOMIES, "taxonomy")]
     pairs = [
         pair
         for key, item in value.items()

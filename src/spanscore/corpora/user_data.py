@@ -17,6 +17,7 @@ from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.parquet import label_names
 from spanscore.formats.records.sentences import read_record_stream
 from spanscore.formats.standoff import brat
+from spanscore.scoring.tag_input import as_builtin
 
 Openers = dict[str | None, Callable[[], Source]]
 
@@ -87,6 +88,15 @@ def open_hub(name: str, reading: ReadOptions) -> Openers:
     return open_object(loaded, reading, name, {"revision": commit(), "local": False})
 
 
+def _as_json(value: Any) -> Any:
+    """A record as a file would hold it, with lists in place of tuples and arrays."""
+    if isinstance(value := as_builtin(value), Mapping):
+        return {key: _as_json(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [item if type(item) in (str, int) else _as_json(item) for item in value]
+    return value
+
+
 def open_object(
     data: Any, reading: ReadOptions, name: str = "data", provenance: Mapping[str, Any] | None = None
 ) -> Openers:
@@ -98,7 +108,7 @@ def open_object(
         if hasattr(rows, "with_format"):
             rows = rows.with_format(None)
         elif hasattr(rows, "to_dict"):
-            rows = rows.map(lambda cell: getattr(cell, "tolist", lambda: cell)()).to_dict("records")
+            rows = rows.to_dict("records")
         elif isinstance(rows, Iterator):
             rows = list(rows)
         if isinstance(rows, (str, Mapping)) or not hasattr(rows, "__iter__"):
@@ -108,7 +118,9 @@ def open_object(
             )
 
         def chunks() -> Iterator[Corpus]:
-            records = read_record_stream(enumerate(rows), name, "row", reading, names)
+            records = read_record_stream(
+                enumerate(rows if features else map(_as_json, rows)), name, "row", reading, names
+            )
             return finished(records, name, reading)
 
         return Source(name, split, chunks, provenance=provenance or {})

@@ -44,7 +44,7 @@ def format_of(path: Path, encoding: str | None = None) -> str:
         if not brat.annotation_files(path):
             raise InputError(
                 f"{path} is a folder without brat .ann files. Name one file in it or, for a "
-                "benchmark, give the dataset's name and pass the folder as --data-dir."
+                f"benchmark, give the dataset's name and pass the folder as {setting('data_dir')}."
             )
         return "brat"
     if suffix == ".ann":
@@ -147,7 +147,7 @@ def _read_lines_of_tags(path: Path, options: ReadOptions) -> Iterator[Corpus]:
         ):
             raise InputError(
                 f"{source}, line {number}: {quoted(line)} looks like generated text. "
-                "To score it, pass --output-format markup."
+                f"To score it, pass {setting('output_format', 'markup')}."
             )
     layout = detect_layout(sample, source, options)
     if layout.is_sheet:

@@ -1,27 +1,24 @@
-"""Text files as clean UTF-8, whatever their compression, encoding and line ends."""
+"""Text files as UTF-8 with line feeds, within the limits, or a message that says what is wrong."""
 
 from __future__ import annotations
 
 import codecs
 import gzip
+import io
+import json
+import re
 import zlib
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from contextlib import contextmanager, suppress
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from spanscore import limits
 from spanscore.errors import InputError, quoted, setting
 
 _BLOCK_BYTES = 2**20
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+_WIDE = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+_ASCII = re.compile(r"[\t\n\r -~]{2}")
 _BINARY = {
     b"PK\x03\x04": "a zip archive or a workbook. Unpack it, or save the sheet as CSV",
     b"\xd0\xcf\x11\xe0": "an Office document. Save it as CSV",
@@ -30,21 +27,20 @@ _BINARY = {
     b"BZh91AY": "compressed with bzip2. Unpack it, or use gzip",
     b"version https://git-lfs": "a Git LFS pointer, not the data. Run git lfs pull",
 }
-_LEGACY = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1256", "cp949", "cp932", "gb18030", "big5")
 
 
 def read_blocks(path: Path, encoding: str | None = None) -> Iterator[bytes]:
     """Whole lines, about a megabyte at a time, each ending in a line feed."""
     held: list[bytes] = []
-    held_size = lines = 0
-    for block in _with_line_feeds(_as_utf8(path, encoding)):
+    held_size = 0
+    for line, block in _decoded(path, encoding):
         cut = block.rfind(b"\n") + 1
         held_size += block.find(b"\n") if cut else len(block)
         advice = "Check that it is a text file with one token or one record per line."
-        limits.check_size(held_size, limits.MAX_LINE_BYTES, f"{path}, line {lines + 1}", advice)
+        limits.check_size(held_size, limits.MAX_LINE_BYTES, f"{path}, line {line}", advice)
         if cut:
             yield b"".join([*held, block[:cut]])
-            held, held_size, lines = [], len(block) - cut, lines + _line_count(block)
+            held, held_size = [], len(block) - cut
         held.append(block[cut:])
     if rest := b"".join(held).rstrip(b"\x1a"):  # DOS tools end a file with Ctrl-Z
         yield rest + b"\n"
@@ -57,35 +53,47 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
 
 def read_text(path: Path, encoding: str | None = None, keep_line_ends: bool = False) -> str:
     """A whole document."""
-    blocks, size = [], 0
-    source = _as_utf8(path, encoding)
-    for block in source if keep_line_ends else _with_line_feeds(source):
-        size += len(block)
-        limits.check_size(
-            size, limits.MAX_DOCUMENT_BYTES, str(path), "Use JSON Lines, or split it."
-        )
-        blocks.append(block)
-    return b"".join(blocks).decode()
+    whole, advice = bytearray(), "Use JSON Lines, or split it."
+    for _, block in _decoded(path, encoding, keep_line_ends):
+        whole += block
+        limits.check_size(len(whole), limits.MAX_DOCUMENT_BYTES, str(path), advice)
+    return whole.decode()
+
+
+def read_start(path: Path, encoding: str | None = None) -> str:
+    """Enough of a file to tell its format."""
+    return next(_decoded(path, encoding), (1, b""))[1][:4096].decode(errors="ignore")
 
 
 def decode_bytes(data: bytes, source: str) -> str:
     """A document that is already in memory, with line feeds."""
-    return b"".join(_with_line_feeds(_transcode(iter([data]), source, None))).decode()
+    name = _encoding_of(data, source, None)
+    return b"".join(block for _, block in _blocks(io.BytesIO(data), source, name, False)).decode()
 
 
 def raw_blocks(path: Path) -> Iterator[bytes]:
     """The bytes of a file, decompressed if it is gzipped."""
+    with _opened(path) as stream:
+        yield from iter(lambda: stream.read(2**20), b"")
+
+
+class _LimitedGzip(gzip.GzipFile):
+    def read(self, size: int | None = -1) -> bytes:
+        return self._checked(super().read(size))
+
+    def read1(self, size: int = -1) -> bytes:
+        return self._checked(super().read1(size))
+
+    def _checked(self, block: bytes) -> bytes:
+        limits.check_expansion(self.tell(), self.fileobj.tell(), self.name)  # type: ignore[union-attr]
+        return block
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
     try:
         with path.open("rb") as raw:
-            if raw.peek(2)[:2] != b"\x1f\x8b":
-                yield from iter(lambda: raw.read(_BLOCK_BYTES), b"")
-                return
-            size = 0
-            with gzip.GzipFile(fileobj=raw) as unpacked:
-                while block := unpacked.read(_BLOCK_BYTES):
-                    size += len(block)
-                    limits.check_expansion(size, raw.tell(), str(path))
-                    yield block
+            yield _LimitedGzip(str(path), fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(
             f"{path}: the gzip data is cut short or damaged ({error}). Get the file again."
@@ -94,109 +102,62 @@ def raw_blocks(path: Path) -> Iterator[bytes]:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
 
-def _as_utf8(path: Path, encoding: str | None) -> Iterator[bytes]:
-    # One --encoding serves all files of a command, and some of them may be UTF-8.
-    if encoding is not None and _encoding_of(b"", encoding) and _is_clearly_utf8(path):
-        encoding = None
-    return _transcode(raw_blocks(path), str(path), encoding)
+def _decoded(path: Path, named: str | None, keep_ends: bool = False) -> Iterator[tuple[int, bytes]]:
+    name = _encoding_of(next(raw_blocks(path), b""), str(path), named)
+    if name == named:  # One option serves all files of a command, and some may be UTF-8.
+        with suppress(UnicodeDecodeError):
+            if sum(not text.isascii() for text in codecs.iterdecode(raw_blocks(path), "utf-8")):
+                name = "utf-8-sig"
+    with _opened(path) as stream:
+        yield from _blocks(stream, str(path), name, keep_ends)
 
 
-def _is_clearly_utf8(path: Path) -> bool:
-    decoder, is_ascii = codecs.getincrementaldecoder("utf-8")(), True
-    try:
-        for block in chain(raw_blocks(path), [b""]):
-            is_ascii &= decoder.decode(block, final=not block).isascii()
-            if b"\0" in block:
-                return False
-    except UnicodeDecodeError:
-        return False
-    return not is_ascii
-
-
-def _transcode(blocks: Iterator[bytes], source: str, encoding: str | None) -> Iterator[bytes]:
-    first = next(blocks, b"")
-    for magic, advice in _BINARY.items():
-        if first.startswith(magic):
-            raise InputError(f"{source} is {advice}.")
-    name = _encoding_of(first, encoding)
-    decoder, lines = codecs.getincrementaldecoder(name)(), 0
-    for block in chain([first], blocks, [b""]):
-        try:
-            text = decoder.decode(block, final=not block).encode()
-        except UnicodeError as error:
-            raise _undecodable(source, name, error, lines) from None
-        if b"\0" in text:
-            line = lines + text.count(b"\n", 0, text.index(b"\0")) + 1
-            raise InputError(
-                f"{source}, line {line} has a NUL byte, so it is not {name} text. If it is text "
-                f"in another encoding, name that with {setting('encoding')}."
-            )
-        lines += _line_count(text)
-        yield text
-
-
-def _line_count(block: bytes) -> int:
-    return int(
-        np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
-    )  # bytes.count is slower
-
-
-def _encoding_of(start: bytes, given: str | None) -> str:
-    if given is not None:
-        try:
-            b"a".decode(given, "ignore")
-        except (LookupError, UnicodeError):
-            raise InputError(
-                f"Unknown encoding {quoted(given)}. Use a name such as utf-8, cp1252 or cp949."
-            ) from None
-    for mark, name in _MARKS:
-        if start.startswith(mark):
-            return name
-    if given is not None:
-        return given
-    even, odd = start[0:4096:2].count(0), start[1:4096:2].count(0)
-    if max(even, odd) > 4 * min(even, odd) + len(start[:4096]) // 32:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8"
-
-
-def _undecodable(source: str, name: str, error: UnicodeError, lines: int) -> InputError:
-    if not isinstance(error, UnicodeDecodeError):
-        return InputError(f"{source} is not {name} text. Name its {setting('encoding')}.")
-    data, start = bytes(error.object), error.start
-    line = lines + data.count(b"\n", 0, start) + 1
-    guess = _guess_encoding(data[: data.find(b"\n", start + 2**16) + 1 or None])
-    return InputError(
-        f"{source}, line {line}: the byte 0x{data[start]:02x} is not valid {name.upper()}. The "
-        f"file may be in {guess}; if so, pass {setting('encoding', guess)}, or save it as UTF-8."
+def _blocks(stream: Any, source: str, name: str, keep_ends: bool) -> Iterator[tuple[int, bytes]]:
+    """UTF-8 blocks, each with the number of the line that it starts in."""
+    text, line = io.TextIOWrapper(stream, name, "surrogateescape", newline=""), 1
+    advice = (
+        f"Save it as UTF-8, or name its code page, such as {setting('encoding', 'cp1252')} for "
+        f"Western text or {setting('encoding', 'cp1251')} for Cyrillic."
     )
+    try:
+        while block := text.read(_BLOCK_BYTES):
+            for _ in range(2):  # finish a line end
+                block += text.read(1) if block[-1] == "\r" else ""
+            if "\r" in block and not keep_ends:  # Python's csv on Windows writes CR CR LF
+                block = io.StringIO(block.replace("\r\r\n", "\n"), newline=None).read()
+            if "\0" in block:
+                line += block.count("\n", 0, block.index("\0"))
+                raise InputError(
+                    f"{source}, line {line} has a NUL byte, so it is not text. If it is text in "
+                    f"another encoding, name that with {setting('encoding')}."
+                )
+            yield line, block.encode()
+            line += block.count("\n")
+    except UnicodeEncodeError as error:
+        line, byte = line + block.count("\n", 0, error.start), ord(block[error.start]) % 256
+        name = name.removesuffix("-sig").upper()
+        raise InputError(
+            f"{source}, line {line}: the byte 0x{byte:02x} is not valid {name}. {advice}"
+        ) from None
+    except UnicodeError:
+        raise InputError(f"{source} is cut short, or is not {name} text. {advice}") from None
 
 
-def _guess_encoding(data: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    sample = b" ".join([word for word in data.split() if not word.isascii()][:2000])
-    # Western text has a few high bytes among ASCII letters; other scripts have runs of them.
-    runs = sum(a > 127 and b > 127 for a, b in pairwise(sample[: 2**16]))
-    if 4 * runs > sum(byte > 127 for byte in sample[: 2**16]):
-        if best := from_bytes(sample, cp_isolation=list(_LEGACY[1:])).best():
-            return str(best.encoding)
-    return "cp1252"
-
-
-def _with_line_feeds(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    held = b""
-    for block in blocks:
-        block = held + block
-        # A carriage return at the end may be the first half of a line end.
-        kept = max(len(block.rstrip(b"\r")), len(block) - 2)
-        block, held = block[:kept], block[kept:]
-        if b"\r" in block:
-            block = block.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        yield block
-    yield b"\n" * len(held)
-
-
-def read_start(path: Path, encoding: str | None = None) -> str:
-    """Enough of a file to tell its format."""
-    return next(_with_line_feeds(_as_utf8(path, encoding)))[:4096].decode(errors="ignore")
+def _encoding_of(start: bytes, source: str, named: str | None) -> str:
+    """A Unicode encoding is recognised. A code page is never guessed."""
+    for magic, advice in _BINARY.items():
+        if start.startswith(magic):
+            raise InputError(f"{source} is {advice}.")
+    try:
+        b"a".decode(named or "utf-8", "ignore")
+    except (LookupError, UnicodeError):
+        raise InputError(
+            f"Unknown encoding {quoted(named)}. Use a name such as utf-8, cp1252 or cp949."
+        ) from None
+    if start.startswith((codecs.BOM_UTF8, codecs.BOM_LE, codecs.BOM_BE, codecs.BOM_UTF32_BE)):
+        return json.detect_encoding(start)
+    if named is None and b"\0" in start:
+        # Tags and line ends are ASCII, which a wrong width or byte order turns into something else.
+        sample = start[:4096]
+        return max(("utf-8", *_WIDE), key=lambda n: len(_ASCII.findall(sample.decode(n, "ignore"))))
+    return named or "utf-8"

@@ -14,12 +14,12 @@ from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.annotation.encoding import encode, follows_twin, iob2_labels
 from spanscore.annotation.schemes import SCHEMES
 from spanscore.annotation.spans import Span, SpanTable
-from spanscore.errors import InputError, choose, counted, quoted, warn
+from spanscore.errors import InputError, choose, counted, notices_to, quoted, setting, warn
 from spanscore.formats.atomic import atomic_path, json_line
 from spanscore.formats.columns.layout import DOCUMENT_START
 from spanscore.formats.columns.sheets import FORMULA, OWN_HEADER
 from spanscore.formats.files import read_file
-from spanscore.formats.reading import ReadOptions, notices_to
+from spanscore.formats.reading import ReadOptions
 from spanscore.scoring.engine import Annotation
 from spanscore.scoring.options import Options
 
@@ -72,7 +72,7 @@ def _as_tags_can_hold(corpus: Corpus, scheme: str, lossy: bool) -> SpanTable:
     if losses and not lossy:
         raise InputError(
             f"Writing {corpus.source} as {scheme} tags would {' and '.join(losses)}. Write spans "
-            "to a .jsonl or .parquet file instead, or accept the loss with --lossy."
+            f"to a .jsonl or .parquet file instead, or accept the loss with {setting('lossy')}."
         )
     if losses:
         warn(f"{scheme} tags had to {' and '.join(losses)}.")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from spanscore.errors import InputError, listing, quoted
+from spanscore.errors import InputError, listing, quoted, setting
 from spanscore.formats import field_names as names
 from spanscore.formats.files import format_of
 from spanscore.formats.reading import ReadOptions
@@ -46,7 +46,7 @@ def read_outputs(path: Path, options: ReadOptions) -> tuple[list[str], list[Any]
     if isinstance(first, Mapping) and set(first) not in ({"text", "type"}, {"text", "label"}):
         raise InputError(
             f"{path}: none of its fields ({listing(first)}) is known to hold generated text. "
-            "Name the field with --prediction-column."
+            f"Name the field with {setting('prediction_column')}."
         )
     lines = list(read_lines(path, options.encoding))
     if lines[:1] == ["null"] and ".json" in path.name.lower():

@@ -3,51 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.spans import Span, SpanTable
-from spanscore.errors import InputError, choose, counted, quoted, setting, warn
+from spanscore.errors import InputError, counted, quoted, setting, warn
 from spanscore.generated.folding import fold
 from spanscore.generated.json_list import seems_to_list_mentions
-from spanscore.generated.syntax import OUTPUT_FORMATS
-from spanscore.scoring.options import Options, parse_type_names
-from spanscore.scoring.signature import names_field
-
-POLICY_OPTION_NAMES = ("output_format", "unaligned", "unknown_types", "ontology")
-POLICIES = ("penalize", "discard")
+from spanscore.generated.policy import Policy
+from spanscore.scoring.options import Options
 
 _TELLTALES = {"markup": "@@", "xml": "</entity>", "json": '"type"'}
-
-
-@dataclass(frozen=True)
-class Policy:
-    """How outputs are written, and what becomes of mentions without a place or a known type."""
-
-    output_format: str = "markup"
-    unaligned: str = "penalize"
-    unknown_types: str = "penalize"
-    ontology: tuple[str, ...] | None = None
-
-    @classmethod
-    def parse(cls, given: Mapping[str, Any]) -> Policy:
-        """From those of `given` that are about generated text."""
-        ontology = given.get("ontology")
-        return cls(
-            choose("output_format", given.get("output_format") or "markup", OUTPUT_FORMATS),
-            choose("unaligned", given.get("unaligned") or "penalize", POLICIES),
-            choose("unknown_types", given.get("unknown_types") or "penalize", POLICIES),
-            None if ontology is None else parse_type_names("ontology", ontology),
-        )
-
-    def to_record(self) -> dict[str, Any]:
-        return {**asdict(self), "ontology": None if self.ontology is None else list(self.ontology)}
-
-    def settings(self) -> tuple[tuple[str, str], ...]:
-        ontology = "open" if self.ontology is None else names_field(self.ontology)
-        return tuple({**asdict(self), "ontology": ontology}.items())
 
 
 class OutputReader:
@@ -57,7 +24,7 @@ class OutputReader:
         self.policy, self.options = policy, options
         self.tallies = Counter({"unaligned": 0, "unknown_type": 0})
         self._renames = dict(options.prediction_map)
-        self._ontology = None if policy.ontology is None else frozenset(policy.ontology)
+        self._ontology = None if policy.known_types is None else frozenset(policy.known_types)
         self._mapped_ontology = {
             options.mapped_type(n, predicted=False) for n in self._ontology or ()
         }

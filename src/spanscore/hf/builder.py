@@ -13,7 +13,8 @@ import datasets
 from spanscore._version import __version__
 from spanscore.annotation.arrays import split_rows
 from spanscore.annotation.encoding import encode, iob2_labels
-from spanscore.corpora.catalogue import DATASET_OPTION_NAMES, open_entry
+from spanscore.corpora.catalogue import open_entry
+from spanscore.corpora.request import CorpusOptions, DataRequest
 from spanscore.corpora.source import Source, split_name
 from spanscore.errors import InputError, listing
 from spanscore.formats.writing import span_records
@@ -34,8 +35,9 @@ class CorpusBuilder(datasets.GeneratorBasedBuilder):
         corpus: str | None = None,
         **arguments: Any,
     ) -> None:
-        options = {name: arguments.pop(name) for name in DATASET_OPTION_NAMES if name in arguments}
-        entry = self._entry = open_entry(corpus or self.CORPUS, data_dir, **options)
+        options = {n: arguments.pop(n) for n in CorpusOptions.group().names if n in arguments}
+        request = DataRequest.parse({**options, "data_dir": data_dir})
+        entry = self._entry = open_entry(corpus or self.CORPUS, request)
         configs = entry.select(config_name)
         if len(configs) > 1:
             raise InputError(f"Choose one config of {entry.name}: {listing(configs, 80)}.")
@@ -74,7 +76,7 @@ class CorpusBuilder(datasets.GeneratorBasedBuilder):
             "id": text,
             "document": text,
             "tokens": datasets.Sequence(text),
-            "spans": [{**span, "kind": text} if "kinds" in self._entry.options else span],
+            "spans": [{**span, "kind": text} if self._entry.options.kinds else span],
             "ner_tags": datasets.Sequence(datasets.ClassLabel(names=iob2_labels(self._types))),
         }
         entry = self._entry

@@ -7,13 +7,18 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from spanscore.corpora.catalogue import CATALOGUE, DATASET_OPTION_NAMES
+from spanscore.corpora.catalogue import CATALOGUE
 from spanscore.corpora.download import writable
+from spanscore.corpora.request import CorpusOptions
 from spanscore.corpora.source import standard_split
 from spanscore.errors import InputError, choose
 from spanscore.hf.metric_results import METRICS
+from spanscore.settings import takes
+
+if TYPE_CHECKING:
+    from spanscore._keywords import LoadDatasetKeywords, Unpack
 
 _PACKAGE = Path(__file__).parents[1]
 _SPLIT_WORD = re.compile(r"\b[A-Za-z]\w*\b(?![^\[]*\])")
@@ -41,6 +46,7 @@ def load_metric(name: str, **options: Any) -> Any:
     return next(item for item in classes if issubclass(item, Metric))(**options)
 
 
+@takes(CorpusOptions.group())
 def load_dataset(
     name: str,
     config: str | None = None,
@@ -48,11 +54,12 @@ def load_dataset(
     split: str | list[str] | None = None,
     data_dir: str | os.PathLike[str] | None = None,
     streaming: bool = False,
-    **options: Any,
+    cache_dir: str | os.PathLike[str] | None = None,
+    **options: Unpack[LoadDatasetKeywords],
 ) -> Any:
     """A corpus as a `datasets` object, with `id`, `document`, `tokens`, `spans` and `ner_tags`.
 
-    The options are the corpus's own, such as `ontology="core"`, and `cache_dir`.
+    `data_dir` is its local folder. `split`, `streaming` and `cache_dir` are as in `datasets`.
     """
     import datasets
 
@@ -63,9 +70,7 @@ def load_dataset(
     if name.startswith("hf:"):
         raise InputError(f"Load {name[3:]} with datasets.load_dataset; spanscore.run takes either.")
     choose("dataset", name, CATALOGUE)
-    cache_dir = options.pop("cache_dir", None) or writable(Path(datasets.config.HF_DATASETS_CACHE))
-    for option in options:
-        choose("option", option, DATASET_OPTION_NAMES)
+    cache_dir = cache_dir or writable(Path(datasets.config.HF_DATASETS_CACHE))
     asked = [] if split is None else split if isinstance(split, (list, tuple)) else [split]
     asked = [_SPLIT_WORD.sub(lambda word: standard_split(word[0]), str(part)) for part in asked]
     splits = list(dict.fromkeys(word for part in asked for word in _SPLIT_WORD.findall(part)))

@@ -12,8 +12,7 @@ import evaluate
 
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, choose
-from spanscore.hf.metric_results import METRICS, SPANS, TAGS, TEXTS, TOKENS
-from spanscore.scoring.options import OPTION_NAMES, Options
+from spanscore.hf.metric_results import METRICS, SPANS, TAGS, TEXTS, TOKENS, MetricSettings
 from spanscore.scoring.tag_input import (
     as_builtin,
     as_rows,
@@ -22,7 +21,6 @@ from spanscore.scoring.tag_input import (
     intern,
     with_own_names,
 )
-from spanscore.seqeval.arguments import translate
 
 _LOADING_ARGUMENTS = (
     "config_name",
@@ -61,7 +59,7 @@ class Metric(evaluate.Metric):
             raise InputError(
                 f"This metric has no config {loading['config_name']!r}. Pass options by name."
             )
-        self._check(arguments)
+        self._definition.parse(arguments)
         self._options = arguments
         self._batches: dict[str, list[Any]] = {name: [] for name in self._inputs}
         super().__init__(**loading)
@@ -97,20 +95,19 @@ class Metric(evaluate.Metric):
         inputs = {"predictions": predictions, "references": references}
         inputs |= {name: others.pop(name) for name in self._inputs if name in others}
         others.pop("tokens", None)  # evaluate.combine gives every module the inputs of all
-        options = {**self._options, **others}
-        self._check(options)
+        settings = self._definition.parse({**self._options, **others})
         if any(value is not None for value in inputs.values()):
             self.add_batch(**inputs)
         if self.num_process > 1:
             if self.writer is None:
                 self._share({name: [] for name in self._inputs})
-            return super().compute(options=options)
+            return super().compute(settings=settings)
         batches, self._batches = self._batches, {name: [] for name in self._inputs}
         if not batches["references"]:
             raise InputError("There are no sentences to score. Pass some, or call add_batch first.")
         try:
             return self._definition.compute(
-                options, **{name: _joined(parts) for name, parts in batches.items()}
+                settings, **{name: _joined(parts) for name, parts in batches.items()}
             )
         except InputError:
             # What was added earlier stays, so that the call can be repeated with other options.
@@ -134,12 +131,6 @@ class Metric(evaluate.Metric):
         # One process writes nothing, so it also works where the cache is read-only.
         return super()._build_data_dir() if self.num_process > 1 else self._data_dir_root
 
-    def _check(self, options: Mapping[str, Any]) -> None:
-        for name in options:
-            choose("option", name, self._definition.options)
-        shared = {name: value for name, value in options.items() if name in OPTION_NAMES}
-        Options.parse(translate(shared))
-
     def _share(self, batch: Mapping[str, Any]) -> None:
         if self.writer is None:
             self.selected_feature_format = datasets.Features(
@@ -150,9 +141,9 @@ class Metric(evaluate.Metric):
         encode: Callable[[Any], str] = json.JSONEncoder(default=as_builtin).encode
         self.writer.write_batch({name: list(map(encode, column)) for name, column in rows.items()})
 
-    def _compute(self, *, options: dict[str, Any], **inputs: list[str]) -> dict[str, Any]:
+    def _compute(self, *, settings: MetricSettings, **inputs: list[str]) -> dict[str, Any]:
         return self._definition.compute(
-            options, **{name: list(map(json.loads, rows)) for name, rows in inputs.items()}
+            settings, **{name: list(map(json.loads, rows)) for name, rows in inputs.items()}
         )
 
 

@@ -8,16 +8,17 @@ from typing import Any
 
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError
-from spanscore.generated.output_reader import POLICY_OPTION_NAMES
-from spanscore.protocols.in_memory import evaluate_tags, score_generated
-from spanscore.protocols.protocol import find_protocol
+from spanscore.generated.policy import Policy
+from spanscore.protocols.in_memory import evaluate_tags, score_outputs
+from spanscore.protocols.protocol import PROTOCOLS, ProtocolChoice
 from spanscore.scoring.doubts import warn_of_doubts
-from spanscore.scoring.engine import count, read_sides, score_spans
-from spanscore.scoring.options import OPTION_NAMES, Options
+from spanscore.scoring.engine import count, read_sides, read_span_sides
+from spanscore.scoring.options import Options
 from spanscore.scoring.positions import count_positions
 from spanscore.scoring.ratios import MEASURES
 from spanscore.scoring.scores import Scores
-from spanscore.seqeval.arguments import SEQEVAL_OPTION_NAMES, score_like_seqeval
+from spanscore.seqeval.arguments import SeqevalOptions
+from spanscore.settings import Group, Settings, by_name, declared
 
 TAGS, SPANS, TEXTS, TOKENS = "tags", "spans", "texts", "tokens"
 
@@ -25,26 +26,46 @@ Result = dict[str, Any]
 
 
 @dataclass(frozen=True)
+class MetricSettings(Settings):
+    seqeval: SeqevalOptions = SeqevalOptions()
+    choice: ProtocolChoice = ProtocolChoice()
+    policy: Policy = Policy()
+
+    @property
+    def options(self) -> Options:
+        return self.seqeval.options
+
+
+@dataclass(frozen=True)
 class Definition:
-    """`inputs` gives the kind of each input; `compute` takes the options and those inputs."""
+    """`inputs` gives the kind of each input; `compute` takes the settings and those inputs."""
 
     inputs: Mapping[str, str]
-    options: tuple[str, ...]
+    groups: tuple[Group, ...]
     compute: Callable[..., Result]
 
+    @property
+    def options(self) -> list[str]:
+        return [own.keyword for own, _ in declared(self.groups)]
 
-def _span_f1(options: Result, predictions: Any, references: Any) -> Result:
-    scores = score_like_seqeval(references, predictions, options)
+    def parse(self, keywords: Mapping[str, Any]) -> MetricSettings:
+        return MetricSettings.parse(by_name(keywords, [own for own, _ in declared(self.groups)]))
+
+
+def _span_f1(settings: MetricSettings, predictions: Any, references: Any) -> Result:
+    scores = settings.seqeval.score(references, predictions)
     return _result(scores, **_overall(scores), overall_accuracy=scores._evidence.accuracy)
 
 
-def _mention_f1(options: Result, predictions: Any, references: Any) -> Result:
-    scores = score_spans(references=references, predictions=predictions, **options)
+def _mention_f1(settings: MetricSettings, predictions: Any, references: Any) -> Result:
+    scores = warn_of_doubts(
+        Scores(count(*read_span_sides(references, predictions, settings.options)))
+    )
     return _result(scores, **_overall(scores))
 
 
-def _token_f1(options: Result, predictions: Any, references: Any) -> Result:
-    gold, predicted = read_sides(references, predictions, Options.parse(options))
+def _token_f1(settings: MetricSettings, predictions: Any, references: Any) -> Result:
+    gold, predicted = read_sides(references, predictions, settings.options)
     assert isinstance(gold.data, Tags)
     counts = count_positions(gold, predicted, gold.data.offsets)
     evidence = replace(
@@ -54,31 +75,32 @@ def _token_f1(options: Result, predictions: Any, references: Any) -> Result:
     return _result(scores, **_overall(scores))
 
 
-def _klue_ner(options: Result, predictions: Any, references: Any, tokens: Any) -> Result:
-    protocol = find_protocol("klue-ner")
-    scores = evaluate_tags(references, predictions, tokens, protocol, options).checked().scores
+def _klue_ner(settings: MetricSettings, predictions: Any, references: Any, tokens: Any) -> Result:
+    evaluation = evaluate_tags(
+        references, predictions, tokens, PROTOCOLS["klue-ner"], settings.options
+    )
+    scores = evaluation.checked().scores
     return _result(
         scores, entity_macro_f1=scores.macro.f1, entity_micro_f1=scores.f1, **scores.also
     )
 
 
-def _fine_grained_f1(options: Result, predictions: Any, references: Any) -> Result:
-    given = dict(options)
-    if (taxonomy := given.pop("taxonomy", None)) is None:
+def _fine_grained_f1(settings: MetricSettings, predictions: Any, references: Any) -> Result:
+    if settings.choice.taxonomy is None:
         raise InputError(
             "fine_grained_f1 needs taxonomy=: 'multiconer2', 'fewnerd', or a mapping of fine to "
             "coarse types."
         )
-    protocol = find_protocol(taxonomy=taxonomy)
-    scores = evaluate_tags(references, predictions, None, protocol, given).checked().scores
+    evaluation = evaluate_tags(
+        references, predictions, None, settings.choice.find(), settings.options
+    )
+    scores = evaluation.checked().scores
     fine = {"fine_micro_f1": scores.f1, "fine_macro_f1": scores.macro.f1}
     return _result(scores, **fine, **scores.also, **scores.tallies)
 
 
-def _llm_f1(options: Result, predictions: Any, references: Any, tokens: Any) -> Result:
-    scores = score_generated(
-        references=references, predictions=predictions, tokens=tokens, **options
-    )
+def _llm_f1(settings: MetricSettings, predictions: Any, references: Any, tokens: Any) -> Result:
+    scores = score_outputs(references, predictions, tokens, settings.policy, settings.options)
     return _result(scores, **_overall(scores), **scores.tallies)
 
 
@@ -99,20 +121,19 @@ def _result(scores: Scores, **figures: Any) -> Result:
     return per_type | figures
 
 
-def _without(*names: str) -> tuple[str, ...]:
-    return tuple(name for name in OPTION_NAMES if name not in names)
-
-
-_TWO_TAGS = {"predictions": TAGS, "references": TAGS}
+_TWO_TAGS, _OPTIONS = {"predictions": TAGS, "references": TAGS}, Options.group()
+_OF_TOKENS = _OPTIONS.without("match", "repair", "repair_references")
 METRICS = {
-    "span_f1": Definition(_TWO_TAGS, (*OPTION_NAMES, *SEQEVAL_OPTION_NAMES), _span_f1),
-    "mention_f1": Definition(dict.fromkeys(_TWO_TAGS, SPANS), OPTION_NAMES, _mention_f1),
-    "token_f1": Definition(_TWO_TAGS, _without("match", "repair", "repair_references"), _token_f1),
-    "klue_ner": Definition({**_TWO_TAGS, "tokens": TOKENS}, OPTION_NAMES, _klue_ner),
-    "fine_grained_f1": Definition(_TWO_TAGS, (*OPTION_NAMES, "taxonomy"), _fine_grained_f1),
+    "span_f1": Definition(_TWO_TAGS, (SeqevalOptions.group(), _OPTIONS), _span_f1),
+    "mention_f1": Definition(dict.fromkeys(_TWO_TAGS, SPANS), (_OPTIONS,), _mention_f1),
+    "token_f1": Definition(_TWO_TAGS, (_OF_TOKENS,), _token_f1),
+    "klue_ner": Definition({**_TWO_TAGS, "tokens": TOKENS}, (_OPTIONS,), _klue_ner),
+    "fine_grained_f1": Definition(
+        _TWO_TAGS, (ProtocolChoice.group().only("taxonomy"), _OPTIONS), _fine_grained_f1
+    ),
     "llm_f1": Definition(
         {"predictions": TEXTS, "references": TAGS, "tokens": TOKENS},
-        (*OPTION_NAMES, *POLICY_OPTION_NAMES),
+        (Policy.group(), _OPTIONS),
         _llm_f1,
     ),
 }

@@ -3,28 +3,36 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from spanscore.annotation.schemes import is_placeholder, read_alphabet
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError
-from spanscore.scoring.doubts import warn_of_doubts
 from spanscore.scoring.engine import count, read_sides
 from spanscore.scoring.options import Options
 from spanscore.scoring.ratios import MEASURES
 from spanscore.scoring.scores import Scores, total
-from spanscore.seqeval.arguments import translate, warn_like_seqeval
+from spanscore.seqeval.arguments import SeqevalOptions
+from spanscore.settings import takes
+
+if TYPE_CHECKING:
+    from spanscore._keywords import ComputeMetricsKeywords, Unpack
 
 
-def compute_metrics(labels: Any, *, per_type: bool = False, **options: Any) -> MetricsHook:
+@takes(SeqevalOptions.group(), Options.group().without("labels"))
+def compute_metrics(
+    labels: Any, *, per_type: bool = False, **options: Unpack[ComputeMetricsKeywords]
+) -> MetricsHook:
     """A function for `Trainer(compute_metrics=...)`, given the label list or `id2label`.
 
     It returns `precision`, `recall`, `f1`, `accuracy` and `macro_f1`, and with `per_type` also
-    keys such as `PER_f1`. It takes the options of `score`.
+    keys such as `PER_f1`.
     """
-    return MetricsHook(labels, per_type, options)
+    if labels is None:
+        raise InputError("compute_metrics needs the labels: a list of tag names or id2label.")
+    return MetricsHook(SeqevalOptions.parse({**options, "labels": labels}), per_type)
 
 
 def argmax_logits(logits: Any, labels: Any = None) -> Any:
@@ -33,11 +41,8 @@ def argmax_logits(logits: Any, labels: Any = None) -> Any:
 
 
 class MetricsHook:
-    def __init__(self, labels: Any, per_type: bool, given: dict[str, Any]) -> None:
-        if labels is None:
-            raise InputError("compute_metrics needs the labels: a list of tag names or id2label.")
-        self._given, self._per_type = given, per_type
-        self._options = Options.parse({**translate(given), "labels": labels})
+    def __init__(self, settings: SeqevalOptions, per_type: bool) -> None:
+        self._settings, self._options, self._per_type = settings, settings.options, per_type
         self._batches: list[Scores] = []
         self._check_labels()
 
@@ -54,7 +59,7 @@ class MetricsHook:
         if not compute_result:
             self._batches = batches
             return {}
-        scores = warn_like_seqeval(warn_of_doubts(total(batches)), self._given)
+        scores = self._settings.checked(total(batches))
         result = {measure: getattr(scores.micro, measure) for measure in MEASURES}
         result |= {"accuracy": scores._evidence.accuracy, "macro_f1": scores.macro.f1}
         if self._per_type:

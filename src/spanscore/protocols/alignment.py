@@ -114,7 +114,11 @@ def _check_tokens(gold: Corpus, predicted: Corpus, allow_different: bool) -> Non
 def _refuse_tokens(
     gold: Corpus, predicted: Corpus, gold_position: int, position: int, offer_flag: bool
 ) -> NoReturn:
-    flag = " If only the spelling differs, pass --allow-different-tokens." if offer_flag else ""
+    flag = (
+        f" If only the spelling differs, pass {setting('allow_different_tokens')}."
+        if offer_flag
+        else ""
+    )
     raise InputError(
         f"The tokens differ: {_described(predicted, position)} against "
         f"{_described(gold, gold_position)}. Check that the predictions were made from this "

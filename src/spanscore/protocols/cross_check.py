@@ -9,7 +9,7 @@ from typing import Any
 from spanscore.annotation.encoding import encode
 from spanscore.annotation.schemes import BARE, SCHEMES
 from spanscore.annotation.tags import Tags
-from spanscore.errors import InputError, require_extra
+from spanscore.errors import InputError, require_extra, setting
 from spanscore.protocols.evaluation import Evaluation
 from spanscore.scoring.engine import Annotation
 from spanscore.scoring.ratios import MEASURES
@@ -47,13 +47,16 @@ class CrossCheck(Tabular):
 
 
 def cross_check(evaluation: Evaluation) -> CrossCheck:
-    require_extra("seqeval", "--cross-check")
+    require_extra("seqeval", setting("cross_check"))
     from seqeval import scheme as seqeval_schemes
     from seqeval.metrics import f1_score, precision_score, recall_score
 
     options, average = evaluation.options, evaluation.protocol.main_average
     if options.match != "exact":
-        raise InputError("seqeval has only exact matching. Leave out --match or --cross-check.")
+        raise InputError(
+            f"seqeval has only exact matching. Leave out {setting('match')} or "
+            f"{setting('cross_check')}."
+        )
     grammars = {SCHEMES[s.alphabet.scheme].grammar for s in evaluation.sides if s.alphabet}
     strict = options.repair == "discard" and grammars - {"IO"}
     predicted = evaluation.sides[1].alphabet
@@ -90,6 +93,6 @@ def _tags(side: Annotation, evaluation: Evaluation, strict_grammar: str | None) 
     if spans.loose.any() or not spans.is_flat() or not evaluation.scored_offsets[-1]:
         raise InputError(
             f"seqeval takes only tags, and the {side.side} have nested or unplaced mentions. "
-            "Leave out --cross-check."
+            f"Leave out {setting('cross_check')}."
         )
     return encode(spans, evaluation.scored_offsets, strict_grammar or "IOB2").rows()

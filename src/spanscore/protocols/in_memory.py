@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from spanscore.analysis.error_analysis import ErrorAnalysis, analyse
-from spanscore.analysis.pairing import Pairing
+from spanscore.analysis.error_analysis import ErrorAnalysis
 from spanscore.annotation.arrays import Array, offsets_of
 from spanscore.annotation.corpus import Corpus, Words
 from spanscore.annotation.spans import SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, counted, quoted
-from spanscore.generated.output_reader import POLICY_OPTION_NAMES, Policy
+from spanscore.generated.policy import Policy
 from spanscore.protocols.evaluation import Evaluation
 from spanscore.protocols.predictions import RawReader
 from spanscore.protocols.protocol import Protocol
-from spanscore.scoring.engine import read_any_sides
-from spanscore.scoring.options import Options, refuse_options
+from spanscore.scoring.options import Options
 from spanscore.scoring.scores import Scores
 from spanscore.scoring.span_input import read_spans
 from spanscore.scoring.tag_input import (
@@ -31,23 +29,31 @@ from spanscore.scoring.tag_input import (
     holds_tags,
     intern,
 )
+from spanscore.settings import takes
+
+if TYPE_CHECKING:
+    from spanscore._keywords import GeneratedKeywords, ScoreKeywords, Unpack
 
 
-def score_generated(*, references: Any, predictions: Any, tokens: Any, **options: Any) -> Scores:
+@takes(Policy.group(), Options.group())
+def score_generated(
+    *, references: Any, predictions: Any, tokens: Any, **options: Unpack[GeneratedKeywords]
+) -> Scores:
     """Score generated text, one string per sentence, against reference tags or spans.
 
-    Beside the options of `score`, it takes `output_format` (`markup`, `xml` or `json`),
-    `ontology` (the known types), and the policies `unaligned` and `unknown_types`, each
-    `penalize` or `discard`.
+    `tokens` holds the tokens of each sentence that the model was asked about.
     """
-    policy = Policy.parse(options)
-    given = {name: value for name, value in options.items() if name not in POLICY_OPTION_NAMES}
-    parsed = Options.parse(given)
-    if not isinstance(references, (Tags, SpanTable)):
-        references = list(references) if isinstance(references, Iterator) else references
-        if not holds_tags(references, "references"):
-            references = read_spans(references, "references", parsed)
-    gold = _corpus(references, tokens)
+    return score_outputs(
+        references, predictions, tokens, Policy.parse(options), Options.parse(options)
+    )
+
+
+def score_outputs(
+    references: Any, predictions: Any, tokens: Any, policy: Policy, parsed: Options
+) -> Scores:
+    gold = _corpus(
+        _annotation(references, "references", parsed), as_rows(tokens, "tokens", "tokens")
+    )
     outputs = as_sentences(predictions, "predictions", "a text")
     check_sizes({"references": len(gold), "predictions": len(outputs)})
     chunk = gold, [{"output": output} for output in outputs]
@@ -55,46 +61,55 @@ def score_generated(*, references: Any, predictions: Any, tokens: Any, **options
 
 
 def evaluate_tags(
-    references: Any, predictions: Any, tokens: Any, protocol: Protocol, given: Mapping[str, Any]
+    references: Any, predictions: Any, tokens: Any, protocol: Protocol, options: Options
 ) -> Evaluation:
-    gold, tags = _corpus(references, tokens), intern(predictions, "predictions")
+    gold, tags = (
+        _corpus(intern(references, "references"), tokens),
+        intern(predictions, "predictions"),
+    )
     check_lengths(gold.offsets, tags.offsets)
-    return Evaluation(gold, Corpus("", tags.offsets, tags), protocol, protocol.options(given))
+    return Evaluation(gold, Corpus("", tags.offsets, tags), protocol, protocol.options(options))
 
 
+@takes(Options.group())
 def analyze_errors(
     *,
     references: Any,
     predictions: Any,
     tokens: Any = None,
     training_mentions: Iterable[str] | None = None,
-    **options: Any,
+    **options: Unpack[ScoreKeywords],
 ) -> ErrorAnalysis:
     """Sort every mention into a kind of error. Either side may be tags or spans.
 
     With `tokens`, it lists the most frequent errors. With `training_mentions` too, which are the
     mentions' tokens joined by spaces, it scores seen and unseen mentions.
     """
-    refuse_options(options, ["match"], "kinds of error start from exact matches")
-    if tokens is None:
-        if training_mentions is not None:
-            raise InputError("training_mentions needs tokens=, to look the mentions up.")
-        sides = read_any_sides(references, predictions, options)
-        return analyse(Pairing.of(*(side.mentions() for side in sides)), None)
-    parsed, tokens = Options.parse(options), as_rows(tokens, "tokens", "tokens")
-    gold, predicted = (
-        _corpus(data if holds_tags(data, side) else read_spans(data, side, parsed), tokens, side)
-        for side, data in (("references", references), ("predictions", predictions))
-    )
-    known: Collection[str] | None = None if training_mentions is None else set(training_mentions)
+    parsed = Options.parse(options)
+    parsed.refuse(["match"], "kinds of error start from exact matches")
+    if tokens is None and training_mentions is not None:
+        raise InputError("training_mentions needs tokens=, to look the mentions up.")
+    tokens = None if tokens is None else as_rows(tokens, "tokens", "tokens")
+    gold = _corpus(_annotation(references, "references", parsed), tokens)
+    predicted = _corpus(_annotation(predictions, "predictions", parsed), tokens, "predictions")
+    check_sizes({"references": len(gold), "predictions": len(predicted)})
+    known = None if training_mentions is None else set(training_mentions)
     return Evaluation(gold, predicted, Protocol(), parsed).errors(known)
 
 
-def _corpus(annotation: Any, tokens: Any, side: str = "references") -> Corpus:
-    if not isinstance(annotation, SpanTable):
-        annotation = intern(annotation, side)
-    if tokens is None and isinstance(annotation, Tags):
-        return Corpus("", annotation.offsets, annotation)
+def _annotation(data: Any, side: str, options: Options) -> Tags | SpanTable:
+    if isinstance(data, (Tags, SpanTable)):
+        return data
+    data = list(data) if isinstance(data, Iterator) else data
+    return intern(data, side) if holds_tags(data, side) else read_spans(data, side, options)
+
+
+def _corpus(annotation: Tags | SpanTable, tokens: Any, side: str = "references") -> Corpus:
+    if tokens is None:
+        unknown = np.zeros(annotation.size + 1, np.int64)
+        return Corpus(
+            "", annotation.offsets if isinstance(annotation, Tags) else unknown, annotation
+        )
     rows = as_rows(tokens, "tokens", "tokens")
     words, offsets = list(chain.from_iterable(rows)), offsets_of(map(len, rows))
     check_sizes({side: annotation.size, "tokens": len(rows)})

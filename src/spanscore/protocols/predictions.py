@@ -12,7 +12,8 @@ from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError
 from spanscore.formats.records.sentences import read_unplaced
 from spanscore.formats.writing import span_records
-from spanscore.generated.output_reader import OutputReader, Policy, check_outputs
+from spanscore.generated.output_reader import OutputReader, check_outputs
+from spanscore.generated.policy import Policy
 from spanscore.protocols.evaluation import Evaluation, reference_mentions
 from spanscore.protocols.protocol import Protocol
 from spanscore.scoring.options import Options

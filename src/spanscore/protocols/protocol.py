@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
 
+from spanscore.corpora.request import level_option
 from spanscore.corpora.source import Source
-from spanscore.corpora.taxonomies import LEVELS, TAXONOMIES, Taxonomy, find_taxonomy
-from spanscore.errors import InputError, choose, setting
+from spanscore.corpora.taxonomies import TAXONOMIES, Taxonomy, find_taxonomy
+from spanscore.errors import InputError, setting
 from spanscore.scoring.options import Options
-
-PROTOCOL_OPTION_NAMES = ("protocol", "taxonomy", "level")
+from spanscore.settings import Kind, Settings, one_of, option
 
 
 @dataclass(frozen=True)
@@ -26,24 +25,24 @@ class Protocol:
     taxonomy: Taxonomy | None = field(default=None, repr=False)
     level: str = "fine"
 
-    def options(self, given: Mapping[str, Any], scheme_references: str = "auto") -> Options:
+    def options(self, given: Options, scheme_references: str = "auto") -> Options:
         """The user's options over the protocol's."""
-        values = {name: value for name, value in given.items() if value is not None}
         if scheme_references != "auto":
-            values.setdefault("scheme_references", scheme_references)
-        if self.repair and values.setdefault("repair", self.repair) != "conlleval":
-            values.setdefault("repair_references", self.repair)
-        to_level = getattr(self.taxonomy, self.level) if self.taxonomy else None
-        return replace(Options.parse(values), to_level=to_level)
+            given = given.unless_stated(scheme_references=scheme_references)
+        if self.repair and (given := given.unless_stated(repair=self.repair)).repair != "conlleval":
+            given = given.unless_stated(repair_references=self.repair)
+        return replace(
+            given, to_level=getattr(self.taxonomy, self.level) if self.taxonomy else None
+        )
 
     def settings(self) -> tuple[tuple[str, str], ...]:
         return (("taxonomy", self.taxonomy.name), ("level", self.level)) if self.taxonomy else ()
 
-    def to_record(self) -> dict[str, Any]:
-        """The arguments of `find_protocol`."""
+    def as_choice(self) -> ProtocolChoice:
+        choice = ProtocolChoice().stating(protocol=self.name)
         if self.taxonomy is None:
-            return {"protocol": self.name}
-        return {"protocol": self.name, "taxonomy": self.taxonomy.to_setting(), "level": self.level}
+            return choice
+        return choice.stating(taxonomy=self.taxonomy.to_setting(), level=self.level)
 
 
 PROTOCOLS = {
@@ -61,23 +60,37 @@ PROTOCOLS = {
 }
 
 
-def find_protocol(
-    protocol: str = "none", taxonomy: Any = None, level: str | None = None
-) -> Protocol:
-    found = PROTOCOLS[choose("protocol", protocol, PROTOCOLS)]
-    if taxonomy is not None:
-        found = replace(found, taxonomy=find_taxonomy(taxonomy))
-    if level is not None:
-        if found.taxonomy is None:
+_TAXONOMY = Kind(
+    "str | Mapping[str, str] | Mapping[str, Sequence[str]]",
+    lambda name, value: find_taxonomy(value).to_setting(),
+    "NAME|JSON",
+)
+
+
+@dataclass(frozen=True)
+class ProtocolChoice(Settings):
+    TITLE = "Scoring"
+
+    protocol: str | None = option(
+        None, one_of(PROTOCOLS), "Score as this benchmark does, in place of the dataset's own."
+    )
+    taxonomy: str | Mapping[str, str] | None = option(
+        None, _TAXONOMY, "multiconer2, fewnerd, or a mapping of fine to coarse types."
+    )
+    level: str | None = level_option()
+
+    def find(self) -> Protocol:
+        found = PROTOCOLS[self.protocol or "none"]
+        if self.taxonomy is not None:
+            found = replace(found, taxonomy=find_taxonomy(self.taxonomy))
+        if self.level is not None and found.taxonomy is None:
             raise InputError(f"{setting('level')} needs a {setting('taxonomy')}.")
-        found = replace(found, level=choose("level", level, LEVELS))
-    return found
+        return replace(found, level=self.level or found.level)
 
-
-def protocol_for(source: Source, given: Mapping[str, Any]) -> Protocol:
-    """A dataset brings its protocol, unless `given` names another."""
-    name, taxonomy = given.get("protocol") or source.protocol, given.get("taxonomy")
-    level = source.options.get("level") or given.get("level")
-    if "level" in source.options and not (taxonomy or find_protocol(name).taxonomy):
-        level = None  # the loader has applied it
-    return find_protocol(name, taxonomy, level)
+    def for_source(self, source: Source) -> Protocol:
+        """A dataset brings its protocol, unless another is named."""
+        choice = self.unless_stated(protocol=source.protocol)
+        if source.options.level is None:
+            return choice.find()
+        found = choice.without("level").find()  # without a taxonomy, the loader's level is all
+        return replace(found, level=source.options.level) if found.taxonomy else found

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from spanscore.annotation.schemes import SCHEMES
-from spanscore.corpora.catalogue import DataRequest, find_dataset
+from spanscore.corpora.catalogue import find_dataset
 from spanscore.errors import InputError
-from spanscore.formats.reading import ReadOptions
 from spanscore.protocols.protocol import PROTOCOLS
 from spanscore.report.html_report import render_report
 from spanscore.report.serving import check_pasted, gr, page, with_messages
-from spanscore.runs.rescoring import Scoring, score_predictions
+from spanscore.runs.prediction_files import score_predictions
+from spanscore.runs.run import renamed
+from spanscore.runs.settings import ScoreSettings
 from spanscore.scoring.options import MATCHES, REPAIRS
 
 _EXAMPLE = (
@@ -85,17 +86,12 @@ def score_form(
         predicted = _saved(folder / "predictions", predicted_text, predicted_file)
         if gold is None:
             raise InputError("There are no references. Paste them or upload a file.")
-        reading = ReadOptions(encoding, paired=predicted is None)
-        source = find_dataset(gold, DataRequest(reading=reading)).source()
-        scoring = Scoring(
-            {**given, "exclude_types": excluded},
-            replace(reading, side="predictions"),
-            keep_text=True,
-        )
-        run = score_predictions(replace(source, name="references"), predicted or gold, scoring)
-        return render_report(
-            [replace(run, record={**run.record, "model": {"name": "Predictions"}})]
-        )
+        settings = ScoreSettings.parse({**given, "exclude_types": excluded, "encoding": encoding})
+        reading = replace(settings.data.reading, paired=predicted is None)
+        source = find_dataset(gold, replace(settings.data, reading=reading)).source()
+        source, reading = replace(source, name="references"), replace(reading, side="predictions")
+        run = score_predictions(source, predicted or gold, reading, settings, keep_text=True)
+        return render_report([renamed(run, "Predictions")])
 
     with tempfile.TemporaryDirectory() as scratch:
         document, messages = with_messages(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from spanscore.errors import InputError
+from spanscore.errors import InputError, setting
 from spanscore.runs.run import Run, is_one_system, run_title
 from spanscore.scoring.scores import Score, figure_name
 from spanscore.tables import printable
@@ -22,7 +22,7 @@ def conlleval(runs: Sequence[Run]) -> str:
         scores, micro, evidence = run.scores, run.scores.micro, run.scores._evidence
         if evidence.options.match != "exact":
             raise InputError(
-                "conlleval's format stands for exact matching. Choose another --format."
+                f"conlleval's format stands for exact matching. Choose another {setting('format')}."
             )
         tokens = evidence.tokens or int(run._evaluation.scored_offsets[-1])
         accuracy = "" if scores.accuracy is None else f"accuracy: {100 * scores.accuracy:6.2f}%; "
@@ -41,26 +41,25 @@ def conlleval(runs: Sequence[Run]) -> str:
 def model_index(runs: Sequence[Run]) -> str:
     import yaml
 
-    if not is_one_system(runs) or any("transform" in run.record["data"] for run in runs):
+    if not is_one_system(runs) or any(run._record.data.is_transformed for run in runs):
         raise InputError(
             "A model card describes one model on unchanged test sets, and these runs have several "
             "models, settings or seeds, or permuted data. Name the folder of one run."
         )
     results = []
     for run in runs:
-        data, scores = run.record["data"], run.scores
+        data, scores = run._record.data, run.scores
         name = run.dataset.removeprefix("hf:")
         kind, _, config = (
             name.partition("/") if scores._evidence.protocol != "none" else (name, "", "")
         )
-        split = data.get("split")
-        split = f"{split or 'test'}[:{data['limit']}]" if data.get("limit") else split
+        split = f"{data.split or 'test'}[:{run._limit}]" if run._limit else data.split
         dataset = {
             "name": name,
             "type": kind,
             "config": config,
             "split": split,
-            "revision": data.get("revision"),
+            "revision": data.revision,
         }
         average = scores._evidence.main_average
         metrics = [

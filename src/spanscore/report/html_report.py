@@ -35,9 +35,7 @@ def render_report(runs: Sequence[Run], resamples: int = 1000, seed: int = 0) -> 
     sections, browsers = [], []
     for column, name, own in shown:
         run = own[0]
-        label = f"{name} on {column.name}" + (
-            f", seed {run.record['seed']}" if len(own) > 1 else ""
-        )
+        label = f"{name} on {column.name}" + (f", seed {run._record.seed}" if len(own) > 1 else "")
         sections.append({"label": label, **_section(run, resamples, seed)})
         browsers.append(_browser_data(run, texts))
     data = (

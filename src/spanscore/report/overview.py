@@ -29,7 +29,7 @@ def columns_of(runs: Sequence[Run]) -> list[Column]:
     columns: list[Column] = []
     for run in runs:
         namesakes = [column for column in columns if column.first.dataset == run.dataset]
-        cell, benchmark = run.record.get("cell"), _benchmark_of(run)
+        cell, benchmark = run._record.cell, _benchmark_of(run)
         # Each seed of a permutation has its own test set, but a benchmark's cells belong together.
         fitting = (
             column
@@ -41,13 +41,13 @@ def columns_of(runs: Sequence[Run]) -> list[Column]:
         if column is None:
             suffix = f" ({len(namesakes) + 1})" if namesakes else ""
             columns.append(column := Column(run.dataset + suffix, run))
-        name = f"{run.model}, {cell['setting']}" if cell else run.model
+        name = f"{run.model}, {cell.setting}" if cell else run.model
         earlier = column.systems.get(name)
         if earlier and not (benchmark and benchmark == _benchmark_of(earlier[0])):
             name = (
                 f"{name} ({benchmark[:6] if benchmark else run.folder or len(column.systems) + 1})"
             )
-        if cell and cell in [other.record.get("cell") for other in column.systems.get(name, ())]:
+        if cell and cell in [other._record.cell for other in column.systems.get(name, ())]:
             continue  # a copy of a cell is not a further seed
         column.systems[name].append(run)
     return columns
@@ -91,4 +91,4 @@ def paired_tests(columns: Sequence[Column], resamples: int, seed: int) -> Iterat
 
 
 def _benchmark_of(run: Run) -> str | None:
-    return run.record["cell"]["benchmark"] if "cell" in run.record else None
+    return cell.benchmark if (cell := run._record.cell) else None

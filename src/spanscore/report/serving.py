@@ -8,8 +8,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from spanscore.errors import InputError, SpanscoreWarning
-from spanscore.formats.reading import notices_to
+from spanscore.errors import InputError, SpanscoreWarning, notices_to
 from spanscore.limits import MIB
 from spanscore.tables import printable
 
@@ -55,7 +54,10 @@ def with_messages(action: Callable[[], Any], clean: Callable[[str], str] = str) 
     """The action's result, or `None`, and its error, warnings and notices as HTML."""
     result, messages = None, []
     noticed: list[str] = []
-    with warnings.catch_warnings(record=True) as caught, notices_to(noticed.append):
+    with (
+        warnings.catch_warnings(record=True) as caught,
+        notices_to(lambda notice: noticed.append(notice.getMessage())),
+    ):
         warnings.simplefilter("always", SpanscoreWarning)
         try:
             result = action()

@@ -6,80 +6,70 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from spanscore.analysis.resampling import Sampling
 from spanscore.annotation.corpus import Corpus
-from spanscore.corpora.catalogue import DataRequest, find_sources
+from spanscore.corpora.catalogue import Dataset, datasets_with, second_dataset
 from spanscore.corpora.source import Source
-from spanscore.errors import InputError, choose, listing, setting, warn
+from spanscore.errors import InputError, listing, setting, warn
 from spanscore.protocols.protocol import PROTOCOLS
 from spanscore.runner.one_source import Runner
+from spanscore.runner.settings import RUN, RunSettings
 from spanscore.runs.folder import RunFolder, find_runs
-from spanscore.runs.rescoring import SCORING_OPTION_NAMES, Scoring, training_source
 from spanscore.runs.run import Run, combine
-from spanscore.scoring.options import Options
-from spanscore.systems.kinds import MODEL_OPTION_NAMES, is_function, make_predictor
+from spanscore.settings import takes
+from spanscore.systems.kinds import is_function, make_predictor
 from spanscore.systems.processes import Processes
+from spanscore.systems.settings import Loading
 
-_OWN_OPTION_NAMES = ("overwrite", "progress", "seed", "resamples", "train", "data_labels")
-# `ontology` names a version of OpenNER here; the runner itself knows the dataset's types.
-RUN_OPTION_NAMES = tuple(
-    dict.fromkeys(
-        (*_OWN_OPTION_NAMES, *MODEL_OPTION_NAMES, *DataRequest.OPTION_NAMES, *SCORING_OPTION_NAMES)
-    )
-)
+if TYPE_CHECKING:
+    from spanscore._keywords import RunKeywords, Unpack
 
 
+@takes(*RUN, Loading.group(), RunSettings.group(), Sampling.group())
 def run(
     model: Any,
     data: Any,
     *,
-    split: str | None = None,
     out: str | os.PathLike[str] | None = None,
-    **options: Any,
+    **options: Unpack[RunKeywords],
 ) -> Run:
     """Tag `data` with `model`, score it by the dataset's protocol, and with `out` save the run.
 
     `model` is a name or folder, a transformers model or pipeline, or a function from a list of
     sentences to their tags or spans. `data` is a dataset name, a path or a `datasets.Dataset`.
-    The options are the flags of `spanscore run`; docs/models.md lists them.
     """
     is_several = isinstance(data, (list, tuple)) and all(
         isinstance(d, (str, os.PathLike)) for d in data
     )
     names = list(data) if is_several and data else [data]
     folder = None if out is None else Path(out)
-    return combine(list(run_each(model, names, split, folder, options)), folder)
+    return combine(list(run_each(model, names, folder, RunSettings.parse(options))), folder)
 
 
 def run_each(
-    model: Any, names: Sequence[Any], split: str | None, out: Path | None, given: Mapping[str, Any]
+    model: Any, names: Sequence[Any], out: Path | None, settings: RunSettings
 ) -> Iterator[Run]:
     """A run per dataset. Everything that can be checked is checked before the model loads."""
-    for name in given:
-        choose("option", name, RUN_OPTION_NAMES)
-    # `labels` names the model's ids here, and a dataset's may be in another order.
-    about_model = ("labels", "offsets") if is_function(model) else ("labels",)
-    request = DataRequest.parse(
-        {**given, **dict.fromkeys(about_model), "labels": given.get("data_labels")}
-    )
-    scoring = Scoring({**given, "ontology": None})
-    options = Options.parse(scoring.options_over({}))
-    if not given.get("protocol"):
+    settings = settings.for_model(is_function(model))
+    if not settings.scoring.choice.protocol:
         _warn_of_lost_protocol(names[0])
-    sources = find_sources(names, split, request)
+    datasets = datasets_with(names, settings.data)
+    sources = [dataset.source(settings.data.split) for dataset in datasets]
     processes = Processes.connected()
     runners = [
-        Runner(source, scoring, folder, _training(source, given.get("train"), request), processes)
-        for source, folder in zip(sources, _folders(sources, out), strict=True)
+        Runner(source, settings, folder, _examples(dataset, source, settings), processes, out=out)
+        for dataset, source, folder in zip(datasets, sources, _folders(sources, out), strict=True)
     ]
     # A command that was interrupted among several datasets goes on from the unfinished ones.
     resuming = not all(runner.folder and runner.folder.is_finished for runner in runners)
     for runner in runners:
         runner.check(keep_finished=resuming)
-    predictor = make_predictor(model, given, options)
+    predictor = make_predictor(model, settings.system, settings.scoring.options)
     for runner in runners:
         yield runner.run(predictor)
 
@@ -116,15 +106,16 @@ def distinct_names(names: Sequence[str]) -> list[str]:
     return [f"{name}-{n}" if name.lower() in repeated else name for n, name in enumerate(plain, 1)]
 
 
-def _training(source: Source, train: Any, request: DataRequest) -> Callable[[], Corpus]:
+def _examples(dataset: Dataset, source: Source, settings: RunSettings) -> Callable[[], Corpus]:
     @cache
     def read() -> Corpus:
-        if train is None and source.split in (None, "train"):
+        if settings.train is None and source.split in (None, "train"):
             raise InputError(
                 f"{setting('shots')} takes examples from training data that is not being scored. "
                 f"Name it with {setting('train')}, or score another split."
             )
-        training = training_source(source.name if train is None else train, request)
+        own = dataset if settings.train is None else second_dataset(settings.train, settings.data)
+        training = replace(own, limit=None).training_source()
         if training.is_same_data(source):
             raise InputError(
                 f"{setting('train')} is the data that is being scored. Name other data."

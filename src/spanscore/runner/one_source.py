@@ -7,7 +7,7 @@ import json
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -17,17 +17,17 @@ from spanscore.analysis.intervals import bootstrap
 from spanscore.annotation.corpus import Corpus, rechunk
 from spanscore.corpora.source import Source
 from spanscore.corpora.user_data import file_checksums
-from spanscore.errors import IncompleteRunError, InputError, at_least, counted
-from spanscore.formats.reading import notices
-from spanscore.generated.output_reader import POLICY_OPTION_NAMES, Policy
+from spanscore.errors import IncompleteRunError, InputError, counted, notices, setting
+from spanscore.generated.policy import Policy
 from spanscore.protocols.evaluation import Evaluation, reference_mentions
 from spanscore.protocols.predictions import Raw, RawReader
-from spanscore.protocols.protocol import protocol_for
 from spanscore.runner.progress import progress_bar
+from spanscore.runner.settings import RunSettings
 from spanscore.runner.type_matching import TypeMatch
 from spanscore.runs.folder import RunFolder, digest_of, package_versions
 from spanscore.runs.journal import Journal
-from spanscore.runs.rescoring import Scoring, rescore
+from spanscore.runs.record import BenchmarkCell, DataRecord, Json, RunRecord
+from spanscore.runs.rescoring import rescore
 from spanscore.runs.run import Run
 from spanscore.scoring.options import Options
 from spanscore.systems.predictor import Predictor, Setup, Task, sentences_of
@@ -38,31 +38,31 @@ _CHUNK_SENTENCES = 4096
 
 @dataclass
 class Runner:
-    """One system on one source. `extra` is added to the run record."""
+    """One system on one source. `training` and `cell` are added to the run record.
+
+    `seen` holds the mentions of the training data. `out` is the folder that the user named.
+    """
 
     source: Source
-    scoring: Scoring
+    settings: RunSettings
     folder: RunFolder | None
-    training: Callable[[], Corpus]
+    examples: Callable[[], Corpus]
     processes: Processes = field(default_factory=Processes)
-    extra: Mapping[str, Any] = field(default_factory=dict)
+    seen: frozenset[str] | None = None
+    out: Path | None = None
+    training: Json | None = None
+    cell: BenchmarkCell | None = None
 
     def __post_init__(self) -> None:
-        given = self.scoring.given
-        self._protocol = protocol_for(self.source, given)
-        self._overwrite = bool(given.get("overwrite"))
-        self._seed = at_least("seed", given.get("seed") or 0, 0)
-        self._resamples = at_least(
-            "resamples", 1000 if given.get("resamples") is None else given["resamples"], 0
-        )
+        self._scoring, self._sampling = self.settings.scoring, self.settings.sampling
+        self._protocol = self._scoring.choice.for_source(self.source)
+        self._overwrite = self.settings.overwrite
 
     def check(self, keep_finished: bool = False) -> None:
         if self.folder and not (keep_finished and self.folder.is_finished):
             self.processes.from_main(partial(self.folder.check_free, self._overwrite))
-        if self.scoring.given.get("train") is not None:
-            self.scoring = replace(
-                self.scoring, training_mentions=frozenset(self.training().mention_texts())
-            )
+        if self.settings.train is not None:
+            self.seen = frozenset(self.examples().mention_texts())
         self._survey  # noqa: B018
 
     def run(self, predictor: Predictor) -> Run:
@@ -72,10 +72,8 @@ class Runner:
         identity = json.loads(
             json.dumps({"model": model, "text": digest, "data": self.source.name})
         )
-        own_policy = {"output_format": setup.output_format, "ontology": task.types}
-        policy = self.scoring.policy_over(
-            own_policy if setup.output_format else None, predictor.name
-        )
+        own = Policy(task.output_format, known_types=task.types) if setup.output_format else None
+        policy = self._scoring.policy.over_outputs(own, predictor.name)
         match = None if setup.types is None else self._match_types(setup.types, setup)
         with ExitStack() as stack:
             folder = self.folder or RunFolder(
@@ -89,7 +87,7 @@ class Runner:
             def begin() -> None:
                 restart = self._overwrite and not predictor.is_identified
                 path = stack.enter_context(folder.writing(identity, self._overwrite, restart))
-                journals.append(stack.enter_context(Journal(path, size)))
+                journals.append(stack.enter_context(closing(Journal(path, size))))
 
             self.processes.from_main(begin)
             self._predict(predictor, journals)
@@ -116,25 +114,26 @@ class Runner:
             size += len(chunk)
         if source.limit and not source.types and source.protocol != "none":
             types.update(name for chunk in source.chunks() for name in chunk.spans.used_types())
-        task = Task(tuple(sorted(types)), has_characters and not has_words, self.training)
+        task = Task(
+            tuple(sorted(types)),
+            has_characters and not has_words,
+            self.examples,
+            self._sampling.seed,
+            self._scoring.policy.output_format,
+        )
         return size, digest.hexdigest()[:16], task
 
-    def _given_options(
-        self, mapping: Mapping[str, str | None], setup: Setup | None
-    ) -> dict[str, Any]:
-        given = self.scoring.options_over({"prediction_map": mapping})
-        given.pop("labels", None)  # predictions and references have their names by now
-        given.setdefault("scheme_references", self.source.scheme)
-        if setup and setup.scheme:
-            given |= {"scheme": setup.scheme, "suffix": False}
-        parsed = Options.parse(given).to_dict()
-        return {name: parsed[name] for name in given}
+    def _given_options(self, mapping: Mapping[str, str | None], setup: Setup | None) -> Options:
+        given = self._scoring.options.without("labels")  # both sides have their names by now
+        given = given.renaming({**mapping, **given.own_renames})
+        given = given.unless_stated(scheme_references=self.source.scheme)
+        return given.stating(scheme=setup.scheme, suffix=False) if setup and setup.scheme else given
 
     def _options(self, mapping: Mapping[str, str | None], setup: Setup | None) -> Options:
         return self._protocol.options(self._given_options(mapping, setup))
 
     def _match_types(self, types: Sequence[str], setup: Setup) -> TypeMatch:
-        overrides = self.scoring.given.get("prediction_map") or {}
+        overrides = self._scoring.options.own_renames
         match = TypeMatch.find(
             types, self._survey[2].types, self.source, self._options({}, setup), overrides
         )
@@ -147,7 +146,7 @@ class Runner:
         size, done = self._survey[0], sum(journal.done for journal in journals)
         if done:
             notices.info(f"{self.source.name}: resuming after {counted(done, 'sentence')}.")
-        shown = bool(self.scoring.given.get("progress")) and self.processes.is_main
+        shown = self.settings.progress and self.processes.is_main
         failures: Counter[str] = Counter()
         first = 0
         with progress_bar(self.source.name, size, done, shown) as advance:
@@ -173,11 +172,10 @@ class Runner:
                         f"{failures.most_common(1)[0][0]}."
                     )
             except IncompleteRunError as error:
-                advice = (
-                    f"Repeat it with --out {self.folder.path} to ask only for the rest."
-                    if self.folder
-                    else "Pass out= to keep the answers."
-                )
+                advice = f"Pass {setting('out')} to keep the answers."
+                if self.folder:
+                    out = setting("out", str(self.out or self.folder.path))
+                    advice = f"Repeat it with {out} to ask only for the rest."
                 raise IncompleteRunError(
                     f"{error} The run is incomplete and has no score. {advice}"
                 ) from None
@@ -203,7 +201,7 @@ class Runner:
                 yield chunk, raws
                 first += len(chunk)
 
-        mentions = self.scoring.training_mentions
+        mentions, sampling = self.seen, self._sampling
         keep_text = self.folder is None or mentions is not None
         reader = RawReader(self._protocol, self._options({}, setup), policy)
         evaluation = reader.evaluate(chunks(), keep_text)
@@ -211,60 +209,53 @@ class Runner:
             match = self._match_types(sorted(evaluation.as_written()[1].used_types()), setup)
         mapping = match.mapping if match else {}
         evaluation = replace(evaluation, options=self._options(mapping, setup)).checked()
-        record = {
-            "model": model,
-            "data": {**self.source.to_record(), "sha256": file_checksums(self.source)},
-            "sentences": self._survey[0],
-            "scoring": self._protocol.to_record(),
-            "options": self._given_options(mapping, setup),
-            "policy": policy and policy.to_record(),
-            **(
-                match.to_record()
-                if match
-                else {"type_mapping": dict(evaluation.options.prediction_map)}
+        record = RunRecord(
+            model["name"],
+            {key: value for key, value in model.items() if key != "name"},
+            DataRecord.from_dict(
+                {**self.source.to_record(), "sha256": file_checksums(self.source)}
             ),
-            "shared_types": match and match.shared_score(evaluation),
-            "seen": None if mentions is None else _seen_scores(evaluation, mentions),
-            "usage": dict(usage) or None,
-            "seed": self._seed,
-            "inputs": self._inputs(model),
-            **self.extra,
-            "packages": package_versions(),
-        }
+            sentences=self._survey[0],
+            scoring=self._protocol.as_choice(),
+            options=self._given_options(mapping, setup),
+            policy=policy,
+            type_mapping=dict(match.mapping if match else evaluation.options.prediction_map),
+            unmatched_types=match.unmatched if match else None,
+            shared_types=match.shared_score(evaluation) if match else None,
+            seen=None if mentions is None else _seen_scores(evaluation, mentions),
+            usage=dict(usage) or None,
+            seed=sampling.seed,
+            inputs=self._inputs(model),
+            training=self.training,
+            cell=self.cell,
+            packages=package_versions(),
+        ).to_dict()
         documents = evaluation.gold.documents
         if self.folder is None:
             in_memory = partial(replace, evaluation) if self.processes.count == 1 else None
             return Run(evaluation.scores, record, None, {}, documents, in_memory, mentions)
         result = evaluation.scores.to_dict()
-        if self._resamples:
-            intervals = bootstrap(evaluation.scores, self._resamples, self._seed, documents, True)
+        if sampling.resamples:
+            intervals = bootstrap(
+                evaluation.scores, sampling.resamples, sampling.seed, documents, True
+            )
             result["intervals"] = intervals.to_dict()
         folder.write(chunks(), evaluation, {**result, "run": record}, mentions)
-        return Run(
-            evaluation.scores,
-            record,
-            folder.path,
-            {},
-            documents,
-            partial(_stored, folder),
-            mentions,
-        )
+        load = partial(_stored, folder)
+        return Run(evaluation.scores, record, folder.path, {}, documents, load, mentions)
 
     def _inputs(self, model: Mapping[str, Any]) -> str:
         """A digest of everything that decides the result."""
         data = self.source.to_record(), file_checksums(self.source)
-        options = self._options({}, None).to_dict(), self._protocol.to_record()
-        rest = (
-            self.scoring.subset(POLICY_OPTION_NAMES),
-            sorted(self.scoring.training_mentions or ()),
-        )
+        options = self._options({}, None).to_dict(), self._protocol.as_choice().stated_values()
+        rest = self._scoring.policy.stated_values(), sorted(self.seen or ())
         return digest_of([model, data, options, rest])
 
     def _already_finished(self, folder: RunFolder, model: Mapping[str, Any]) -> Run:
-        if folder.result()["run"].get("inputs") != self._inputs(model):
+        if folder.record().inputs != self._inputs(model):
             raise folder.taken()
         notices.info(f"{self.source.name}: already finished in {folder.path}.")
-        return rescore(folder, Scoring())
+        return rescore(folder)
 
 
 def _seen_scores(evaluation: Evaluation, mentions: frozenset[str]) -> dict[str, float | None]:
@@ -275,4 +266,4 @@ def _seen_scores(evaluation: Evaluation, mentions: frozenset[str]) -> dict[str, 
 
 
 def _stored(folder: RunFolder) -> Evaluation:
-    return rescore(folder, Scoring(keep_text=True))._evaluation
+    return rescore(folder, keep_text=True)._evaluation

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 from spanscore.annotation.aliases import match_types
 from spanscore.corpora.builtin.openner import core_mapping
 from spanscore.corpora.source import Source
-from spanscore.errors import listing, warn
+from spanscore.errors import listing, setting, warn
 from spanscore.protocols.evaluation import Evaluation
+from spanscore.runs.record import SharedTypes
 from spanscore.scoring.options import Options
 
 
@@ -41,7 +41,7 @@ class TypeMatch:
             **match_types(free - set(data), gold - set(model)),
             **match_types(free, data),
         }
-        if source.options.get("ontology") == "core":
+        if source.options.ontology == "core":
             mapping |= core_mapping(free - set(data))
         mapping = {old: new for old, new in sorted({**mapping, **overrides}.items()) if old != new}
         options = replace(options, prediction_map=tuple(mapping.items()))
@@ -56,22 +56,18 @@ class TypeMatch:
         if found := [f"only {side} has {listing(own, 40)}" for side, own in sides.items() if own]:
             warn(
                 f"{dataset}: {'; '.join(found)}. These count as errors in the main score. "
-                "To rename or drop predicted types, use prediction_map= (--prediction-map)."
+                f"To rename or drop predicted types, use {setting('prediction_map')}."
             )
 
-    def shared_score(self, evaluation: Evaluation) -> dict[str, Any] | None:
+    def shared_score(self, evaluation: Evaluation) -> SharedTypes | None:
         if not self.shared or not (self.only_model or self.only_data):
             return None
         others = (*evaluation.options.exclude_types, *self.only_model, *self.only_data)
         scores = replace(
             evaluation, options=replace(evaluation.options, exclude_types=others)
         ).scores
-        return {
-            "types": list(self.shared),
-            **scores.main._asdict(),
-            "micro": scores.to_dict()["micro"],
-        }
+        return SharedTypes(list(self.shared), *scores.main, scores.to_dict()["micro"])
 
-    def to_record(self) -> dict[str, Any]:
-        unmatched = {"model": list(self.only_model), "data": list(self.only_data)}
-        return {"type_mapping": dict(self.mapping), "unmatched_types": unmatched}
+    @property
+    def unmatched(self) -> dict[str, list[str]]:
+        return {"model": list(self.only_model), "data": list(self.only_data)}

@@ -23,6 +23,7 @@ from spanscore.formats.text import read_lines
 from spanscore.formats.writing import span_records
 from spanscore.protocols.evaluation import Evaluation
 from spanscore.protocols.predictions import Raw, unplaced_records
+from spanscore.runs.record import RunRecord, is_whole_record
 from spanscore.scoring.scores import FORMAT
 from spanscore.scoring.span_input import read_span_row
 
@@ -54,7 +55,7 @@ class RunFolder:
 
     def check_free(self, overwrite: bool) -> None:
         if self.path.exists() and not self.path.is_dir():
-            raise InputError(f"{self.path} is a file. Give --out a folder.")
+            raise InputError(f"{self.path} is a file. Give {setting('out')} a folder.")
         is_taken = self.is_finished or (self.path / PREDICTIONS).exists()
         if is_taken and not overwrite and not self.is_interrupted:
             raise self.taken()
@@ -113,19 +114,18 @@ class RunFolder:
         elif self.is_interrupted:
             raise InputError(
                 f"{self.path} is an incomplete run, so it has no score. "
-                "Repeat the command that started it, with this folder as --out."
+                f"Repeat the command that started it, with this folder as {setting('out')}."
             )
         if not self.is_finished:
             raise InputError(f"{self.path} is not a run folder: it has no {RESULT}.")
         result = read_json_object(self.path / RESULT)
         check_format(result, self.path / RESULT)
-        record = result.get("run")
-        needed = {"data": dict, "model": dict, "scoring": dict, "options": dict, "sentences": int}
-        if not isinstance(record, dict) or not all(
-            isinstance(record.get(key), kind) for key, kind in needed.items()
-        ):
+        if not is_whole_record(result.get("run")):
             raise InputError(f"{self.path / RESULT} has no whole run record. Run the model again.")
         return result
+
+    def record(self) -> RunRecord:
+        return RunRecord.from_dict(self.result()["run"])
 
     def training_mentions(self) -> frozenset[str] | None:
         path = self.path / TRAINING_MENTIONS

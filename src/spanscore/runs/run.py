@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
@@ -15,6 +15,7 @@ from spanscore.analysis.error_analysis import ErrorAnalysis
 from spanscore.analysis.intervals import Intervals, bootstrap
 from spanscore.errors import InputError, counted, listing
 from spanscore.protocols.evaluation import Evaluation
+from spanscore.runs.record import RunRecord
 from spanscore.scoring.options import Options
 from spanscore.scoring.ratios import Averaging
 from spanscore.scoring.scores import Average, Scores, figure_name, pooled
@@ -38,11 +39,11 @@ class Run(Tabular):
 
     @property
     def dataset(self) -> str:
-        return str(self.record.get("data", {}).get("name", ""))
+        return self._record.data.name
 
     @property
     def model(self) -> str:
-        return str(self.record.get("model", {}).get("name", ""))
+        return self._record.model
 
     def intervals(self, *, resamples: int = 1000, seed: int = 0) -> Intervals:
         """Bootstrap intervals for every score, over documents where they are known."""
@@ -58,6 +59,16 @@ class Run(Tabular):
         return [across_datasets(list(self.parts.values()))] if self.parts else [run_table(self)]
 
     @cached_property
+    def _record(self) -> RunRecord:
+        return RunRecord.from_dict(self.record)
+
+    @property
+    def _limit(self) -> int | None:
+        """A limit that the data does not reach left nothing out."""
+        limit = self._record.data.limit
+        return limit if limit == self.scores._counts.size else None
+
+    @cached_property
     def _evaluation(self) -> Evaluation:
         if self._load_evaluation is None:
             raise InputError(f"This run covers {listing(self.parts)}. Use one of its .parts.")
@@ -71,22 +82,27 @@ def is_one_system(runs: Sequence[Run]) -> bool:
 
 
 def cell_name(run: Run) -> str | None:
-    cell = run.record.get("cell")
-    return f"{cell['setting']}, seed {cell['seed']}" if cell else None
+    cell = run._record.cell
+    return f"{cell.setting}, seed {cell.seed}" if cell else None
+
+
+def renamed(run: Run, model: str) -> Run:
+    return replace(run, record=replace(run._record, model=model, model_details={}).to_dict())
 
 
 def combine(runs: Sequence[Run], folder: Path | None) -> Run:
     if len(runs) == 1:
         return runs[0]
     parts = {run.dataset: run for run in runs}
-    record = {"model": runs[0].record.get("model", {}), "datasets": list(parts)}
-    return Run(pooled([run.scores for run in runs]), record, folder, parts)
+    first = runs[0]._record
+    record = RunRecord(first.model, first.model_details, datasets=list(parts))
+    return Run(pooled([run.scores for run in runs]), record.to_dict(), folder, parts)
 
 
 def run_title(run: Run) -> str:
-    data = run.record.get("data", {})
-    details = [data.get("split"), data.get("limit") and f"first {data['limit']:,}"]
-    details += [data.get("modified") and "modified data", cell_name(run)]
+    data = run._record.data
+    details = [data.split, f"first {run._limit:,}" if run._limit else None]
+    details += ["modified data" if data.is_modified else None, cell_name(run)]
     known = ", ".join(filter(None, details))
     return f"{run.model} on {run.dataset}" + (f" ({known})" if known else "")
 
@@ -95,15 +111,15 @@ def run_table(run: Run, intervals: Intervals | None = None) -> Table:
     (table,), scores = run.scores.tables(), run.scores
     main = f"{figure_name(scores.main.name)} {percent(scores.main.value)}"
     notes = [f"{main} {percent_range(*intervals.main)} ({intervals.method})" if intervals else main]
-    if shared := run.record.get("shared_types"):
+    if shared := run._record.shared_types:
         notes.append(
-            f"{figure_name(scores.main.name)} {percent(shared['value'])} over the shared types "
-            f"alone ({listing(shared['types'])})"
+            f"{figure_name(scores.main.name)} {percent(shared.value)} over the shared types "
+            f"alone ({listing(shared.types)})"
         )
     if mapping := scores._evidence.options.prediction_map:
         pairs = (f"{old} -> {new or '(dropped)'}" for old, new in mapping)
         notes.append(f"predicted types mapped: {listing(pairs, 40)}")
-    if truncated := (run.record.get("usage") or {}).get("truncated_outputs"):
+    if truncated := run._record.truncated_outputs:
         notes.append(f"{counted(truncated, 'output')} cut off at the token limit")
     for side, repair in (("predictions", "repair"), ("references", "repair_references")):
         if count := scores.repairs[side]:
@@ -123,7 +139,7 @@ def across_datasets(runs: Sequence[Run]) -> Table:
 
     languages: dict[str, list[Run]] = {}
     for run in runs:
-        languages.setdefault(run.record["data"].get("language") or "", []).append(run)
+        languages.setdefault(run._record.data.language or "", []).append(run)
     rows = []
     for language, group in sorted(languages.items()):
         rows += [row(run.dataset, [run]) for run in group]

@@ -60,7 +60,7 @@ def _about_types(scores: Scores) -> Iterator[str]:
     if "O" in gold | predicted and not (has_outside and "O" in gold):
         yield (
             "'O' is being scored as a type, as in 'B-O'. If it means outside, write it as 'O' "
-            "alone, or pass type_map={'O': None} (--type-map O=)."
+            f"alone, or pass {setting('type_map', {'O': None})}."
         )
     if not scores.per_type:
         return

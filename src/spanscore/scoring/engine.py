@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from spanscore.annotation.spans import SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.scoring.counts import Counts, count_matches
 from spanscore.scoring.doubts import warn_of_doubts
-from spanscore.scoring.options import TAG_OPTIONS, Options, refuse_options
+from spanscore.scoring.options import TAG_OPTIONS, Options
 from spanscore.scoring.scores import Evidence, Scores
 from spanscore.scoring.signature import sentence_digests
 from spanscore.scoring.span_input import read_spans
@@ -29,30 +29,34 @@ from spanscore.scoring.tag_input import (
     read_tag_pair,
     read_tags,
 )
+from spanscore.settings import takes
+
+if TYPE_CHECKING:
+    from spanscore._keywords import ScoreKeywords, Unpack
 
 # Decoding this many tokens at a time bounds memory and keeps the arrays in cache.
 _CHUNK_TOKENS = 2**18
 
 
-def score(*, references: Any, predictions: Any, **options: Any) -> Scores:
+@takes(Options.group())
+def score(*, references: Any, predictions: Any, **options: Unpack[ScoreKeywords]) -> Scores:
     """Score predicted tags against reference tags, one list per sentence.
 
     Tags are strings, or ids with `labels`, in lists, arrays, tensors or `datasets` columns.
-    The options are `scheme`, `scheme_references`, `suffix`, `repair`, `repair_references`,
-    `labels`, `ignore`, `match`, `prediction_map`, `type_map`, `types`, `exclude_types`,
-    `macro_over` and `zero_division`; docs/metrics.md describes them.
     """
     sides = read_sides(references, predictions, Options.parse(options))
     return warn_of_doubts(Scores(count(*sides)))
 
 
-def score_spans(*, references: Any, predictions: Any, **options: Any) -> Scores:
+@takes(Options.group())
+def score_spans(*, references: Any, predictions: Any, **options: Unpack[ScoreKeywords]) -> Scores:
     """Score predicted spans against reference spans, one list per sentence or document.
 
     A span is `(start, end, label)` or a mapping with those keys, half-open, and may nest.
-    It takes the options of `score` that are not about tags.
+    Options that are about tags must keep their defaults.
     """
-    return warn_of_doubts(Scores(count(*read_span_sides(references, predictions, options))))
+    sides = read_span_sides(references, predictions, Options.parse(options))
+    return warn_of_doubts(Scores(count(*sides)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,10 +119,9 @@ def read_sides(
 
 
 def read_span_sides(
-    references: Any, predictions: Any, given: dict[str, Any]
+    references: Any, predictions: Any, options: Options
 ) -> tuple[Annotation, Annotation]:
-    options = Options.parse(given)
-    refuse_options(given, TAG_OPTIONS, "it is about tags, and these are spans")
+    options.refuse(TAG_OPTIONS, "it is about tags, and these are spans")
     gold = read_spans(references, "references", options)
     predicted = read_spans(predictions, "predictions", options)
     check_sizes({"references": gold.size, "predictions": predicted.size})
@@ -126,10 +129,9 @@ def read_span_sides(
 
 
 def read_any_sides(
-    references: Any, predictions: Any, given: dict[str, Any]
+    references: Any, predictions: Any, options: Options
 ) -> tuple[Annotation, Annotation]:
     """Sides that may each be tags or spans."""
-    options = Options.parse(given)
     inputs = {"references": references, "predictions": predictions}
     inputs = {
         side: list(data) if isinstance(data, Iterator) else data for side, data in inputs.items()
@@ -138,7 +140,7 @@ def read_any_sides(
     if all(are_tags.values()):
         return read_sides(inputs["references"], inputs["predictions"], options)
     if not any(are_tags.values()):
-        return read_span_sides(inputs["references"], inputs["predictions"], given)
+        return read_span_sides(inputs["references"], inputs["predictions"], options)
     gold, predicted = (
         Annotation.of(
             intern(data, side) if are_tags[side] else read_spans(data, side, options), side, options

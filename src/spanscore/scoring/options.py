@@ -1,59 +1,128 @@
-"""The scoring options, checked once and then immutable."""
+"""The scoring options."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property, partial
-from numbers import Real
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-from spanscore.annotation.schemes import scheme_name
-from spanscore.errors import InputError, choose, listing, quoted, setting
+from spanscore.annotation.schemes import SCHEMES, scheme_name
+from spanscore.errors import InputError, quoted, setting
+from spanscore.settings import NAMES, SHARE, SWITCH, Kind, Settings, one_of, option
 
 REPAIRS = ("conlleval", "discard", "error")
 MATCHES = ("exact", "boundary", "overlap", "partial")
 UNTYPED_MATCHES = ("boundary", "partial")
 TAG_OPTIONS = ("scheme", "scheme_references", "suffix", "repair", "repair_references", "ignore")
 
+Labels = tuple[tuple[int, str], ...]
 TypeMap = tuple[tuple[str, str | None], ...]
 
 
-@dataclass(frozen=True)
-class Options:
-    """Build one with `parse`. docs/metrics.md describes each option."""
+def parse_labels(option: str, value: Any) -> Labels:
+    value = getattr(getattr(value, "feature", value), "names", value)  # a ClassLabel
+    advice = f"{setting(option)} must be a list of tag names or an id2label mapping"
+    if isinstance(value, (str, set, frozenset)) or not isinstance(value, Iterable):
+        raise InputError(f"{advice}, not {quoted(value)}.")
+    pairs = list(value.items() if isinstance(value, Mapping) else enumerate(value))
+    for key, name in pairs:
+        if not isinstance(name, str) or not str(key).removeprefix("-").isdecimal():
+            raise InputError(f"{advice}, but it maps {quoted(key)} to {quoted(name)}.")
+    if not pairs:
+        raise InputError(f"{advice}, but it is empty.")
+    return tuple(sorted((int(key), str(name)) for key, name in pairs))
 
-    scheme: str = "auto"
-    scheme_references: str = "auto"
-    suffix: bool = False
-    repair: str = "conlleval"
-    repair_references: str = "conlleval"
-    labels: tuple[tuple[int, str], ...] | None = None
-    ignore: tuple[int | str, ...] = (-100,)
-    match: str = "exact"
-    prediction_map: TypeMap = ()
-    type_map: TypeMap = ()
-    types: tuple[str, ...] | None = None
-    exclude_types: tuple[str, ...] = ()
-    macro_over: str = "union"
-    zero_division: float = 0.0
-    # Set by a protocol, never by the caller: moves a type to the scored level of a taxonomy.
+
+def parse_type_map(option: str, value: Any) -> TypeMap:
+    if not isinstance(value, Mapping) or not all(
+        isinstance(old, str) and (new is None or (isinstance(new, str) and new))
+        for old, new in value.items()
+    ):
+        raise InputError(
+            f"{setting(option)} must map type names to type names or None, such as "
+            f"{{'PER': 'person', 'MISC': None}}, not {quoted(value)}."
+        )
+    return tuple(sorted(value.items()))
+
+
+def _ignore(option: str, value: Any) -> tuple[int | str, ...]:
+    if value is None:
+        return ()
+    values = value if isinstance(value, (list, tuple, set, frozenset)) else [value]
+    if not all(isinstance(item, str) or hasattr(item, "__index__") for item in values):
+        raise InputError(f"{setting(option)} must be an id or a tag, not {quoted(value)}.")
+    return tuple(sorted({v.strip() if isinstance(v, str) else int(v) for v in values}, key=str))
+
+
+SCHEME = Kind("str | type", scheme_name, choices=("auto", *SCHEMES))
+LABELS = Kind("Iterable[str] | Mapping[Any, str] | ClassLabel", parse_labels, "LABELS")
+TYPE_MAP = Kind("Mapping[str, str | None]", parse_type_map, "MAP")
+_IGNORED = Kind("int | str | Collection[int | str]", _ignore, "TAG", takes_none=True)
+
+
+@dataclass(frozen=True)
+class Options(Settings):
+    """docs/metrics.md defines each. An option that is not in `_FORMAT_1` is signed only if used."""
+
+    TITLE = "Scoring"
+
+    scheme: str = option("auto", SCHEME, "The tag scheme.")
+    scheme_references: str = option("auto", SCHEME, "The references' scheme, where it differs.")
+    suffix: bool = option(False, SWITCH, "Tags are written PER-B.")
+    repair: str = option("conlleval", one_of(REPAIRS), "What becomes of ill-formed predictions.")
+    repair_references: str = option(
+        "conlleval", one_of(REPAIRS), "The same for references; error if predictions are strict."
+    )
+    labels: Labels | None = option(None, LABELS, "Names for ids: a list in id order, or id2label.")
+    ignore: tuple[int | str, ...] = option(
+        (-100,), _IGNORED, "Leave out positions with this reference tag or id. Default: -100."
+    )
+    match: str = option("exact", one_of(MATCHES), "When two mentions match.")
+    prediction_map: TypeMap = option((), TYPE_MAP, "Rename or drop predicted types.")
+    type_map: TypeMap = option((), TYPE_MAP, "Then rename or drop types on both sides.")
+    types: tuple[str, ...] | None = option(None, NAMES, "Score only these types.")
+    exclude_types: tuple[str, ...] = option((), NAMES, "Leave out these types.")
+    macro_over: str = option(
+        "union", one_of(("union", "references")), "The types of the macro average."
+    )
+    zero_division: float = option(0.0, SHARE, "The value of an undefined ratio.")
+    # Predicted types that the user mapped to themselves, which turns their aliases off.
+    unaliased: TypeMap = ()
+    # Set by a protocol: moves a type to the scored level of a taxonomy.
     to_level: Callable[[str], str] | None = None
 
-    @classmethod
-    def parse(cls, given: Mapping[str, Any]) -> Options:
-        values = {}
-        for name, value in given.items():
-            parser = _PARSERS[choose("option", name, _PARSERS)]
-            if value is not None or name == "ignore":
-                values[name] = parser(value)
-        values.setdefault("scheme_references", values.get("scheme", "auto"))
-        lenient = values.get("repair", "conlleval") == "conlleval"
-        values.setdefault("repair_references", "conlleval" if lenient else "error")
-        options = cls(**values)
-        if options.types is not None and not options.listed_types:
+    def completed(self) -> Options:
+        if self.types is not None and not self.listed_types:
             raise InputError(f"{setting('types')} leaves no type to score. Name at least one.")
-        return options
+        implied: dict[str, Any] = {
+            "scheme_references": self.scheme,
+            "repair_references": "conlleval" if self.repair == "conlleval" else "error",
+        }
+        return replace(
+            self,
+            **{name: value for name, value in implied.items() if name not in self.stated},
+            suffix=bool(self.suffix),
+            zero_division=float(self.zero_division),
+            prediction_map=tuple((old, new) for old, new in self.prediction_map if old != new),
+            unaliased=self.unaliased + tuple((a, b) for a, b in self.prediction_map if a == b),
+            type_map=tuple((old, new) for old, new in self.type_map if old != new),
+        )
+
+    def over(self, base: Options) -> Options:
+        """The user's options over a run's. Their prediction map adds to the recorded one."""
+        if "repair" in self.stated:
+            base = base.without("repair_references")
+        return super().over(base).renaming(dict(base.prediction_map) | self.own_renames)
+
+    def renaming(self, prediction_map: Mapping[str, str | None]) -> Options:
+        return replace(self, unaliased=()).stating(
+            prediction_map=tuple(sorted(prediction_map.items()))
+        )
+
+    @property
+    def own_renames(self) -> dict[str, str | None]:
+        return dict(self.prediction_map + self.unaliased)
 
     @cached_property
     def listed_types(self) -> frozenset[str]:
@@ -78,91 +147,21 @@ class Options:
             return mapped if mapped in self.listed_types else None
         return None if mapped in self._maps[2] else mapped
 
+    def later_options(self) -> dict[str, Any]:
+        """Those in use that stored signatures and digests do not always have."""
+        later = (name for name in self.group().names if name not in _FORMAT_1)
+        return {n: getattr(self, n) for n in later if getattr(self, n) != getattr(Options, n)}
+
     def to_dict(self) -> dict[str, Any]:
         """Built-in values that `parse` reads back."""
-        values = {name: getattr(self, name) for name in OPTION_NAMES}
+        values = {name: getattr(self, name) for name in _FORMAT_1} | self.later_options()
         values["labels"] = self.labels and {str(key): name for key, name in self.labels}
         for name in ("prediction_map", "type_map"):
             values[name] = dict(values[name])
         return {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()}
 
-
-def refuse_options(given: Mapping[str, Any], names: Iterable[str], reason: str) -> None:
-    """Refuse each of `names` that was set to anything but its default."""
-    default = Options()
-    for name in names:
-        if given.get(name) is not None and _PARSERS[name](given[name]) != getattr(default, name):
-            raise InputError(f"{setting(name)} does not apply: {reason}. Leave it out.")
+    def to_record(self) -> dict[str, Any]:
+        return {name: value for name, value in self.to_dict().items() if name in self.stated}
 
 
-def parse_labels(value: Any) -> tuple[tuple[int, str], ...]:
-    value = getattr(getattr(value, "feature", value), "names", value)  # a ClassLabel
-    advice = "labels must be a list of tag names or an id2label mapping"
-    if isinstance(value, (str, set, frozenset)) or not isinstance(value, Iterable):
-        raise InputError(f"{advice}, not {quoted(value)}.")
-    pairs = list(value.items() if isinstance(value, Mapping) else enumerate(value))
-    for key, name in pairs:
-        if not isinstance(name, str) or not str(key).removeprefix("-").isdecimal():
-            raise InputError(f"{advice}, but it maps {quoted(key)} to {quoted(name)}.")
-    if not pairs:
-        raise InputError(f"{advice}, but it is empty.")
-    return tuple(sorted((int(key), str(name)) for key, name in pairs))
-
-
-def parse_type_map(option: str, value: Any) -> TypeMap:
-    if not isinstance(value, Mapping) or not all(
-        isinstance(old, str) and (new is None or (isinstance(new, str) and new))
-        for old, new in value.items()
-    ):
-        raise InputError(
-            f"{setting(option)} must map type names to type names or None, such as "
-            f"{{'PER': 'person', 'MISC': None}}, not {quoted(value)}."
-        )
-    return tuple(sorted((old, new) for old, new in value.items() if old != new))
-
-
-def parse_type_names(option: str, value: Any) -> tuple[str, ...]:
-    names = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-    if not all(isinstance(name, str) for name in names):
-        raise InputError(f"{setting(option)} must list type names, not {listing(names)}.")
-    return tuple(sorted(set(map(str, names))))
-
-
-def _ignore(value: Any) -> tuple[int | str, ...]:
-    if value is None:
-        return ()
-    values = value if isinstance(value, (list, tuple, set, frozenset)) else [value]
-    if not all(isinstance(item, str) or hasattr(item, "__index__") for item in values):
-        raise InputError(f"{setting('ignore')} must be an id or a tag, not {quoted(value)}.")
-    return tuple(sorted({v.strip() if isinstance(v, str) else int(v) for v in values}, key=str))
-
-
-def _suffix(value: Any) -> bool:
-    if value not in (True, False):
-        raise InputError(f"suffix must be True or False, not {quoted(value)}.")
-    return bool(value)
-
-
-def _zero_division(value: Any) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise InputError(f"{setting('zero_division')} must lie in [0, 1], not {quoted(value)}.")
-    return float(value)
-
-
-_PARSERS: dict[str, Callable[[Any], Any]] = {
-    "scheme": scheme_name,
-    "scheme_references": scheme_name,
-    "suffix": _suffix,
-    "repair": partial(choose, "repair", choices=REPAIRS),
-    "repair_references": partial(choose, "repair_references", choices=REPAIRS),
-    "labels": parse_labels,
-    "ignore": _ignore,
-    "match": partial(choose, "match", choices=MATCHES),
-    "prediction_map": partial(parse_type_map, "prediction_map"),
-    "type_map": partial(parse_type_map, "type_map"),
-    "types": partial(parse_type_names, "types"),
-    "exclude_types": partial(parse_type_names, "exclude_types"),
-    "macro_over": partial(choose, "macro_over", choices=("union", "references")),
-    "zero_division": _zero_division,
-}
-OPTION_NAMES = tuple(_PARSERS)
+_FORMAT_1 = Options.group().names[: Options.group().names.index("zero_division") + 1]

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from spanscore.scoring.signature import DESCRIPTIVE, describe, fingerprint
 from spanscore.tables import Cell, Table, Tabular, percent
 
 FORMAT = 1
+_DECIDE_AVERAGES = {"match", "types", "exclude_types", "macro_over", "zero_division"}
 
 
 @dataclass(frozen=True)
@@ -187,8 +188,9 @@ class Scores(Tabular):
     def signature(self) -> str:
         return "|".join(f"{name}:{value}" for name, value in self._settings.items())
 
-    def differences(self, other: Scores) -> list[str]:
+    def differences(self, other: Scores | Scored) -> list[str]:
         """What keeps two results from being comparable. Empty if they are."""
+        other = other if isinstance(other, Scores) else other.scores
         reading = dict(self._evidence.reading_settings + other._evidence.reading_settings)
         return _differences(self._settings, other._settings, DESCRIPTIVE | reading.keys())
 
@@ -232,10 +234,9 @@ class Scores(Tabular):
         )
         return [table]
 
-    def __add__(self, other: Scores) -> Scores:
-        if not isinstance(other, Scores):
-            return NotImplemented
-        return total([self, other])
+    def __add__(self, other: Scores | Scored) -> Scores:
+        scores = scores_of(other)
+        return NotImplemented if scores is None else total([self, scores])
 
     def __radd__(self, other: int) -> Scores:
         return self if other == 0 else NotImplemented  # lets sum() start from 0
@@ -288,6 +289,13 @@ class Scores(Tabular):
         }
 
 
+class Scored(Protocol):
+    """A run."""
+
+    @property
+    def scores(self) -> Scores: ...
+
+
 def total(parts: Sequence[Scores]) -> Scores:
     """The result of all the batches together."""
 
@@ -310,27 +318,39 @@ def total(parts: Sequence[Scores]) -> Scores:
 
 
 def pooled(parts: Sequence[Scores]) -> Scores:
-    """Several corpora as one. Each may have its own schemes and its own names for types."""
-    evidence = [part._evidence for part in parts]
-    options = replace(evidence[0].options, prediction_map=())
+    """Several corpora as one. Each may have its own schemes and its own names for types.
+
+    Corpora that are scored in different ways pool by plain micro F1; the signature lists the ways.
+    """
 
     def as_spans(reading: Reading) -> Reading:
         return Reading(SPANS, reading.types, ill_formed={SPANS: reading.repairs})
 
+    own = {*DESCRIPTIVE, "data", *(k for part in parts for k, _ in part._evidence.reading_settings)}
+    names = sorted({name for part in parts for name in part._settings} - own)
+    ways = {name: sorted({part._settings.get(name, "none") for part in parts}) for name in names}
+    shared: dict[str, Any] = {"options": replace(parts[0]._evidence.options, prediction_map=())}
+    if differing := {name for name, values in ways.items() if len(values) > 1}:
+        parts = sorted(parts, key=lambda part: (part._settings["data"], part.signature))
+        stated = [(name, "+".join(values)) for name, values in ways.items()]
+        shared |= {"options": Options()} if differing & _DECIDE_AVERAGES else {}
+        shared |= {"main_average": "micro", "sides": ()}
+        shared["protocol_settings"] = (*stated, ("protocol", f"pooled({dict(stated)['protocol']})"))
     alike = [
-        replace(
-            e,
-            options=options,
-            references=as_spans(e.references),
-            predictions=as_spans(e.predictions),
-        )
-        for e in evidence
+        replace(e, references=as_spans(e.references), predictions=as_spans(e.predictions), **shared)
+        for e in (part._evidence for part in parts)
     ]
     return Scores(replace(Evidence.join(alike), tokens=0, reading_settings=()))
 
 
 def figure_name(key: str) -> str:
     return key.replace("_f1", " F1").replace("without_o", "without O").replace("_", " ")
+
+
+def scores_of(result: Any) -> Scores | None:
+    """Whatever takes `Scores` takes a run."""
+    scores = getattr(result, "scores", result)
+    return scores if isinstance(scores, Scores) else None
 
 
 def _differences(

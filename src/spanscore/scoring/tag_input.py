@@ -152,7 +152,7 @@ def intern(data: Any, side: str) -> Tags:
     if any(isinstance(name, list) for name in names):
         raise _nested_too_deep(rows, side)
     feature = getattr(getattr(data, "features", None), "feature", None)
-    own_labels = parse_labels(feature) if hasattr(feature, "names") else ()
+    own_labels = parse_labels("labels", feature) if hasattr(feature, "names") else ()
     return replace(tags, names=names, own_labels=own_labels)
 
 
@@ -187,7 +187,7 @@ def _labels_for(tags: Tags, options: Options, side: str) -> dict[int, str]:
     if given and given != own and set(given.values()) == set(own.values()):
         raise InputError(
             f"{side}: this column numbers its labels {quoted(list(own.values()))}, which is not "
-            "the order in labels=. Turn one side's ids into names before scoring."
+            f"the order in {setting('labels')}. Turn one side's ids into names before scoring."
         )
     return given or own
 

@@ -3,49 +3,59 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from spanscore.errors import InputError, choose, counted, warn
-from spanscore.scoring.engine import score
+from spanscore.errors import InputError, counted, warn
+from spanscore.scoring.doubts import warn_of_doubts
+from spanscore.scoring.engine import count, read_sides
+from spanscore.scoring.options import Options
 from spanscore.scoring.scores import Scores
+from spanscore.settings import Kind, Settings, one_of, option
 
-SEQEVAL_OPTION_NAMES = ("mode", "sample_weight")
 
+@dataclass(frozen=True)
+class SeqevalOptions(Settings):
+    mode: str | None = option(None, one_of(("strict", "default")), "seqeval's mode.")
+    sample_weight: None = option(None, Kind("None"), "Refused, since seqeval ignores it.")
+    zero_division: object = option(
+        None, Kind("float | str"), "The value of an undefined ratio; 'warn' is 0 with a warning."
+    )
+    options: Options = field(default_factory=Options)
 
-def translate(given: Mapping[str, Any]) -> dict[str, Any]:
-    options = dict(given)
-    if options.pop("sample_weight", None) is not None:
-        raise InputError(
-            "sample_weight is not supported. seqeval accepts it and ignores it, so leaving it out "
-            "gives the number that seqeval gave."
-        )
-    if (mode := options.pop("mode", None)) is not None and mode != "default":
-        choose("mode", mode, ["strict", "default"])
-        for name in ("repair", "repair_references"):
-            if options.get(name) not in (None, "discard"):
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> SeqevalOptions:
+        own = super().parse(given)
+        if own.sample_weight is not None:
+            raise InputError(
+                "sample_weight is not supported. seqeval accepts it and ignores it, so leaving it "
+                "out gives the number that seqeval gave."
+            )
+        options = Options.parse({**given, "zero_division": 0} if own.warns else given)
+        for name in ("repair", "repair_references") if own.mode == "strict" else ():
+            if name in options.stated and (value := getattr(options, name)) != "discard":
                 raise InputError(
-                    f"mode='strict' discards ill-formed mentions, but {name}={options[name]!r} "
+                    f"mode='strict' discards ill-formed mentions, but {name}={value!r} "
                     "says otherwise. Pass one of the two."
                 )
-            options[name] = "discard"
-    if options.get("zero_division") == "warn":
-        options["zero_division"] = 0.0
-    return options
+            options = options.stating(**{name: "discard"})
+        return replace(own, options=options)
 
+    @property
+    def warns(self) -> bool:
+        return self.zero_division == "warn"
 
-def score_like_seqeval(references: Any, predictions: Any, given: Mapping[str, Any]) -> Scores:
-    scores = score(references=references, predictions=predictions, **translate(given))
-    return warn_like_seqeval(scores, given)
+    def score(self, references: Any, predictions: Any) -> Scores:
+        return self.checked(Scores(count(*read_sides(references, predictions, self.options))))
 
-
-def warn_like_seqeval(scores: Scores, given: Mapping[str, Any]) -> Scores:
-    if given.get("mode") == "strict" and (lost := scores.repairs["references"]):
-        warn(
-            f"mode='strict' discarded {counted(lost, 'ill-formed reference mention')}. "
-            "Check that the scheme is the one that the references use."
-        )
-    micro = scores.micro
-    if given.get("zero_division") == "warn" and not (micro.support and micro.tp + micro.fp):
-        side = "predictions" if micro.support else "references"
-        warn(f"The {side} have no mentions, so a ratio is undefined and counts as 0.")
-    return scores
+    def checked(self, scores: Scores) -> Scores:
+        micro = warn_of_doubts(scores).micro
+        if self.mode == "strict" and (lost := scores.repairs["references"]):
+            warn(
+                f"mode='strict' discarded {counted(lost, 'ill-formed reference mention')}. "
+                "Check that the scheme is the one that the references use."
+            )
+        if self.warns and not (micro.support and micro.tp + micro.fp):
+            side = "predictions" if micro.support else "references"
+            warn(f"The {side} have no mentions, so a ratio is undefined and counts as 0.")
+        return scores

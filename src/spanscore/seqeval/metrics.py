@@ -10,7 +10,7 @@ import numpy as np
 from spanscore.errors import choose
 from spanscore.scoring.scores import Average, Scores
 from spanscore.scoring.tag_input import as_sentences, check_lengths, intern
-from spanscore.seqeval.arguments import score_like_seqeval
+from spanscore.seqeval.arguments import SeqevalOptions
 
 __all__ = [
     "accuracy_score",
@@ -112,7 +112,7 @@ def classification_report(
 
 def _scores(y_true: Any, y_pred: Any, *arguments: Any) -> Scores:
     names = ("suffix", "mode", "sample_weight", "zero_division", "scheme")
-    return score_like_seqeval(y_true, y_pred, dict(zip(names, arguments, strict=True)))
+    return SeqevalOptions.parse(dict(zip(names, arguments, strict=True))).score(y_true, y_pred)
 
 
 def _flat_tags(y_true: Any, y_pred: Any) -> tuple[Any, Any]:

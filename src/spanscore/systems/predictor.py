@@ -36,11 +36,13 @@ def text_of(tokens: Sequence[str], separator: str) -> tuple[str, list[Extent]]:
 
 @dataclass(frozen=True)
 class Task:
-    """`training` reads the data that examples may come from."""
+    """A prompt draws its examples from `training` with `seed`, and asks for `output_format`."""
 
     types: tuple[str, ...]
     per_character: bool
     training: Callable[[], Corpus]
+    seed: int = 0
+    output_format: str = "markup"
 
 
 @dataclass(frozen=True)

@@ -5,37 +5,25 @@ from __future__ import annotations
 import copy
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
 
-from spanscore.errors import InputError, choose, setting
+from spanscore.errors import InputError, setting
+from spanscore.formats.records.json_values import read_json_object
 from spanscore.systems.processes import Processes
+from spanscore.systems.settings import Loading
 
-DTYPES = ("float32", "float16", "bfloat16")
 CONFIG_KEY = "spanscore"
 
 _DEFAULT_LENGTH = 512
 
 
-@dataclass(frozen=True)
-class Loading:
-    revision: str | None = None
-    device: str | None = None
-    dtype: str | None = None
-    trust_remote_code: bool = False
-
-    @property
-    def hub_arguments(self) -> dict[str, Any]:
-        return {"revision": self.revision, "trust_remote_code": self.trust_remote_code}
-
-
 @contextmanager
-def loading_errors(name: str) -> Iterator[None]:
+def loading_errors(name: str, loading: Loading) -> Iterator[None]:
     """Also keeps transformers' report of unused weights out of the output."""
     logging = transformers.utils.logging
     verbosity = logging.get_verbosity()
@@ -46,7 +34,7 @@ def loading_errors(name: str) -> Iterator[None]:
         raise
     except Exception as error:  # transformers, safetensors and the Hub each have their own
         cause = " ".join(str(error).split())[:400] or type(error).__name__
-        if "trust_remote_code" in str(error):
+        if isinstance(error, ValueError) and _has_untrusted_code(name, loading):
             raise InputError(
                 f"{name} needs its own code, which does not run unless you pass "
                 f"{setting('trust_remote_code', True)}. Read that code first."
@@ -58,15 +46,24 @@ def loading_errors(name: str) -> Iterator[None]:
         logging.set_verbosity(verbosity)
 
 
+def _has_untrusted_code(name: str, loading: Loading) -> bool:
+    for file in () if loading.trust_remote_code else ("config.json", "tokenizer_config.json"):
+        with suppress(OSError, ValueError):
+            path = transformers.utils.cached_file(name, file, revision=loading.revision)
+            if path and read_json_object(Path(path)).get("auto_map"):
+                return True
+    return False
+
+
 def load_config(name: str, loading: Loading) -> Any:
     if not Path(name).exists() and name.startswith((".", "/", "~")):
         raise InputError(f"The model folder {name} does not exist. Check the path.")
-    with loading_errors(name):
+    with loading_errors(name, loading):
         return transformers.AutoConfig.from_pretrained(name, **loading.hub_arguments)
 
 
 def load_tokenizer(name: str, loading: Loading) -> Any:
-    with loading_errors(name):
+    with loading_errors(name, loading):
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, **loading.hub_arguments)
     # Without vocabulary files, transformers builds a tokenizer that knows no word.
     if len(tokenizer) <= len(set(tokenizer.all_special_tokens)) + 1:
@@ -80,7 +77,7 @@ def load_weights(
     """The model, and the weights that its checkpoint lacks."""
     dtype_argument = "torch_dtype" if transformers.__version__.startswith("4.") else "dtype"
     arguments |= {dtype_argument: torch_dtype(loading.dtype or "float32"), **loading.hub_arguments}
-    with loading_errors(name):
+    with loading_errors(name, loading):
         model, report = auto_class.from_pretrained(
             name, weights_only=True, output_loading_info=True, **arguments
         )
@@ -106,7 +103,7 @@ def as_requested(model: Any, loading: Loading) -> Any:
 
 
 def torch_dtype(name: str) -> Any:
-    return getattr(torch, choose("dtype", name, DTYPES))
+    return getattr(torch, name)
 
 
 def choose_device(name: str | None) -> torch.device:

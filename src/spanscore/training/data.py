@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import random
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from spanscore.analysis.transforms import TRANSFORMS, transform
 from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.corpora.catalogue import Dataset
 from spanscore.corpora.source import Source
 from spanscore.errors import InputError, counted, warn
-from spanscore.formats.reading import notices
-from spanscore.training.recipes import ZERO_SHOT, Recipe
+from spanscore.training.recipes import Recipe
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,7 @@ class Target:
         """Where a prompt's examples come from."""
         if not self.can_train or self._tests_on("train"):
             raise InputError(f"{self.name} has no training split to take examples from.")
-        return replace(self.dataset, limit=None).training_source().whole()
+        return self.dataset.training_corpus()
 
     def _tests_on(self, split: str | None) -> bool:
         return self.dataset.has(split) and self.dataset.source(split).is_same_data(self.test)
@@ -80,106 +77,6 @@ class Target:
             _warn_of_leaks(self.test, {"training": train, "validation": held})
         tests = {self.name: self.test} if self.test else {}
         return TrainingData(train, held, selection.strip(), types, tests)
-
-
-@dataclass(frozen=True)
-class Job:
-    """One model, scored on each target. Without a recipe, the given model is used as it is."""
-
-    targets: tuple[Target, ...]
-    setting: str
-    seed: int
-    recipe: Recipe | None
-    train_size: int | None = None
-
-    @property
-    def label(self) -> str:
-        return self.setting if self.train_size is None else f"{self.setting}-{self.train_size}"
-
-    def load(self) -> TrainingData:
-        recipe, target = self.recipe, self.targets[0]
-        tests = {own.name: own.test for own in self.targets if own.test}
-        if recipe is None:
-            return TrainingData([], [], "no training", frozenset(), tests)
-        if self.setting == "multilingual":
-            return replace(self._multilingual(recipe), tests=tests)
-        source = target.source_domain and Target(target.source_domain, None)
-        if self.setting == ZERO_SHOT and source:
-            return replace(source.load(recipe, self.seed), tests=tests)
-        data = target.load(recipe, self.seed)
-        if self.train_size and self.train_size > len(data.train):
-            warn(f"{target.name} has only {len(data.train):,} training sentences for {self.label}.")
-        data = replace(data, train=data.train[: self.train_size])
-        if self.setting in TRANSFORMS:
-            return self._transformed(data, recipe)
-        if self.setting in ("pretrain", "joint") and source:
-            news = flat_sentences(source.dataset.training_source())
-            if self.setting == "pretrain":
-                return replace(data, pretraining=news)
-            return replace(data, train=news + data.train * recipe.upsample)
-        return data
-
-    def _transformed(self, data: TrainingData, recipe: Recipe) -> TrainingData:
-        ((name, test),) = data.tests.items()
-        splits = {"train": data.train, "validation": data.validation}
-        if self.setting.endswith("permutation"):
-            held = Corpus.from_sentences(name, data.validation)
-            splits |= {"validation": flattened(held), "test": flat_sentences(test)}
-        changed = transform(splits, self.setting, self.seed, recipe.share)
-        if "test" in changed:
-            provenance = {**test.provenance, "transform": self.setting, "limit": test.limit}
-            test = test.with_sentences(changed["test"], provenance=provenance)
-        return replace(
-            data, train=changed["train"], validation=changed["validation"], tests={name: test}
-        )
-
-    def _multilingual(self, recipe: Recipe) -> TrainingData:
-        by_language: dict[str, list[TrainingData]] = defaultdict(list)
-        for target in self.targets:
-            if target.can_train:
-                language = (target.test and target.test.language) or target.name
-                by_language[language].append(target.load(recipe, self.seed))
-        generator = random.Random(self.seed)
-        train, validation = [], []
-        for parts in by_language.values():
-            rows = [row for part in parts for row in part.train]
-            train += generator.sample(rows, min(len(rows), recipe.language_cap))
-            validation += [row for part in parts for row in part.validation]
-        every = [part for parts in by_language.values() for part in parts]
-        types = frozenset(name for part in every for name in part.types)
-        return TrainingData(train, validation, "; ".join(part.selection for part in every), types)
-
-
-def plan_jobs(
-    targets: Sequence[Target],
-    settings: Sequence[str],
-    seeds: Sequence[int],
-    train_sizes: Sequence[int | None],
-    recipe: Recipe | None,
-    keeps_batch_size: bool,
-) -> list[Job]:
-    jobs = []
-    for setting in settings:
-        if (
-            recipe is None
-            or setting == "multilingual"
-            or (setting == ZERO_SHOT and targets[0].source_domain)
-        ):
-            if setting == "multilingual" and not any(target.can_train for target in targets):
-                raise InputError("None of these corpora has a training split.")
-            jobs += [Job(tuple(targets), setting, seed, recipe) for seed in seeds]
-            continue
-        for target in targets:
-            if not target.can_train:
-                notices.info(f"{target.name} has no training split, so {setting} skips it.")
-                continue
-            own = recipe
-            if (target.name, setting) == ("crossner/politics", "joint") and not keeps_batch_size:
-                own = replace(recipe, batch_size=32)  # as the authors did
-            jobs += [
-                Job((target,), setting, seed, own, size) for size in train_sizes for seed in seeds
-            ]
-    return jobs
 
 
 def _warn_of_leaks(test: Source, seen: Mapping[str, Sequence[Sentence]]) -> None:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from math import ceil
 from typing import Any
@@ -15,18 +15,16 @@ import transformers
 from spanscore.annotation.aliases import match_types
 from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.annotation.encoding import encode, iob2_labels
-from spanscore.errors import InputError
-from spanscore.formats.reading import notices
+from spanscore.errors import InputError, notices, setting
 from spanscore.protocols.predictions import RawReader
 from spanscore.protocols.protocol import Protocol
 from spanscore.runner.progress import Advance, progress_bar
-from spanscore.runs.rescoring import Scoring
+from spanscore.runner.settings import RunSettings
 from spanscore.scoring.options import Options
 from spanscore.systems import pretrained
-from spanscore.systems.kinds import take
 from spanscore.systems.predictor import Task, sentences_of
 from spanscore.systems.processes import Processes
-from spanscore.systems.tagger.classifier import Tagger, Tagging
+from spanscore.systems.tagger.classifier import Tagger
 from spanscore.systems.tagger.crf import Crf
 from spanscore.tables import percent
 from spanscore.training.data import TrainingData
@@ -39,14 +37,14 @@ Example = dict[str, Sequence[int]]
 
 @dataclass
 class Training:
-    """One fine-tuning. `given` holds the user's model and scoring options."""
+    """One fine-tuning."""
 
     model: str
     data: TrainingData
     recipe: Recipe
     seed: int
     protocol: Protocol
-    given: Mapping[str, Any]
+    settings: RunSettings
     processes: Processes = field(default_factory=Processes)
 
     def fit(self) -> tuple[Tagger, dict[str, Any]]:
@@ -94,7 +92,7 @@ class Training:
         tagger.model.config._commit_hash = None
         return tagger, {
             "base_model": {"name": self.model, "revision": base},
-            "recipe": asdict(self.recipe),
+            "recipe": self.recipe.to_record(),
             "seed": self.seed,
             "processes": self.processes.count,
             "train_sentences": len(data.train),
@@ -104,7 +102,7 @@ class Training:
         }
 
     def _new_tagger(self, labels: list[str]) -> Tagger:
-        loading = replace(take(pretrained.Loading, self.given), dtype=None)
+        loading = self.settings.system.loading.without("dtype")
         config = pretrained.load_config(self.model, loading)
         keeps_head = list(config.id2label.values()) == labels
         config.id2label, config.label2id = (
@@ -128,7 +126,7 @@ class Training:
                 torch.nn.init.zeros_(head.bias)
         tokenizer = pretrained.load_tokenizer(self.model, loading)
         crf = Crf(len(labels)) if self.recipe.crf else None
-        return Tagger(self.model, model, tokenizer, take(Tagging, self.given), Options(), crf)
+        return Tagger(self.model, model, tokenizer, self.settings.system.tagging, Options(), crf)
 
     def _train(
         self,
@@ -138,13 +136,12 @@ class Training:
         epochs: int,
         selection: _Selection | None,
     ) -> None:
-        recipe, dtype = self.recipe, self.given.get("dtype") or "float32"
-        device = pretrained.choose_device(self.given.get("device"))
-        pretrained.torch_dtype(dtype)
+        recipe, loading = self.recipe, self.settings.system.loading
+        device, dtype = pretrained.choose_device(loading.device), loading.dtype or "float32"
         if recipe.batch_size % self.processes.count:
             raise InputError(
                 f"A batch of {recipe.batch_size} does not divide among "
-                f"{self.processes.count} processes. Change --batch-size."
+                f"{self.processes.count} processes. Change {setting('batch_size')}."
             )
         if device.index and self.processes.count == 1:
             raise InputError(
@@ -153,7 +150,7 @@ class Training:
         if dtype == "float16" and device.type == "cpu":
             raise InputError("Training in float16 needs a GPU. Use bfloat16 or float32.")
         steps = ceil(len(examples) / recipe.batch_size) * epochs
-        shown = bool(self.given.get("progress")) and self.processes.is_main
+        shown = self.settings.progress and self.processes.is_main
         with (
             tempfile.TemporaryDirectory() as scratch,
             progress_bar("training", steps, shown=shown) as advance,
@@ -194,10 +191,9 @@ class Training:
             trainer.train()
 
     def _dev_score(self, tagger: Tagger, validation: Corpus) -> float:
-        given = Scoring(self.given).options_over({})
-        given = {name: given[name] for name in given.keys() - {"labels", "scheme", "suffix"}}
+        given = self.settings.scoring.options.without("labels", "scheme", "suffix")
         aliases = match_types(tagger.labels.types, validation.spans.types)
-        given["prediction_map"] = aliases | given["prediction_map"]
+        given = given.renaming({**aliases, **given.own_renames})
         raws = dict(self.processes.predict(tagger, sentences_of(validation)))
         chunk = validation, [raws[index] for index in range(len(validation))]
         reader = RawReader(self.protocol, self.protocol.options(given), None)
@@ -255,7 +251,8 @@ class _Selection(transformers.TrainerCallback):
         self.scores.append(score)
         if self._reports:
             notices.info(
-                f"epoch {len(self.scores)}: dev F1 {percent(score)}, best at {self.best_epoch}"
+                f"epoch {len(self.scores)}: dev F1 {percent(score)}, best at {self.best_epoch}",
+                extra={"repeats": True},
             )
         if self._patience and len(self.scores) - self.best_epoch >= self._patience:
             control.should_training_stop = True

@@ -5,24 +5,24 @@ from __future__ import annotations
 import shutil
 import tempfile
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from spanscore.annotation.corpus import Corpus
-from spanscore.corpora.catalogue import DataRequest, find_dataset
+from spanscore.corpora.catalogue import find_dataset, second_dataset
 from spanscore.corpora.source import Source
-from spanscore.errors import InputError, require_extra, setting
+from spanscore.errors import InputError, notices, require_extra, setting
 from spanscore.formats.atomic import write_json
-from spanscore.formats.reading import notices
-from spanscore.protocols.protocol import protocol_for
 from spanscore.runner.one_source import Runner
+from spanscore.runner.settings import RunSettings
 from spanscore.runs.folder import RunFolder, package_versions
-from spanscore.runs.rescoring import Scoring
 from spanscore.runs.run import Run
 from spanscore.scoring.scores import FORMAT
+from spanscore.settings import DATA, Settings, option, whole
 from spanscore.systems.processes import Processes
 from spanscore.training.data import Target, TrainingData
-from spanscore.training.recipes import benchmark_for
+from spanscore.training.recipes import Recipe, benchmark_for
 
 if TYPE_CHECKING:
     from spanscore.systems.tagger.classifier import Tagger
@@ -32,50 +32,56 @@ TRAINING_RECORD = "training.json"
 _CONFIG = "config.json"
 
 
+@dataclass(frozen=True)
+class TrainSettings(Settings):
+    validation: str | None = option(
+        None, DATA, "Data that selects the epoch. Default: the dev split."
+    )
+    test: str | None = option(None, DATA, "Data to report on. Default: the test split.")
+    seed: int | None = option(None, whole(0), "Default: the benchmark's first seed.")
+    recipe: Recipe = Recipe()
+    run: RunSettings = RunSettings()
+
+
 def train_model(
-    model: str, data: str, out: Path, given: Mapping[str, Any]
+    model: str, data: str, out: Path, settings: TrainSettings
 ) -> tuple[dict[str, Any], Run | None]:
     """The training record, and the run on the reported split if there is one."""
     require_extra("models", "Training")
-    request, processes = DataRequest.parse(given), Processes.connected()
-    processes.from_main(lambda: _check_free(out, bool(given.get("overwrite"))))
+    request, processes = settings.run.data, Processes.connected()
+    processes.from_main(lambda: _check_free(out, settings.run.overwrite))
     dataset = find_dataset(data, request)
-
-    def other(option: str, split: str | None) -> Source | None:
-        if not given.get(option):
-            return None
-        own = find_dataset(given[option], request.suited_to(given[option]))
-        return own.source(None if own.has(None) and option == "validation" else split)
-
-    test = other("test", given.get("split"))
+    test = validation = None
+    if settings.validation:
+        own = second_dataset(settings.validation, request)
+        validation = own.source(None if own.has(None) else "validation")
     # A folder's validation split stands in for a test split only where the user asks for that.
     is_reported = dataset.has(dataset.default_split) and dataset.default_split is not None
-    if test is None and (
-        given.get("split") or (is_reported and (dataset.refuse or dataset.has("test")))
-    ):
-        test = dataset.source(given.get("split"))
+    if settings.test:
+        test = second_dataset(settings.test, request).source(request.split)
+    elif request.split or (is_reported and (dataset.refuse or dataset.has("test"))):
+        test = dataset.source(request.split)
     target = Target(dataset, test)
     if not target.can_train:
         raise InputError(f"{dataset.name} has no training split apart from the test data.")
-    protocol = protocol_for(dataset.training_source(), given)
+    protocol = settings.run.scoring.choice.for_source(dataset.training_source())
     benchmark = benchmark_for(protocol.name, protocol.taxonomy is not None)
-    recipe = benchmark.recipe_with(given)
-    seed = benchmark.seeds[0] if given.get("seed") is None else given["seed"]
+    recipe = settings.recipe.over(benchmark.recipe)
+    seed = benchmark.seeds[0] if settings.seed is None else settings.seed
     if not 0 <= seed < 2**32:
         raise InputError(f"{setting('seed')} must lie between 0 and {2**32 - 1}, not {seed}.")
-    training_data = target.load(recipe, seed, other("validation", "validation"))
+    training_data = target.load(recipe, seed, validation)
+    run = settings.run.with_seed(seed)
     if processes.is_main:
         notices.info(f"Selecting the best epoch on {training_data.selection}.")
-    runner = (
-        runner_after(training_data, test, {**given, "seed": seed}, out / "run") if test else None
-    )
+    runner = runner_after(training_data, test, run, out / "run") if test else None
     if runner:
         runner.processes = processes
         runner.check()
 
     from spanscore.training.fine_tuning import Training
 
-    tagger, record = Training(model, training_data, recipe, seed, protocol, given, processes).fit()
+    tagger, record = Training(model, training_data, recipe, seed, protocol, run, processes).fit()
     record |= {
         "data": dataset.training_source().to_record(),
         "overrides": benchmark.overrides(recipe),
@@ -83,20 +89,15 @@ def train_model(
     processes.from_main(lambda: save_model(tagger, record, out))
     if runner is None:
         return record, None
-    tagger.name, runner.extra = str(out), {"training": record}
+    tagger.name, runner.training = str(out), record
     return record, runner.run(tagger)
 
 
-def runner_after(
-    data: TrainingData, test: Source, given: Mapping[str, Any], folder: Path
-) -> Runner:
+def runner_after(data: TrainingData, test: Source, settings: RunSettings, folder: Path) -> Runner:
     """A runner that knows which mentions the model saw in training."""
     seen = Corpus.from_sentences("train", [*data.pretraining, *data.train])
-    scoring = Scoring(
-        {**given, "ontology": None, "overwrite": True},
-        training_mentions=frozenset(seen.mention_texts()),
-    )
-    return Runner(test, scoring, RunFolder(folder), lambda: seen)
+    settings, mentions = replace(settings, overwrite=True), frozenset(seen.mention_texts())
+    return Runner(test, settings, RunFolder(folder), lambda: seen, seen=mentions)
 
 
 def save_model(tagger: Tagger, record: Mapping[str, Any], out: Path) -> None:
@@ -119,7 +120,7 @@ def save_model(tagger: Tagger, record: Mapping[str, Any], out: Path) -> None:
 
 def _check_free(out: Path, overwrite: bool) -> None:
     if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file. Give --out a folder.")
+        raise InputError(f"{out} is a file. Give {setting('out')} a folder.")
     if not overwrite and ((out / _CONFIG).exists() or RunFolder(out / "run").is_finished):
         raise InputError(
             f"{out} already holds a model. Choose another folder, "

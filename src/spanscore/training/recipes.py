@@ -2,58 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from spanscore.analysis.transforms import DEFAULT_SHARE, TRANSFORMS
-from spanscore.errors import InputError, at_least, choose, setting
+from spanscore.settings import SHARE, SWITCH, Settings, number, one_of, option, whole
 
 ZERO_SHOT = "zero-shot"
 
 
+_PART = number(lambda value: 0 <= value < 1, "lie between 0 and 1")
+_INNER_PART = number(lambda value: 0 < value < 1, "lie between 0 and 1")
+_KEPT_PART = number(lambda value: 0 < value <= 1, "lie between 0 and 1")
+
+
 @dataclass(frozen=True)
-class Recipe:
-    """`patience` is in epochs without a better dev score; 0 never stops early.
+class Recipe(Settings):
+    TITLE = "Training (the defaults are the benchmark's)"
+    SHOWS_DEFAULTS = False
 
-    `held_out` is the share of train that selects the epoch where no dev split may.
-    """
-
-    epochs: int = 10
-    patience: int = 3
-    learning_rate: float = 5e-5
-    batch_size: int = 16
-    weight_decay: float = 0.01
-    schedule: str = "linear"
-    warmup: float = 0.1
+    epochs: int = option(10, whole(1), "The most epochs.")
+    patience: int = option(
+        3, whole(0), "Stop after N epochs without a better dev score; 0 never stops."
+    )
+    learning_rate: float = option(5e-5, _INNER_PART, "AdamW's learning rate.")
+    batch_size: int = option(16, whole(1), "Sentences per step, over all processes.")
+    weight_decay: float = option(0.01, SHARE, "AdamW's weight decay.")
+    schedule: str = option("linear", one_of(("constant", "linear")), "The learning rate's course.")
+    warmup: float = option(0.1, _PART, "The share of steps that warm up.")
     clip_norm: float = 1.0
-    crf: bool = False
-    held_out: float = 0.1
-    source_epochs: int = 2
-    upsample: int = 50
-    language_cap: int = 32_000
-    share: float = DEFAULT_SHARE
+    crf: bool = option(False, SWITCH._replace(form="ON|OFF"), "Add a CRF head.")
+    held_out: float = option(
+        0.1, _INNER_PART, "The share of train that selects the epoch if no dev split may."
+    )
+    source_epochs: int = option(2, whole(1), "pretrain: epochs on the source domain.")
+    upsample: int = option(50, whole(1), "joint: how often the target data is repeated.")
+    language_cap: int = option(32_000, whole(1), "multilingual: the most sentences per language.")
+    share: float = option(DEFAULT_SHARE, _KEPT_PART, "Reductions: the share that is kept.")
 
-    def __post_init__(self) -> None:
-        for name in ("epochs", "batch_size", "source_epochs", "upsample", "language_cap"):
-            at_least(name, getattr(self, name), 1)
-        at_least("patience", self.patience, 0)
-        choose("schedule", self.schedule, ("constant", "linear"))
-        ranges = {
-            "learning_rate": 0 < self.learning_rate < 1,
-            "weight_decay": 0 <= self.weight_decay <= 1,
-            "warmup": 0 <= self.warmup < 1,
-            "held_out": 0 < self.held_out < 1,
-            "share": 0 < self.share <= 1,
-        }
-        for name, is_valid in ranges.items():
-            if not is_valid:
-                raise InputError(
-                    f"{setting(name)} must lie between 0 and 1, not {getattr(self, name)}."
-                )
+    def to_record(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if name != "stated"}
 
 
-RECIPE_OPTION_NAMES = tuple(field.name for field in fields(Recipe))
 # The settings that read each of these; all others are about every training.
 SETTING_OPTIONS = {
     "source_epochs": ("pretrain",),
@@ -80,17 +70,11 @@ class Benchmark:
     def first_seeds(self, count: int | None) -> list[int]:
         """Further seeds continue the series."""
         step = self.seeds[1] - self.seeds[0]
-        count = len(self.seeds) if count is None else at_least("seeds", count, 1)
-        return [self.seeds[0] + step * index for index in range(count)]
-
-    def recipe_with(self, given: Mapping[str, Any]) -> Recipe:
-        return replace(
-            self.recipe, **{n: given[n] for n in RECIPE_OPTION_NAMES if given.get(n) is not None}
-        )
+        return [self.seeds[0] + step * index for index in range(count or len(self.seeds))]
 
     def overrides(self, recipe: Recipe) -> dict[str, Any]:
-        default = asdict(self.recipe)
-        return {name: value for name, value in asdict(recipe).items() if value != default[name]}
+        default = self.recipe.to_record()
+        return {name: value for name, value in recipe.to_record().items() if value != default[name]}
 
 
 _FINE_GRAINED = Benchmark(

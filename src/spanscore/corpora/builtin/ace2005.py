@@ -14,9 +14,18 @@ from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.builtin.ace_files import SUFFIXES, read_documents
 from spanscore.corpora.download import github_file
 from spanscore.corpora.entry import Entry
+from spanscore.corpora.request import CorpusOptions
 from spanscore.corpora.source import SPLITS, Source, file_stem
-from spanscore.errors import InputError, choose, counted, listing, suggestion, warn
-from spanscore.formats.reading import notices
+from spanscore.errors import (
+    InputError,
+    choose,
+    counted,
+    listing,
+    notices,
+    setting,
+    suggestion,
+    warn,
+)
 from spanscore.formats.standoff.ace import KINDS, AceSelection, parse_ace
 from spanscore.formats.text import decode_bytes, read_lines
 
@@ -49,11 +58,14 @@ _LIST_CHECKSUMS = {
     "miwa-bansal/dev": "13320a905f1b4bb86078be5078989c2d98deffdfb520aeca9da98c38b2425a35",
     "miwa-bansal/test": "ee97f67a59bd7d426d95257854d191f5f6f3398c5680f8958d6ce58257288323",
 }
-_INSTRUCTIONS = (
-    "ACE 2005 is licensed, so it cannot be downloaded. Get LDC2006T06 from "
-    "https://catalog.ldc.upenn.edu/LDC2006T06, then pass its ace_2005_td_v7 folder or its archive "
-    "as --data-dir, or put either in $SPANSCORE_DATA/ace2005."
-)
+
+
+def _instructions() -> str:
+    return (
+        "ACE 2005 is licensed, so it cannot be downloaded. Get LDC2006T06 from "
+        "https://catalog.ldc.upenn.edu/LDC2006T06, then pass its ace_2005_td_v7 folder or its "
+        f"archive as {setting('data_dir')}, or put either in $SPANSCORE_DATA/ace2005."
+    )
 
 
 class Ace2005(Entry):
@@ -69,15 +81,11 @@ class Ace2005(Entry):
     }
     other_options = ("partition", "kinds")
 
-    def __init__(self, data_dir: Any = None, **options: Any) -> None:
-        super().__init__(data_dir, **options)
-        kinds = self.options.get("kinds") or KINDS
-        kinds = kinds.split(",") if isinstance(kinds, str) else kinds
-        self.options["kinds"] = sorted(
-            {choose("kind", str(k).strip().upper(), KINDS) for k in kinds}
-        )
-        if "partition" in self.options:
-            self.options["partition"] = os.fspath(self.options["partition"])
+    def __init__(self, data_dir: Any, options: CorpusOptions) -> None:
+        super().__init__(data_dir, options)
+        kinds = ",".join(self.options.kinds or KINDS).upper().split(",")
+        chosen = {choose("kind", kind.strip(), KINDS, "kinds") for kind in kinds}
+        self.options = self.options.stating(kinds=tuple(sorted(chosen)))
         self._documents: dict[str, dict[str, dict[str, bytes]]] = {}
 
     def select(self, config: str | None) -> list[str]:
@@ -114,7 +122,9 @@ class Ace2005(Entry):
                 f"{split} split: {listing(absent, 3)}."
             )
             if not present:
-                raise InputError(f"{message} Check the copy, or pass your own --partition.")
+                raise InputError(
+                    f"{message} Check the copy, or pass your own {setting('partition')}."
+                )
             warn(f"{message} Scores are not comparable with published ones.")
         digest = hashlib.sha256()
         for name in present:
@@ -125,7 +135,7 @@ class Ace2005(Entry):
             split,
             lambda: iter([parsed()]),
             protocol=self.name,
-            options={**self.options, "partition": partition},
+            options=self.options.stating(partition=partition),
             provenance={
                 "revision": "LDC2006T06",
                 "local": True,
@@ -137,13 +147,13 @@ class Ace2005(Entry):
 
     def _load(self, config: str) -> dict[str, dict[str, bytes]]:
         if self.folder is None:
-            raise InputError(_INSTRUCTIONS)
+            raise InputError(_instructions())
         if config not in self._documents:
             documents = read_documents(self.folder, config, _VERSIONS[config])
             if not documents:
                 raise InputError(
                     f"{self.folder} has no {config.title()}/<genre>/{_VERSIONS[config]}/<id>.sgm "
-                    f"files. {_INSTRUCTIONS} Give a preprocessed JSON copy as a plain file."
+                    f"files. {_instructions()} Give a preprocessed JSON copy as a plain file."
                 )
             if halves := [name for name, files in documents.items() if len(files) < 2]:
                 raise InputError(
@@ -154,10 +164,11 @@ class Ace2005(Entry):
         return self._documents[config]
 
     def _partition(self, config: str) -> str:
-        partition: str = self.options.get("partition") or "lu-roth"
+        partition = os.fspath(self.options.partition or "lu-roth")
         if partition in _PARTITIONS and config != "english":
             raise InputError(
-                f"ace2005/{config} has no standard split. Pass --partition with a folder of id "
+                f"ace2005/{config} has no standard split. Pass {setting('partition')} with a "
+                "folder of id "
                 f"lists (train.txt, dev.txt, test.txt), or '{WHOLE}' to test on every document."
             )
         if partition not in (*_PARTITIONS, WHOLE) and not Path(partition).is_dir():
@@ -187,7 +198,7 @@ class Ace2005(Entry):
     def _parse(self, config: str, split: str, ids: Sequence[str]) -> Corpus:
         options, report, sentences = self.options, Counter[str](), []
         selection = AceSelection(
-            options["mentions"] == "all", options["boundary"], options["kinds"], config == "chinese"
+            options.mentions == "all", str(options.boundary), options.kinds, config == "chinese"
         )
         incomplete: list[str] = []
         for name in ids:

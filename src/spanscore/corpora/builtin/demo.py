@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from spanscore.corpora.entry import Entry
+from spanscore.corpora.request import CorpusOptions
 from spanscore.corpora.source import file_stem
 
 
@@ -17,8 +18,8 @@ class Demo(Entry):
     licence = "Apache-2.0"
     citation = ""
 
-    def __init__(self, data_dir: Any = None, **options: Any) -> None:
-        super().__init__(data_dir, **options)
+    def __init__(self, data_dir: Any, options: CorpusOptions) -> None:
+        super().__init__(data_dir, options)
         if self.folder is not None and not self.splits("default"):
             self.folder = None  # --data-dir was meant for another dataset of the same command
 

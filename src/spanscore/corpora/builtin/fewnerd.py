@@ -43,11 +43,11 @@ class FewNerd(Entry):
     def read(self, config: str, split: str, files: Sequence[Path]) -> Iterator[Corpus]:
         column = "fine_ner_tags" if ".parquet" in files[0].name else None
         chunks = read_file(files[0], ReadOptions(tag_column=column))
-        return at_level(chunks, TAXONOMIES[self.name], self.options["level"])
+        return at_level(chunks, TAXONOMIES[self.name], self.options.level)
 
     def source(self, config: str, split: str) -> Source:
         source = super().source(config, split)
         if source.files[0].suffix != ".parquet":
             return source
-        column = "fine_ner_tags" if self.options["level"] == "fine" else "ner_tags"
+        column = "fine_ner_tags" if self.options.level == "fine" else "ner_tags"
         return replace(source, types=sorted(set(declared_labels(source.files[0], column)) - {"O"}))

@@ -60,8 +60,8 @@ class MultiConer2(Entry):
         return hub_file("MultiCoNER/multiconer_v2", self.revision, name)
 
     def types(self, config: str) -> Sequence[str]:
-        return sorted({pair[LEVELS.index(self.options["level"])] for pair in MULTICONER2_TYPES})
+        return sorted({pair[LEVELS.index(self.options.level)] for pair in MULTICONER2_TYPES})
 
     def read(self, config: str, split: str, files: Sequence[Path]) -> Iterator[Corpus]:
         chunks = read_fixed_columns(files[0], _LAYOUT)
-        return at_level(chunks, TAXONOMIES[self.name], self.options["level"])
+        return at_level(chunks, TAXONOMIES[self.name], self.options.level)

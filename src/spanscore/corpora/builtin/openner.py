@@ -13,8 +13,9 @@ from spanscore.annotation.aliases import spelling
 from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.download import hub_file, hub_listing
 from spanscore.corpora.entry import Entry
+from spanscore.corpora.request import CorpusOptions
 from spanscore.corpora.source import standard_split
-from spanscore.errors import InputError, choose, listing
+from spanscore.errors import InputError, choose, listing, setting
 
 CORE_TYPES = ("LOC", "ORG", "PER")
 
@@ -60,9 +61,10 @@ class OpenNer(Entry):
     all_configs = ("<Corpus>_<lang>", "<lang>")
     choices: ClassVar[Mapping[str, tuple[str, ...]]] = {"ontology": ("full", "core")}
 
-    def __init__(self, data_dir: Any = None, **options: Any) -> None:
-        super().__init__(data_dir, **options)
-        self._repository, self.revision = _REPOSITORIES[self.options["ontology"]]
+    def __init__(self, data_dir: Any, options: CorpusOptions) -> None:
+        super().__init__(data_dir, options)
+        self._ontology = str(self.options.ontology)
+        self._repository, self.revision = _REPOSITORIES[self._ontology]
         if self.folder is not None:
             self.folder = self._ontology_folder(self.folder)
 
@@ -73,13 +75,13 @@ class OpenNer(Entry):
         configs = self.configs()
         if not configs:
             raise InputError(
-                f"{self.folder} has no OpenNER corpus in the {self.options['ontology']} ontology. "
+                f"{self.folder} has no OpenNER corpus in the {self._ontology} ontology. "
                 "It should hold <Corpus>/<lang>/test.txt or test-*.parquet, or have them under "
-                f"{' or '.join(_FOLDERS[self.options['ontology']])}."
+                f"{' or '.join(_FOLDERS[self._ontology])}."
             )
         chosen = [name for name in configs if config in (None, name, self.language(name))]
         languages = sorted({self.language(name) for name in configs})
-        what = f"config of openner's {self.options['ontology']} ontology"
+        what = f"config of openner's {self._ontology} ontology"
         return chosen or [choose(what, config, [*configs, *languages])]
 
     def language(self, config: str) -> str:
@@ -93,17 +95,18 @@ class OpenNer(Entry):
         return hub_file(self._repository, self.revision, name)
 
     def types(self, config: str) -> Sequence[str]:
-        return CORE_TYPES if self.options["ontology"] == "core" else ()
+        return CORE_TYPES if self._ontology == "core" else ()
 
     def expected_counts(self, config: str, split: str) -> tuple[int, int] | None:
-        return _CORE_COUNTS.get((config, split)) if self.options["ontology"] == "core" else None
+        return _CORE_COUNTS.get((config, split)) if self._ontology == "core" else None
 
     def read(self, config: str, split: str, files: Sequence[Path]) -> Iterator[Corpus]:
         for chunk in super().read(config, split, files):
             if self.types(config) and (others := chunk.spans.used_types() - set(CORE_TYPES)):
                 raise InputError(
                     f"{chunk.source} has the types {listing(sorted(others))}, so it is not core "
-                    "data. Point --data-dir at the core release, or pass --ontology full."
+                    f"data. Point {setting('data_dir')} at the core release, or pass "
+                    f"{setting('ontology', 'full')}."
                 )
             yield chunk
 
@@ -120,11 +123,11 @@ class OpenNer(Entry):
         return files
 
     def _ontology_folder(self, folder: Path) -> Path:
-        wanted = _FOLDERS[self.options["ontology"]]
+        wanted = _FOLDERS[self._ontology]
         every = [name for names in _FOLDERS.values() for name in names]
         if (own := folder.resolve().name) in every and own not in wanted:
             raise InputError(
-                f"{folder} does not hold the {self.options['ontology']} ontology. "
-                "Pass the other --ontology, or the folder that holds both."
+                f"{folder} does not hold the {self._ontology} ontology. "
+                f"Pass the other {setting('ontology')}, or the folder that holds both."
             )
         return next((folder / name for name in wanted if (folder / name).is_dir()), folder)

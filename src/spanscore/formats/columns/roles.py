@@ -8,10 +8,10 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from spanscore.annotation.schemes import are_tags, is_marked_tag, is_placeholder
-from spanscore.errors import InputError, listing, quoted
+from spanscore.errors import InputError, listing, notices, quoted, setting
 from spanscore.formats import field_names as names
 from spanscore.formats.columns.layout import Row, cell_items
-from spanscore.formats.reading import ReadOptions, notices
+from spanscore.formats.reading import ReadOptions
 
 _INDEX = re.compile(r"(?:[0-9]{1,9}-)?([0-9]{1,9})")
 _MOST_COUNTERS = 3
@@ -33,7 +33,7 @@ class ColumnRoles:
         self._breaks = [not all(body[first:second]) for first, second in pairwise(numbers)]
         self.has_blank_rows = any(self._breaks)
 
-        self._token = self._asked(options.token_column, "--token-column")
+        self._token = self._asked(options.token_column, setting("token_column"))
         if self._token is None:
             self._token = self._named(names.TOKENS)
         self.sentence, self.document = self._sentence_column(), self._named(names.DOCUMENTS)
@@ -70,7 +70,7 @@ class ColumnRoles:
             is_there = wanted in self.header or (is_column_number(wanted or "") and self.width > 2)
             wanted = wanted if is_there else None
         if wanted is not None:
-            return self._asked(wanted, "--sentence-column")
+            return self._asked(wanted, setting("sentence_column"))
         found = self._where(names.is_sentence_id_name) if self.width > 2 else []
         if any(map(holds_tag_lists, self.columns)):
             return None  # a row is a sentence, and 'sentence' is its text
@@ -164,14 +164,16 @@ class ColumnRoles:
         if any(self.header) and len(candidates) > 1 and not wants_gold and (own or others):
             raise InputError(
                 f"{self.source} has several columns that could hold the predictions: "
-                f"{listing(self.header[c] for c in candidates)}. Name one with --prediction-column."
+                f"{listing(self.header[c] for c in candidates)}. Name one with "
+                f"{setting('prediction_column')}."
             )
         if self.options.paired and not (own or others):
             if self.indexed:
                 raise InputError(
                     f"{self.source} has an index column, and such files use further tag columns "
                     "for nested mentions. If it does hold predictions, name both columns, as in "
-                    f"--tag-column {found[0] + 1} --prediction-column {found[1] + 1}."
+                    f"{setting('tag_column')} {found[0] + 1} {setting('prediction_column')} "
+                    f"{found[1] + 1}."
                 )
             return found[-2] if wants_gold else found[-1]
         return candidates[0] if self.indexed or own else candidates[-1]

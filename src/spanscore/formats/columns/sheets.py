@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 
 from spanscore.annotation.corpus import Corpus, Sentence
-from spanscore.errors import InputError
+from spanscore.errors import InputError, setting
 from spanscore.formats.columns.layout import (
     DOCUMENT_START,
     SPACES,
@@ -74,7 +74,8 @@ def _sentences(
             if not ends and (sentence_id, document) in finished and not _restarts(sentence_id):
                 raise InputError(
                     f"{source}, line {number}: sentence {sentence_id!r} already ended further up. "
-                    "Sort the rows by sentence, or name the right column with --sentence-column."
+                    "Sort the rows by sentence, or name the right column with "
+                    f"{setting('sentence_column')}."
                 )
             if _restarts(sentence_id):
                 finished.clear()
@@ -103,7 +104,8 @@ def _whole_rows(
         if layout.token is not None and len(tokens) != len(tags):
             raise InputError(
                 f"{source}, line {number} has {len(tokens)} tokens but {len(tags)} tags. "
-                "Give one tag per token, or name the tokens' column with --token-column."
+                "Give one tag per token, or name the tokens' column with "
+                f"{setting('token_column')}."
             )
         yield Sentence(tokens, tags=list(tags)), [number] * len(tags)
 

@@ -10,7 +10,7 @@ from typing import Any
 from spanscore.annotation.characters import TokenGrid, find_tokens
 from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.annotation.spans import Span
-from spanscore.errors import InputError, counted, quoted, warn
+from spanscore.errors import InputError, counted, quoted, setting, warn
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
 from spanscore.formats.records.shapes import Record, Shape, as_record, detect_shape, span_fields
 from spanscore.formats.records.twin_fields import first_disagreement
@@ -69,7 +69,7 @@ def _with_reference_text(
     if gold.words is None or not (has_records or gold.own_tokens):
         raise InputError(
             f"{source} has spans without their text, so it is not clear what they count. "
-            "Add each record's text or tokens, or pass --prediction-offsets tokens."
+            f"Add each record's text or tokens, or pass {setting('prediction_offsets', 'tokens')}."
         )
     join = ("" if gold.is_character_level() else " ").join
     texts, rows = gold.texts or list(map(join, gold.tokens())), list(records)
@@ -143,7 +143,7 @@ class _RecordReader:
         )
         if self.options.side == "predictions":
             raise InputError(f"{problem}.")
-        warn(f"{problem} (tag_column= in Python); {self.shape.annotation!r} is being used.")
+        warn(f"{problem} ;  {self.shape.annotation!r} is being used.")
         self._twin = None
 
     def _document(self, record: Record, annotation: Any, where: str) -> list[Sentence]:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from spanscore.annotation.schemes import is_marked_tag
-from spanscore.errors import InputError, listing, quoted
+from spanscore.errors import InputError, listing, notices, quoted, setting
 from spanscore.formats import field_names as names
-from spanscore.formats.reading import ReadOptions, notices
+from spanscore.formats.reading import ReadOptions
 
 BARE_RECORD = "labels"
 
@@ -78,7 +78,7 @@ def detect_shape(sample: Sequence[Record], source: str, options: ReadOptions) ->
 
     tokens = named((*names.TOKENS, "sentences", "sentence"), list)
     text = named(("text", "sentence", "content", "data"), str)
-    if chosen := asked(options.token_column, "--token-column"):
+    if chosen := asked(options.token_column, setting("token_column")):
         tokens, text = (None, chosen) if isinstance(example(chosen), str) else (chosen, text)
     annotation = asked(options.tag_column, options.tag_flag)
     annotation = annotation or _annotation(sample, keys, source, options)
@@ -129,7 +129,7 @@ def _annotation(
         if len(rivals) > 1:
             raise InputError(
                 f"{source} has several fields that could hold the predictions: {listing(rivals)}. "
-                "Name one with --prediction-column."
+                f"Name one with {setting('prediction_column')}."
             )
         found = found or (others if not options.paired else [])
     if not found:

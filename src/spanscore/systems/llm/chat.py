@@ -8,20 +8,19 @@ from typing import Any
 import torch
 import transformers
 
-from spanscore.errors import InputError, at_least, quoted, setting
+from spanscore.errors import InputError, quoted, setting
 from spanscore.protocols.predictions import Raw
 from spanscore.systems import pretrained
-from spanscore.systems.llm.prompting import LanguageModel, Prompting
+from spanscore.systems.llm.prompting import LanguageModel
 from spanscore.systems.predictor import Sentences
+from spanscore.systems.settings import Loading, Prompting
 
 
 class ChatModel(LanguageModel):
-    def __init__(
-        self, name: str, model: Any, tokenizer: Any, prompting: Prompting, batch_size: int = 16
-    ) -> None:
+    def __init__(self, name: str, model: Any, tokenizer: Any, prompting: Prompting) -> None:
         super().__init__(name, prompting)
         self.model, self.tokenizer = model, tokenizer
-        self._batch_size = at_least("batch_size", batch_size, 1)
+        self._batch_size = prompting.batch_size
         self._context_size = getattr(
             model.config.get_text_config(), "max_position_embeddings", None
         )
@@ -102,6 +101,6 @@ class ChatModel(LanguageModel):
         return list(outputs[:, width:].tolist())
 
 
-def load_chat_model(name: str, loading: pretrained.Loading) -> Any:
+def load_chat_model(name: str, loading: Loading) -> Any:
     pretrained.load_config(name, loading)
     return pretrained.load_trained(transformers.AutoModelForCausalLM, name, loading)

@@ -9,17 +9,18 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
-from dataclasses import dataclass
+from contextvars import copy_context
 from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
 
 import openai
 
-from spanscore.errors import IncompleteRunError, InputError, at_least, setting
+from spanscore.errors import IncompleteRunError, InputError, setting
 from spanscore.protocols.predictions import Raw
-from spanscore.systems.llm.prompting import LanguageModel, Prompting
+from spanscore.systems.llm.prompting import LanguageModel
 from spanscore.systems.predictor import Sentences
+from spanscore.systems.settings import Connection, Prompting
 
 _DEFAULT_MAX_TOKENS = 2048
 _FIRST_DELAY, _LONGEST_DELAY, _LONGEST_RETRY_AFTER = 0.5, 30.0, 600.0
@@ -31,27 +32,14 @@ _MISCONFIGURED = {
 }
 
 
-@dataclass(frozen=True)
-class Connection:
-    endpoint: str
-    api_key_env: str = "OPENAI_API_KEY"
-    concurrency: int = 8
-    timeout: float = 120.0
-    retries: int = 4
-    temperature: float = 0
-
-
 class EndpointModel(LanguageModel):
     def __init__(self, name: str, connection: Connection, prompting: Prompting) -> None:
         super().__init__(name, prompting)
         self.connection = connection
-        at_least("concurrency", connection.concurrency, 1)
-        at_least("retries", connection.retries, 0)
-        parts = urlsplit(connection.endpoint)
-        if parts.scheme not in ("http", "https") or not parts.hostname or connection.timeout <= 0:
+        parts = urlsplit(connection.endpoint or "")
+        if parts.scheme not in ("http", "https") or not parts.hostname:
             raise InputError(
-                f"{setting('endpoint')} must be a URL such as http://localhost:8000/v1, and "
-                f"{setting('timeout')} a positive number of seconds."
+                f"{setting('endpoint')} must be a URL such as http://localhost:8000/v1."
             )
         self._public_url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
         self._key = os.environ.get(connection.api_key_env, "").strip()
@@ -76,7 +64,8 @@ class EndpointModel(LanguageModel):
         pool = ThreadPoolExecutor(self.connection.concurrency)
         try:
             asked = {
-                pool.submit(self._ask, self.prompt(row), stop): i for i, row in enumerate(sentences)
+                pool.submit(copy_context().run, self._ask, self.prompt(row), stop): i
+                for i, row in enumerate(sentences)
             }
             # Even after giving up, wait for the requests under way: they are paid for.
             for future in as_completed(asked):
@@ -110,12 +99,14 @@ class EndpointModel(LanguageModel):
                 status = error.status_code
                 failure = f"{self._public_url} answered {status} ({self._redacted(error.message)})"
                 advice = _MISCONFIGURED.get(status, "").format(variable=self.connection.api_key_env)
-                if status == 400 and "temperature" in error.message:
+                # Servers that leave the field empty name the parameter in their message.
+                refused = (error.param or error.message) if status == 400 else ""
+                if "temperature" in refused:
                     advice = f"Some models take only {setting('temperature', 1)}."
                 if advice:
                     stop.set()
                     raise InputError(f"{failure}. {advice}") from None
-                if status == 400 and "max_completion_tokens" in error.message:
+                if refused == "max_tokens" or "max_completion_tokens" in refused:
                     self._limit_argument, delay = "max_completion_tokens", 0
                 elif status < 500 and status not in (408, 409, 429):
                     break

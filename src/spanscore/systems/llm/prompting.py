@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import random
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,32 +10,18 @@ import jinja2
 import jinja2.meta
 from jinja2.sandbox import SandboxedEnvironment
 
-from spanscore.errors import InputError, at_least, choose, setting
+from spanscore.errors import InputError, choose, setting
 from spanscore.formats.text import read_text
-from spanscore.generated.syntax import OUTPUT_FORMATS, render
+from spanscore.generated.syntax import render
 from spanscore.systems.predictor import Predictor, Setup, Task, text_of
+from spanscore.systems.settings import Prompting
 
 _VARIABLES = ("sentence", "types", "examples", "output_format")
-
-
-@dataclass(frozen=True)
-class Prompting:
-    """`prompt` is a Jinja template, or the `Path` of one."""
-
-    prompt: str | Path | None = None
-    shots: int = 0
-    seed: int = 0
-    output_format: str = "markup"
-    max_new_tokens: int | None = None
 
 
 class LanguageModel(Predictor):
     def __init__(self, name: str, prompting: Prompting) -> None:
         self.name, self.prompting = name, prompting
-        at_least("shots", prompting.shots, 0)
-        choose("output_format", prompting.output_format, OUTPUT_FORMATS)
-        if prompting.max_new_tokens is not None:
-            at_least("max_new_tokens", prompting.max_new_tokens, 1)
         prompt = prompting.prompt or Path(__file__).with_name("prompt.jinja")
         self._source = read_text(prompt) if isinstance(prompt, Path) else prompt
         self._template = _compile(self._source)
@@ -47,15 +32,14 @@ class LanguageModel(Predictor):
         raise NotImplementedError
 
     def prepare(self, task: Task) -> Setup:
-        prompting = self.prompting
         self._separator = "" if task.per_character else " "
         self._context = {
             "types": list(task.types),
             "examples": self._examples(task),
-            "output_format": prompting.output_format,
+            "output_format": task.output_format,
         }
         prompt = {"template": self._source, **self._context, "text": self.prompt(["{sentence}"])}
-        return Setup({**self.details(), "prompt": prompt}, output_format=prompting.output_format)
+        return Setup({**self.details(), "prompt": prompt}, output_format=task.output_format)
 
     def prompt(self, tokens: list[str]) -> str:
         sentence, _ = text_of(tokens, self._separator)
@@ -65,7 +49,7 @@ class LanguageModel(Predictor):
             raise InputError(f"The prompt template failed: {error}. Correct it.") from None
 
     def _examples(self, task: Task) -> list[dict[str, str]]:
-        shots, output_format = self.prompting.shots, self.prompting.output_format
+        shots, output_format = self.prompting.shots, task.output_format
         if not shots:
             return []
         corpus = task.training()
@@ -75,7 +59,7 @@ class LanguageModel(Predictor):
             )
         rows = corpus.sentences(corpus.spans.outermost())
         # Sentences with mentions come first: an example without one shows nothing of the format.
-        order = random.Random(self.prompting.seed).sample(rows, len(rows))
+        order = random.Random(task.seed).sample(rows, len(rows))
         return [
             {
                 "sentence": self._separator.join(row.tokens),

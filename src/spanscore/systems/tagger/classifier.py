@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,29 +12,21 @@ import torch
 import transformers
 
 from spanscore.annotation.arrays import Array
-from spanscore.errors import InputError, at_least, choose, setting
+from spanscore.errors import InputError, setting
 from spanscore.protocols.predictions import Raw
 from spanscore.scoring.options import Options
 from spanscore.systems import pretrained
 from spanscore.systems.predictor import Predictor, Sentences, Setup, Task
-from spanscore.systems.pretrained import CONFIG_KEY, Loading
+from spanscore.systems.pretrained import CONFIG_KEY
+from spanscore.systems.settings import Loading, Tagging
 from spanscore.systems.tagger.crf import CRF_FILE, Crf
 from spanscore.systems.tagger.fast_linear import fast_linear
 from spanscore.systems.tagger.label_set import LabelSet
-from spanscore.systems.tagger.subwords import FEEDS, Subwords, Window
+from spanscore.systems.tagger.subwords import Subwords, Window
 
 # On a CPU, small batches stay in cache and waste little on padding. A GPU wants large ones.
 _CPU_BATCH_TOKENS = 512
 _GPU_BATCH_TOKENS = 16_384
-
-
-@dataclass(frozen=True)
-class Tagging:
-    """`feed` says what the model takes from character-level data; see docs/models.md."""
-
-    feed: str | None = None
-    max_length: int | None = None
-    batch_tokens: int | None = None
 
 
 class Tagger(Predictor):
@@ -52,21 +43,14 @@ class Tagger(Predictor):
         self.labels = _label_set(name, model.config, options)
         trained = getattr(model.config, CONFIG_KEY, None) or {}
         longest = pretrained.longest_input(model, tokenizer)
-        wanted = (
-            trained.get("max_length", longest) if tagging.max_length is None else tagging.max_length
-        )
-        self.max_length = at_least("max_length", wanted, 4)
+        self.max_length = wanted = tagging.max_length or trained.get("max_length", longest)
         if self.max_length > longest:
             raise InputError(f"{setting('max_length')} is {wanted}, but {name} takes {longest}.")
         self.subwords = Subwords(tokenizer, self.max_length)
-        self._asked_feed = tagging.feed and choose("feed", tagging.feed, FEEDS)
+        self._asked_feed = tagging.feed
         self._character_feed = "characters" if trained.get("feed") == "characters" else "text"
         self.feed = self._asked_feed or "words"
-        self._batch_tokens = (
-            None
-            if tagging.batch_tokens is None
-            else at_least("batch_tokens", tagging.batch_tokens, 1)
-        )
+        self._batch_tokens = tagging.batch_tokens
 
     @classmethod
     def load(
@@ -163,7 +147,7 @@ class Tagger(Predictor):
 def load_crf(config: Any, name: str, loading: Loading) -> Crf | None:
     if not (getattr(config, CONFIG_KEY, None) or {}).get("crf"):
         return None
-    with pretrained.loading_errors(name):
+    with pretrained.loading_errors(name, loading):
         path = transformers.utils.cached_file(name, CRF_FILE, revision=loading.revision)
         return Crf.load(path or Path(name, CRF_FILE))
 

@@ -21,8 +21,7 @@ from spanscore.annotation.schemes import (
     read_alphabet,
 )
 from spanscore.annotation.tags import Tags
-from spanscore.errors import InputError, listing, setting
-from spanscore.formats.reading import notices
+from spanscore.errors import InputError, listing, notices, setting
 from spanscore.systems.tagger.subwords import Encoded
 
 

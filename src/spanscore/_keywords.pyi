@@ -1,0 +1,156 @@
+# Written by `make keywords` from the options' declarations.
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from os import PathLike
+from typing import Any, Protocol, SupportsIndex, TypedDict
+
+from typing_extensions import Unpack as Unpack
+
+class ClassLabel(Protocol):
+    @property
+    def names(self) -> Any: ...
+
+class ComputeMetricsKeywords(TypedDict, total=False):
+    mode: str | None
+    sample_weight: None
+    zero_division: float | str | None
+    scheme: str | type | None
+    scheme_references: str | type | None
+    suffix: bool | None
+    repair: str | None
+    repair_references: str | None
+    ignore: int | str | Collection[int | str] | None
+    match: str | None
+    prediction_map: Mapping[str, str | None] | None
+    type_map: Mapping[str, str | None] | None
+    types: Iterable[str] | None
+    exclude_types: Iterable[str] | None
+    macro_over: str | None
+
+class GeneratedKeywords(TypedDict, total=False):
+    output_format: str | None
+    unaligned: str | None
+    unknown_types: str | None
+    ontology: Iterable[str] | None
+    scheme: str | type | None
+    scheme_references: str | type | None
+    suffix: bool | None
+    repair: str | None
+    repair_references: str | None
+    labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    ignore: int | str | Collection[int | str] | None
+    match: str | None
+    prediction_map: Mapping[str, str | None] | None
+    type_map: Mapping[str, str | None] | None
+    types: Iterable[str] | None
+    exclude_types: Iterable[str] | None
+    macro_over: str | None
+    zero_division: float | None
+
+class LoadDatasetKeywords(TypedDict, total=False):
+    ontology: str | None
+    level: str | None
+    partition: str | PathLike[str] | None
+    mentions: str | None
+    boundary: str | None
+    kinds: Iterable[str] | None
+
+class LoadRunKeywords(TypedDict, total=False):
+    protocol: str | None
+    taxonomy: str | Mapping[str, str] | Mapping[str, Sequence[str]] | None
+    level: str | None
+    scheme: str | type | None
+    scheme_references: str | type | None
+    suffix: bool | None
+    repair: str | None
+    repair_references: str | None
+    labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    ignore: int | str | Collection[int | str] | None
+    match: str | None
+    prediction_map: Mapping[str, str | None] | None
+    type_map: Mapping[str, str | None] | None
+    types: Iterable[str] | None
+    exclude_types: Iterable[str] | None
+    macro_over: str | None
+    zero_division: float | None
+    output_format: str | None
+    unaligned: str | None
+    unknown_types: str | None
+    ontology: Iterable[str] | None
+
+class RunKeywords(TypedDict, total=False):
+    revision: str | None
+    device: object
+    dtype: str | None
+    trust_remote_code: bool | None
+    max_length: SupportsIndex | None
+    batch_tokens: SupportsIndex | None
+    feed: str | None
+    labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    llm: bool | None
+    prompt: str | PathLike[str] | None
+    shots: SupportsIndex | None
+    max_new_tokens: SupportsIndex | None
+    batch_size: SupportsIndex | None
+    endpoint: str | None
+    api_key_env: str | None
+    concurrency: SupportsIndex | None
+    timeout: float | None
+    retries: SupportsIndex | None
+    temperature: float | None
+    split: str | None
+    data_dir: str | PathLike[str] | None
+    limit: SupportsIndex | None
+    ontology: str | None
+    level: str | None
+    partition: str | PathLike[str] | None
+    mentions: str | None
+    boundary: str | None
+    kinds: Iterable[str] | None
+    encoding: str | None
+    token_column: str | int | None
+    tag_column: str | int | None
+    sentence_column: str | int | None
+    header: bool | None
+    offsets: str | None
+    cover_gaps: bool | None
+    data_labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    protocol: str | None
+    taxonomy: str | Mapping[str, str] | Mapping[str, Sequence[str]] | None
+    scheme: str | type | None
+    scheme_references: str | type | None
+    suffix: bool | None
+    repair: str | None
+    repair_references: str | None
+    ignore: int | str | Collection[int | str] | None
+    match: str | None
+    prediction_map: Mapping[str, str | None] | None
+    type_map: Mapping[str, str | None] | None
+    types: Iterable[str] | None
+    exclude_types: Iterable[str] | None
+    macro_over: str | None
+    zero_division: float | None
+    output_format: str | None
+    unaligned: str | None
+    unknown_types: str | None
+    tokenizer: object
+    overwrite: bool | None
+    progress: bool | None
+    train: object
+    resamples: SupportsIndex | None
+    seed: SupportsIndex | None
+
+class ScoreKeywords(TypedDict, total=False):
+    scheme: str | type | None
+    scheme_references: str | type | None
+    suffix: bool | None
+    repair: str | None
+    repair_references: str | None
+    labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    ignore: int | str | Collection[int | str] | None
+    match: str | None
+    prediction_map: Mapping[str, str | None] | None
+    type_map: Mapping[str, str | None] | None
+    types: Iterable[str] | None
+    exclude_types: Iterable[str] | None
+    macro_over: str | None
+    zero_division: float | None

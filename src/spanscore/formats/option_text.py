@@ -1,0 +1,70 @@
+"""The forms in which options are typed as text, and the keyword's value that each stands for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from spanscore.errors import InputError, quoted, setting
+from spanscore.formats.records.json_values import parse_json, read_json_object
+
+
+def _names(option: str, values: Sequence[str]) -> list[str]:
+    return [name.strip() for value in values for name in value.split(",") if name.strip()]
+
+
+def _sizes(option: str, values: Sequence[str]) -> list[int]:
+    if not all(map(str.isdecimal, sizes := _names(option, values))):
+        raise InputError(f"{setting(option)} takes numbers such as 10,25, not {','.join(sizes)}.")
+    return list(dict.fromkeys(map(int, sizes)))
+
+
+def _json_mapping(option: str, value: str) -> Any:
+    if value.lstrip().startswith("{"):
+        return parse_json(value, setting(option))
+    return read_json_object(Path(value)) if value.endswith(".json") else None
+
+
+def _map(option: str, values: Sequence[str]) -> dict[str, Any]:
+    mapping: dict[str, Any] = {}
+    for value in values:
+        if (parsed := _json_mapping(option, value)) is not None:
+            mapping |= parsed
+            continue
+        for pair in _names(option, [value]):
+            old, equals, new = map(str.strip, pair.partition("="))
+            if not (old and equals):
+                raise InputError(
+                    f"{setting(option)}: {quoted(pair)} is not a renaming. "
+                    "Write PER=person, or MISC= to drop a type."
+                )
+            mapping[old] = None if new in ("", "None", "none", "null", "O") else new
+    return mapping
+
+
+def _labels(option: str, value: str) -> Any:
+    if value.lstrip().startswith("["):
+        return parse_json(value, setting(option))
+    mapping = _json_mapping(option, value)
+    return _names(option, [value]) if mapping is None else mapping.get("id2label", mapping)
+
+
+def _tags(option: str, values: Sequence[str]) -> list[int | str]:
+    return [int(value) if value.removeprefix("-").isdecimal() else value for value in values]
+
+
+def _name_or_json(option: str, value: str) -> Any:
+    return value if (mapping := _json_mapping(option, value)) is None else mapping
+
+
+# These may be given several times, and are read from a list. Any form not named here is plain text.
+REPEATED = ("LIST", "SIZES", "MAP", "TAG")
+READERS: dict[object, Callable[[str, Any], Any]] = {
+    "LIST": _names,
+    "SIZES": _sizes,
+    "MAP": _map,
+    "TAG": _tags,
+    "LABELS": _labels,
+    "NAME|JSON": _name_or_json,
+}

@@ -1,0 +1,24 @@
+"""Everything that the user can say about how predictions are scored."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from spanscore.generated.policy import Policy
+from spanscore.protocols.protocol import ProtocolChoice
+from spanscore.scoring.options import Options
+from spanscore.settings import Settings
+
+
+@dataclass(frozen=True)
+class ScoringSettings(Settings):
+    choice: ProtocolChoice = ProtocolChoice()
+    options: Options = Options()
+    policy: Policy = Policy()
+
+    @property
+    def is_stated(self) -> bool:
+        return bool(self.choice.stated or self.options.stated or self.policy.stated)
+
+
+SCORING = (ProtocolChoice.group(), Options.group(), Policy.group())

@@ -1,0 +1,51 @@
+"""The settings of one run, which training and benchmarks share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from spanscore.analysis.resampling import Sampling
+from spanscore.corpora.request import DATASET, DataRequest
+from spanscore.formats.reading import ReadOptions
+from spanscore.protocols.settings import SCORING, ScoringSettings
+from spanscore.runs.settings import train_option
+from spanscore.scoring.options import LABELS, Labels, Options
+from spanscore.settings import SWITCH, Settings, option
+from spanscore.systems.settings import LANGUAGE_MODEL, MODEL, SystemSettings
+
+
+@dataclass(frozen=True)
+class RunSettings(Settings):
+    overwrite: bool = option(False, SWITCH, "Replace what an earlier run wrote to the folder.")
+    progress: bool = option(False, SWITCH, "Show a progress bar.")
+    train: Any = train_option()
+    data_labels: Labels | None = option(None, LABELS, "Names for the data's ids, if it has none.")
+    data: DataRequest = DataRequest()
+    system: SystemSettings = SystemSettings()
+    scoring: ScoringSettings = ScoringSettings()
+    sampling: Sampling = Sampling()
+
+    def with_seed(self, seed: int) -> RunSettings:
+        return replace(self, sampling=self.sampling.stating(seed=seed))
+
+    def for_model(self, is_function: bool = False) -> RunSettings:
+        """Here `labels`, and a function's `offsets`, are about the model and not the data."""
+        reading, system = replace(self.data.reading, labels=self.data_labels), self.system
+        if is_function:
+            reading, system = reading.without("offsets"), replace(system, offsets=reading.offsets)
+        return replace(self, data=replace(self.data, reading=reading), system=system)
+
+
+# In the order of the help. Where a name recurs, the first holds.
+RUN = (
+    *MODEL,
+    Options.group()
+    .explained("labels", "The model's label names in id order, if it has only LABEL_n.")
+    .titled("Model"),
+    *LANGUAGE_MODEL,
+    *DATASET,
+    ReadOptions.group(),
+    RunSettings.group().only("data_labels").titled("Files"),
+    *(group.without("known_types") for group in SCORING),
+)

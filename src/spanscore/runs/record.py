@@ -1,0 +1,151 @@
+"""The run record: what made a run, and how it was scored. Only this module knows its keys."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+from spanscore.corpora.request import CorpusOptions
+from spanscore.generated.policy import Policy
+from spanscore.protocols.protocol import ProtocolChoice
+from spanscore.scoring.options import Options
+
+Json = Mapping[str, Any]
+# A stored run has these even where they are null.
+_ALWAYS_STORED = ("policy", "shared_types", "seen", "usage")
+
+
+@dataclass(frozen=True)
+class DataRecord:
+    """`provenance` says where the data came from, in the terms of its loader."""
+
+    name: str = ""
+    split: str | None = None
+    limit: int | None = None
+    language: str | None = None
+    options: CorpusOptions = CorpusOptions()
+    provenance: Json = field(default_factory=dict)
+
+    @classmethod
+    def from_dict(cls, stored: Json) -> DataRecord:
+        rest = dict(stored)
+        own = {
+            name: rest.pop(name) for name in ("name", "split", "limit", "language") if name in rest
+        }
+        return cls(**own, options=CorpusOptions.parse(rest.pop("options", {})), provenance=rest)
+
+    def to_dict(self) -> dict[str, Any]:
+        own = {name: getattr(self, name) for name in ("name", "split", "limit", "language")}
+        return {**own, "options": self.options.to_record(), **self.provenance}
+
+    @property
+    def revision(self) -> str | None:
+        return self.provenance.get("revision")
+
+    @property
+    def is_modified(self) -> bool:
+        return bool(self.provenance.get("modified"))
+
+    @property
+    def is_transformed(self) -> bool:
+        return "transform" in self.provenance
+
+
+@dataclass(frozen=True)
+class BenchmarkCell:
+    """`benchmark` is a digest that marks cells as seeds of one system, wherever they are moved."""
+
+    dataset: str
+    setting: str
+    seed: int
+    folder: str
+    benchmark: str = ""
+
+
+@dataclass(frozen=True)
+class SharedTypes:
+    """The main score, called `name`, over the types that both the model and the data have."""
+
+    types: list[str]
+    name: str
+    value: float
+    micro: Json
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """Scored files have only `model` and `data`, and pooled runs only `model` and `datasets`.
+
+    `inputs` is a digest of everything that decides the result. `others` holds unknown keys.
+    """
+
+    model: str = ""
+    model_details: Json = field(default_factory=dict)
+    data: DataRecord = field(default_factory=DataRecord)
+    datasets: list[str] | None = None
+    sentences: int | None = None
+    scoring: ProtocolChoice = ProtocolChoice()
+    options: Options = Options()
+    policy: Policy | None = None
+    type_mapping: Mapping[str, str | None] | None = None
+    unmatched_types: Mapping[str, list[str]] | None = None
+    shared_types: SharedTypes | None = None
+    seen: Mapping[str, float | None] | None = None
+    usage: Mapping[str, int] | None = None
+    seed: int | None = None
+    inputs: str | None = None
+    training: Json | None = None
+    cell: BenchmarkCell | None = None
+    packages: Mapping[str, str] | None = None
+    others: Json = field(default_factory=dict)
+
+    @classmethod
+    def from_dict(cls, stored: Json) -> RunRecord:
+        values = {name: stored[name] for name in _KEYS if stored.get(name) is not None}
+        values |= {name: read(values[name]) for name, read in _READERS.items() if name in values}
+        details = dict(values.pop("model", {}))
+        others = {name: value for name, value in stored.items() if name not in _KEYS}
+        return cls(str(details.pop("name", "")), details, **values, others=others)
+
+    def to_dict(self) -> dict[str, Any]:
+        is_stored = self.sentences is not None
+        values = {name: getattr(self, name) for name in _KEYS} | {
+            "model": {"name": self.model, **self.model_details},
+            "data": None if self.datasets else self.data.to_dict(),
+            "scoring": self.scoring.stated_values() if is_stored else None,
+            "options": self.options.to_record() if is_stored else None,
+            "policy": self.policy and self.policy.to_record(),
+            "shared_types": self.shared_types and asdict(self.shared_types),
+            "cell": self.cell and asdict(self.cell),
+        }
+        kept = _ALWAYS_STORED if is_stored else ()
+        return {k: v for k, v in values.items() if v is not None or k in kept} | dict(self.others)
+
+    @property
+    def selected_on(self) -> str | None:
+        return (self.training or {}).get("selected_on")
+
+    @property
+    def truncated_outputs(self) -> int:
+        return (self.usage or {}).get("truncated_outputs", 0)
+
+
+def is_whole_record(stored: Any) -> bool:
+    needed = {"data": dict, "model": dict, "scoring": dict, "options": dict, "sentences": int}
+    return isinstance(stored, dict) and all(isinstance(stored.get(k), t) for k, t in needed.items())
+
+
+def _known(kind: Any) -> Any:
+    return lambda stored: kind(**{f.name: stored[f.name] for f in fields(kind) if f.name in stored})
+
+
+_KEYS = tuple(f.name for f in fields(RunRecord) if f.name not in ("model_details", "others"))
+_READERS = {
+    "data": DataRecord.from_dict,
+    "scoring": ProtocolChoice.parse,
+    "options": Options.parse,
+    "policy": lambda stored: Policy.parse({**stored, "known_types": stored.get("ontology")}),
+    "shared_types": _known(SharedTypes),
+    "cell": _known(BenchmarkCell),
+}
