@@ -31,7 +31,10 @@ def interface():
                     if p.kind != p.VAR_KEYWORD
                 ]
             else:
-                members = list(vars(item)) if inspect.isclass(item) else []
+                ours = [
+                    c for c in getattr(item, "__mro__", ()) if c.__module__.startswith("spanscore")
+                ]
+                members = [member for own in ours for member in vars(own)]
                 members += (
                     [f.name for f in dataclasses.fields(item)]
                     if dataclasses.is_dataclass(item)

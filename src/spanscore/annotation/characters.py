@@ -89,11 +89,13 @@ class TokenGrid:
         start, end = trim(self._text, span.start, span.end)
         first, last = bisect_right(self._ends, start), bisect_left(self._starts, end) - 1
         if start == end or first > last:
-            return Span(0, 0, span.label), False
+            return span._moved(0, 0), False
         exact = self._starts[first] == start and self._ends[last] == end
-        return Span(self._index[first], self._index[last] + 1, span.label), exact
+        extent = None if exact else (start, end)
+        return span._moved(self._index[first], self._index[last] + 1, extent), exact
 
     def place_all(self, spans: Iterable[Span]) -> tuple[list[Span], list[Span]]:
         """The spans that fit the tokens, and the loose ones that cut a token or touch none."""
-        placed = [self.place(span) for span in dict.fromkeys(spans)]
+        surest_first = sorted(spans, key=lambda span: -(span.confidence or 0))
+        placed = [self.place(span) for span in dict.fromkeys(surest_first)]
         return [s for s, exact in placed if exact], [s for s, exact in placed if not exact]

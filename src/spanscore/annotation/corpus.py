@@ -57,6 +57,7 @@ class Sentence:
     loose: list[Span] = field(default_factory=list)
     line: int = 0
     text: str | None = None
+    fields: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,8 @@ class Corpus:
     `lines` holds each token's line in `source`. `own_tokens` is false where the tokens were cut
     from raw text by this library, so that two files of the same text may differ in them.
     `texts` are then the raw texts, if each sentence had one. `reading` says how spans were decoded,
-    if they came as tags on other tokens.
+    if they came as tags on other tokens. `fields` holds each record's other plain values, such as
+    its source or genre, where `ReadOptions.keeps_fields` asked for them.
     """
 
     source: str
@@ -81,6 +83,7 @@ class Corpus:
     line_word: str = "line"
     texts: list[str] | None = None
     reading: Reading | None = None
+    fields: list[dict[str, Any] | None] | None = None
 
     @classmethod
     def from_sentences(cls, source: str, rows: Sequence[Sentence], **details: Any) -> Corpus:
@@ -108,6 +111,7 @@ class Corpus:
             column("kinds"),
             np.repeat(lines, lengths) if lines.any() else None,
             texts=column("text"),
+            fields=column("fields"),
             **details,
         )
 
@@ -139,6 +143,7 @@ class Corpus:
             all(part.own_tokens for part in parts),
             parts[0].line_word,
             column("texts"),
+            fields=column("fields"),
         )
 
     def __len__(self) -> int:
@@ -163,6 +168,7 @@ class Corpus:
             self.own_tokens,
             self.line_word,
             self.texts and self.texts[first:stop],
+            fields=self.fields and self.fields[first:stop],
         )
 
     def keep(self, positions: Array) -> Corpus:
@@ -250,6 +256,7 @@ class Corpus:
             spans.take(spans.loose > 0).rows(),
             [0] * len(self),
             self.texts or blank,
+            self.fields or blank,
         )
         return [Sentence(*values) for values in zip(*columns, strict=True)]
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +12,33 @@ import numpy as np
 from spanscore.annotation.arrays import Array, run_starts, sort_keys, split_rows
 
 
-class Span(NamedTuple):
-    """A mention over `[start, end)`, in tokens or characters."""
-
+class _Identity(NamedTuple):
     start: int
     end: int
     label: str
+
+
+class Span(_Identity):
+    """A mention over `[start, end)`, in tokens or characters.
+
+    A prediction may have a `confidence` from 0 to 1, which is no part of its identity.
+    """
+
+    confidence: float | None = None
+    # The characters of a prediction that cuts a token, which its tokens cannot tell.
+    _extent: tuple[int, int] | None = None
+
+    def __new__(cls, start: int, end: int, label: str, confidence: float | None = None) -> Span:
+        span = tuple.__new__(cls, (start, end, label))
+        if confidence is not None:
+            span.confidence = confidence
+        return span
+
+    def _moved(self, start: int, end: int, extent: tuple[int, int] | None = None) -> Span:
+        span = Span(start, end, self.label, self.confidence)
+        if extent is not None:
+            span._extent = extent
+        return span
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +47,7 @@ class SpanTable:
 
     `loose` is nonzero for a prediction with no exact token position. It never matches on
     boundaries. It covers the tokens it touches, or is empty when it has no place at all.
+    `confidence` is NaN, and the two characters in `extent` are -1, where a mention has none.
     """
 
     size: int
@@ -34,10 +57,12 @@ class SpanTable:
     end: Array
     type: Array
     loose: Array
+    confidence: Array | None = None
+    extent: Array | None = None
 
     @classmethod
     def from_rows(
-        cls, rows: Sequence[Iterable[Span]], loose: Sequence[Iterable[Span]] = ()
+        cls, rows: Sequence[Collection[Span]], loose: Sequence[Collection[Span]] = ()
     ) -> SpanTable:
         flat = [(index, *span, 0) for index, row in enumerate(rows) for span in row]
         flat += [
@@ -49,7 +74,13 @@ class SpanTable:
         types = tuple(sorted(set(label)))
         type_ids = map({name: index for index, name in enumerate(types)}.__getitem__, label)
         columns = (sentence, start, end, type_ids, serials)
-        return cls(len(rows), types, *(np.fromiter(c, np.int64) for c in columns)).normalised()
+        table = cls(len(rows), types, *(np.fromiter(c, np.int64) for c in columns))
+        spans = list(chain(*rows, *loose))
+        if any(getattr(span, "confidence", None) is not None for span in spans):
+            table = replace(table, confidence=np.array([s.confidence for s in spans], np.float64))
+        if any(getattr(span, "_extent", None) for row in loose for span in row):
+            table = replace(table, extent=np.array([s._extent or (-1, -1) for s in spans]))
+        return table.normalised()
 
     @classmethod
     def join(cls, parts: Sequence[SpanTable]) -> SpanTable:
@@ -58,7 +89,17 @@ class SpanTable:
         for part in parts:
             shifted.append(replace(part.over(types), sentence=part.sentence + size)._columns())
             size += part.size
-        return cls(size, types, *map(np.concatenate, zip(*shifted, strict=True)))
+        table = cls(size, types, *map(np.concatenate, zip(*shifted, strict=True)))
+        for name, blank in (("confidence", np.array(np.nan)), ("extent", np.array([-1, -1]))):
+            if any(getattr(part, name) is not None for part in parts):
+                filled = [
+                    np.broadcast_to(blank, (len(part), *blank.shape))
+                    if (own := getattr(part, name)) is None
+                    else own
+                    for part in parts
+                ]
+                table = replace(table, **{name: np.concatenate(filled)})  # type: ignore[arg-type]
+        return table
 
     def __len__(self) -> int:
         return len(self.start)
@@ -67,11 +108,21 @@ class SpanTable:
         return self.sentence, self.start, self.end, self.type, self.loose
 
     def take(self, index: Array | slice) -> SpanTable:
-        return SpanTable(self.size, self.types, *(column[index] for column in self._columns()))
+        confidence, extent = (
+            None if c is None else c[index] for c in (self.confidence, self.extent)
+        )
+        sentence, start, end, type_ids, loose = (column[index] for column in self._columns())
+        return SpanTable(
+            self.size, self.types, sentence, start, end, type_ids, loose, confidence, extent
+        )
 
     def normalised(self) -> SpanTable:
+        """Of equal mentions, the most confident one stays."""
         keys = sort_keys(*self._columns())
-        order = np.argsort(keys, kind="stable")
+        if self.confidence is None:
+            order = np.argsort(keys, kind="stable")
+        else:
+            order = np.lexsort((-self.confidence, keys))
         return self.take(order[run_starts(keys[order])])
 
     def part(self, first: int, stop: int) -> SpanTable:
@@ -129,7 +180,16 @@ class SpanTable:
 
     def spans(self) -> list[Span]:
         labels = map(self.types.__getitem__, self.type.tolist())
-        return list(map(Span, self.start.tolist(), self.end.tolist(), labels))
+        unknown = [None] * len(self)
+        known = self.confidence
+        values = (
+            unknown if known is None else np.where(np.isnan(known), np.array(None), known).tolist()
+        )
+        spans = list(map(Span, self.start.tolist(), self.end.tolist(), labels, values))
+        if self.extent is not None:
+            for row in np.flatnonzero(self.extent[:, 0] >= 0).tolist():
+                spans[row]._extent = tuple(self.extent[row].tolist())
+        return spans
 
     def rows(self) -> list[list[Span]]:
         return split_rows(self.spans(), self.row_offsets())

@@ -36,6 +36,7 @@ class ReadOptions(Settings):
     labels: Labels | None = option(None, LABELS, "Names for ids: O,B-PER,I-PER or a config.json.")
     side: str = "references"
     paired: bool = False
+    keeps_fields: bool = False
     other_column: str | None = None
     references: Callable[[], Corpus] | None = None
 
