@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
+from numbers import Real
 from typing import Any
 
 from spanscore.annotation.spans import Span, SpanTable
@@ -46,6 +48,25 @@ def read_span_row(row: Any, where: str, labels: Mapping[int, str] | None = None)
     return spans
 
 
+def read_confidence(span: Mapping[str, Any]) -> float | None:
+    """A span's `confidence` or `score`, if that is a number.
+
+    Its range is checked only where it is used, because a `score` may be a logit or a rank.
+    """
+    value = span.get("confidence")
+    return _number(span.get("score") if value is None else value)
+
+
+def _number(value: Any) -> float | None:
+    if value is None or isinstance(value := as_builtin(value), bool):
+        return None
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None
+
+
 def _from_columns(row: Mapping[str, Any]) -> Any:
     """datasets 3 stores a list of spans as a mapping of lists."""
     columns = [as_builtin(column) for column in row.values()]
@@ -59,11 +80,13 @@ def _read_span(value: Any, labels: Mapping[int, str]) -> Span:
     if isinstance(value, Mapping):
         label = value.get("label")
         label = value.get("entity_group") if label is None else label
-        start, end = value.get("start"), value.get("end")
+        start, end, confidence = value.get("start"), value.get("end"), read_confidence(value)
         if label is None and "entity" in value:
             raise InputError("is a token, not a mention. Set the pipeline's aggregation_strategy.")
     elif isinstance(value := as_builtin(value), (tuple, list)) and len(value) == 3:
-        start, end, label = value
+        (start, end, label), confidence = value, getattr(value, "confidence", None)
+    elif isinstance(value, (tuple, list)) and len(value) == 4 and _is_share(value[3]):
+        (start, end, label), confidence = value[:3], _number(value[3])
     else:
         raise InputError(f"is not a span. {_FORMS} Each sentence has a list of them.")
     if type(start) is not int or type(end) is not int:
@@ -81,7 +104,11 @@ def _read_span(value: Any, labels: Mapping[int, str]) -> Span:
         label = labels[int(label)]
     if not label.strip():
         raise InputError("has an empty label. Give it a type name.")
-    return Span(start, end, str(label).strip())
+    return Span(start, end, str(label).strip(), confidence)
+
+
+def _is_share(value: Any) -> bool:
+    return isinstance(value := as_builtin(value), Real) and 0 <= float(value) <= 1
 
 
 def _position(value: Any) -> int:
