@@ -6,8 +6,8 @@ import spanscore
 from spanscore.corpora.catalogue import find_dataset
 from spanscore.corpora.request import DataRequest
 from spanscore.generated.syntax import render
-from spanscore.systems.tagger.label_set import LabelSet
-from spanscore.systems.tagger.subwords import Subwords
+from spanscore.tagging.label_set import LabelSet
+from spanscore.tagging.subwords import Subwords
 
 TOKENIZERS = ("google-bert/bert-base-multilingual-cased", "FacebookAI/xlm-roberta-base")
 JSON_CORPORA = ("crossner/conll2003", "crossner/politics", "openner/GermEval_deu", "klue-ner")

@@ -16,8 +16,8 @@ from spanscore.systems.settings import Tagging
 from spanscore.systems.tagger.classifier import Tagger
 from spanscore.systems.tagger.crf import Crf
 from spanscore.systems.tagger.fast_linear import fast_linear
-from spanscore.systems.tagger.label_set import LabelSet
-from spanscore.systems.tagger.subwords import Encoded, Subwords
+from spanscore.tagging.label_set import LabelSet
+from spanscore.tagging.subwords import Encoded, Subwords
 
 pytestmark = pytest.mark.hf
 WORDPIECE, BYTE_BPE, SENTENCEPIECE = (

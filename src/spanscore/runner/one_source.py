@@ -30,8 +30,9 @@ from spanscore.runs.record import BenchmarkCell, DataRecord, Json, RunRecord
 from spanscore.runs.rescoring import rescore
 from spanscore.runs.run import Run
 from spanscore.scoring.options import Options
-from spanscore.systems.predictor import Predictor, Setup, Task, sentences_of
+from spanscore.systems.predictor import Predictor, Setup, Task
 from spanscore.systems.processes import Processes
+from spanscore.tagging.inputs import sentences_of
 
 _CHUNK_SENTENCES = 4096
 

@@ -12,7 +12,8 @@ from spanscore.protocols.predictions import Raw, raw_spans
 from spanscore.runs.folder import digest_of
 from spanscore.scoring.span_input import read_span_row
 from spanscore.scoring.tag_input import as_builtin, as_sentences
-from spanscore.systems.predictor import Predictor, Sentences, Setup, Task, text_of
+from spanscore.systems.predictor import Predictor, Setup, Task
+from spanscore.tagging.inputs import Sentences, text_of
 
 _BATCH_SENTENCES = 256
 

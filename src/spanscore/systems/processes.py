@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 
 from spanscore.errors import IncompleteRunError, InputError, require_extra
 from spanscore.protocols.predictions import Raw
-from spanscore.systems.predictor import Predictor, Sentences
+from spanscore.systems.predictor import Predictor
+from spanscore.tagging.inputs import Sentences
 
 T = TypeVar("T")
 

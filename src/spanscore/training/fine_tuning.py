@@ -22,11 +22,12 @@ from spanscore.runner.progress import Advance, progress_bar
 from spanscore.runner.settings import RunSettings
 from spanscore.scoring.options import Options
 from spanscore.systems import pretrained
-from spanscore.systems.predictor import Task, sentences_of
+from spanscore.systems.predictor import Task
 from spanscore.systems.processes import Processes
 from spanscore.systems.tagger.classifier import Tagger
 from spanscore.systems.tagger.crf import Crf
 from spanscore.tables import percent
+from spanscore.tagging.inputs import sentences_of
 from spanscore.training.data import TrainingData
 from spanscore.training.recipes import Recipe
 

@@ -12,8 +12,8 @@ from spanscore.errors import InputError, quoted, setting
 from spanscore.protocols.predictions import Raw
 from spanscore.systems import pretrained
 from spanscore.systems.llm.prompting import LanguageModel
-from spanscore.systems.predictor import Sentences
 from spanscore.systems.settings import Loading, Prompting
+from spanscore.tagging.inputs import Sentences
 
 
 class ChatModel(LanguageModel):

@@ -19,8 +19,8 @@ import openai
 from spanscore.errors import IncompleteRunError, InputError, setting
 from spanscore.protocols.predictions import Raw
 from spanscore.systems.llm.prompting import LanguageModel
-from spanscore.systems.predictor import Sentences
 from spanscore.systems.settings import Connection, Prompting
+from spanscore.tagging.inputs import Sentences
 
 _DEFAULT_MAX_TOKENS = 2048
 _FIRST_DELAY, _LONGEST_DELAY, _LONGEST_RETRY_AFTER = 0.5, 30.0, 600.0

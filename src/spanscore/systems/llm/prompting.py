@@ -13,8 +13,9 @@ from jinja2.sandbox import SandboxedEnvironment
 from spanscore.errors import InputError, choose, setting
 from spanscore.formats.text import read_text
 from spanscore.generated.syntax import render
-from spanscore.systems.predictor import Predictor, Setup, Task, text_of
+from spanscore.systems.predictor import Predictor, Setup, Task
 from spanscore.systems.settings import Prompting
+from spanscore.tagging.inputs import text_of
 
 _VARIABLES = ("sentence", "types", "examples", "output_format")
 

@@ -16,13 +16,14 @@ from spanscore.errors import InputError, setting
 from spanscore.protocols.predictions import Raw
 from spanscore.scoring.options import Options
 from spanscore.systems import pretrained
-from spanscore.systems.predictor import Predictor, Sentences, Setup, Task
+from spanscore.systems.predictor import Predictor, Setup, Task
 from spanscore.systems.pretrained import CONFIG_KEY
 from spanscore.systems.settings import Loading, Tagging
 from spanscore.systems.tagger.crf import CRF_FILE, Crf
 from spanscore.systems.tagger.fast_linear import fast_linear
-from spanscore.systems.tagger.label_set import LabelSet
-from spanscore.systems.tagger.subwords import Subwords, Window
+from spanscore.tagging.inputs import Sentences
+from spanscore.tagging.label_set import LabelSet
+from spanscore.tagging.subwords import Subwords, Window
 
 # On a CPU, small batches stay in cache and waste little on padding. A GPU wants large ones.
 _CPU_BATCH_TOKENS = 512

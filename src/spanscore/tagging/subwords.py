@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from spanscore.annotation.characters import Extent
 from spanscore.errors import InputError, setting
-from spanscore.systems.predictor import Sentences, text_of
+from spanscore.tagging.inputs import Sentences, text_of
 
 FEEDS = ("words", "text", "characters")
 

@@ -22,7 +22,7 @@ from spanscore.annotation.schemes import (
 )
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, listing, notices, setting
-from spanscore.systems.tagger.subwords import Encoded
+from spanscore.tagging.subwords import Encoded
 
 
 class LabelSet:

@@ -1,0 +1,1 @@
+"""Between sentences and a token classifier's subwords and labels, without torch."""
