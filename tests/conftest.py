@@ -84,7 +84,7 @@ def cli(tmp_path, monkeypatch):
         ):
             main(list(map(str, arguments)))
         outcome = Outcome(ended.value.code or 0, out.getvalue(), err.getvalue())
-        assert outcome.status == status, outcome.err
+        assert outcome.status in (status if isinstance(status, tuple) else [status]), outcome.err
         return outcome
 
     return run

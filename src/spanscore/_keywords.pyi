@@ -106,6 +106,7 @@ class RunKeywords(TypedDict, total=False):
     mentions: str | None
     boundary: str | None
     kinds: Iterable[str] | None
+    input_format: str | None
     encoding: str | None
     token_column: str | int | None
     tag_column: str | int | None

@@ -46,6 +46,7 @@ def statistics_of(source: Source, options: Options, request: DataRequest) -> dic
     return {
         "dataset": source.name,
         "split": source.split,
+        "format": source.format,
         "sentences": len(corpus),
         "tokens": int(corpus.offsets[-1]),
         "mentions": len(spans),
@@ -59,7 +60,16 @@ def statistics_of(source: Source, options: Options, request: DataRequest) -> dic
 
 
 def statistics_tables(values: Mapping[str, Any]) -> list[Table]:
-    names = ("documents", "sentences", "tokens", "mentions", "outermost", "ill_formed", "scheme")
+    names = [
+        "format",
+        "documents",
+        "sentences",
+        "tokens",
+        "mentions",
+        "outermost",
+        "ill_formed",
+        "scheme",
+    ]
     shown = {name.replace("_", "-"): values[name] for name in names if values[name] is not None}
     notes = []
     if "published_mentions" in values:

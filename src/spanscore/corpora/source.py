@@ -32,7 +32,8 @@ def file_stem(split: str) -> str:
 class Source:
     """`options` are the dataset's own; `provenance` says where the data came from.
 
-    `types` are the declared ones, to which the data may add. `scheme` is set where it is known.
+    `types` are the declared ones, to which the data may add. `scheme` is set where it is known,
+    and `format` for a user's files.
     """
 
     name: str
@@ -46,6 +47,7 @@ class Source:
     scheme: str = "auto"
     language: str | None = None
     limit: int | None = None
+    format: str | None = None
 
     def read(self) -> Iterator[Corpus]:
         return first_sentences(self.chunks(), self.limit)

@@ -43,15 +43,15 @@ def _file_source(name: str, split: str | None, paths: list[Path], reading: ReadO
     if len(paths) > 1 and not all(re.search(r"-\d+-of-\d+\.", path.name) for path in paths):
         names = listing(path.name for path in paths)
         raise InputError(f"{name} has several {split} files: {names}. Name one of them.")
-    for path in paths:
-        check_options_apply(path, reading)
+    readings = {path: check_options_apply(path, reading) for path in paths}
 
     def chunks() -> Iterator[Corpus]:
         for path in paths:
-            yield from read_file(path, reading)
+            yield from read_file(path, readings[path])
 
     files = [file for path in paths for file in brat.annotation_files(path)]
-    return Source(name, split, chunks, provenance={"local": True}, files=files)
+    form = readings[paths[0]].input_format
+    return Source(name, split, chunks, provenance={"local": True}, files=files, format=form)
 
 
 def file_checksums(source: Source) -> Mapping[str, str]:

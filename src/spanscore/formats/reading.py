@@ -24,6 +24,9 @@ class ReadOptions(Settings):
 
     TITLE = "Files"
 
+    input_format: str | None = option(
+        None, TEXT, "The file's format, such as conllu or json. Default: by its marks."
+    )
     encoding: str | None = option(None, TEXT, "The code page of files that are not Unicode.")
     token_column: str | None = option(
         None, _COLUMN, "The column or field of the tokens: a name, or a number from 1."

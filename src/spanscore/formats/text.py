@@ -62,7 +62,7 @@ def read_text(path: Path, encoding: str | None = None, keep_line_ends: bool = Fa
 
 def read_start(path: Path, encoding: str | None = None) -> str:
     """Enough of a file to tell its format."""
-    return next(_decoded(path, encoding), (1, b""))[1][:4096].decode(errors="ignore")
+    return next(_decoded(path, encoding), (1, b""))[1][: 2**16].decode(errors="ignore")
 
 
 def decode_bytes(data: bytes, source: str) -> str:

@@ -24,7 +24,7 @@ def holds_outputs(path: Path, options: ReadOptions) -> bool:
 
 
 def _first_record(path: Path, options: ReadOptions) -> Any:
-    if format_of(path, options.encoding) != "JSON":
+    if format_of(path, options).name != "json":
         return None
     return next(read_records(path, options.encoding)[1], (0, None))[1]
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from spanscore.corpora.catalogue import find_sources, is_catalogued
 from spanscore.errors import InputError, listing, setting, warn
-from spanscore.formats.files import applicable_options
+from spanscore.formats.files import applicable_options, format_of
 from spanscore.formats.reading import READ_OPTION_NAMES, ReadOptions
 from spanscore.runs.folder import find_runs, warn_if_unfinished
 from spanscore.runs.prediction_files import score_predictions
@@ -103,16 +103,23 @@ def _readings(
         offsets=named.prediction_offsets or (None if gold.offsets else reading.offsets),
     )
     if paired:
-        return replace(gold, other_column=own.tag_column), replace(
-            own, other_column=gold.tag_column
-        )
+        own = replace(own, other_column=gold.tag_column, input_format=gold.input_format)
+        return replace(gold, other_column=own.tag_column), own
     if Path(predictions).exists() and not is_run_folder(predictions):
+        if reading.input_format and Path(data).exists() and not is_catalogued(data):
+            own = own if _same_marks(data, predictions, own) else own.without("input_format")
         # What DATA has used need not apply here too. Anything else that does not is refused.
         unused = tuple(
             name for name in READ_OPTION_NAMES if getattr(own, name) != getattr(gold, name)
         )
         own = applicable_options(Path(predictions), own, keep=unused)
     return gold, own
+
+
+def _same_marks(data: str, predictions: str, reading: ReadOptions) -> bool:
+    """The format named for DATA also holds for predictions that look like it."""
+    unnamed = reading.without("input_format")
+    return format_of(Path(data), unnamed) is format_of(Path(predictions), unnamed)
 
 
 @contextmanager

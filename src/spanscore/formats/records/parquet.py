@@ -11,11 +11,16 @@ from typing import Any
 from spanscore import limits
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError
+from spanscore.formats.marks import Glance
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
 from spanscore.formats.records.sentences import read_record_stream
 from spanscore.formats.text import raw_blocks
 
 MAGIC = b"PAR1"
+
+
+def has_marks(glance: Glance) -> bool:
+    return glance.magic.startswith(MAGIC + b"\x15") or glance.suffix == ".parquet"
 
 
 def read_parquet(path: Path, options: ReadOptions) -> Iterator[Corpus]:

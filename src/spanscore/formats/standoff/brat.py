@@ -12,6 +12,7 @@ from spanscore.annotation.characters import Extent
 from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, listing, quoted, setting, warn
+from spanscore.formats.marks import Glance
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.standoff.cutting import check_extent, cut_sentences, tokenize_around
 from spanscore.formats.text import read_lines, read_text
@@ -31,6 +32,10 @@ class _Mention:
     def fits(self, document: str) -> bool:
         found = "".join(document[start:end] for start, end in self.pieces)
         return not self.text.strip() or "".join(found.split()) == "".join(self.text.split())
+
+
+def has_marks(glance: Glance) -> bool:
+    return bool(annotation_files(glance.path)) if glance.path.is_dir() else glance.suffix == ".ann"
 
 
 def annotation_files(path: Path) -> list[Path]:

@@ -1,0 +1,72 @@
+"""What a format is, and the look at a file by which its marks are tested."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.schemes import is_marked_tag
+from spanscore.formats.reading import ReadOptions
+from spanscore.formats.text import raw_blocks, read_start
+
+_JSON_START = re.compile(r'\s*(\{\s*("[^"\n]*"\s*:|\})|\[\s*([\[{\]]|("[^"\n]*"|-?\d+)\s*[,\]]))')
+_JSON_KEY = re.compile(r'"([^"\\\n]{1,80})"\s*:')
+
+
+@dataclass(frozen=True)
+class Glance:
+    """The start of a file, read once for all formats. That of a folder is empty."""
+
+    path: Path
+    encoding: str | None = None
+
+    @cached_property
+    def suffix(self) -> str:
+        return "" if self.path.is_dir() else Path(self.path.name.lower().removesuffix(".gz")).suffix
+
+    @cached_property
+    def magic(self) -> bytes:
+        return b"" if self.path.is_dir() else next(raw_blocks(self.path), b"")[:64]
+
+    @cached_property
+    def text(self) -> str:
+        """Refuses a file that is not text, so binary formats are tested first."""
+        return "" if self.path.is_dir() else read_start(self.path, self.encoding)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """The first lines that are not blank. The last may be cut short."""
+        return [line for line in self.text.split("\n", 200)[:200] if line.strip()]
+
+    @cached_property
+    def is_json(self) -> bool:
+        start = self.text.lstrip()[:4096]
+        if self.suffix in (".json", ".jsonl", ".ndjson") and start[:1] in '[{"':
+            return True
+        first_fields = start.partition("\n")[0].split()
+        is_token_line = len(first_fields) > 1 and is_marked_tag(first_fields[-1])
+        return bool(_JSON_START.match(start)) and not is_token_line
+
+    @cached_property
+    def json_keys(self) -> frozenset[str]:
+        """The keys near the start of a JSON file, at any depth, found without parsing it."""
+        return frozenset(_JSON_KEY.findall(self.text) if self.is_json else ())
+
+
+@dataclass(frozen=True)
+class Format:
+    """`takes` names the options that it uses among those that only some formats use.
+
+    With `holds_both_sides`, one file may give the references and the predictions.
+    """
+
+    name: str
+    has_marks: Callable[[Glance], bool]
+    read: Callable[[Path, ReadOptions], Iterator[Corpus]]
+    takes: tuple[str, ...] = ()
+    holds_both_sides: bool = False
+    other_names: tuple[str, ...] = ()

@@ -1,0 +1,21 @@
+"""Reads JSON and JSON Lines whose records have no tool's own marks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from spanscore.annotation.corpus import Corpus
+from spanscore.formats.marks import Glance
+from spanscore.formats.reading import ReadOptions
+from spanscore.formats.records.json_values import read_records
+from spanscore.formats.records.sentences import read_record_stream
+
+
+def has_marks(glance: Glance) -> bool:
+    return glance.is_json
+
+
+def read_json(path: Path, options: ReadOptions) -> Iterator[Corpus]:
+    line_word, values = read_records(path, options.encoding)
+    return read_record_stream(values, str(path), line_word, options)

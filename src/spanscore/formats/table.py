@@ -1,0 +1,21 @@
+"""The named formats. A file has the first whose marks it shows."""
+
+from __future__ import annotations
+
+from spanscore.formats.columns import plain
+from spanscore.formats.marks import Format
+from spanscore.formats.records import json_files, parquet
+from spanscore.formats.standoff import brat
+
+_FIELDS = ("token_column", "tag_column", "offsets")
+_COLUMNS = ("token_column", "tag_column", "sentence_column", "header")
+
+FORMATS = (
+    # Folders and binary files, before any mark that looks at text.
+    Format("brat", brat.has_marks, brat.read_brat, ("cover_gaps",)),
+    Format("parquet", parquet.has_marks, parquet.read_parquet, _FIELDS, True),
+    # JSON, with the general reader last.
+    Format("json", json_files.has_marks, json_files.read_json, _FIELDS, True, ("jsonl",)),
+    # Lines of text, with the general reader last.
+    Format("columns", plain.has_marks, plain.read_plain, _COLUMNS, True, ("conll", "tsv", "csv")),
+)
