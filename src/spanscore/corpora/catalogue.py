@@ -15,6 +15,7 @@ from spanscore.corpora.builtin.crossner import CrossNer
 from spanscore.corpora.builtin.demo import Demo
 from spanscore.corpora.builtin.fewnerd import FewNerd
 from spanscore.corpora.builtin.klue import KlueNer
+from spanscore.corpora.builtin.mit import Mit
 from spanscore.corpora.builtin.multiconer2 import MultiConer2
 from spanscore.corpora.builtin.openner import OpenNer
 from spanscore.corpora.entry import Entry
@@ -33,7 +34,8 @@ from spanscore.errors import (
 from spanscore.formats.reading import READ_OPTION_NAMES, ReadOptions
 
 CATALOGUE: Mapping[str, type[Entry]] = {
-    entry.name: entry for entry in (CrossNer, Ace2005, OpenNer, KlueNer, MultiConer2, FewNerd, Demo)
+    entry.name: entry
+    for entry in (CrossNer, Ace2005, OpenNer, KlueNer, MultiConer2, FewNerd, Mit, Demo)
 }
 
 

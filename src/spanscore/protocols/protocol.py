@@ -55,6 +55,7 @@ PROTOCOLS = {
         Protocol("klue-ner", "macro", "discard", removes_spaces=True, shows=("character", "token")),
         Protocol("multiconer2", "macro", taxonomy=TAXONOMIES["multiconer2"]),
         Protocol("fewnerd", taxonomy=TAXONOMIES["fewnerd"]),
+        Protocol("mit"),
         Protocol("demo"),
     )
 }
