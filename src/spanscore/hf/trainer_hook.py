@@ -12,7 +12,6 @@ from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError
 from spanscore.scoring.engine import count, read_sides
 from spanscore.scoring.options import Options
-from spanscore.scoring.ratios import MEASURES
 from spanscore.scoring.scores import Scores, total
 from spanscore.seqeval.arguments import SeqevalOptions
 from spanscore.settings import takes
@@ -60,16 +59,8 @@ class MetricsHook:
             self._batches = batches
             return {}
         scores = self._settings.checked(total(batches))
-        result = {measure: getattr(scores.micro, measure) for measure in MEASURES}
-        result |= {"accuracy": scores._evidence.accuracy, "macro_f1": scores.macro.f1}
-        if self._per_type:
-            for name, score in scores.per_type.items():
-                for key, value in {
-                    **{m: getattr(score, m) for m in MEASURES},
-                    "number": score.support,
-                }.items():
-                    result.setdefault(f"{name}_{key}", value)
-        return result
+        flat = scores.to_metrics() if self._per_type else scores._summary_metrics()
+        return {**flat, "accuracy": scores._evidence.accuracy}
 
     def _ids(self, outputs: Any) -> Any:
         if isinstance(outputs, tuple) and getattr(outputs[0], "ndim", 0) > 1:

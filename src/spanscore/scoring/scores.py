@@ -214,6 +214,23 @@ class Scores(Tabular):
             **{name: value for name, value in optional.items() if value not in (None, {})},
         }
 
+    def to_metrics(self, prefix: str = "") -> dict[str, float]:
+        """Only numbers, in one flat dictionary, for a tracker. `prefix` starts every key.
+
+        The keys are those of `compute_metrics(per_type=True)`, such as `f1` and `PER_f1`.
+        """
+        flat = self._summary_metrics()
+        for name, score in self.per_type.items():
+            own = {measure: getattr(score, measure) for measure in MEASURES}
+            for key, value in {**own, "number": score.support}.items():
+                flat.setdefault(f"{name}_{key}", value)
+        return {prefix + key: value for key, value in flat.items()}
+
+    def _summary_metrics(self) -> dict[str, float]:
+        flat = {measure: getattr(self.micro, measure) for measure in MEASURES}
+        flat |= {} if self.accuracy is None else {"accuracy": self.accuracy}
+        return {**flat, "macro_f1": self.macro.f1, **self.also, **self.tallies}
+
     def tables(self) -> list[Table]:
         counts = ["tp", "fp", "fn", "support"]
         if self._evidence.options.match == "partial":
