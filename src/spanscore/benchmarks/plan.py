@@ -18,10 +18,11 @@ from spanscore.corpora.catalogue import datasets_with, find_dataset
 from spanscore.corpora.download import sha256_of
 from spanscore.corpora.user_data import file_checksums
 from spanscore.errors import InputError, choose, listing, require_extra, setting
+from spanscore.formats.records.json_values import read_json_object
 from spanscore.formats.text import read_text
 from spanscore.generated.policy import Policy
 from spanscore.runner.all_sources import distinct_names
-from spanscore.runs.folder import RunFolder, digest_of
+from spanscore.runs.folder import SETTINGS, RunFolder, digest_of
 from spanscore.runs.record import BenchmarkCell
 from spanscore.scoring.scores import FORMAT
 from spanscore.systems.settings import Connection, Prompting
@@ -135,9 +136,15 @@ class BenchmarkPlan:
         if self.run.system.connection.endpoint:
             return None
         # Loading the config first turns a wrong model name into one error and not one per cell.
-        commit: str | None = getattr(self._config, "_commit_hash", None)
+        self._config  # noqa: B018
         if not Path(self.model).is_dir():
-            return commit
+            from spanscore.systems.pretrained import commit_of
+
+            # A benchmark that began without a commit keeps the identity that its cells have.
+            stored = self.out / SETTINGS
+            if stored.is_file() and read_json_object(stored).get("model_revision") is None:
+                return None
+            return commit_of(self.model, self.run.system.loading)
         files = sorted(
             path for path in Path(self.model).iterdir() if path.name.endswith(_MODEL_FILES)
         )

@@ -26,7 +26,7 @@ from spanscore.runner.settings import RunSettings
 from spanscore.runner.type_matching import TypeMatch
 from spanscore.runs.folder import RunFolder, digest_of, package_versions
 from spanscore.runs.journal import Journal
-from spanscore.runs.record import BenchmarkCell, DataRecord, Json, RunRecord
+from spanscore.runs.record import BenchmarkCell, DataRecord, Json, RunRecord, without_commit
 from spanscore.runs.rescoring import rescore
 from spanscore.runs.run import Run
 from spanscore.scoring.options import Options
@@ -253,7 +253,7 @@ class Runner:
         return digest_of([model, data, options, rest])
 
     def _already_finished(self, folder: RunFolder, model: Mapping[str, Any]) -> Run:
-        if folder.record().inputs != self._inputs(model):
+        if folder.record().inputs not in map(self._inputs, (model, without_commit(model))):
             raise folder.taken()
         notices.info(f"{self.source.name}: already finished in {folder.path}.")
         return rescore(folder)

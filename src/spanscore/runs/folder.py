@@ -23,7 +23,7 @@ from spanscore.formats.text import read_lines
 from spanscore.formats.writing import span_records
 from spanscore.protocols.evaluation import Evaluation
 from spanscore.protocols.predictions import Raw, unplaced_records
-from spanscore.runs.record import RunRecord, is_whole_record
+from spanscore.runs.record import RunRecord, is_whole_record, without_commit
 from spanscore.scoring.scores import FORMAT
 from spanscore.scoring.span_input import read_span_row
 
@@ -75,7 +75,8 @@ class RunFolder:
             self.check_free(overwrite)
             marker, journal = self.path / INCOMPLETE, self.path / JOURNAL
             earlier = read_json_object(marker).get("identity") if marker.exists() else None
-            if earlier != identity or restart:
+            older = {**identity, "model": without_commit(identity["model"])}
+            if earlier not in (identity, older) or restart:
                 if self.is_finished and not overwrite:
                     raise self.taken()
                 if earlier and not overwrite and journal.exists() and journal.stat().st_size:

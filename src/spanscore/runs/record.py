@@ -131,6 +131,11 @@ class RunRecord:
         return (self.usage or {}).get("truncated_outputs", 0)
 
 
+def without_commit(model: Json) -> Json:
+    """A model as 1.0.0 described it. The digest of its weights still tells it from others."""
+    return {**model, "revision": None}
+
+
 def is_whole_record(stored: Any) -> bool:
     needed = {"data": dict, "model": dict, "scoring": dict, "options": dict, "sentences": int}
     return isinstance(stored, dict) and all(isinstance(stored.get(k), t) for k, t in needed.items())

@@ -62,6 +62,16 @@ def load_config(name: str, loading: Loading) -> Any:
         return transformers.AutoConfig.from_pretrained(name, **loading.hub_arguments)
 
 
+def commit_of(name: str, loading: Loading) -> str | None:
+    """The commit of a Hub model that has been loaded, which names its folder in the cache."""
+    for file in () if Path(name).exists() else ("config.json", "adapter_config.json"):
+        with suppress(OSError):
+            find = transformers.utils.cached_file
+            if path := find(name, file, revision=loading.revision, local_files_only=True):
+                return Path(path).parent.name
+    return None
+
+
 def load_tokenizer(name: str, loading: Loading) -> Any:
     with loading_errors(name, loading):
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, **loading.hub_arguments)
@@ -81,6 +91,7 @@ def load_weights(
         model, report = auto_class.from_pretrained(
             name, weights_only=True, output_loading_info=True, **arguments
         )
+    model.config._commit_hash = commit_of(name, loading)  # transformers 5 leaves it out
     return model, sorted(report["missing_keys"])
 
 
