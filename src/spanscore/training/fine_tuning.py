@@ -1,12 +1,10 @@
-"""Fine-tunes an encoder with transformers' `Trainer`, selecting the epoch by the dev score."""
+"""Fine-tunes an encoder, selecting the epoch by the dev score."""
 
 from __future__ import annotations
 
-import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from math import ceil
 from typing import Any
 
 import torch
@@ -15,10 +13,9 @@ import transformers
 from spanscore.annotation.aliases import match_types
 from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.annotation.encoding import encode, iob2_labels
-from spanscore.errors import InputError, notices, setting
+from spanscore.errors import InputError
 from spanscore.protocols.predictions import RawReader
 from spanscore.protocols.protocol import Protocol
-from spanscore.runner.progress import Advance, progress_bar
 from spanscore.runner.settings import RunSettings
 from spanscore.scoring.options import Options
 from spanscore.systems import pretrained
@@ -26,14 +23,11 @@ from spanscore.systems.predictor import Task
 from spanscore.systems.processes import Processes
 from spanscore.systems.tagger.classifier import Tagger
 from spanscore.systems.tagger.crf import Crf
-from spanscore.tables import percent
 from spanscore.tagging.inputs import sentences_of
+from spanscore.training.batches import UNLABELLED, Example
 from spanscore.training.data import TrainingData
+from spanscore.training.optimisation import Optimisation
 from spanscore.training.recipes import Recipe
-
-_UNLABELLED = -100
-
-Example = dict[str, Sequence[int]]
 
 
 @dataclass
@@ -71,25 +65,21 @@ class Training:
         }
         setattr(tagger.model.config, pretrained.CONFIG_KEY, settings)
 
-        network = _Network(tagger.model, tagger.crf)
-        if data.pretraining:
-            self._train(
-                network,
-                tagger,
-                _examples(tagger, data.pretraining, types),
-                self.recipe.source_epochs,
-                None,
-            )
-        selection = _Selection(
-            network,
-            partial(self._dev_score, tagger, validation),
+        loading = self.settings.system.loading
+        optimisation = Optimisation(
+            tagger,
             self.recipe,
-            self.processes.is_main,
+            self.seed,
+            pretrained.choose_device(loading.device),
+            pretrained.torch_dtype(loading.dtype or "float32"),
+            self.processes,
+            self.settings.progress,
         )
-        self._train(
-            network, tagger, _examples(tagger, data.train, types), self.recipe.epochs, selection
+        if data.pretraining:
+            optimisation.pretrain(_examples(tagger, data.pretraining, types))
+        selection = optimisation.fit(
+            _examples(tagger, data.train, types), partial(self._dev_score, tagger, validation)
         )
-        network.load_state_dict(selection.best_weights)
         tagger.model.config._commit_hash = None
         return tagger, {
             "base_model": {"name": self.model, "revision": base},
@@ -99,7 +89,7 @@ class Training:
             "train_sentences": len(data.train),
             "selected_on": data.selection,
             "best_epoch": selection.best_epoch,
-            "dev_scores": selection.scores,
+            "dev_scores": selection.dev_scores,
         }
 
     def _new_tagger(self, labels: list[str]) -> Tagger:
@@ -129,68 +119,6 @@ class Training:
         crf = Crf(len(labels)) if self.recipe.crf else None
         return Tagger(self.model, model, tokenizer, self.settings.system.tagging, Options(), crf)
 
-    def _train(
-        self,
-        network: _Network,
-        tagger: Tagger,
-        examples: list[Example],
-        epochs: int,
-        selection: _Selection | None,
-    ) -> None:
-        recipe, loading = self.recipe, self.settings.system.loading
-        device, dtype = pretrained.choose_device(loading.device), loading.dtype or "float32"
-        if recipe.batch_size % self.processes.count:
-            raise InputError(
-                f"A batch of {recipe.batch_size} does not divide among "
-                f"{self.processes.count} processes. Change {setting('batch_size')}."
-            )
-        if device.index and self.processes.count == 1:
-            raise InputError(
-                "Trainer uses the first visible GPU. Choose one with CUDA_VISIBLE_DEVICES."
-            )
-        if dtype == "float16" and device.type == "cpu":
-            raise InputError("Training in float16 needs a GPU. Use bfloat16 or float32.")
-        steps = ceil(len(examples) / recipe.batch_size) * epochs
-        shown = self.settings.progress and self.processes.is_main
-        with (
-            tempfile.TemporaryDirectory() as scratch,
-            progress_bar("training", steps, shown=shown) as advance,
-        ):
-            arguments = transformers.TrainingArguments(
-                output_dir=scratch,
-                num_train_epochs=epochs,
-                learning_rate=recipe.learning_rate,
-                # The recipe's batch is the whole batch, however many processes share it.
-                per_device_train_batch_size=recipe.batch_size // self.processes.count,
-                weight_decay=recipe.weight_decay,
-                lr_scheduler_type="linear"
-                if recipe.schedule == "linear"
-                else "constant_with_warmup",
-                warmup_steps=round(steps * recipe.warmup),
-                max_grad_norm=recipe.clip_norm,
-                seed=self.seed,
-                fp16=dtype == "float16",
-                bf16=dtype == "bfloat16",
-                use_cpu=device.type == "cpu",
-                save_strategy="no",
-                logging_strategy="no",
-                report_to=[],
-                disable_tqdm=True,
-                remove_unused_columns=False,
-                dataloader_pin_memory=device.type == "cuda",
-                ddp_find_unused_parameters=True,
-            )
-            arguments._n_gpu = min(arguments.n_gpu, 1)  # DataParallel would multiply the batch
-            trainer = transformers.Trainer(
-                model=network,
-                args=arguments,
-                train_dataset=examples,
-                data_collator=partial(_collate, tagger),
-                callbacks=[_Steps(advance), *([selection] if selection else [])],
-            )
-            trainer.remove_callback(transformers.PrinterCallback)
-            trainer.train()
-
     def _dev_score(self, tagger: Tagger, validation: Corpus) -> float:
         given = self.settings.scoring.options.without("labels", "scheme", "suffix")
         aliases = match_types(tagger.labels.types, validation.spans.types)
@@ -199,72 +127,6 @@ class Training:
         chunk = validation, [raws[index] for index in range(len(validation))]
         reader = RawReader(self.protocol, self.protocol.options(given), None)
         return reader.evaluate([chunk], keep_text=False).scores.main.value
-
-
-class _Network(torch.nn.Module):
-    """The classifier with its loss, which is the mean over labelled positions."""
-
-    def __init__(self, classifier: torch.nn.Module, crf: Crf | None) -> None:
-        super().__init__()
-        self.classifier, self.crf = classifier, crf
-
-    def forward(
-        self,
-        input_ids: torch.Tensor,
-        attention_mask: torch.Tensor,
-        labels: torch.Tensor,
-        token_type_ids: torch.Tensor | None = None,
-    ) -> dict[str, torch.Tensor]:
-        types = {} if token_type_ids is None else {"token_type_ids": token_type_ids}
-        logits = self.classifier(input_ids=input_ids, attention_mask=attention_mask, **types)[0]
-        if self.crf is None:
-            return {
-                "loss": torch.nn.functional.cross_entropy(
-                    logits.flatten(0, 1).float(), labels.flatten()
-                )
-            }
-        return {"loss": self.crf(logits, labels).sum() / (labels >= 0).sum()}
-
-
-class _Selection(transformers.TrainerCallback):
-    """Keeps the best weights in memory, so that no checkpoint is written, and stops early."""
-
-    def __init__(
-        self, network: _Network, score: Callable[[], float], recipe: Recipe, reports: bool
-    ) -> None:
-        self._network, self._score, self._patience, self._reports = (
-            network,
-            score,
-            recipe.patience,
-            reports,
-        )
-        self.scores: list[float] = []
-        self.best_epoch = 0
-        self.best_weights: dict[str, torch.Tensor] = {}
-
-    def on_epoch_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        score = self._score()
-        if score > max(self.scores, default=-1):
-            self.best_epoch = len(self.scores) + 1
-            self.best_weights = {
-                n: w.detach().to("cpu", copy=True) for n, w in self._network.state_dict().items()
-            }
-        self.scores.append(score)
-        if self._reports:
-            notices.info(
-                f"epoch {len(self.scores)}: dev F1 {percent(score)}, best at {self.best_epoch}",
-                extra={"repeats": True},
-            )
-        if self._patience and len(self.scores) - self.best_epoch >= self._patience:
-            control.should_training_stop = True
-
-
-class _Steps(transformers.TrainerCallback):
-    def __init__(self, advance: Advance) -> None:
-        self._advance = advance
-
-    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        self._advance(1)
 
 
 def _examples(
@@ -278,14 +140,8 @@ def _examples(
         starts, tagger.subwords.encode(sentences_of(corpus), tagger.feed), strict=False
     ):
         for window in tagger.subwords.windows(encoded):
-            labels = [_UNLABELLED] * len(window.ids)
+            labels = [UNLABELLED] * len(window.ids)
             for unit, head in enumerate(window.heads, window.first_unit):
                 labels[head] = int(tag_ids[start + encoded.ranges[unit][0]])
-            examples.append({"input_ids": window.ids, "labels": labels})
+            examples.append(Example(window.ids, labels))
     return examples
-
-
-def _collate(tagger: Tagger, batch: list[Example]) -> dict[str, torch.Tensor]:
-    rows = [torch.tensor(example["labels"]) for example in batch]
-    labels = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=_UNLABELLED)
-    return {**tagger.inputs([example["input_ids"] for example in batch]), "labels": labels}

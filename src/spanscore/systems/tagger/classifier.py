@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 import transformers
 
 from spanscore.annotation.arrays import Array
@@ -20,14 +19,10 @@ from spanscore.systems.predictor import Predictor, Setup, Task
 from spanscore.systems.pretrained import CONFIG_KEY
 from spanscore.systems.settings import Loading, Tagging
 from spanscore.systems.tagger.crf import CRF_FILE, Crf
-from spanscore.systems.tagger.fast_linear import fast_linear
+from spanscore.systems.tagger.forward import Padding, TorchForward
 from spanscore.tagging.inputs import Sentences
 from spanscore.tagging.label_set import LabelSet
 from spanscore.tagging.subwords import Subwords, Window
-
-# On a CPU, small batches stay in cache and waste little on padding. A GPU wants large ones.
-_CPU_BATCH_TOKENS = 512
-_GPU_BATCH_TOKENS = 16_384
 
 
 class Tagger(Predictor):
@@ -51,7 +46,8 @@ class Tagger(Predictor):
         self._asked_feed = tagging.feed
         self._character_feed = "characters" if trained.get("feed") == "characters" else "text"
         self.feed = self._asked_feed or "words"
-        self._batch_tokens = tagging.batch_tokens
+        padding = Padding(self.subwords.pad_id, self.subwords.suffix_types)
+        self.forward = TorchForward(name, model, padding, tagging.batch_tokens)
 
     @classmethod
     def load(
@@ -90,7 +86,7 @@ class Tagger(Predictor):
                 askers[window.ids].append((index, window))
         answered = [0] * len(encoded)
         parts: dict[int, dict[int, Array]] = defaultdict(dict)
-        for ids, logits in self._logits(list(askers)):
+        for ids, logits in self.forward.logits(list(askers)):
             for index, window in askers[ids]:
                 parts[index][window.first_unit] = logits[window.heads]
                 answered[index] += len(window.heads)
@@ -102,47 +98,6 @@ class Tagger(Predictor):
                         else scores.argmax(-1).tolist()
                     )
                     yield index, {"tags": self.labels.spread(encoded[index], labels)}
-
-    def inputs(self, rows: Sequence[Sequence[int]]) -> dict[str, torch.Tensor]:
-        """A batch, padded on the right."""
-        lengths = np.array([len(row) for row in rows])
-        mask = np.arange(lengths.max()) < lengths[:, None]
-        ids = np.full(mask.shape, self.subwords.pad_id)
-        ids[mask] = np.concatenate(rows)
-        inputs = {"input_ids": ids, "attention_mask": mask.astype(int)}
-        if any(suffix := self.subwords.suffix_types):  # XLNet marks its closing token
-            inputs["token_type_ids"] = np.zeros_like(ids)
-            for row, length in enumerate(lengths):
-                inputs["token_type_ids"][row, length - len(suffix) : length] = suffix
-        return {name: torch.from_numpy(values).long() for name, values in inputs.items()}
-
-    def _logits(self, rows: list[tuple[int, ...]]) -> Iterator[tuple[tuple[int, ...], Array]]:
-        device = self.model.device
-        default = _CPU_BATCH_TOKENS if device.type == "cpu" else _GPU_BATCH_TOKENS
-        budget, faster = self._batch_tokens or default, fast_linear(self.model)
-        rows.sort(key=len, reverse=True)  # a batch that is too large for memory fails at once
-        done = 0
-        while done < len(rows):
-            batch = rows[done : done + max(budget // len(rows[done]), 1)]
-            done += len(batch)
-            inputs = {name: values.to(device) for name, values in self.inputs(batch).items()}
-            try:
-                with pretrained.inference(self.model), faster:
-                    logits = self.model(**inputs)[0].float().cpu().numpy()
-            except torch.cuda.OutOfMemoryError:
-                raise InputError(
-                    f"Out of GPU memory. Lower {setting('batch_tokens')} from {budget}."
-                ) from None
-            if logits.ndim != 3 or logits.shape[-1] != len(self.labels.tags):
-                raise InputError(
-                    f"{self.name} does not give a label per token. Use a token classifier."
-                )
-            if not np.isfinite(logits).all():
-                raise InputError(
-                    f"{self.name} gave scores that are not finite. If it overflows in half "
-                    f"precision, pass {setting('dtype', 'float32')}."
-                )
-            yield from zip(batch, logits, strict=True)
 
 
 def load_crf(config: Any, name: str, loading: Loading) -> Crf | None:

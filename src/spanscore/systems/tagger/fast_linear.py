@@ -20,21 +20,38 @@ _TYPICAL_ROWS = 512
 
 def fast_linear(model: torch.nn.Module) -> AbstractContextManager[Any]:
     """For inference. The weights must not change while the context is in use."""
+    return _OneDnnLinear(large_weights(model)) if suits_onednn(model) else nullcontext()
+
+
+def suits_onednn(model: torch.nn.Module) -> bool:
     weights = list(model.parameters())
     is_plain = all(
         type(w) is torch.nn.Parameter and w.is_cpu and w.dtype == torch.float32 for w in weights
     )
     is_usable = torch.backends.mkldnn.enabled and sum(map(torch.numel, weights)) < _LARGEST_MODEL
     is_faster = torch.backends.cpu.get_cpu_capability() == "AVX512"
-    if is_plain and is_usable and is_faster and _works():
-        return _OneDnnLinear(weights)
-    return nullcontext()
+    return bool(is_plain and is_usable and is_faster and _works())
+
+
+def large_weights(model: torch.nn.Module) -> set[int]:
+    """The `id` of each matrix that is worth a detour."""
+    return {id(w) for w in model.parameters() if w.ndim == 2 and w.numel() >= _SMALLEST_WEIGHT}
+
+
+def pack(weight: torch.Tensor) -> Any:
+    """A copy in oneDNN's layout, for a weight that is used many times."""
+    return torch.ops.mkldnn._reorder_linear_weight(weight.detach(), _TYPICAL_ROWS)
+
+
+def linear(inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> Any:
+    """`inputs @ weight.T + bias`, without a gradient. The weight may be packed."""
+    return torch.ops.mkldnn._linear_pointwise(inputs.contiguous(), weight, bias, "none", [], "")
 
 
 class _OneDnnLinear(TorchFunctionMode):
-    def __init__(self, weights: Sequence[torch.Tensor]) -> None:
+    def __init__(self, eligible: set[int]) -> None:
         super().__init__()
-        self._eligible = {id(w) for w in weights if w.ndim == 2 and w.numel() >= _SMALLEST_WEIGHT}
+        self._eligible = eligible
         self._packed: dict[int, torch.Tensor] = {}
 
     def __torch_function__(
@@ -48,17 +65,9 @@ class _OneDnnLinear(TorchFunctionMode):
             inputs, weight, bias = args
             if inputs.dtype == torch.float32 and inputs.ndim > 1:
                 if id(weight) not in self._packed:
-                    self._packed[id(weight)] = _pack(weight)
-                return _linear(inputs, self._packed[id(weight)], bias)
+                    self._packed[id(weight)] = pack(weight)
+                return linear(inputs, self._packed[id(weight)], bias)
         return func(*args, **(kwargs or {}))
-
-
-def _pack(weight: torch.Tensor) -> Any:
-    return torch.ops.mkldnn._reorder_linear_weight(weight.detach(), _TYPICAL_ROWS)
-
-
-def _linear(inputs: torch.Tensor, packed: torch.Tensor, bias: torch.Tensor | None) -> Any:
-    return torch.ops.mkldnn._linear_pointwise(inputs.contiguous(), packed, bias, "none", [], "")
 
 
 @cache
@@ -68,8 +77,11 @@ def _works() -> bool:
         torch.arange(48.0).reshape(2, 3, 8).sin(),
         torch.arange(32.0).reshape(4, 8).cos(),
     )
+    bias = weight[:, 0].clone()
     try:
-        found = _linear(inputs, _pack(weight), weight[:, 0].clone())
-        return torch.allclose(found, inputs @ weight.T + weight[:, 0], atol=1e-5)
+        return all(
+            torch.allclose(linear(inputs, form, bias), inputs @ weight.T + bias, atol=1e-5)
+            for form in (pack(weight), weight, weight.T.contiguous().T)
+        )
     except (AttributeError, RuntimeError, NotImplementedError):
         return False

@@ -1,0 +1,91 @@
+"""The gradient of a batch's loss, gathered over parts of like length and over processes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any
+
+import torch
+from torch.nn.parallel import DistributedDataParallel
+
+from spanscore.systems.processes import Processes
+from spanscore.systems.tagger.crf import Crf
+from spanscore.systems.tagger.forward import TorchForward
+from spanscore.training.batches import UNLABELLED, Example, split_by_length
+from spanscore.training.fast_gradients import FastGradients
+
+# What a further pass costs, in subwords. A GPU hides much padding and waits for each launch.
+_CPU_PASS_COST = 128
+_GPU_PASS_COST = 4096
+
+
+class Network(torch.nn.Module):
+    """The classifier with its loss, summed over labelled positions."""
+
+    def __init__(self, classifier: torch.nn.Module, crf: Crf | None) -> None:
+        super().__init__()
+        self.classifier, self.crf = classifier, crf
+
+    def forward(self, inputs: dict[str, torch.Tensor], labels: torch.Tensor) -> Any:
+        logits = self.classifier(**inputs)[0].float()
+        if self.crf is not None:
+            return self.crf(logits, labels).sum()
+        return torch.nn.functional.cross_entropy(
+            logits.flatten(0, 1), labels.flatten(), ignore_index=UNLABELLED, reduction="sum"
+        )
+
+
+class Gradients:
+    """Moves the model to `device`. Its weights stay in float32, and it computes in `dtype`."""
+
+    def __init__(
+        self,
+        forward: TorchForward,
+        crf: Crf | None,
+        device: torch.device,
+        dtype: torch.dtype,
+        processes: Processes,
+    ) -> None:
+        self.network = Network(forward.model, crf).to(device)
+        self.scaler = torch.amp.GradScaler(device.type, enabled=dtype == torch.float16)
+        self._forward, self._device, self._dtype = forward, device, dtype
+        self._processes = processes
+        is_alone, on_cpu = processes.count == 1, device.type == "cpu"
+        self._shared = (
+            None if is_alone else DistributedDataParallel(self.network, find_unused_parameters=True)
+        )
+        self._faster = FastGradients(self.network, sparse=is_alone) if on_cpu else nullcontext()
+        self._pass_cost = _CPU_PASS_COST if on_cpu else _GPU_PASS_COST
+
+    def compute(self, batch: Sequence[Example]) -> None:
+        """Set each `grad` for the mean loss per labelled position, times the scaler's factor.
+
+        Every process passes the whole batch.
+        """
+        # A dense gradient is kept, so that its memory is not claimed anew at each step.
+        self.network.zero_grad(set_to_none=self._device.type != "cpu")
+        rank, count = self._processes.rank, self._processes.count
+        labelled = sum(label != UNLABELLED for example in batch for label in example.labels)
+        own = sorted(batch, key=lambda example: len(example.ids))[rank::count]
+        # Processes average their gradients, and one without examples must still take part.
+        factor = count / labelled if own else 0.0
+        *earlier, last = split_by_length(own or batch[:1], self._pass_cost)
+        with nullcontext() if self._shared is None else self._shared.no_sync():
+            for part in earlier:
+                self._add(part, factor)
+        self._add(last, factor)
+        for weight in self.network.parameters():
+            if weight.grad is not None and weight.grad.is_sparse:
+                weight.grad = weight.grad.to_dense()
+
+    def _add(self, part: Sequence[Example], factor: float) -> None:
+        inputs = self._forward.inputs([example.ids for example in part])
+        labels = torch.nn.utils.rnn.pad_sequence(
+            [torch.tensor(example.labels) for example in part], True, UNLABELLED
+        ).to(self._device)
+        is_full = self._dtype == torch.float32
+        precision = nullcontext() if is_full else torch.autocast(self._device.type, self._dtype)
+        with precision, self._faster:
+            loss = (self._shared or self.network)(inputs, labels)
+        self.scaler.scale(loss * factor).backward()

@@ -1,0 +1,137 @@
+"""The optimisation loop: AdamW over shuffled batches, keeping the epoch with the best dev score."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from math import ceil
+from typing import TYPE_CHECKING, NamedTuple
+
+import torch
+
+from spanscore.errors import InputError, notices, setting
+from spanscore.runner.progress import progress_bar
+from spanscore.systems.processes import Processes
+from spanscore.tables import percent
+from spanscore.training.batches import Example, shuffled_batches
+from spanscore.training.gradients import Gradients
+
+if TYPE_CHECKING:
+    from spanscore.systems.tagger.classifier import Tagger
+    from spanscore.training.recipes import Recipe
+
+# The weights that transformers' `Trainer` exempts from decay.
+_UNDECAYED = re.compile(r"bias|layernorm|rmsnorm|(^|[._])norm($|\.)", re.IGNORECASE)
+
+
+class Selection(NamedTuple):
+    """`best_epoch` counts from 1."""
+
+    best_epoch: int
+    dev_scores: list[float]
+
+
+@dataclass(frozen=True)
+class Optimisation:
+    """Trains the tagger's model and CRF in place, and leaves them on `device`."""
+
+    tagger: Tagger
+    recipe: Recipe
+    seed: int
+    device: torch.device
+    dtype: torch.dtype = torch.float32
+    processes: Processes = field(default_factory=Processes)
+    progress: bool = False
+
+    def __post_init__(self) -> None:
+        if self.dtype == torch.float16 and self.device.type == "cpu":
+            raise InputError(
+                f"Training in float16 needs a GPU. Give {setting('dtype')} bfloat16 or float32."
+            )
+
+    def pretrain(self, examples: Sequence[Example]) -> None:
+        """Train for the recipe's source epochs, and keep the last."""
+        for _ in self._epochs(examples, self.recipe.source_epochs):
+            pass
+
+    def fit(self, examples: Sequence[Example], dev_score: Callable[[], float]) -> Selection:
+        """Train until the epochs or the patience run out, and go back to the best epoch."""
+        scores: list[float] = []
+        best_epoch, best_weights = 0, {}
+        with closing(self._epochs(examples, self.recipe.epochs)) as epochs:
+            for epoch, network in enumerate(epochs, 1):
+                score = dev_score()
+                if not scores or score > max(scores):
+                    best_epoch = epoch
+                    best_weights = {
+                        name: weight.to("cpu", copy=True)
+                        for name, weight in network.state_dict().items()
+                    }
+                scores.append(score)
+                if self.processes.is_main:
+                    notices.info(
+                        f"epoch {epoch}: dev F1 {percent(score)}, best at {best_epoch}",
+                        extra={"repeats": True},
+                    )
+                if 0 < self.recipe.patience <= epoch - best_epoch:
+                    break
+        network.load_state_dict(best_weights)
+        return Selection(best_epoch, scores)
+
+    def _epochs(
+        self, examples: Sequence[Example], epochs: int
+    ) -> Generator[torch.nn.Module, None, None]:
+        """Yields the network after each epoch."""
+        recipe, tagger = self.recipe, self.tagger
+        torch.manual_seed(self.seed)
+        gradients = Gradients(tagger.forward, tagger.crf, self.device, self.dtype, self.processes)
+        network, scaler = gradients.network, gradients.scaler
+        steps = ceil(len(examples) / recipe.batch_size) * epochs
+        optimiser = self._adamw(network)
+        shown = self.progress and self.processes.is_main
+        step = 0
+        try:
+            with progress_bar("training", steps, shown=shown) as advance:
+                for epoch in range(epochs):
+                    network.train()
+                    for batch in shuffled_batches(examples, recipe.batch_size, self.seed + epoch):
+                        gradients.compute(batch)
+                        if recipe.clip_norm > 0:
+                            scaler.unscale_(optimiser)
+                            torch.nn.utils.clip_grad_norm_(network.parameters(), recipe.clip_norm)
+                        for group in optimiser.param_groups:
+                            group["lr"] = _learning_rate(recipe, step, steps)
+                        scaler.step(optimiser)
+                        scaler.update()
+                        step += 1
+                        advance(1)
+                    yield network
+        except torch.cuda.OutOfMemoryError:
+            raise InputError(
+                f"Out of GPU memory. Lower {setting('batch_size')} or {setting('max_length')}."
+            ) from None
+        finally:
+            network.eval().zero_grad()
+
+    def _adamw(self, network: torch.nn.Module) -> torch.optim.AdamW:
+        decayed: list[torch.Tensor] = []
+        exempt: list[torch.Tensor] = []
+        for name, weight in network.named_parameters():
+            is_norm = isinstance(network.get_submodule(name.rpartition(".")[0]), torch.nn.LayerNorm)
+            (exempt if is_norm or _UNDECAYED.search(name) else decayed).append(weight)
+        return torch.optim.AdamW(
+            [{"params": decayed}, {"params": exempt, "weight_decay": 0.0}],
+            weight_decay=self.recipe.weight_decay,
+            fused=self.device.type in ("cpu", "cuda"),
+        )
+
+
+def _learning_rate(recipe: Recipe, step: int, steps: int) -> float:
+    warmup = round(steps * recipe.warmup)
+    if step < warmup:
+        return recipe.learning_rate * step / warmup
+    if recipe.schedule == "linear":
+        return recipe.learning_rate * (steps - step) / (steps - warmup)
+    return recipe.learning_rate
