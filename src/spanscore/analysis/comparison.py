@@ -142,8 +142,13 @@ def check_comparable(systems: Mapping[str, Scores]) -> None:
 
 
 def compare_scores(
-    systems: Mapping[str, Scores], resamples: int, seed: int, documents: Sequence[Any] | None
+    systems: Mapping[str, Scores],
+    resamples: int,
+    seed: int,
+    documents: Sequence[Any] | None,
+    first_only: bool = False,
 ) -> Comparison:
+    """Tests every pair or, with `first_only`, the first system against each of the others."""
     resamples, seed = at_least("resamples", resamples, 1), at_least("seed", seed, 0)
     check_comparable(systems)
     names, scores = list(systems), list(systems.values())
@@ -161,7 +166,7 @@ def compare_scores(
     together = Resampler(scores, units, typed=average != "micro")
     draws = np.concatenate([f1(together, sums) for sums in together.bootstrap(resamples, seed)])
     values = [system.main.value for system in scores]
-    indices = list(combinations(range(len(names)), 2))
+    indices = [(a, b) for a, b in combinations(range(len(names)), 2) if a == 0 or not first_only]
     p_values = [p_value(a, b) for a, b in indices]
     return Comparison(
         tuple(map(System, names, values, map(percentile_interval, draws.T))),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from itertools import compress
 from typing import Any
 
@@ -71,6 +71,8 @@ class ErrorAnalysis(Tabular):
     confusion: Mapping[tuple[str | None, str | None], int]
     frequent: Sequence[FrequentError]
     slices: Mapping[str, Mapping[str, Slice]]
+    # For each of the slices, every reference's value and, if it has one, every prediction's.
+    _values: Mapping[str, Sequence[list[str]]] = field(default_factory=dict, compare=False)
 
     @property
     def coverage(self) -> float | None:
@@ -151,16 +153,15 @@ def analyse(
     sides = (pairing.references, pairing.predictions)
     names = [*pairing.references.types, None]
     gold_types, predicted_types = ([names[i] for i in ids.tolist()] for ids in pairing.types())
-    slices, frequent = {}, []
+    values, frequent = {}, []
     if corpus is not None and corpus.words is not None:
         # A mention with more tokens than any training mention has characters is unseen anyway.
         longest = _QUOTED_TOKENS + max(map(len, training_mentions or ()), default=0)
         texts = [corpus.mention_texts(side, longest) for side in sides]
         if training_mentions is not None:
-            seen = [
+            values["seen"] = [
                 ["seen" if t in training_mentions else "unseen" for t in side] for side in texts
             ]
-            slices["seen"] = _slices(pairing, seen[0], seen[1], always=("seen", "unseen"))
         gold, predicted = ([*side, None] for side in texts)
         errors = Counter(
             (
@@ -173,13 +174,20 @@ def analyse(
             for row in np.flatnonzero(pairing.kind != CORRECT).tolist()
         )
         frequent = [FrequentError(count, *error) for error, count in errors.most_common(_FREQUENT)]
-    lengths = [[_LENGTHS[n] for n in np.minimum(s.end - s.start, 5).tolist()] for s in sides]
-    slices["length"] = _slices(pairing, lengths[0], lengths[1])
+    values["length"] = [
+        [_LENGTHS[n] for n in np.minimum(s.end - s.start, 5).tolist()] for s in sides
+    ]
     if corpus is not None and corpus.kinds:
-        slices["kind"] = _slices(pairing, _kinds(corpus.kinds, pairing.references), None)
+        values["kind"] = [_kinds(corpus.kinds, pairing.references), []]
+    slices = {
+        name: _slices(pairing, own[0], own[1], ("seen", "unseen") if name == "seen" else ())
+        for name, own in values.items()
+    }
     kinds = np.bincount(pairing.kind, minlength=len(KINDS)).tolist()
     confusion = Counter(zip(gold_types, predicted_types, strict=True))
-    return ErrorAnalysis(dict(zip(KINDS, kinds, strict=True)), dict(confusion), frequent, slices)
+    return ErrorAnalysis(
+        dict(zip(KINDS, kinds, strict=True)), dict(confusion), frequent, slices, values
+    )
 
 
 def _kinds(kinds: Sequence[Any], references: SpanTable) -> list[str]:
@@ -194,11 +202,11 @@ def _kinds(kinds: Sequence[Any], references: SpanTable) -> list[str]:
 
 
 def _slices(
-    pairing: Pairing, gold: list[str], predicted: list[str] | None, always: Sequence[str] = ()
+    pairing: Pairing, gold: list[str], predicted: list[str], always: Sequence[str]
 ) -> dict[str, Slice]:
     is_found, is_correct = pairing.correct()
     references, found = Counter(gold), Counter(compress(gold, is_found))
-    predictions, correct = Counter(predicted or ()), Counter(compress(predicted or (), is_correct))
+    predictions, correct = Counter(predicted), Counter(compress(predicted, is_correct))
     return {
         value: Slice(references[value], found[value], predictions[value], correct[value])
         for value in sorted({*always, *references, *predictions})

@@ -68,3 +68,16 @@ READERS: dict[object, Callable[[str, Any], Any]] = {
     "LABELS": _labels,
     "NAME|JSON": _name_or_json,
 }
+
+
+def read_content(option: str, form: object, text: str) -> Any:
+    """What a visitor typed into a web page, which must never name a file on the server."""
+    if text.endswith(".json"):
+        raise InputError(f"{setting(option)} cannot open {quoted(text)}. Paste what is in it.")
+    if form in (int, float):
+        try:
+            return int(text) if form is int else float(text)
+        except ValueError:
+            return text  # the option's own check says what it takes
+    read = READERS.get(form)
+    return read(option, [text] if form in REPEATED else text) if read else text
