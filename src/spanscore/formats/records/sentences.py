@@ -12,6 +12,7 @@ from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, counted, quoted, setting, warn
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
+from spanscore.formats.records.metadata import other_fields
 from spanscore.formats.records.shapes import Record, Shape, as_record, detect_shape, span_fields
 from spanscore.formats.records.twin_fields import first_disagreement
 from spanscore.formats.standoff.cutting import check_extent, tokenize_around
@@ -123,6 +124,8 @@ class _RecordReader:
         name, document = _name(record, shape.id), _name(record, shape.document)
         for index, sentence in enumerate(sentences):
             sentence.line, sentence.id, sentence.document = number, name, document
+            if self.options.keeps_fields:
+                sentence.fields = other_fields(record, (shape.text, shape.annotation), {})
             if shape.per_document:
                 sentence.document = document or name or str(number)
                 sentence.id = f"{sentence.document}:{index}"

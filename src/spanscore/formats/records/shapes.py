@@ -11,6 +11,7 @@ from spanscore.annotation.schemes import is_marked_tag
 from spanscore.errors import InputError, listing, notices, quoted, setting
 from spanscore.formats import field_names as names
 from spanscore.formats.reading import ReadOptions
+from spanscore.formats.records.metadata import document_field, id_field
 
 BARE_RECORD = "labels"
 
@@ -91,8 +92,7 @@ def detect_shape(sample: Sequence[Record], source: str, options: ReadOptions) ->
         offsets = options.offsets or _offsets(
             sample, annotation, tokens, text, source, options.offsets_flag
         )
-    ids = named(("id", "sentid", "sentenceid"), (str, int))
-    document = named(names.DOCUMENTS, (str, int))
+    ids, document = id_field(sample), document_field(sample)
     twin = None
     is_guess = not options.tag_column and "unplaced" not in keys
     if is_guess and offsets and not per_document and names.find_named([annotation], names.SPANS):

@@ -1,0 +1,79 @@
+"""What a record says about itself: its id, its document and its other plain values."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import date
+from typing import Any
+
+from spanscore.formats import field_names as names
+
+Record = Mapping[str, Any]
+
+# A batch API adds an `id` of its own, so the caller's `custom_id` comes first.
+_IDS = ("customid", "id", "sentid", "sentenceid", "exampleid", "idx")
+_HOLDERS = ("meta", "metadata", "data")
+
+
+def id_field(sample: Sequence[Record]) -> str | None:
+    """The field that names each record. A document's id does so if it stands alone and unique."""
+    if key := _naming_field(sample, _IDS):
+        return key
+    key = _naming_field(sample, ("docid", "documentid"))
+    found = names_in(sample, key) or [None]
+    return key if None not in found and len(set(found)) == len(found) else None
+
+
+def document_field(sample: Sequence[Record]) -> str | None:
+    return _naming_field(sample, names.DOCUMENTS)
+
+
+def _naming_field(sample: Sequence[Record], known: Sequence[str]) -> str | None:
+    for key in names.find_named(keys_of(sample), known):
+        values = (record[key] for record in sample if record.get(key) not in (None, ""))
+        if type(next(values, None)) in (str, int, float):
+            return key
+    return None
+
+
+def keys_of(records: Iterable[Record]) -> list[str]:
+    return list(dict.fromkeys(key for record in records for key in record))
+
+
+def names_in(records: Sequence[Record], key: str | None) -> list[str | None] | None:
+    """Each record's value as text, or `None` if no record has one."""
+    if key is None:
+        return None
+    values = [record.get(key) for record in records]
+    found = [value if type(value) is str and value else _name(value) for value in values]
+    return found if any(found) else None
+
+
+def _name(value: Any) -> str | None:
+    if isinstance(value, float):  # pandas makes floats of whole numbers, and NaN of a gap
+        value = int(value) if value.is_integer() else value if value == value else None
+    return None if value is None or value == "" else str(value)
+
+
+def other_fields(
+    record: Record, used: Collection[str | None], label_names: Mapping[str, list[str]]
+) -> dict[str, Any]:
+    """A value under `meta` and the like is listed with and without that prefix."""
+    found = {key: value for key, value in _plain(record).items() if key not in used}
+    for key, value in found.items():
+        if type(value) is int and 0 <= value < len(label_names.get(key, ())):
+            found[key] = label_names[key][value]
+    for holder in _HOLDERS:
+        if isinstance(held := record.get(holder), Mapping):
+            for key, value in _plain(held).items():
+                found[f"{holder}.{key}"] = value
+                found.setdefault(key, value)
+    return found
+
+
+def _plain(record: Record) -> dict[str, Any]:
+    return {
+        str(key): value.isoformat() if isinstance(value, date) else value
+        for key, value in record.items()
+        if isinstance(value, (str, int, float, date)) and value == value
+    }
