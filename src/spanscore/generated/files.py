@@ -2,25 +2,44 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from spanscore.errors import InputError, listing, quoted, setting
-from spanscore.formats import field_names as names
+from spanscore.errors import InputError, listing, quoted
 from spanscore.formats.files import format_of
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.json_values import read_records
 from spanscore.formats.text import read_lines
+from spanscore.generated.answer_field import answer_field, candidates
+from spanscore.generated.replies import Reply, ended, read_reply, refusal_of, reply_in
 
-_PREDICTED = ("prediction", "predictions", "predicted", "pred", "predictedtext", "modeloutput")
+# A batch API's `id` is its own, and the user's is `custom_id`.
+_IDS = ("custom_id", "id", "idx", "example_id", "doc_id")
+
+
+class Answer(NamedTuple):
+    """`raw` is as a run stores it. `id` and `tokens` are the record's, if it has them."""
+
+    raw: dict[str, Any]
+    id: str | None = None
+    tokens: Any = None
 
 
 def holds_outputs(path: Path, options: ReadOptions) -> bool:
     """Whether a file is JSON whose records are generated texts, and not a run's own."""
     first = _first_record(path, options)
-    is_run = isinstance(first, Mapping) and "unplaced" in first
-    return not is_run and _output(first, options) is not None
+    if not isinstance(first, Mapping):
+        return isinstance(first, str)
+    keys = [options.tag_column] if options.tag_column else candidates(first)
+    is_batch = "custom_id" in first and not first.keys().isdisjoint(("response", "result"))
+    has_failed = not options.tag_column and isinstance(first.get("output"), str)
+    return "unplaced" not in first and (
+        is_batch
+        or any(reply_in(first, key) for key in keys)
+        or (has_failed and all(first[key] is None for key in keys))
+    )
 
 
 def _first_record(path: Path, options: ReadOptions) -> Any:
@@ -29,48 +48,82 @@ def _first_record(path: Path, options: ReadOptions) -> Any:
     return next(read_records(path, options.encoding)[1], (0, None))[1]
 
 
-def read_outputs(path: Path, options: ReadOptions) -> tuple[list[str], list[Any]]:
-    """The outputs, and the tokens that each record gives, if any.
-
-    They come from JSON strings or objects, or else from the lines of a text file.
-    """
+def read_outputs(path: Path, options: ReadOptions) -> list[Answer]:
+    """From JSON strings or objects, or else from the lines of a text file."""
+    is_named_json = ".json" in path.name.lower()
     try:
         first = _first_record(path, options)
     except InputError:
-        if ".json" in path.name.lower():
+        if is_named_json:
             raise
         first = None  # a line of generated JSON need not be valid
-    if _output(first, options) is not None:
+    if isinstance(first, str) or (isinstance(first, Mapping) and not _is_generated(first, options)):
         return _from_records(path, options)
-    # A single line of generated JSON is a list of mentions, which look like records.
-    if isinstance(first, Mapping) and set(first) not in ({"text", "type"}, {"text", "label"}):
-        raise InputError(
-            f"{path}: none of its fields ({listing(first)}) is known to hold generated text. "
-            f"Name the field with {setting('prediction_column')}."
-        )
     lines = list(read_lines(path, options.encoding))
-    if lines[:1] == ["null"] and ".json" in path.name.lower():
+    if lines[:1] == ["null"] and is_named_json:
         return _from_records(path, options)
-    return lines, [None] * len(lines)
+    return [Answer({"output": line}) for line in lines]
 
 
-def _from_records(path: Path, options: ReadOptions) -> tuple[list[str], list[Any]]:
-    line_word, records = read_records(path, options.encoding)
-    outputs, tokens = [], []
+def _is_generated(record: Mapping[str, Any], options: ReadOptions) -> bool:
+    """A single line of generated JSON is a list of mentions, which look like records."""
+    keys = record.keys() - {"start", "end"}
+    return not options.tag_column and keys in ({"text", "type"}, {"text", "label"})
+
+
+def _from_records(path: Path, options: ReadOptions) -> list[Answer]:
+    line_word, numbered = read_records(path, options.encoding)
+    records = list(numbered)
+    objects = [record for _, record in records if isinstance(record, Mapping)]
+    key = options.tag_column or (answer_field(objects, path) if objects else "")
+    if objects and not any(key in record for record in objects):
+        raise InputError(
+            f"{path} has no field {key!r}. Give {options.tag_flag} one of {listing(objects[0])}."
+        )
+    answers = []
     for number, record in records:
-        if (output := _output(record, options)) is None:
+        is_object = isinstance(record, Mapping)
+        if (reply := _reply(record, key) if is_object else read_reply(record)) is None:
             raise InputError(
-                f"{path}, {line_word} {number}: {quoted(record)} has no generated text. If the "
-                "request failed, repeat it; an empty answer is an empty string."
+                f"{path}, {line_word} {number}: {quoted(record)} has no generated text"
+                f"{f' in {key!r}' * is_object}. If the request failed, repeat it; an empty answer "
+                "is an empty string."
             )
-        outputs.append(output)
-        tokens.append(record.get("tokens") if isinstance(record, Mapping) else None)
-    return outputs, tokens
+        own = record if is_object else {}
+        answers.append(Answer(reply.to_raw(), _id(own), own.get("tokens")))
+    return answers
 
 
-def _output(record: Any, options: ReadOptions) -> str | None:
-    if not isinstance(record, Mapping):
-        return record if isinstance(record, str) else None
-    keys = [options.tag_column] if options.tag_column else []
-    keys = keys or [*names.find_named(record, names.OUTPUTS), *names.find_named(record, _PREDICTED)]
-    return next((record[key] for key in keys if isinstance(record.get(key), str)), None)
+def _reply(record: Mapping[str, Any], key: str) -> Reply | None:
+    value = record.get(key)
+    if value is None:
+        return refusal_of(record.get("error"))
+    reply = reply_in(record, key)
+    if reply is None and key != "choices" and _is_parsed_answer(value):
+        reply = Reply(json.dumps(value, ensure_ascii=False))
+    return reply and ended(reply, record)
+
+
+def _is_parsed_answer(value: Any) -> bool:
+    """JSON that was saved as a value and not as text, unlike the remains of a failed request."""
+    if isinstance(value, Mapping):
+        return not value.keys() & {
+            "choices",
+            "body",
+            "error",
+            "type",
+            "role",
+            "candidates",
+            "message",
+        }
+    return isinstance(value, list) and not any(
+        isinstance(item, Mapping) and ("role" in item or "from" in item) for item in value
+    )
+
+
+def _id(record: Mapping[str, Any]) -> str | None:
+    is_services_own = "choices" in record or record.get("object") == "response"
+    for key in _IDS:
+        if isinstance(record.get(key), (str, int)) and not (key == "id" and is_services_own):
+            return str(record[key])
+    return None

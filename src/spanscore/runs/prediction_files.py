@@ -98,9 +98,10 @@ def _run_for(source: Source, folders: list[RunFolder], path: Path) -> RunFolder:
 def _outputs(
     gold: Corpus, path: Path, reading: ReadOptions, limit: int | None
 ) -> tuple[Corpus, list[Raw]]:
-    outputs, tokens = (values[:limit] for values in read_outputs(path, reading))
-    while len(outputs) > len(gold) and not outputs[-1].strip():
-        del outputs[-1], tokens[-1]
+    outputs = read_outputs(path, reading)[:limit]
+    while len(outputs) > len(gold) and not outputs[-1].raw["output"].strip():
+        del outputs[-1]
+    tokens = [answer.tokens for answer in outputs]
     if len(outputs) != len(gold):
         raise InputError(
             f"{path} has {counted(len(outputs), 'output')} for the {len(gold):,} sentences of "
@@ -110,4 +111,4 @@ def _outputs(
         own = [Sentence(list(map(str, row)), line=number) for number, row in enumerate(tokens, 1)]
         text = Corpus.from_sentences(str(path), own, line_word="record")
         align([gold], [text], Options())
-    return gold, [{"output": output} for output in outputs]
+    return gold, [answer.raw for answer in outputs]
