@@ -9,7 +9,8 @@ from spanscore._version import __version__
 
 if TYPE_CHECKING:
     from spanscore import seqeval
-    from spanscore.analysis.comparison import Comparison, compare
+    from spanscore.analysis.calibration import Calibration
+    from spanscore.analysis.comparison import Comparison
     from spanscore.analysis.error_analysis import ErrorAnalysis
     from spanscore.analysis.intervals import Intervals, confidence_intervals
     from spanscore.analysis.seeds import summarize_seeds
@@ -17,14 +18,15 @@ if TYPE_CHECKING:
     from spanscore.errors import IncompleteRunError, InputError, SpanscoreWarning
     from spanscore.hf.loading import load_dataset, load_metric, metric_path
     from spanscore.hf.trainer_hook import argmax_logits, compute_metrics
-    from spanscore.protocols.in_memory import analyze_errors, score_generated
+    from spanscore.protocols.functions import analyze_errors, calibration, compare, score_generated
+    from spanscore.protocols.plain import score, score_spans
     from spanscore.runner.all_sources import run
     from spanscore.runs.rescoring import load_run
     from spanscore.runs.run import Run
-    from spanscore.scoring.engine import score, score_spans
     from spanscore.scoring.scores import Score, Scores
 
 __all__ = [
+    "Calibration",
     "Comparison",
     "ErrorAnalysis",
     "IncompleteRunError",
@@ -38,6 +40,7 @@ __all__ = [
     "__version__",
     "analyze_errors",
     "argmax_logits",
+    "calibration",
     "compare",
     "compute_metrics",
     "confidence_intervals",
@@ -55,18 +58,19 @@ __all__ = [
 
 # Each name is imported on first use, so that a program pays only for what it calls.
 _MODULES = {
-    "analysis.comparison": ("Comparison", "compare"),
+    "analysis.calibration": ("Calibration",),
+    "analysis.comparison": ("Comparison",),
     "analysis.intervals": ("Intervals", "confidence_intervals"),
     "analysis.error_analysis": ("ErrorAnalysis",),
     "analysis.seeds": ("summarize_seeds",),
     "errors": ("IncompleteRunError", "InputError", "SpanscoreWarning"),
     "scoring.scores": ("Score", "Scores"),
-    "scoring.engine": ("score", "score_spans"),
+    "protocols.plain": ("score", "score_spans"),
     "annotation.spans": ("Span",),
     "hf.loading": ("load_dataset", "load_metric", "metric_path"),
     "hf.trainer_hook": ("argmax_logits", "compute_metrics"),
     "runner.all_sources": ("run",),
-    "protocols.in_memory": ("analyze_errors", "score_generated"),
+    "protocols.functions": ("analyze_errors", "calibration", "compare", "score_generated"),
     "runs.run": ("Run",),
     "runs.rescoring": ("load_run",),
 }

@@ -2,25 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from spanscore.analysis.resampling import LEVEL, Resampler, Units, percentile_interval
 from spanscore.annotation.arrays import Array
-from spanscore.errors import InputError, at_least, listing, setting
-from spanscore.scoring.doubts import warn_of_doubts
-from spanscore.scoring.engine import count, read_any_sides
-from spanscore.scoring.options import Options
-from spanscore.scoring.scores import FORMAT, Scores, figure_name, scores_of
-from spanscore.settings import takes
+from spanscore.errors import InputError, at_least, listing
+from spanscore.scoring.scores import FORMAT, Scores, figure_name
 from spanscore.tables import Figure, Table, Tabular, percent, percent_range
-
-if TYPE_CHECKING:
-    from spanscore._keywords import ScoreKeywords, Unpack
 
 # Rounding must not turn a tie into a smaller difference, which would make p too small.
 _TIE = 1e-12
@@ -28,6 +21,8 @@ _TIE = 1e-12
 
 @dataclass(frozen=True)
 class System:
+    """`f1` is the main score, which `Comparison.main` names."""
+
     name: str
     f1: float
     interval: tuple[float, float]
@@ -90,47 +85,6 @@ class Comparison(Tabular):
         ]
 
 
-@takes(Options.group())
-def compare(
-    *,
-    references: Any = None,
-    predictions: Mapping[str, Any],
-    resamples: int = 10_000,
-    seed: int = 0,
-    documents: Sequence[Any] | None = None,
-    **options: Unpack[ScoreKeywords],
-) -> Comparison:
-    """Compare two or more systems, given by name as tags, spans, `Scores` or runs.
-
-    Tags and spans need `references`. Tests and intervals come from `resamples` draws with `seed`.
-    With an id per sentence in `documents`, whole documents are resampled; runs bring their own.
-    """
-    if not isinstance(predictions, Mapping) or len(predictions) < 2:
-        raise InputError("predictions must name two or more systems, as in {'a': ..., 'b': ...}.")
-    references = list(references) if isinstance(references, Iterator) else references
-    systems, parsed = {}, Options.parse(options)
-    for name, system in predictions.items():
-        if documents is None:
-            documents = getattr(system, "documents", None)
-        try:
-            systems[str(name)] = _scored(references, system, parsed)
-        except InputError as error:
-            raise InputError(f"System {name!r}: {error}") from None
-    return compare_scores(systems, resamples, seed, documents)
-
-
-def _scored(references: Any, system: Any, options: Options) -> Scores:
-    if (scores := scores_of(system)) is not None:
-        if options.stated:
-            raise InputError(
-                f"it is already scored, so {setting(min(options.stated))} cannot apply."
-            )
-        return scores
-    if references is None:
-        raise InputError("tags and spans need references=.")
-    return warn_of_doubts(Scores(count(*read_any_sides(references, system, options))))
-
-
 def check_comparable(systems: Mapping[str, Scores]) -> None:
     (first_name, first), *others = systems.items()
     for name, scores in others:
@@ -145,7 +99,7 @@ def compare_scores(
     systems: Mapping[str, Scores],
     resamples: int,
     seed: int,
-    documents: Sequence[Any] | None,
+    documents: Iterable[Any] | None,
     first_only: bool = False,
 ) -> Comparison:
     """Tests every pair or, with `first_only`, the first system against each of the others."""

@@ -61,7 +61,7 @@ class FrequentError:
 
 @dataclass(frozen=True, repr=False)
 class ErrorAnalysis(Tabular):
-    """Errors under exact matching.
+    """Errors under `match`, which is exact matching or a string match.
 
     `confusion` counts (reference type, predicted type), with `None` for missed and spurious.
     `slices` holds "length", and where the data allows it "seen" and "kind".
@@ -73,6 +73,7 @@ class ErrorAnalysis(Tabular):
     slices: Mapping[str, Mapping[str, Slice]]
     # For each of the slices, every reference's value and, if it has one, every prediction's.
     _values: Mapping[str, Sequence[list[str]]] = field(default_factory=dict, compare=False)
+    match: str = "exact"
 
     @property
     def coverage(self) -> float | None:
@@ -98,7 +99,8 @@ class ErrorAnalysis(Tabular):
 
     def tables(self) -> list[Table]:
         kinds: list[list[Cell]] = [[n.replace("_", " "), count] for n, count in self.kinds.items()]
-        tables = [Table(["kind", "mentions"], kinds, title="Kinds of error (exact matching)")]
+        title = f"Kinds of error ({self.match} matching)"
+        tables = [Table(["kind", "mentions"], kinds, title=title)]
         tables += [self.confusion_table(), *self.slice_tables()]
         return [*tables, self.frequent_table()] if self.frequent else tables
 
@@ -147,17 +149,22 @@ class ErrorAnalysis(Tabular):
 
 
 def analyse(
-    pairing: Pairing, corpus: Corpus | None, training_mentions: Collection[str] | None = None
+    pairing: Pairing,
+    corpus: Corpus | None,
+    training_mentions: Collection[str] | None = None,
+    texts: Sequence[list[str]] | None = None,
+    match: str = "exact",
 ) -> ErrorAnalysis:
-    """Without the `corpus`, whatever needs text is left out."""
+    """`texts` are each side's, if not the `corpus`'s tokens. Whatever lacks text is left out."""
     sides = (pairing.references, pairing.predictions)
     names = [*pairing.references.types, None]
     gold_types, predicted_types = ([names[i] for i in ids.tolist()] for ids in pairing.types())
     values, frequent = {}, []
-    if corpus is not None and corpus.words is not None:
+    if texts is None and corpus is not None and corpus.words is not None:
         # A mention with more tokens than any training mention has characters is unseen anyway.
         longest = _QUOTED_TOKENS + max(map(len, training_mentions or ()), default=0)
         texts = [corpus.mention_texts(side, longest) for side in sides]
+    if texts is not None:
         if training_mentions is not None:
             values["seen"] = [
                 ["seen" if t in training_mentions else "unseen" for t in side] for side in texts
@@ -186,7 +193,7 @@ def analyse(
     kinds = np.bincount(pairing.kind, minlength=len(KINDS)).tolist()
     confusion = Counter(zip(gold_types, predicted_types, strict=True))
     return ErrorAnalysis(
-        dict(zip(KINDS, kinds, strict=True)), dict(confusion), frequent, slices, values
+        dict(zip(KINDS, kinds, strict=True)), dict(confusion), frequent, slices, values, match
     )
 
 

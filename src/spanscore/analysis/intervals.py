@@ -12,7 +12,6 @@ from spanscore.analysis.resampling import LEVEL, Resampler, Units, percentile_in
 from spanscore.annotation.arrays import Array
 from spanscore.errors import InputError, at_least, quoted
 from spanscore.scoring.counts import FN, FP
-from spanscore.scoring.ratios import MEASURES
 from spanscore.scoring.scores import Scored, Scores, scores_of
 from spanscore.tables import Cell, Table, Tabular, percent, percent_range
 
@@ -24,7 +23,7 @@ _AVERAGES = ("micro", "macro", "weighted")
 
 @dataclass(frozen=True, repr=False)
 class Intervals(Tabular):
-    """95% percentile intervals, by average or type and then by precision, recall or f1."""
+    """95% percentile intervals, by average or type and then by measure, such as "f1"."""
 
     scores: Scores
     resamples: int
@@ -36,7 +35,9 @@ class Intervals(Tabular):
 
     @property
     def main(self) -> Interval:
-        return self.averages[self.scores._evidence.main_average]["f1"]
+        return self.averages[self.scores._evidence.main_average][
+            self.scores._averaging.measures[-1]
+        ]
 
     @property
     def method(self) -> str:
@@ -58,12 +59,12 @@ class Intervals(Tabular):
 
     def tables(self) -> list[Table]:
         def row(name: str, score: object, intervals: ByMeasure) -> list[Cell]:
-            cells = [(percent(getattr(score, m)), percent_range(*intervals[m])) for m in MEASURES]
+            cells = [(percent(getattr(score, m)), percent_range(*intervals[m])) for m in intervals]
             return [name, *(cell for pair in cells for cell in pair)]
 
         scores = self.scores
         table = Table(
-            ["type", "precision", "interval", "recall", "interval", "F1", "interval"],
+            ["type", *(cell for name in scores._headings for cell in (name, "interval"))],
             [row(name, scores.per_type[name], own) for name, own in self.per_type.items()],
             [row(name, getattr(scores, name), own) for name, own in self.averages.items()],
             title=f"Intervals ({self.method})",
@@ -105,13 +106,14 @@ def bootstrap(
                     draws[name].append(getattr(resampler.averaging, name)(sums[:, 0]))
             if typed and not main_only:
                 ratios = resampler.averaging.per_type(sums[:, 0])
-                type_draws.append(np.where(_defined(sums[:, 0]), ratios, np.nan).astype(np.float32))
+                defined = _defined(sums[:, 0])[..., : ratios.shape[-1]]
+                type_draws.append(np.where(defined, ratios, np.nan).astype(np.float32))
 
     def by_measure(values: Array, score: object) -> ByMeasure:
         defined = [column[~np.isnan(column)] for column in values.T]
         return {
             measure: percentile_interval(own) if len(own) else (getattr(score, measure),) * 2
-            for measure, own in zip(MEASURES, defined, strict=True)
+            for measure, own in zip(scores._averaging.measures, defined, strict=True)
         }
 
     averages = {n: by_measure(np.concatenate(draws[n]), getattr(scores, n)) for n in wanted}
@@ -129,4 +131,5 @@ def bootstrap(
 def _defined(outcomes: Array) -> Array:
     """A resample without a type says nothing about that type, so it is left out of its interval."""
     every = outcomes.sum(axis=-1)
-    return np.stack([every - outcomes[..., FN], every - outcomes[..., FP], every], axis=-1) > 0
+    wholes = [every - outcomes[..., FN], every - outcomes[..., FP], every, every]
+    return np.stack(wholes, axis=-1) > 0

@@ -2,23 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.spans import SpanTable, share_types
-from spanscore.scoring.matching import pair_equal, pair_overlapping, unpaired
+from spanscore.scoring.matching import Pairs, pair_alike, pair_equal, pair_overlapping, unpaired
+from spanscore.scoring.mentions import Mentions
 
 KINDS = ("correct", "wrong_type", "wrong_boundary", "wrong_both", "missed", "spurious")
 CORRECT, WRONG_TYPE, WRONG_BOUNDARY, WRONG_BOTH, MISSED, SPURIOUS = range(len(KINDS))
 
-_STAGES = (
-    (CORRECT, pair_equal, True),
-    (WRONG_TYPE, pair_equal, False),
-    (WRONG_BOUNDARY, pair_overlapping, True),
-    (WRONG_BOTH, pair_overlapping, False),
-)
+# A kind, and how to pair the rows that are still free.
+Stage = tuple[int, Callable[[Array, Array], Pairs]]
+
+_EQUAL = ((CORRECT, pair_equal, True), (WRONG_TYPE, pair_equal, False))
+_ALIKE = ((CORRECT, pair_alike, True), (WRONG_TYPE, pair_alike, False))
+_OVERLAPPING = ((WRONG_BOUNDARY, pair_overlapping, True), (WRONG_BOTH, pair_overlapping, False))
+
+
+def _stages(
+    ways: Iterable[tuple[int, Callable[..., Pairs], bool]], gold: SpanTable, predicted: SpanTable
+) -> list[Stage]:
+    def on_rows(pair: Callable[..., Pairs], typed: bool) -> Callable[[Array, Array], Pairs]:
+        return lambda left, right: pair(gold.take(left), predicted.take(right), typed)
+
+    return [(kind, on_rows(pair, typed)) for kind, pair, typed in ways]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +44,28 @@ class Pairing:
 
     @classmethod
     def of(cls, references: SpanTable, predictions: SpanTable) -> Pairing:
-        references, predictions = share_types(references, predictions)
+        sides = share_types(references, predictions)
+        return cls._staged(*sides, _stages(_EQUAL + _OVERLAPPING, *sides))
+
+    @classmethod
+    def by_strings(cls, mentions: Mentions) -> Pairing:
+        """The correct pairs are those that a string match counts."""
+        sides, (gold, predicted) = (mentions.references, mentions.predictions), mentions.compared
+
+        def in_place(*_: Array) -> Pairs:
+            left, right = pair_equal(*sides, typed=True)
+            alike = gold.start[left] == predicted.start[right]
+            return left[alike], right[alike]
+
+        later = [*_stages(_ALIKE, gold, predicted), *_stages(_OVERLAPPING, *sides)]
+        return cls._staged(*sides, [(CORRECT, in_place), *later])
+
+    @classmethod
+    def _staged(cls, references: SpanTable, predictions: SpanTable, stages: list[Stage]) -> Pairing:
         gold, predicted = np.arange(len(references)), np.arange(len(predictions))
         found = []
-        for kind, pair, typed in _STAGES:
-            left, right = pair(references.take(gold), predictions.take(predicted), typed)
+        for kind, pair in stages:
+            left, right = pair(gold, predicted)
             found.append((np.full(len(left), kind), gold[left], predicted[right]))
             gold = gold[unpaired(len(gold), left)]
             predicted = predicted[unpaired(len(predicted), right)]
@@ -61,7 +89,7 @@ class Pairing:
         )
 
     def correct(self) -> tuple[Array, Array]:
-        """Whether each reference, and each prediction, has an exact match."""
+        """Whether each reference, and each prediction, is in a correct pair."""
         found, right = np.zeros(len(self.references), bool), np.zeros(len(self.predictions), bool)
         found[self.reference[self.kind == CORRECT]] = True
         right[self.prediction[self.kind == CORRECT]] = True

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from spanscore.annotation.arrays import Array
-from spanscore.errors import InputError
+from spanscore.errors import InputError, quoted
 from spanscore.scoring.counts import OUTCOMES
 from spanscore.scoring.ratios import Averaging
 from spanscore.scoring.scores import Scores
 from spanscore.scoring.signature import mix
+from spanscore.scoring.tag_input import as_builtin, as_sentences
 from spanscore.settings import Settings, option, whole
 
 LEVEL = 0.95
@@ -39,9 +41,10 @@ class Units:
     of_sentence: Array
 
     @classmethod
-    def of(cls, size: int, documents: Sequence[Any] | None = None) -> Units:
+    def of(cls, size: int, documents: Iterable[Any] | None = None) -> Units:
         """Documents where there are several, else sentences."""
         if documents is not None:
+            documents = _document_ids(documents)
             if len(documents) != size:
                 raise InputError(
                     f"There are {size:,} sentences but {len(documents):,} document ids. "
@@ -52,6 +55,21 @@ class Units:
             if len(numbers) > 1:
                 return cls("documents", len(numbers), np.array(units))
         return cls("sentences", size, np.arange(size))
+
+
+def _document_ids(documents: Iterable[Any]) -> list[Any]:
+    """Plain values, since equal tensors are not one key, and nor are two NaNs."""
+    names = as_sentences(documents, "documents", "an id")
+    if set(map(type, names)) <= {str, int, type(None)}:
+        return names
+    names = [tuple(map(as_builtin, n)) if isinstance(n, tuple) else as_builtin(n) for n in names]
+    for index, name in enumerate(names):
+        if not isinstance(name, Hashable):
+            raise InputError(
+                f"documents, sentence {index}: {quoted(name)} is not an id. Give a flat list with "
+                "a string or a number per sentence."
+            )
+    return [None if isinstance(name, float) and math.isnan(name) else name for name in names]
 
 
 class Resampler:

@@ -16,6 +16,7 @@ from spanscore.tables import Table, Tabular, percent
 @dataclass(frozen=True, repr=False)
 class SeedSummary(Tabular):
     values: tuple[float, ...]
+    measure: str = "F1"
 
     @property
     def mean(self) -> float:
@@ -37,7 +38,7 @@ class SeedSummary(Tabular):
     def tables(self) -> list[Table]:
         row = (len(self.values), percent(self.mean), percent(self.standard_error))
         note = "The standard error is over training seeds. It is not a test-set interval."
-        return [Table(["seeds", "mean F1", "standard error"], [row], notes=[note])]
+        return [Table(["seeds", f"mean {self.measure}", "standard error"], [row], notes=[note])]
 
 
 def summarize_seeds(results: Iterable[Any]) -> SeedSummary:
@@ -46,4 +47,5 @@ def summarize_seeds(results: Iterable[Any]) -> SeedSummary:
     if not scores or not all(isinstance(result, Scores) for result in scores.values()):
         raise InputError("Pass a list with the Scores or the run of each seed.")
     check_comparable(scores)
-    return SeedSummary(tuple(result.main.value for result in scores.values()))
+    values = tuple(result.main.value for result in scores.values())
+    return SeedSummary(values, scores["result 0"]._f_name)

@@ -15,6 +15,7 @@ from spanscore.annotation.decoding import Reading, decode_leniently
 from spanscore.annotation.encoding import encode
 from spanscore.annotation.spans import Span, SpanTable
 from spanscore.annotation.tags import Tags, sentence_place
+from spanscore.annotation.wording import Wording
 
 
 class Words:
@@ -223,6 +224,14 @@ class Corpus:
         is_short = bool(words) and max(map(len, words)) == 1
         # A few ASCII letters without a space between them are short words.
         return is_short and (" " in words or not "".join(words).isascii())
+
+    def wording(self) -> Wording | None:
+        """The text, if it is known. With `texts` and no tokens, the spans count characters."""
+        if self.words is None and (self.texts or self.offsets[-1] or len(self.spans)):
+            return Wording(self.texts) if self.texts else None
+        return Wording.of_tokens(
+            self.tokens(), "" if self.is_character_level() else " ", self.texts
+        )
 
     def mention_texts(self, spans: SpanTable | None = None, longest: int = 2**62) -> list[str]:
         """Each mention's text, cut off with an ellipsis after `longest` tokens."""

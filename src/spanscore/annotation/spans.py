@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,8 @@ class Span(_Identity):
     confidence: float | None = None
     # The characters of a prediction that cuts a token, which its tokens cannot tell.
     _extent: tuple[int, int] | None = None
+    # The words of a generated mention, for each time that the model wrote it.
+    _written: tuple[str, ...] = ()
 
     def __new__(cls, start: int, end: int, label: str, confidence: float | None = None) -> Span:
         span = tuple.__new__(cls, (start, end, label))
@@ -38,7 +40,12 @@ class Span(_Identity):
         span = Span(start, end, self.label, self.confidence)
         if extent is not None:
             span._extent = extent
+        if self._written:
+            span._written = self._written
         return span
+
+
+_BLANKS = {"confidence": np.array(np.nan), "extent": np.array([-1, -1]), "written": np.array(None)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +55,7 @@ class SpanTable:
     `loose` is nonzero for a prediction with no exact token position. It never matches on
     boundaries. It covers the tokens it touches, or is empty when it has no place at all.
     `confidence` is NaN, and the two characters in `extent` are -1, where a mention has none.
+    `written` holds each mention's `Span._written`.
     """
 
     size: int
@@ -59,6 +67,7 @@ class SpanTable:
     loose: Array
     confidence: Array | None = None
     extent: Array | None = None
+    written: Array | None = None
 
     @classmethod
     def from_rows(
@@ -80,6 +89,8 @@ class SpanTable:
             table = replace(table, confidence=np.array([s.confidence for s in spans], np.float64))
         if any(getattr(span, "_extent", None) for row in loose for span in row):
             table = replace(table, extent=np.array([s._extent or (-1, -1) for s in spans]))
+        if any(getattr(span, "_written", None) for span in spans):
+            table = replace(table, written=np.fromiter((s._written for s in spans), object))
         return table.normalised()
 
     @classmethod
@@ -90,7 +101,7 @@ class SpanTable:
             shifted.append(replace(part.over(types), sentence=part.sentence + size)._columns())
             size += part.size
         table = cls(size, types, *map(np.concatenate, zip(*shifted, strict=True)))
-        for name, blank in (("confidence", np.array(np.nan)), ("extent", np.array([-1, -1]))):
+        for name, blank in _BLANKS.items():
             if any(getattr(part, name) is not None for part in parts):
                 filled = [
                     np.broadcast_to(blank, (len(part), *blank.shape))
@@ -108,13 +119,9 @@ class SpanTable:
         return self.sentence, self.start, self.end, self.type, self.loose
 
     def take(self, index: Array | slice) -> SpanTable:
-        confidence, extent = (
-            None if c is None else c[index] for c in (self.confidence, self.extent)
-        )
-        sentence, start, end, type_ids, loose = (column[index] for column in self._columns())
-        return SpanTable(
-            self.size, self.types, sentence, start, end, type_ids, loose, confidence, extent
-        )
+        optional = (self.confidence, self.extent, self.written)
+        columns: list[Any] = [c if c is None else c[index] for c in (*self._columns(), *optional)]
+        return SpanTable(self.size, self.types, *columns)
 
     def normalised(self) -> SpanTable:
         """Of equal mentions, the most confident one stays."""
@@ -189,6 +196,9 @@ class SpanTable:
         if self.extent is not None:
             for row in np.flatnonzero(self.extent[:, 0] >= 0).tolist():
                 spans[row]._extent = tuple(self.extent[row].tolist())
+        if self.written is not None:
+            for span, written in zip(spans, self.written, strict=True):
+                span._written = written or ()
         return spans
 
     def rows(self) -> list[list[Span]]:

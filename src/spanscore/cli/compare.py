@@ -90,7 +90,7 @@ def _groups(runs: list[tuple[str, Run]], seeds: bool) -> dict[str, dict[str, Run
 def _seeds_of(group: dict[str, Run]) -> SeedSummary:
     runs = list(group.values())
     if all(run._record.cell for run in runs):  # a permutation's seeds differ in their data
-        return SeedSummary(tuple(run.scores.main.value for run in runs))
+        return SeedSummary(tuple(run.scores.main.value for run in runs), runs[0].scores._f_name)
     return summarize_seeds(runs)
 
 

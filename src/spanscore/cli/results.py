@@ -32,6 +32,9 @@ class Shown(Settings):
     conventions: bool = option(
         False, SWITCH, "Show the score under each convention that papers use."
     )
+    calibration: bool = option(
+        False, SWITCH, "Show the best threshold, and how far the confidences can be trusted."
+    )
     cross_check: bool = option(False, SWITCH, "Recompute the score with seqeval, and show both.")
     sampling: Sampling = Sampling()
     output: Output = Output()
@@ -88,6 +91,8 @@ def _analyses(run: Run, shown: Shown, knows_training: bool) -> dict[str, Any]:
     found: dict[str, Tabular] = {}
     if shown.errors or knows_training:
         found["errors"] = run.errors()
+    if shown.calibration:
+        found["calibration"] = run.calibration()
     if shown.conventions:
         from spanscore.protocols.conventions import under_conventions
 

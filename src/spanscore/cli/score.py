@@ -27,7 +27,7 @@ def score(
     """
     shown, settings = Shown.parse(given), ScoreSettings.parse(given)
     knows_training = settings.train is not None
-    keep_text = shown.errors or knows_training
+    keep_text = shown.errors or shown.conventions or knows_training
     if predictions is None and is_run_folder(data):
         runs = rescore_folders([data], settings, keep_text)
     else:

@@ -6,14 +6,9 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from spanscore.corpora.taxonomies import LEVELS
+from spanscore.corpora.taxonomies import level_option
 from spanscore.formats.reading import ReadOptions
-from spanscore.settings import NAMES, PATH, TEXT, Settings, one_of, option, whole
-
-
-def level_option() -> Any:
-    """A corpus applies the level if it can, and otherwise scoring does."""
-    return option(None, one_of(LEVELS), "The level of a taxonomy, fine unless set.")
+from spanscore.settings import NAMES, PATH, TEXT, Settings, option, whole
 
 
 @dataclass(frozen=True)

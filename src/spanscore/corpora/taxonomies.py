@@ -9,8 +9,14 @@ from typing import Any
 
 from spanscore.errors import InputError, choose, quoted
 from spanscore.scoring.signature import names_field
+from spanscore.settings import one_of, option
 
 LEVELS = ("fine", "coarse")
+
+
+def level_option() -> Any:
+    """A corpus applies the level if it can, and otherwise scoring does."""
+    return option(None, one_of(LEVELS), "The level of a taxonomy, fine unless set.")
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,10 @@ def under_conventions(evaluation: Evaluation) -> Conventions:
 
 def _rows(evaluation: Evaluation) -> Iterator[tuple[str, Average]]:
     base = replace(
-        evaluation.options, repair="conlleval", repair_references="conlleval", match="exact"
+        evaluation.options.without("min_overlap", "overlap_of", "beta"),
+        repair="conlleval",
+        repair_references="conlleval",
+        match="exact",
     )
     protocol = replace(evaluation.protocol, shows=())
 
@@ -60,6 +63,9 @@ def _rows(evaluation: Evaluation) -> Iterator[tuple[str, Average]]:
     yield "boundaries only", under(match="boundary").scores.micro
     yield "any overlap, same type", under(match="overlap").scores.micro
     yield "partial (SemEval 2013)", under(match="partial").scores.micro
+    if evaluation.gold.words is not None:
+        yield "strings (multiset)", under(match="strings").scores.micro
+        yield "string-set (normalised)", under(match="string-set").scores.micro
     tokens = count_positions(*lenient.sides, lenient.scored_offsets)
     ratios = Averaging(Options(zero_division=base.zero_division), tokens.types).micro(
         tokens.totals()

@@ -81,7 +81,7 @@ def cross_check(evaluation: Evaluation) -> CrossCheck:
 def _tags(side: Annotation, evaluation: Evaluation, strict_grammar: str | None) -> list[list[str]]:
     """The tags as written, where seqeval can decode them itself; else tags made from the spans."""
     repair = side.options.repair if side.side == "predictions" else side.options.repair_references
-    if side.alphabet and isinstance(side.data, Tags):
+    if side.alphabet and isinstance(side.data, Tags) and not side.is_cut:
         scored = side.scored_tags()
         names = [f"{_LETTERS.get(tag[0], tag[0])}-{tag[1]}" if tag else "O" for tag in scored]
         types = [name for name in map(side.scored_type, side.alphabet.types) if name]

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from spanscore.analysis.calibration import Calibration, calibrate
 from spanscore.analysis.error_analysis import ErrorAnalysis, analyse
 from spanscore.analysis.pairing import Pairing
 from spanscore.annotation.arrays import Array
@@ -18,9 +19,10 @@ from spanscore.generated.output_reader import OutputReader
 from spanscore.protocols import figures
 from spanscore.protocols.protocol import Protocol
 from spanscore.scoring.doubts import warn_of_doubts
-from spanscore.scoring.engine import Annotation, count, read_sides
+from spanscore.scoring.engine import Annotation, count, mentions_of, read_sides
 from spanscore.scoring.matching import pair_equal, unpaired
-from spanscore.scoring.options import Options
+from spanscore.scoring.mentions import Mentions
+from spanscore.scoring.options import STRING_MATCHES, Options
 from spanscore.scoring.scores import Evidence, Scores, Side
 from spanscore.scoring.tag_input import scored_positions
 
@@ -47,6 +49,10 @@ class Evaluation:
         if self.protocol.taxonomy and self.protocol.level == "fine":
             coarse, tallies = figures.coarse_figures(gold, predicted, self.protocol.taxonomy)
             sides += coarse
+        if self.protocol.misc == "left-out":
+            written = gold.decoded()[0]
+            kept = written.renamed(lambda name: self.protocol.scored_name(name) and name)
+            tallies["misc_references_left_out"] = len(written) - len(kept)
         evidence: Evidence = replace(
             count(gold, predicted),
             protocol=self.protocol.name,
@@ -75,14 +81,36 @@ class Evaluation:
     @cached_property
     def pairing(self) -> Pairing:
         """The scored mentions, at their places among all tokens."""
-        return Pairing.of(*(self._restored(side.mentions()) for side in self.sides))
+        mentions = self._mentions
+        if self.options.match in STRING_MATCHES:
+            pairing = Pairing.by_strings(mentions)
+        else:
+            pairing = Pairing.of(mentions.references, mentions.predictions)
+        gold, predicted = map(self._restored, (pairing.references, pairing.predictions))
+        return replace(pairing, references=gold, predictions=predicted)
 
     def errors(self, training_mentions: Collection[str] | None = None) -> ErrorAnalysis:
-        return analyse(self.pairing, self.gold, training_mentions)
+        mentions = self._mentions
+        match, strings = self.options.match if mentions.strings else "exact", mentions.strings
+        if strings is None and self.gold.words is None and (wording := self.gold.wording()):
+            strings = wording.strings(mentions.references), wording.strings(mentions.predictions)
+        texts = None if strings is None else [[text or "" for text in side] for side in strings]
+        return analyse(self.pairing, self.gold, training_mentions, texts, match)
+
+    def calibration(self) -> Calibration:
+        """Over all predictions, whatever the threshold is."""
+        whole = self
+        if self.options.threshold is not None:
+            whole = replace(self, options=self.options.without("threshold"))
+        return calibrate(whole._mentions, whole.scores.signature)
+
+    @cached_property
+    def _mentions(self) -> Mentions:
+        return mentions_of(*self.sides)
 
     def as_written(self) -> tuple[SpanTable, SpanTable]:
         """Both sides' mentions after repairs, with their types as the input has them."""
-        gold, predicted = (self._restored(side.decoded()[0]) for side in self.sides)
+        gold, predicted = (self._restored(side.decoded()[0]).normalised() for side in self.sides)
         return gold, predicted
 
     @cached_property
@@ -93,6 +121,13 @@ class Evaluation:
     @cached_property
     def sides(self) -> tuple[Annotation, Annotation]:
         """Both sides without the positions that the protocol or `ignore` removes."""
+        wording = self.gold.wording() if self.options.needs_text else None
+        if wording and self._kept is not None:
+            wording = wording.keep(self._kept)
+        gold, predicted = (replace(side, wording=wording) for side in self._read_sides())
+        return gold, predicted
+
+    def _read_sides(self) -> tuple[Annotation, Annotation]:
         gold, options = self.gold, self.options
         if self.protocol.removes_spaces and gold.tags is None:
             gold = replace(gold, annotation=gold.iob2())
@@ -139,13 +174,14 @@ class Evaluation:
         has_extent = spans.start < spans.end
         start = self._kept.take(scored + spans.start, mode="clip") - origin
         end = self._kept.take(scored + spans.end - 1, mode="clip") + 1 - origin
-        return replace(spans, start=start * has_extent, end=end * has_extent).normalised()
+        return replace(spans, start=start * has_extent, end=end * has_extent)
 
 
 def reference_mentions(gold: Corpus, protocol: Protocol, options: Options) -> SpanTable:
     """The mentions that the references have under a protocol, with their types as written."""
     nothing = Corpus("", gold.offsets, SpanTable.from_rows([[]] * len(gold)))
-    return Evaluation(gold, nothing, protocol, options).as_written()[0]
+    plain = replace(options, match="exact", min_overlap=0.0, is_flat=False)  # these read the text
+    return Evaluation(gold, nothing, protocol, plain).as_written()[0]
 
 
 def without_spaces(chunks: Iterator[Corpus]) -> Iterator[Corpus]:

@@ -15,6 +15,7 @@ from spanscore.corpora.taxonomies import Taxonomy
 from spanscore.errors import InputError, listing, setting, suggestion, warn
 from spanscore.scoring.counts import count_matches
 from spanscore.scoring.engine import Annotation
+from spanscore.scoring.mentions import Mentions
 from spanscore.scoring.options import Options
 from spanscore.scoring.positions import count_positions
 from spanscore.scoring.scores import Side
@@ -46,7 +47,8 @@ def coarse_figures(
     """Coarse scores, and the wrong types on right boundaries within and across coarse types."""
     references, predictions, options = gold.mentions(), predicted.mentions(), gold.options
     coarse = taxonomy.coarse
-    counts = count_matches(references.renamed(coarse), predictions.renamed(coarse), options.match)
+    renamed = references.renamed(coarse), predictions.renamed(coarse)
+    counts = count_matches(Mentions.of(*renamed, options, gold.wording))
     listed = (
         None if options.types is None else tuple(sorted(set(map(coarse, options.listed_types))))
     )

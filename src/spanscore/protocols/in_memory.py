@@ -1,14 +1,14 @@
-"""Protocols applied to Python lists, for the public functions and the metric modules."""
+"""Protocols applied to Python lists, for the public functions, the hook and the metric modules."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from spanscore.analysis.error_analysis import ErrorAnalysis
 from spanscore.annotation.arrays import Array, offsets_of
 from spanscore.annotation.corpus import Corpus, Words
 from spanscore.annotation.spans import SpanTable
@@ -20,7 +20,7 @@ from spanscore.protocols.predictions import RawReader
 from spanscore.protocols.protocol import Protocol
 from spanscore.scoring.options import Options
 from spanscore.scoring.scores import Scores
-from spanscore.scoring.span_input import read_spans
+from spanscore.scoring.span_input import read_span_pair, read_spans
 from spanscore.scoring.tag_input import (
     as_rows,
     as_sentences,
@@ -28,73 +28,92 @@ from spanscore.scoring.tag_input import (
     check_sizes,
     holds_tags,
     intern,
+    scored_positions,
 )
-from spanscore.settings import takes
-
-if TYPE_CHECKING:
-    from spanscore._keywords import GeneratedKeywords, ScoreKeywords, Unpack
-
-
-@takes(Policy.group(), Options.group())
-def score_generated(
-    *, references: Any, predictions: Any, tokens: Any, **options: Unpack[GeneratedKeywords]
-) -> Scores:
-    """Score generated text, one string per sentence, against reference tags or spans.
-
-    `tokens` holds the tokens of each sentence that the model was asked about.
-    """
-    return score_outputs(
-        references, predictions, tokens, Policy.parse(options), Options.parse(options)
-    )
 
 
 def score_outputs(
-    references: Any, predictions: Any, tokens: Any, policy: Policy, parsed: Options
+    references: Any,
+    predictions: Any,
+    tokens: Any,
+    policy: Policy,
+    options: Options,
+    protocol: Protocol = Protocol(),
 ) -> Scores:
     gold = _corpus(
-        _annotation(references, "references", parsed), as_rows(tokens, "tokens", "tokens")
+        _annotation(references, "references", options), as_rows(tokens, "tokens", "tokens")
     )
     outputs = as_sentences(predictions, "predictions", "a text")
     check_sizes({"references": len(gold), "predictions": len(outputs)})
     chunk = gold, [{"output": output} for output in outputs]
-    return RawReader(Protocol(), parsed, policy).evaluate([chunk], keep_text=False).checked().scores
+    reader = RawReader(protocol, protocol.options(options), policy)
+    return reader.evaluate([chunk], keep_text=False).checked().scores
 
 
 def evaluate_tags(
     references: Any, predictions: Any, tokens: Any, protocol: Protocol, options: Options
 ) -> Evaluation:
-    gold, tags = (
-        _corpus(intern(references, "references"), tokens),
-        intern(predictions, "predictions"),
-    )
-    check_lengths(gold.offsets, tags.offsets)
-    return Evaluation(gold, Corpus("", tags.offsets, tags), protocol, protocol.options(options))
+    """`tokens` may be `None`. Each sentence has one per tag, or one per tag that is not ignored."""
+    gold, predicted = intern(references, "references"), intern(predictions, "predictions")
+    check_lengths(gold.offsets, predicted.offsets)
+    if tokens is not None and (kept := scored_positions(gold, options)) is not None:
+        tokens = as_rows(tokens, "tokens", "tokens")
+        if np.array_equal(offsets_of(map(len, tokens)), np.searchsorted(kept, gold.offsets)):
+            gold, predicted = gold.keep(kept), predicted.keep(kept)
+    sides = _corpus(gold, tokens), Corpus("", predicted.offsets, predicted)
+    return Evaluation(*sides, protocol, protocol.options(options))
 
 
-@takes(Options.group())
-def analyze_errors(
-    *,
-    references: Any,
-    predictions: Any,
-    tokens: Any = None,
-    training_mentions: Iterable[str] | None = None,
-    **options: Unpack[ScoreKeywords],
-) -> ErrorAnalysis:
-    """Sort every mention into a kind of error. Either side may be tags or spans.
+def evaluate_spans(
+    references: Any, predictions: Any, tokens: Any, texts: Any, protocol: Protocol, options: Options
+) -> Evaluation:
+    """The spans count `tokens` or the characters of `texts`. Both may be `None`."""
+    if tokens is not None and texts is not None:
+        raise InputError("Pass texts= if the spans count characters, or else tokens=, not both.")
+    if tokens is None:
+        gold, predicted, texts = read_span_pair(references, predictions, options, texts)
+    else:
+        gold = read_spans(references, "references", options)
+        predicted = read_spans(predictions, "predictions", options)
+    if tokens is None and protocol.removes_spaces:
+        if texts is None:
+            raise InputError(f"{protocol.name} removes spaces, so it needs texts= too.")
+        tokens = list(map(list, texts))
+    if tokens is None:
+        protocol = replace(protocol, shows=())  # those figures count tokens
+    return _evaluation(replace(_corpus(gold, tokens), texts=texts), predicted, protocol, options)
 
-    With `tokens`, it lists the most frequent errors. With `training_mentions` too, which are the
-    mentions' tokens joined by spaces, it scores seen and unseen mentions.
-    """
-    parsed = Options.parse(options)
-    parsed.refuse(["match"], "kinds of error start from exact matches")
-    if tokens is None and training_mentions is not None:
-        raise InputError("training_mentions needs tokens=, to look the mentions up.")
-    tokens = None if tokens is None else as_rows(tokens, "tokens", "tokens")
-    gold = _corpus(_annotation(references, "references", parsed), tokens)
-    predicted = _corpus(_annotation(predictions, "predictions", parsed), tokens, "predictions")
-    check_sizes({"references": len(gold), "predictions": len(predicted)})
-    known = None if training_mentions is None else set(training_mentions)
-    return Evaluation(gold, predicted, Protocol(), parsed).errors(known)
+
+def evaluate(
+    references: Any, predictions: Any, tokens: Any, texts: Any, protocol: Protocol, options: Options
+) -> Evaluation:
+    """Either side may be tags or spans."""
+    gold = _annotation(references, "references", options)
+    predicted = _annotation(predictions, "predictions", options)
+    if isinstance(gold, SpanTable) and isinstance(predicted, SpanTable):
+        return evaluate_spans(gold, predicted, tokens, texts, protocol, options)
+    if texts is not None:
+        raise InputError("texts= is for spans that count characters. With tags, pass tokens=.")
+    if isinstance(gold, Tags) and isinstance(predicted, Tags):
+        return evaluate_tags(gold, predicted, tokens, protocol, options)
+    corpus = _corpus(gold, tokens)
+    if tokens is None and isinstance(gold, SpanTable) and isinstance(predicted, Tags):
+        check_sizes({"references": gold.size, "predictions": predicted.size})
+        _check_within(gold, predicted.offsets, "references")
+        corpus = replace(corpus, offsets=predicted.offsets)
+    return _evaluation(corpus, predicted, protocol, options)
+
+
+def _evaluation(
+    gold: Corpus, predicted: Tags | SpanTable, protocol: Protocol, options: Options
+) -> Evaluation:
+    check_sizes({"references": len(gold), "predictions": predicted.size})
+    if isinstance(predicted, Tags):
+        check_lengths(gold.offsets, predicted.offsets)
+    elif gold.offsets[-1]:
+        _check_within(predicted, gold.offsets, "predictions")
+    sides = gold, Corpus("", gold.offsets, predicted)
+    return Evaluation(*sides, protocol, protocol.options(options))
 
 
 def _annotation(data: Any, side: str, options: Options) -> Tags | SpanTable:
@@ -104,7 +123,7 @@ def _annotation(data: Any, side: str, options: Options) -> Tags | SpanTable:
     return intern(data, side) if holds_tags(data, side) else read_spans(data, side, options)
 
 
-def _corpus(annotation: Tags | SpanTable, tokens: Any, side: str = "references") -> Corpus:
+def _corpus(annotation: Tags | SpanTable, tokens: Any) -> Corpus:
     if tokens is None:
         unknown = np.zeros(annotation.size + 1, np.int64)
         return Corpus(
@@ -112,11 +131,11 @@ def _corpus(annotation: Tags | SpanTable, tokens: Any, side: str = "references")
         )
     rows = as_rows(tokens, "tokens", "tokens")
     words, offsets = list(chain.from_iterable(rows)), offsets_of(map(len, rows))
-    check_sizes({side: annotation.size, "tokens": len(rows)})
+    check_sizes({"references": annotation.size, "tokens": len(rows)})
     if isinstance(annotation, Tags):
         check_lengths(annotation.offsets, offsets, "tokens")
     else:
-        _check_within(annotation, offsets, side)
+        _check_within(annotation, offsets, "references")
     corpus = Corpus("", offsets, annotation, Words(words))
     if not all(isinstance(word, str) for word in words):
         position = next(i for i, word in enumerate(words) if not isinstance(word, str))

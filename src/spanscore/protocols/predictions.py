@@ -60,10 +60,11 @@ class RawReader:
     def evaluate(
         self, chunks: Iterable[tuple[Corpus, Sequence[Raw]]], keep_text: bool
     ) -> Evaluation:
+        keep_text = keep_text or self.protocol.removes_spaces or self.options.needs_text
         golds, predictions = [], []
         for gold, raws in chunks:
             predictions.append(self.read(gold, raws))
-            golds.append(gold if keep_text or self.protocol.removes_spaces else gold.without_text())
+            golds.append(gold if keep_text else gold.without_text())
         gold, predicted = Corpus.join(golds), Corpus.join(predictions)
         predicted = replace(
             predicted, source=gold.source, lines=gold.lines, line_word=gold.line_word

@@ -4,18 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
-from spanscore.corpora.request import level_option
-from spanscore.corpora.source import Source
-from spanscore.corpora.taxonomies import TAXONOMIES, Taxonomy, find_taxonomy
+from spanscore.annotation.aliases import meaning
+from spanscore.corpora.taxonomies import TAXONOMIES, Taxonomy, find_taxonomy, level_option
 from spanscore.errors import InputError, setting
 from spanscore.scoring.options import Options
 from spanscore.settings import Kind, Settings, one_of, option
 
+if TYPE_CHECKING:
+    from spanscore.corpora.source import Source
+
+_GLINER_MISC = "else"
+
 
 @dataclass(frozen=True)
 class Protocol:
-    """`shows` lists the further figures: "token" and "character". A taxonomy adds its own."""
+    """`shows` lists the further figures: "token" and "character". A taxonomy adds its own.
+
+    `misc` is "kept", "left-out", or "else" where predictions may have GLiNER's name for it.
+    """
 
     name: str = "none"
     main_average: str = "micro"
@@ -24,6 +32,11 @@ class Protocol:
     shows: tuple[str, ...] = ()
     taxonomy: Taxonomy | None = field(default=None, repr=False)
     level: str = "fine"
+    match: str | None = None
+    misc: str = "kept"
+    threshold: float | None = None
+    is_flat: bool = False
+    drops_absent_strings: bool = False
 
     def options(self, given: Options, scheme_references: str = "auto") -> Options:
         """The user's options over the protocol's."""
@@ -31,12 +44,30 @@ class Protocol:
             given = given.unless_stated(scheme_references=scheme_references)
         if self.repair and (given := given.unless_stated(repair=self.repair)).repair != "conlleval":
             given = given.unless_stated(repair_references=self.repair)
+        if self.match:
+            given = given.unless_stated(match=self.match)
+        given.check_match()
         return replace(
-            given, to_level=getattr(self.taxonomy, self.level) if self.taxonomy else None
+            given,
+            threshold=given.threshold if "threshold" in given.stated else self.threshold,
+            to_level=self.scored_name if self.taxonomy or self.misc != "kept" else None,
+            is_flat=self.is_flat,
+            drops_absent_strings=self.drops_absent_strings,
         )
 
+    def scored_name(self, name: str) -> str | None:
+        if self.misc != "kept" and name == _GLINER_MISC:
+            name = "misc"
+        if self.misc == "left-out" and meaning(name) == "misc":
+            return None
+        return str(getattr(self.taxonomy, self.level)(name)) if self.taxonomy else name
+
     def settings(self) -> tuple[tuple[str, str], ...]:
-        return (("taxonomy", self.taxonomy.name), ("level", self.level)) if self.taxonomy else ()
+        own = {"taxonomy": self.taxonomy.name, "level": self.level} if self.taxonomy else {}
+        own |= {"misc": self.misc} if self.misc == "left-out" else {}
+        own |= {"overlapping": "dropped"} if self.is_flat else {}
+        own |= {"absent_strings": "dropped"} if self.drops_absent_strings else {}
+        return tuple(own.items())
 
     def as_choice(self) -> ProtocolChoice:
         choice = ProtocolChoice().stating(protocol=self.name)
@@ -57,6 +88,9 @@ PROTOCOLS = {
         Protocol("fewnerd", taxonomy=TAXONOMIES["fewnerd"]),
         Protocol("mit"),
         Protocol("demo"),
+        Protocol("universalner", match="string-set", misc="left-out"),
+        Protocol("gliner", misc=_GLINER_MISC, threshold=0.5, is_flat=True),
+        Protocol("gollie", match="strings", drops_absent_strings=True),
     )
 }
 

@@ -40,7 +40,7 @@ def score_predictions(
     folder = _run_for(source, folders, path) if folders else None
     record = folder.record() if folder else RunRecord(str(path))
     # Only what describes the predictions carries over from a run; the rest is the user's to say.
-    options = scoring.options.over(record.options.only("scheme", "prediction_map"))
+    options = scoring.options.over(record.options.only("scheme", "prediction_map", "threshold"))
     if "scheme" in record.options.stated - scoring.options.stated:
         options = options.unless_stated(scheme_references=source.scheme)
     options, gold, policy = protocol.options(options, source.scheme), source.read(), record.policy
@@ -69,7 +69,7 @@ def score_predictions(
         first = next(predicted)
         predicted = chain([first], predicted)
         gold = without_spaces(gold) if first.words and not has_spaces(first) else gold
-    keep_text = keep_text or protocol.removes_spaces
+    keep_text = keep_text or protocol.removes_spaces or options.needs_text
     sides = align(gold, predicted, options, keep_text, settings.predictions.allow_different_tokens)
     evaluation = Evaluation(*sides, protocol, options, reader.outputs).checked()
     data = DataRecord.from_dict(source.to_record())

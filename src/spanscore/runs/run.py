@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from spanscore.analysis.calibration import Calibration
 from spanscore.analysis.error_analysis import ErrorAnalysis
 from spanscore.analysis.intervals import Intervals, bootstrap
 from spanscore.errors import InputError, counted, listing
@@ -51,6 +52,10 @@ class Run(Tabular):
 
     def errors(self) -> ErrorAnalysis:
         return self._evaluation.errors(self._training_mentions)
+
+    def calibration(self) -> Calibration:
+        """What each threshold would score, and how far the confidences can be trusted."""
+        return self._evaluation.calibration()
 
     def to_dict(self) -> dict[str, Any]:
         return {**self.scores.to_dict(), "run": dict(self.record)}

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from spanscore.annotation.arrays import Array
-from spanscore.annotation.spans import SpanTable, renumbering, share_types
-from spanscore.scoring.matching import pair_equal, pair_overlapping, unpaired
-from spanscore.scoring.options import UNTYPED_MATCHES
+from spanscore.annotation.spans import SpanTable, renumbering
+from spanscore.scoring.matching import Pairs, pair_alike, pair_equal, pair_overlapping, unpaired
+from spanscore.scoring.mentions import Mentions
+from spanscore.scoring.options import UNTYPED_MATCHES, Options
+from spanscore.scoring.overlaps import links, pair_linked
 
 TP, FP, FN, PARTIAL = range(4)
 OUTCOMES = 4
@@ -60,8 +62,8 @@ class Counts:
         return np.bincount(self.cell, minlength=len(self.types) * OUTCOMES).reshape(-1, OUTCOMES)
 
 
-def count_matches(references: SpanTable, predictions: SpanTable, match: str) -> Counts:
-    gold, predicted = share_types(references, predictions)
+def count_matches(mentions: Mentions) -> Counts:
+    (gold, predicted), options = mentions.compared, mentions.options
     groups = []
 
     def set_aside(outcome: int, paired_gold: Array, paired_predicted: Array) -> None:
@@ -70,10 +72,19 @@ def count_matches(references: SpanTable, predictions: SpanTable, match: str) -> 
         gold = gold.take(unpaired(len(gold), paired_gold))
         predicted = predicted.take(unpaired(len(predicted), paired_predicted))
 
-    pair = pair_overlapping if match == "overlap" else pair_equal
-    set_aside(TP, *pair(gold, predicted, typed=match not in UNTYPED_MATCHES))
-    if match == "partial":
+    typed = options.match not in UNTYPED_MATCHES
+    if options.match == "overlap":
+        set_aside(TP, *_pair_by_overlap(gold, predicted, typed, options))
+    else:
+        set_aside(TP, *(pair_alike if mentions.strings else pair_equal)(gold, predicted, typed))
+    if options.match == "partial":
         # Breaking an equal pair frees at most two half credits, so equal pairs can go first.
-        set_aside(PARTIAL, *pair_overlapping(gold, predicted, typed=False))
+        set_aside(PARTIAL, *_pair_by_overlap(gold, predicted, typed, options))
     groups += [(FP, predicted.sentence, predicted.type), (FN, gold.sentence, gold.type)]
     return Counts.collect(gold.size, gold.types, *groups)
+
+
+def _pair_by_overlap(gold: SpanTable, predicted: SpanTable, typed: bool, options: Options) -> Pairs:
+    if options.min_overlap:
+        return pair_linked(*links(gold, predicted, typed, options))
+    return pair_overlapping(gold, predicted, typed)

@@ -15,7 +15,7 @@ _TELLING_MENTIONS = 5
 
 def warn_of_doubts(scores: Scores) -> Scores:
     """Call this once on a whole result: a single batch says little about the types."""
-    for doubt in (*_about_options(scores), *_about_types(scores)):
+    for doubt in (*_about_options(scores), *_about_types(scores), *_about_support(scores)):
         warn(doubt)
     return scores
 
@@ -25,6 +25,27 @@ def _mapped(scores: Scores, predicted: bool) -> set[str]:
     reading = evidence.predictions if predicted else evidence.references
     names = (evidence.options.mapped_type(name, predicted) for name in reading.types)
     return {name for name in names if name is not None}
+
+
+def _about_support(scores: Scores) -> Iterator[str]:
+    evidence = scores._evidence
+    if scores.micro.support:
+        return
+    if written := evidence.references.types:
+        yield (
+            f"No reference mention is left to score: the options or the protocol leave out all of "
+            f"their types ({listing(sorted(written))}), so recall and F1 say nothing."
+        )
+    elif evidence.references.repairs:
+        yield (
+            "No reference mention is left to score: all were ill-formed and discarded. Check "
+            f"{setting('scheme')}."
+        )
+    elif "zero_division" not in evidence.options.stated:
+        yield (
+            "The references have no mentions, so recall and F1 say nothing. Check that they are "
+            f"the annotated side. If this is expected, set {setting('zero_division')}."
+        )
 
 
 def _about_options(scores: Scores) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,58 +15,32 @@ from spanscore.annotation.decoding import SPANS, Reading, decode
 from spanscore.annotation.schemes import Alphabet, read_alphabet
 from spanscore.annotation.spans import SpanTable
 from spanscore.annotation.tags import Tags
-from spanscore.scoring.counts import Counts, count_matches
-from spanscore.scoring.doubts import warn_of_doubts
-from spanscore.scoring.options import TAG_OPTIONS, Options
-from spanscore.scoring.scores import Evidence, Scores
+from spanscore.annotation.wording import Wording
+from spanscore.scoring.counts import count_matches
+from spanscore.scoring.mentions import Mentions
+from spanscore.scoring.options import Options
+from spanscore.scoring.scores import Evidence
+from spanscore.scoring.selection import selected
 from spanscore.scoring.signature import sentence_digests
-from spanscore.scoring.span_input import read_spans
-from spanscore.scoring.tag_input import (
-    NamedTags,
-    check_sizes,
-    holds_tags,
-    intern,
-    read_tag_pair,
-    read_tags,
-)
-from spanscore.settings import takes
-
-if TYPE_CHECKING:
-    from spanscore._keywords import ScoreKeywords, Unpack
+from spanscore.scoring.span_input import read_span_pair
+from spanscore.scoring.tag_input import NamedTags, read_tag_pair, read_tags
 
 # Decoding this many tokens at a time bounds memory and keeps the arrays in cache.
 _CHUNK_TOKENS = 2**18
 
 
-@takes(Options.group())
-def score(*, references: Any, predictions: Any, **options: Unpack[ScoreKeywords]) -> Scores:
-    """Score predicted tags against reference tags, one list per sentence.
-
-    Tags are strings, or ids with `labels`, in lists, arrays, tensors or `datasets` columns.
-    """
-    sides = read_sides(references, predictions, Options.parse(options))
-    return warn_of_doubts(Scores(count(*sides)))
-
-
-@takes(Options.group())
-def score_spans(*, references: Any, predictions: Any, **options: Unpack[ScoreKeywords]) -> Scores:
-    """Score predicted spans against reference spans, one list per sentence or document.
-
-    A span is `(start, end, label)` or a mapping with those keys, half-open, and may nest.
-    Options that are about tags must keep their defaults.
-    """
-    sides = read_span_sides(references, predictions, Options.parse(options))
-    return warn_of_doubts(Scores(count(*sides)))
-
-
 @dataclass(frozen=True, eq=False)
 class Annotation:
-    """One side, ready to count: spans, or tags with their meaning."""
+    """One side, ready to count: spans, or tags with their meaning.
+
+    `wording` is the text under its positions, where that is known and the options need it.
+    """
 
     side: str
     options: Options
     data: SpanTable | Tags
     alphabet: Alphabet | None = None
+    wording: Wording | None = None
 
     @classmethod
     def of_tags(cls, named: NamedTags, side: str, options: Options) -> Annotation:
@@ -95,8 +69,17 @@ class Annotation:
         return self.options.scored_type(name, self.side == "predictions")
 
     def mentions(self) -> SpanTable:
-        """The mentions that are scored, after repairs, maps and filters."""
-        return self.decoded()[0].renamed(self.scored_type)
+        """The mentions that are scored, after repairs, maps, filters and the threshold."""
+        return self.scored(self.decoded()[0])
+
+    def scored(self, decoded: SpanTable) -> SpanTable:
+        spans = decoded.renamed(self.scored_type)
+        return selected(spans, self.options, self.wording) if self.side == "predictions" else spans
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether a threshold may leave out mentions that the tags still show."""
+        return self.side == "predictions" and bool(self.options.threshold)
 
     def scored_tags(self) -> list[tuple[str, str] | None]:
         """The letter and scored type of each tag id, or `None` where it counts as outside."""
@@ -119,43 +102,31 @@ def read_sides(
 
 
 def read_span_sides(
-    references: Any, predictions: Any, options: Options
+    references: Any, predictions: Any, options: Options, texts: Any = None
 ) -> tuple[Annotation, Annotation]:
-    options.refuse(TAG_OPTIONS, "it is about tags, and these are spans")
-    gold = read_spans(references, "references", options)
-    predicted = read_spans(predictions, "predictions", options)
-    check_sizes({"references": gold.size, "predictions": predicted.size})
-    return Annotation("references", options, gold), Annotation("predictions", options, predicted)
-
-
-def read_any_sides(
-    references: Any, predictions: Any, options: Options
-) -> tuple[Annotation, Annotation]:
-    """Sides that may each be tags or spans."""
-    inputs = {"references": references, "predictions": predictions}
-    inputs = {
-        side: list(data) if isinstance(data, Iterator) else data for side, data in inputs.items()
-    }
-    are_tags = {side: holds_tags(data, side) for side, data in inputs.items()}
-    if all(are_tags.values()):
-        return read_sides(inputs["references"], inputs["predictions"], options)
-    if not any(are_tags.values()):
-        return read_span_sides(inputs["references"], inputs["predictions"], options)
-    gold, predicted = (
-        Annotation.of(
-            intern(data, side) if are_tags[side] else read_spans(data, side, options), side, options
-        )
-        for side, data in inputs.items()
+    gold, predicted, known = read_span_pair(references, predictions, options, texts)
+    wording = None if known is None else Wording(known)
+    return (
+        Annotation("references", options, gold, wording=wording),
+        Annotation("predictions", options, predicted, wording=wording),
     )
-    check_sizes({"references": gold.data.size, "predictions": predicted.data.size})
-    return gold, predicted
+
+
+def mentions_of(gold: Annotation, predicted: Annotation) -> Mentions:
+    gold.options.check_match()
+    return Mentions.of(gold.mentions(), predicted.mentions(), gold.options, gold.wording)
 
 
 def count(gold: Annotation, predicted: Annotation) -> Evidence:
     """Match two sides of equal shape."""
-    tag_codes = shared_tag_codes(gold, predicted) if gold.alphabet and predicted.alphabet else None
+    gold.options.check_match()
+    has_tags = gold.alphabet and predicted.alphabet and not predicted.is_cut
+    tag_codes = shared_tag_codes(gold, predicted) if has_tags else None
     count_range = partial(_count_range, gold, predicted, tag_codes)
-    return Evidence.join([count_range(first, stop) for first, stop in _ranges(gold, predicted)])
+    # Texts, and the messages about confidences, go by a sentence's index in the whole.
+    is_whole = gold.wording is not None or predicted.is_cut
+    ranges = [(0, gold.data.size)] if is_whole else _ranges(gold, predicted)
+    return Evidence.join([count_range(first, stop) for first, stop in ranges])
 
 
 def shared_tag_codes(
@@ -188,11 +159,8 @@ def _count_range(
 ) -> Evidence:
     gold_spans, gold_reading = gold.decoded(first, stop)
     predicted_spans, predicted_reading = predicted.decoded(first, stop)
-    counts: Counts = count_matches(
-        gold_spans.renamed(gold.scored_type),
-        predicted_spans.renamed(predicted.scored_type),
-        gold.options.match,
-    )
+    scored = gold.scored(gold_spans), predicted.scored(predicted_spans)
+    counts = count_matches(Mentions.of(*scored, gold.options, gold.wording))
     tokens = equal_tags = 0
     if tag_codes and isinstance(gold.data, Tags) and isinstance(predicted.data, Tags):
         positions = slice(gold.data.offsets[first], gold.data.offsets[stop])

@@ -18,26 +18,42 @@ Pairs = tuple[Array, Array]
 def pair_equal(references: SpanTable, predictions: SpanTable, typed: bool) -> Pairs:
     """Pair mentions with the same boundaries and, if `typed`, the same type."""
     names = ["sentence", "start", "end"] + ["type"] * typed
-    keys = sort_keys(*(_both(references, predictions, name) for name in names))
+    keys = sort_keys(*(both(references, predictions, name) for name in names))
     placed = np.flatnonzero(predictions.loose == 0)
     gold, predicted = keys[: len(references)], keys[len(references) :][placed]
+    found, partners = _pair_sorted(gold, predicted, may_repeat=not typed)
+    return found, placed[partners]
+
+
+def pair_alike(references: SpanTable, predictions: SpanTable, typed: bool) -> Pairs:
+    """As `pair_equal`, for rows in any order and with repeats. Earlier rows go first."""
+    names = ["sentence", "start", "end"] + ["type"] * typed
+    keys = sort_keys(*(both(references, predictions, name) for name in names))
+    gold, predicted = keys[: len(references)], keys[len(references) :]
+    gold_rows, rows = np.argsort(gold, kind="stable"), np.argsort(predicted, kind="stable")
+    rows = rows[predictions.loose[rows] == 0]
+    found, partners = _pair_sorted(gold[gold_rows], predicted[rows], may_repeat=True)
+    return gold_rows[found], rows[partners]
+
+
+def _pair_sorted(gold: Array, predicted: Array, may_repeat: bool) -> Pairs:
     candidate = np.searchsorted(predicted, gold)
-    if not typed:
-        # Several types can share boundaries: the nth reference takes the nth prediction.
+    if may_repeat:
+        # The nth reference with a key takes the nth prediction with it.
         candidate += np.arange(len(gold)) - np.searchsorted(gold, gold)
     found = np.flatnonzero(np.append(predicted, -1).take(candidate, mode="clip") == gold)
-    return found, placed[candidate[found]]
+    return found, candidate[found]
 
 
 def pair_overlapping(references: SpanTable, predictions: SpanTable, typed: bool) -> Pairs:
     """A largest pairing of mentions that share a position and, if `typed`, a type."""
-    start, end = _both(references, predictions, "start"), _both(references, predictions, "end")
+    start, end = both(references, predictions, "start"), both(references, predictions, "end")
     rows = np.flatnonzero(start < end)
     if not len(rows):
         return rows, rows
     lanes = ["sentence"] + ["type"] * typed
     line = sort_keys(
-        *(np.tile(_both(references, predictions, name)[rows], 2) for name in lanes),
+        *(np.tile(both(references, predictions, name)[rows], 2) for name in lanes),
         np.concatenate([start[rows], end[rows]]),
     )
     order = np.argsort(line[: len(rows)], kind="stable")
@@ -64,7 +80,7 @@ def unpaired(count: int, paired: Array) -> Array:
     return np.flatnonzero(free)
 
 
-def _both(references: SpanTable, predictions: SpanTable, column: str) -> Array:
+def both(references: SpanTable, predictions: SpanTable, column: str) -> Array:
     return np.concatenate([getattr(references, column), getattr(predictions, column)])
 
 

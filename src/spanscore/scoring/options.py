@@ -9,10 +9,12 @@ from typing import Any
 
 from spanscore.annotation.schemes import SCHEMES, scheme_name
 from spanscore.errors import InputError, quoted, setting
-from spanscore.settings import NAMES, SHARE, SWITCH, Kind, Settings, one_of, option
+from spanscore.settings import NAMES, SHARE, SWITCH, Kind, Settings, number, one_of, option
 
 REPAIRS = ("conlleval", "discard", "error")
-MATCHES = ("exact", "boundary", "overlap", "partial")
+OVERLAP_MATCHES = ("overlap", "partial")
+STRING_MATCHES = ("strings", "string-set")
+MATCHES = ("exact", "boundary", *OVERLAP_MATCHES, *STRING_MATCHES)
 UNTYPED_MATCHES = ("boundary", "partial")
 TAG_OPTIONS = ("scheme", "scheme_references", "suffix", "repair", "repair_references", "ignore")
 
@@ -58,6 +60,7 @@ def _ignore(option: str, value: Any) -> tuple[int | str, ...]:
 SCHEME = Kind("str | type", scheme_name, choices=("auto", *SCHEMES))
 LABELS = Kind("Iterable[str] | Mapping[Any, str] | ClassLabel", parse_labels, "LABELS")
 TYPE_MAP = Kind("Mapping[str, str | None]", parse_type_map, "MAP")
+_BETA = number(lambda value: 0 < value <= 1e6, "lie above 0, such as 2 or 0.5")
 _IGNORED = Kind("int | str | Collection[int | str]", _ignore, "TAG", takes_none=True)
 
 
@@ -87,10 +90,20 @@ class Options(Settings):
         "union", one_of(("union", "references")), "The types of the macro average."
     )
     zero_division: float = option(0.0, SHARE, "The value of an undefined ratio.")
+    threshold: float | None = option(None, SHARE, "Leave out predictions of a lower confidence.")
+    min_overlap: float = option(
+        0.0, SHARE, "For overlap and partial matches: the least shared part, from 0 to 1."
+    )
+    overlap_of: str = option(
+        "union", one_of(("union", "reference")), "What the shared part is a part of."
+    )
+    beta: float = option(1.0, _BETA, "Make F-beta the main score: 2 favours recall.")
     # Predicted types that the user mapped to themselves, which turns their aliases off.
     unaliased: TypeMap = ()
-    # Set by a protocol: moves a type to the scored level of a taxonomy.
-    to_level: Callable[[str], str] | None = None
+    # The rest is set by a protocol. This moves a type to the scored level, or drops it.
+    to_level: Callable[[str], str | None] | None = None
+    is_flat: bool = False
+    drops_absent_strings: bool = False
 
     def completed(self) -> Options:
         if self.types is not None and not self.listed_types:
@@ -104,6 +117,9 @@ class Options(Settings):
             **{name: value for name, value in implied.items() if name not in self.stated},
             suffix=bool(self.suffix),
             zero_division=float(self.zero_division),
+            threshold=None if self.threshold is None else float(self.threshold),
+            min_overlap=float(self.min_overlap),
+            beta=float(self.beta),
             prediction_map=tuple((old, new) for old, new in self.prediction_map if old != new),
             unaliased=self.unaliased + tuple((a, b) for a, b in self.prediction_map if a == b),
             type_map=tuple((old, new) for old, new in self.type_map if old != new),
@@ -113,7 +129,23 @@ class Options(Settings):
         """The user's options over a run's. Their prediction map adds to the recorded one."""
         if "repair" in self.stated:
             base = base.without("repair_references")
+        if "match" in self.stated and self.match not in OVERLAP_MATCHES:
+            base = base.without("min_overlap", "overlap_of")
         return super().over(base).renaming(dict(base.prediction_map) | self.own_renames)
+
+    def check_match(self) -> None:
+        """Apart from `completed`, because a run or a protocol may still bring the match."""
+        if self.min_overlap and self.match not in OVERLAP_MATCHES:
+            raise InputError(
+                f"{setting('min_overlap')} does not apply to the match {self.match!r}. Add "
+                f"{setting('match', 'overlap')} or {setting('match', 'partial')}."
+            )
+        if "min_overlap" not in self.stated:
+            self.refuse(["overlap_of"], f"there is no {setting('min_overlap')}")
+
+    @property
+    def needs_text(self) -> bool:
+        return self.match in STRING_MATCHES or bool(self.min_overlap) or self.is_flat
 
     def renaming(self, prediction_map: Mapping[str, str | None]) -> Options:
         return replace(self, unaliased=()).stating(

@@ -49,7 +49,7 @@ def count_positions(
 
 
 def _written_alike(predicted: Annotation, gold: Annotation) -> bool:
-    if predicted.alphabet is None or gold.alphabet is None:
+    if predicted.alphabet is None or gold.alphabet is None or predicted.is_cut:
         return False
     if predicted.alphabet.detected is None:
         return predicted.alphabet.scheme == gold.alphabet.scheme

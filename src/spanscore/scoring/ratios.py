@@ -15,23 +15,36 @@ from spanscore.scoring.counts import FN, FP, PARTIAL, TP
 from spanscore.scoring.options import UNTYPED_MATCHES, Options
 
 MEASURES = ("precision", "recall", "f1")
+F1 = MEASURES.index("f1")
+
+
+def f_score(precision: Array | float, recall: Array | float, beta: float = 1) -> Array:
+    total = beta**2 * precision + recall
+    return np.asarray((1 + beta**2) * precision * recall / np.where(total > 0, total, 1))
+
+
+def f_name(beta: float) -> str:
+    return f"F{beta:g}"
 
 
 @dataclass(frozen=True)
 class Averaging:
-    """Each method returns precision, recall and F1 along the last axis."""
+    """Each method returns the `measures` along the last axis. The last is the main one."""
 
     options: Options
     types: tuple[str, ...]
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        return MEASURES if self.options.beta == 1 else (*MEASURES, "f_beta")
 
     def per_type(self, outcomes: Array) -> Array:
         matched = outcomes[..., TP] + outcomes[..., PARTIAL]
         credit = outcomes[..., TP] + outcomes[..., PARTIAL] / 2
         precision = self._divide(credit, matched + outcomes[..., FP])
         recall = self._divide(credit, matched + outcomes[..., FN])
-        total = precision + recall
-        f1 = 2 * precision * recall / np.where(total > 0, total, 1)
-        return np.stack([precision, recall, f1], axis=-1)
+        f_scores = (f_score(precision, recall, b) for b in dict.fromkeys((1, self.options.beta)))
+        return np.stack([precision, recall, *f_scores], axis=-1)
 
     def micro(self, outcomes: Array) -> Array:
         return self.per_type(outcomes.sum(axis=-2))

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -17,12 +18,12 @@ from spanscore.annotation.decoding import SPANS, Reading
 from spanscore.errors import InputError, listing
 from spanscore.scoring.counts import FN, FP, PARTIAL, TP, Counts
 from spanscore.scoring.options import UNTYPED_MATCHES, Options
-from spanscore.scoring.ratios import MEASURES, Averaging
+from spanscore.scoring.ratios import F1, Averaging, f_name
 from spanscore.scoring.signature import DESCRIPTIVE, describe, fingerprint
 from spanscore.tables import Cell, Table, Tabular, percent
 
 FORMAT = 1
-_DECIDE_AVERAGES = {"match", "types", "exclude_types", "macro_over", "zero_division"}
+_DECIDE_AVERAGES = {"match", "types", "exclude_types", "macro_over", "zero_division", "beta"}
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,14 @@ class Average:
     precision: float
     recall: float
     f1: float
+
+    @cached_property
+    def f_beta(self) -> float:
+        """F-beta for the `beta` that was asked for, and otherwise F1."""
+        return self.f1  # not a field, because programs unpack the three
+
+
+A = TypeVar("A", bound=Average)
 
 
 @dataclass(frozen=True)
@@ -65,7 +74,7 @@ class Side(NamedTuple):
     def value(self) -> float:
         counts = self.counts.including(self.options.listed_types)
         averaging = Averaging(self.options, counts.types)
-        return float(getattr(averaging, self.average)(counts.totals())[-1])
+        return float(getattr(averaging, self.average)(counts.totals())[F1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +147,7 @@ class Scores(Tabular):
     @property
     def main(self) -> Main:
         average = self._evidence.main_average
-        return Main(f"{average}_f1", getattr(self, average).f1)
+        return Main(f"{average}_{self._f_name.lower()}", getattr(self, average).f_beta)
 
     @cached_property
     def micro(self) -> Score:
@@ -146,11 +155,11 @@ class Scores(Tabular):
 
     @cached_property
     def macro(self) -> Average:
-        return Average(*self._averaging.macro(self._totals).tolist())
+        return from_ratios(Average, self._averaging.macro(self._totals))
 
     @cached_property
     def weighted(self) -> Average:
-        return Average(*self._averaging.weighted(self._totals).tolist())
+        return from_ratios(Average, self._averaging.weighted(self._totals))
 
     @property
     def per_type(self) -> Mapping[str, Score]:
@@ -196,7 +205,7 @@ class Scores(Tabular):
 
     def to_dict(self) -> dict[str, Any]:
         def counted(score: Score) -> dict[str, Any]:
-            values = asdict(score)
+            values = self._ratios(score) | asdict(score)
             if self._evidence.options.match != "partial":
                 del values["partial"]
             return values
@@ -207,8 +216,8 @@ class Scores(Tabular):
             "signature": self.signature,
             "main": self.main._asdict(),
             "micro": counted(self.micro),
-            "macro": asdict(self.macro),
-            "weighted": asdict(self.weighted),
+            "macro": self._ratios(self.macro),
+            "weighted": self._ratios(self.weighted),
             "per_type": {name: counted(score) for name, score in self.per_type.items()},
             "repairs": self.repairs,
             **{name: value for name, value in optional.items() if value not in (None, {})},
@@ -221,14 +230,14 @@ class Scores(Tabular):
         """
         flat = self._summary_metrics()
         for name, score in self.per_type.items():
-            own = {measure: getattr(score, measure) for measure in MEASURES}
-            for key, value in {**own, "number": score.support}.items():
+            for key, value in {**self._ratios(score), "number": score.support}.items():
                 flat.setdefault(f"{name}_{key}", value)
         return {prefix + key: value for key, value in flat.items()}
 
     def _summary_metrics(self) -> dict[str, float]:
-        flat = {measure: getattr(self.micro, measure) for measure in MEASURES}
+        flat = self._ratios(self.micro)
         flat |= {} if self.accuracy is None else {"accuracy": self.accuracy}
+        flat |= {"macro_f_beta": self.macro.f_beta} if "f_beta" in flat else {}
         return {**flat, "macro_f1": self.macro.f1, **self.also, **self.tallies}
 
     def tables(self) -> list[Table]:
@@ -237,14 +246,14 @@ class Scores(Tabular):
             counts.insert(1, "partial")
 
         def row(name: str, score: Average) -> list[Cell]:
-            ratios = [percent(getattr(score, measure)) for measure in MEASURES]
+            ratios = map(percent, self._ratios(score).values())
             return [name, *ratios, *(getattr(score, count, "") for count in counts)]
 
         averages = ("micro", "macro", "weighted") if self.per_type else ("micro",)
         figures = [f"{figure_name(name)} {percent(value)}" for name, value in self.also.items()]
         figures += [f"{figure_name(name)} {count:,}" for name, count in self.tallies.items()]
         table = Table(
-            columns=["type", "precision", "recall", "F1", *counts],
+            columns=["type", *self._headings, *counts],
             rows=[row(name, score) for name, score in self.per_type.items()],
             totals=[row(name, getattr(self, name)) for name in averages],
             notes=["; ".join(figures), self.signature] if figures else [self.signature],
@@ -263,6 +272,17 @@ class Scores(Tabular):
 
     def __hash__(self) -> int:
         return hash((self.signature, self.micro))
+
+    def _ratios(self, score: Average) -> dict[str, float]:
+        return {measure: getattr(score, measure) for measure in self._averaging.measures}
+
+    @property
+    def _f_name(self) -> str:
+        return f_name(self._evidence.options.beta)
+
+    @property
+    def _headings(self) -> list[str]:
+        return ["precision", "recall", "F1", self._f_name][: len(self._averaging.measures)]
 
     @cached_property
     def _counts(self) -> Counts:
@@ -344,7 +364,7 @@ def pooled(parts: Sequence[Scores]) -> Scores:
         return Reading(SPANS, reading.types, ill_formed={SPANS: reading.repairs})
 
     own = {*DESCRIPTIVE, "data", *(k for part in parts for k, _ in part._evidence.reading_settings)}
-    names = sorted({name for part in parts for name in part._settings} - own)
+    names = sorted({name for part in parts for name in part._settings} - (own - {"threshold"}))
     ways = {name: sorted({part._settings.get(name, "none") for part in parts}) for name in names}
     shared: dict[str, Any] = {"options": replace(parts[0]._evidence.options, prediction_map=())}
     if differing := {name for name, values in ways.items() if len(values) > 1}:
@@ -361,7 +381,7 @@ def pooled(parts: Sequence[Scores]) -> Scores:
 
 
 def figure_name(key: str) -> str:
-    return key.replace("_f1", " F1").replace("without_o", "without O").replace("_", " ")
+    return re.sub(r"_f(?=\d)", " F", key).replace("without_o", "without O").replace("_", " ")
 
 
 def scores_of(result: Any) -> Scores | None:
@@ -381,5 +401,12 @@ def _differences(
 
 
 def _score(ratios: Array, outcomes: Array) -> Score:
-    precision, recall, f1 = ratios.tolist()
-    return Score(precision, recall, f1, *(int(outcomes[kind]) for kind in (TP, FP, FN, PARTIAL)))
+    return from_ratios(Score, ratios, *(int(outcomes[kind]) for kind in (TP, FP, FN, PARTIAL)))
+
+
+def from_ratios(kind: type[A], ratios: Array, *counts: int) -> A:
+    """From what `Averaging` returns."""
+    values = ratios.tolist()
+    score = kind(*values[: F1 + 1], *counts)
+    vars(score)["f_beta"] = values[-1]
+    return score

@@ -12,8 +12,8 @@ from spanscore.annotation.arrays import Array
 from spanscore.annotation.spans import SpanTable
 from spanscore.scoring.options import Options, TypeMap
 
-# Settings that describe how predictions were read. They do not decide comparability.
-DESCRIPTIVE = frozenset({"scheme", "scheme_references", "prediction_map", "version"})
+# Settings that describe how predictions were made or read. They do not decide comparability.
+DESCRIPTIVE = frozenset({"scheme", "scheme_references", "prediction_map", "threshold", "version"})
 
 _LONGEST_LIST = 160
 _RESERVED = re.compile(r"[|:,=%\s\x00-\x1f\x7f-\x9f]")
@@ -46,8 +46,12 @@ def describe(options: Options) -> dict[str, str]:
         "exclude_types": names_field(options.exclude_types),
         "macro_over": options.macro_over if options.types is None else "types",
         "zero_division": f"{options.zero_division:g}",
-        **{name: _escape(str(value)) for name, value in options.later_options().items()},
+        **{name: _written(value) for name, value in options.later_options().items()},
     }
+
+
+def _written(value: object) -> str:
+    return repr(value).removesuffix(".0") if isinstance(value, float) else _escape(str(value))
 
 
 def names_field(names: Iterable[str]) -> str:

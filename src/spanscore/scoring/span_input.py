@@ -10,11 +10,27 @@ from typing import Any
 from spanscore.annotation.spans import Span, SpanTable
 from spanscore.errors import InputError, quoted, setting
 from spanscore.limits import check_type_count
-from spanscore.scoring.options import Options
-from spanscore.scoring.tag_input import as_builtin, as_sentences
+from spanscore.scoring.options import TAG_OPTIONS, Options
+from spanscore.scoring.tag_input import as_builtin, as_sentences, check_sizes
+from spanscore.scoring.text_input import read_texts, trimmed, warn_of_edges
 
 _MAX_POSITION = 2**53
 _FORMS = "Write a span as (start, end, label) or as a mapping with those keys."
+
+
+def read_span_pair(
+    references: Any, predictions: Any, options: Options, texts: Any = None
+) -> tuple[SpanTable, SpanTable, list[str] | None]:
+    """Both sides and the texts. Where those are given, no span has whitespace at its edges."""
+    options.refuse(TAG_OPTIONS, "it is about tags, and these are spans")
+    gold = read_spans(references, "references", options)
+    predicted = read_spans(predictions, "predictions", options)
+    check_sizes({"references": gold.size, "predictions": predicted.size})
+    if texts is None:
+        warn_of_edges(gold, predicted, options)
+        return gold, predicted, None
+    known = read_texts(texts, gold.size)
+    return trimmed(gold, known, "references"), trimmed(predicted, known, "predictions"), known
 
 
 def read_spans(data: Any, side: str, options: Options) -> SpanTable:

@@ -1,0 +1,222 @@
+"""How far confidences can be trusted, and what each threshold would score."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from spanscore.annotation.arrays import Array, run_starts
+from spanscore.errors import setting
+from spanscore.scoring.gains import gains
+from spanscore.scoring.mentions import Mentions
+from spanscore.scoring.options import UNTYPED_MATCHES
+from spanscore.scoring.ratios import f_name, f_score
+from spanscore.scoring.selection import confidences
+from spanscore.settings import SHARE
+from spanscore.tables import Cell, Figure, Table, Tabular, percent
+
+_BINS = 10
+_TARGETS = (0.5, 0.8, 0.9, 0.95, 0.99)
+_TIE = 1e-12
+NOTE = (
+    "A threshold that is chosen on the scored data flatters it. Choose it on the dev split, "
+    "and report the test split's score at that threshold."
+)
+
+
+@dataclass(frozen=True)
+class Point:
+    """The micro scores of the `predictions` whose confidence is at least `threshold`."""
+
+    threshold: float
+    precision: float
+    recall: float
+    f1: float
+    predictions: int
+
+
+@dataclass(frozen=True)
+class Bin:
+    """The mean confidence and the share of right predictions, over `(low, high]`."""
+
+    low: float
+    high: float
+    predictions: int
+    confidence: float
+    accuracy: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Calibration(Tabular):
+    """The precision-recall curve and the reliability of the confidences, also `per_type`.
+
+    A figure that needs a prediction is `None` where there is none.
+    """
+
+    references: int
+    _confidence: Array  # falling
+    _added: Array
+    _credit: Array
+    beta: float = 1.0
+    per_type: Mapping[str, Calibration] = field(default_factory=dict)
+    signature: str = ""
+
+    @property
+    def predictions(self) -> int:
+        return len(self._confidence)
+
+    @cached_property
+    def curve(self) -> tuple[Point, ...]:
+        """A point per distinct confidence, from the highest down."""
+        return tuple(map(Point, *(column.tolist() for column in self._columns.values())))
+
+    @property
+    def average_precision(self) -> float:
+        gained = np.diff(self._columns["recall"], prepend=0)
+        return float((self._columns["precision"] * gained).sum())
+
+    @property
+    def brier(self) -> float | None:
+        return float(np.mean((self._confidence - self._credit) ** 2)) if self.predictions else None
+
+    @property
+    def ece(self) -> float | None:
+        gaps = (own.predictions * abs(own.confidence - own.accuracy) for own in self.bins)
+        return sum(gaps) / self.predictions if self.predictions else None
+
+    @cached_property
+    def bins(self) -> tuple[Bin, ...]:
+        """Those of ten equal bins that hold a prediction."""
+        index = np.searchsorted(np.arange(1, _BINS) / _BINS, self._confidence)
+        sizes, sure, right = (
+            np.bincount(index, weights, _BINS).tolist()
+            for weights in (None, self._confidence, self._credit)
+        )
+        return tuple(
+            Bin(at / _BINS, (at + 1) / _BINS, size, sure[at] / size, right[at] / size)
+            for at, size in enumerate(sizes)
+            if size
+        )
+
+    @cached_property
+    def best(self) -> Point | None:
+        """The point with the highest F1, or F-beta. Of equal ones, the highest threshold."""
+        return self._best(f_score(self._columns["precision"], self._columns["recall"], self.beta))
+
+    @property
+    def best_threshold(self) -> float | None:
+        return self.best.threshold if self.best else None
+
+    @property
+    def best_f1(self) -> float:
+        return self.best.f1 if self.best else 0.0
+
+    def precision_at(self, recall: float) -> Point | None:
+        """The most precise point with at least this recall, or `None` if none reaches it."""
+        reaches = self._columns["recall"] >= SHARE.check("recall", recall)
+        return self._best(np.where(reaches, self._columns["precision"], -1))
+
+    def recall_at(self, precision: float) -> Point | None:
+        """The point of highest recall with at least this precision, or `None`."""
+        reaches = self._columns["precision"] >= SHARE.check("precision", precision)
+        return self._best(np.where(reaches, self._columns["recall"], -1))
+
+    def to_dict(self) -> dict[str, Any]:
+        per_type = {name: own._figures() for name, own in self.per_type.items()}
+        return {**self._figures(), "per_type": per_type, "note": NOTE, "signature": self.signature}
+
+    def tables(self) -> list[Table]:
+        def row(name: str, own: Calibration) -> list[Cell]:
+            errors = (Figure("" if x is None else f"{x:.4f}") for x in (own.ece, own.brier))
+            best = (*_cells(own.best), percent(own._best_f))
+            return [name, percent(own.average_precision), *errors, *best, own.references]
+
+        point = ["threshold", "precision", "recall"]
+        summary = Table(
+            ["type", "AP", "ECE", "Brier", *point, f"best {f_name(self.beta)}", "support"],
+            [row(name, own) for name, own in self.per_type.items()],
+            [row("micro", self)],
+            "Calibration",
+            ["AP is average precision, and ECE the expected calibration error.", NOTE],
+        )
+        targets: list[list[Cell]] = [
+            [f"{name} {target:.0%}", *_cells(found)]
+            for name, find in (("recall", self.precision_at), ("precision", self.recall_at))
+            for target in _TARGETS
+            if (found := find(target))
+        ]
+        bins: list[list[Cell]] = [
+            [
+                f"{b.low:.1f} to {b.high:.1f}",
+                b.predictions,
+                *map(percent, (b.confidence, b.accuracy)),
+            ]
+            for b in self.bins
+        ]
+        others = (
+            Table(["at least", *point], targets, title="The best threshold for a target"),
+            Table(["confidence", "predictions", "mean", "right"], bins, title="Reliability"),
+        )
+        return [summary, *(table for table in others if table.rows)]
+
+    @cached_property
+    def _columns(self) -> dict[str, Array]:
+        last = np.flatnonzero(run_starts(self._confidence[::-1])[::-1])
+        credit = np.cumsum(self._added)[last]
+        precision, recall = credit / (last + 1), credit / max(self.references, 1)
+        return {
+            "threshold": self._confidence[last],
+            "precision": precision,
+            "recall": recall,
+            "f1": f_score(precision, recall),
+            "predictions": last + 1,
+        }
+
+    def _best(self, merit: Array) -> Point | None:
+        if merit.max(initial=-1) < 0:
+            return None
+        at = np.argmax(merit >= merit.max() - _TIE)
+        return Point(*(column[at].item() for column in self._columns.values()))
+
+    @property
+    def _best_f(self) -> float:
+        return float(f_score(self.best.precision, self.best.recall, self.beta)) if self.best else 0
+
+    def _figures(self) -> dict[str, Any]:
+        names = ("average_precision", "ece", "brier", "best_threshold", "best_f1")
+        return {
+            **{name: getattr(self, name) for name in (*names, "references", "predictions")},
+            **({} if self.beta == 1 else {"best_f_beta": self._best_f}),
+            "curve": [dict(vars(point)) for point in self.curve],
+            "bins": list(map(asdict, self.bins)),
+        }
+
+
+def calibrate(mentions: Mentions, signature: str) -> Calibration:
+    (gold, predicted), options = mentions.compared, mentions.options
+    confidence = confidences(predicted, setting("calibration").removesuffix("="))
+    order = np.argsort(-confidence, kind="stable")
+    columns = confidence[order], *gains(gold, predicted.take(order), options)
+    whole = Calibration(len(gold), *columns, options.beta, signature=signature)
+    if options.match in UNTYPED_MATCHES:
+        return whole
+    type_ids = predicted.type[order]
+    support, sizes = (np.bincount(ids, minlength=len(gold.types)) for ids in (gold.type, type_ids))
+    groups = np.split(np.argsort(type_ids, kind="stable"), np.cumsum(sizes))
+    per_type = {
+        name: Calibration(count, *(c[rows] for c in columns), options.beta, signature=signature)
+        for name, count, rows in zip(gold.types, support.tolist(), groups, strict=False)
+        if count or len(rows)
+    }
+    return replace(whole, per_type=per_type)
+
+
+def _cells(point: Point | None) -> list[Cell]:
+    if point is None:
+        return [Figure("")] * 3
+    # In full, since a rounded threshold may keep other predictions.
+    return [Figure(repr(point.threshold)), percent(point.precision), percent(point.recall)]
