@@ -9,6 +9,28 @@ class ClassLabel(Protocol):
     @property
     def names(self) -> Any: ...
 
+class CalibrationKeywords(TypedDict, total=False):
+    scheme: str | type | None
+    scheme_references: str | type | None
+    suffix: bool | None
+    repair: str | None
+    repair_references: str | None
+    labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    ignore: int | str | Collection[int | str] | None
+    match: str | None
+    prediction_map: Mapping[str, str | None] | None
+    type_map: Mapping[str, str | None] | None
+    types: Iterable[str] | None
+    exclude_types: Iterable[str] | None
+    macro_over: str | None
+    zero_division: float | None
+    min_overlap: float | None
+    overlap_of: str | None
+    beta: float | None
+    protocol: str | None
+    taxonomy: str | Mapping[str, str] | Mapping[str, Sequence[str]] | None
+    level: str | None
+
 class ComputeMetricsKeywords(TypedDict, total=False):
     mode: str | None
     sample_weight: None
@@ -25,6 +47,10 @@ class ComputeMetricsKeywords(TypedDict, total=False):
     types: Iterable[str] | None
     exclude_types: Iterable[str] | None
     macro_over: str | None
+    threshold: float | None
+    min_overlap: float | None
+    overlap_of: str | None
+    beta: float | None
 
 class GeneratedKeywords(TypedDict, total=False):
     output_format: str | None
@@ -45,6 +71,13 @@ class GeneratedKeywords(TypedDict, total=False):
     exclude_types: Iterable[str] | None
     macro_over: str | None
     zero_division: float | None
+    threshold: float | None
+    min_overlap: float | None
+    overlap_of: str | None
+    beta: float | None
+    protocol: str | None
+    taxonomy: str | Mapping[str, str] | Mapping[str, Sequence[str]] | None
+    level: str | None
 
 class LoadDatasetKeywords(TypedDict, total=False):
     ontology: str | None
@@ -72,6 +105,10 @@ class LoadRunKeywords(TypedDict, total=False):
     exclude_types: Iterable[str] | None
     macro_over: str | None
     zero_division: float | None
+    threshold: float | None
+    min_overlap: float | None
+    overlap_of: str | None
+    beta: float | None
     output_format: str | None
     unaligned: str | None
     unknown_types: str | None
@@ -130,6 +167,10 @@ class RunKeywords(TypedDict, total=False):
     exclude_types: Iterable[str] | None
     macro_over: str | None
     zero_division: float | None
+    threshold: float | None
+    min_overlap: float | None
+    overlap_of: str | None
+    beta: float | None
     output_format: str | None
     unaligned: str | None
     unknown_types: str | None
@@ -155,3 +196,10 @@ class ScoreKeywords(TypedDict, total=False):
     exclude_types: Iterable[str] | None
     macro_over: str | None
     zero_division: float | None
+    threshold: float | None
+    min_overlap: float | None
+    overlap_of: str | None
+    beta: float | None
+    protocol: str | None
+    taxonomy: str | Mapping[str, str] | Mapping[str, Sequence[str]] | None
+    level: str | None

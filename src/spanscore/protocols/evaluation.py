@@ -25,6 +25,7 @@ from spanscore.scoring.mentions import Mentions
 from spanscore.scoring.options import STRING_MATCHES, Options
 from spanscore.scoring.scores import Evidence, Scores, Side
 from spanscore.scoring.tag_input import scored_positions
+from spanscore.scoring.text_input import warn_of_edges
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,15 +68,18 @@ class Evaluation:
     def checked(self) -> Evaluation:
         """Score, and warn of what is doubtful about the whole."""
         scores = warn_of_doubts(self.scores)
+        gold, predicted = self.gold, self.predicted
+        if not gold.offsets[-1] and gold.texts is None:  # spans alone, which may count characters
+            warn_of_edges(gold.spans, predicted.spans, self.options)
         if self.reader:
             self.reader.warn_of_format()
         if self.protocol.taxonomy:
             readings = (scores._evidence.references, scores._evidence.predictions)
-            gold, predicted = (
+            types = (
                 {name for name in map(side.scored_type, reading.types) if name is not None}
                 for side, reading in zip(self.sides, readings, strict=True)
             )
-            figures.check_taxonomy(self.protocol.taxonomy, gold, predicted)
+            figures.check_taxonomy(self.protocol.taxonomy, *types)
         return self
 
     @cached_property
@@ -125,7 +129,7 @@ class Evaluation:
         if wording and self._kept is not None:
             wording = wording.keep(self._kept)
         gold, predicted = (replace(side, wording=wording) for side in self._read_sides())
-        return gold, predicted
+        return replace(gold, has_ignored=self._kept is not None), predicted
 
     def _read_sides(self) -> tuple[Annotation, Annotation]:
         gold, options = self.gold, self.options

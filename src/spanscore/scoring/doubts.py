@@ -41,10 +41,17 @@ def _about_support(scores: Scores) -> Iterator[str]:
             "No reference mention is left to score: all were ill-formed and discarded. Check "
             f"{setting('scheme')}."
         )
-    elif "zero_division" not in evidence.options.stated:
+    elif "zero_division" in evidence.options.stated:
+        return
+    elif evidence.has_ignored:
         yield (
-            "The references have no mentions, so recall and F1 say nothing. Check that they are "
-            f"the annotated side. If this is expected, set {setting('zero_division')}."
+            "No reference mention is left to score among the positions that are not ignored. "
+            f"Check {setting('ignore')} and the references' padding."
+        )
+    elif scores.micro.fp:
+        yield (
+            "There is no reference mention to score, so recall and F1 say nothing. Check that the "
+            f"references are annotated; if this is expected, set {setting('zero_division')}."
         )
 
 

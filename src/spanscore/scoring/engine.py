@@ -24,6 +24,7 @@ from spanscore.scoring.selection import selected
 from spanscore.scoring.signature import sentence_digests
 from spanscore.scoring.span_input import read_span_pair
 from spanscore.scoring.tag_input import NamedTags, read_tag_pair, read_tags
+from spanscore.scoring.text_input import warn_of_edges
 
 # Decoding this many tokens at a time bounds memory and keeps the arrays in cache.
 _CHUNK_TOKENS = 2**18
@@ -41,12 +42,13 @@ class Annotation:
     data: SpanTable | Tags
     alphabet: Alphabet | None = None
     wording: Wording | None = None
+    has_ignored: bool = False
 
     @classmethod
     def of_tags(cls, named: NamedTags, side: str, options: Options) -> Annotation:
         scheme = options.scheme if side == "predictions" else options.scheme_references
         alphabet = read_alphabet(named.tags, side, scheme, options.suffix, named.declared)
-        return cls(side, options, named.tags, alphabet)
+        return cls(side, options, named.tags, alphabet, has_ignored=named.has_ignored)
 
     @classmethod
     def of(cls, data: Tags | SpanTable, side: str, options: Options) -> Annotation:
@@ -105,6 +107,8 @@ def read_span_sides(
     references: Any, predictions: Any, options: Options, texts: Any = None
 ) -> tuple[Annotation, Annotation]:
     gold, predicted, known = read_span_pair(references, predictions, options, texts)
+    if known is None:
+        warn_of_edges(gold, predicted, options)
     wording = None if known is None else Wording(known)
     return (
         Annotation("references", options, gold, wording=wording),
@@ -168,6 +172,7 @@ def _count_range(
         equal = gold_codes == tag_codes[2].take(predicted.data.ids[positions])
         tokens, equal_tags = len(equal), int(np.count_nonzero(equal))
     digests = sentence_digests(gold_spans)
+    readings = gold_reading, predicted_reading
     return Evidence(
-        gold.options, counts, digests, gold_reading, predicted_reading, tokens, equal_tags
+        gold.options, counts, digests, *readings, tokens, equal_tags, has_ignored=gold.has_ignored
     )

@@ -94,6 +94,7 @@ class Evidence:
     reading_settings: tuple[tuple[str, str], ...] = ()
     sides: tuple[Side, ...] = ()
     tallies: tuple[tuple[str, int], ...] = ()
+    has_ignored: bool = False
 
     @property
     def accuracy(self) -> float:
@@ -122,6 +123,7 @@ class Evidence:
                 for same in zip(*(part.sides for part in parts), strict=True)
             ),
             tallies=tuple(tallies.items()),
+            has_ignored=any(part.has_ignored for part in parts),
         )
 
 

@@ -12,7 +12,7 @@ from spanscore.errors import InputError, quoted, setting
 from spanscore.limits import check_type_count
 from spanscore.scoring.options import TAG_OPTIONS, Options
 from spanscore.scoring.tag_input import as_builtin, as_sentences, check_sizes
-from spanscore.scoring.text_input import read_texts, trimmed, warn_of_edges
+from spanscore.scoring.text_input import read_texts, trimmed
 
 _MAX_POSITION = 2**53
 _FORMS = "Write a span as (start, end, label) or as a mapping with those keys."
@@ -27,7 +27,6 @@ def read_span_pair(
     predicted = read_spans(predictions, "predictions", options)
     check_sizes({"references": gold.size, "predictions": predicted.size})
     if texts is None:
-        warn_of_edges(gold, predicted, options)
         return gold, predicted, None
     known = read_texts(texts, gold.size)
     return trimmed(gold, known, "references"), trimmed(predicted, known, "predictions"), known

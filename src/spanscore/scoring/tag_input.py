@@ -23,6 +23,7 @@ class NamedTags:
 
     tags: Tags
     declared: tuple[str, ...] = ()
+    has_ignored: bool = False
 
 
 def as_builtin(value: Any) -> Any:
@@ -105,7 +106,7 @@ def read_tag_pair(
     if kept is not None:
         gold, predicted = gold.keep(kept), predicted.keep(kept)
     sides = (
-        _named(gold, gold_labels, "references"),
+        replace(_named(gold, gold_labels, "references"), has_ignored=kept is not None),
         _named(predicted, _labels_for(predicted, options, "predictions"), "predictions"),
     )
     if options.labels and not any(side.declared for side in sides):
@@ -205,7 +206,7 @@ def _kept_positions(tags: Tags, options: Options, labels: dict[int, str]) -> Arr
     keep = tags.ids != ids[0]
     for tag_id in ids[1:]:
         keep &= tags.ids != tag_id
-    return np.flatnonzero(keep)
+    return None if keep.all() else np.flatnonzero(keep)
 
 
 def _named(tags: Tags, labels: dict[int, str], side: str) -> NamedTags:

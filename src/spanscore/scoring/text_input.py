@@ -56,14 +56,10 @@ def warn_of_edges(gold: SpanTable, predicted: SpanTable, options: Options) -> No
         return
     found, right = pair_equal(gold, predicted, typed=False)
     gold, predicted = gold.take(unpaired(len(gold), found)), predicted.take(unpaired(total, right))
-    for shifted, fault in (
-        (replace(predicted, start=predicted.start + 1), "start one position before"),
-        (replace(predicted, end=predicted.end - 1), "end one position after"),
-    ):
-        near = len(pair_equal(gold, shifted, typed=False)[0])
-        if near >= max(2, _TELLING_SHARE * total):
-            warn(
-                f"{near:,} of {counted(total, 'prediction')} miss only because they {fault} a "
-                "reference. If that position is whitespace, as in a pipeline's offsets, pass "
-                "texts= and it is trimmed."
-            )
+    near = len(pair_equal(gold, replace(predicted, start=predicted.start + 1), typed=False)[0])
+    if near >= max(2, _TELLING_SHARE * total):
+        warn(
+            f"{near:,} of {counted(total, 'prediction')} miss only because they start one position "
+            "before a reference. If that is whitespace, as a pipeline's offsets often include the "
+            "space before a word, pass texts= and it is trimmed."
+        )
