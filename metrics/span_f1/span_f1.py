@@ -5,7 +5,7 @@ from spanscore.hf import metric
 
 
 class SpanF1(metric.Metric):
-    """Mention-level precision, recall and F1 from tags. It replaces the seqeval module.
+    """Mention-level precision, recall and F1 from tags, with their signature.
 
     predictions, references: a list of tags per sentence, as strings, or as ids with `labels`.
     Options: seqeval's `suffix`, `scheme`, `mode` and `zero_division`, and those of

@@ -38,12 +38,12 @@ class SpanscoreWarning(UserWarning):
     """The result stands, but the input may not be what was meant."""
 
 
-def warn(message: str) -> None:
+def warn(message: str, category: type[SpanscoreWarning] = SpanscoreWarning) -> None:
     """Warn from the first frame outside the package, which is the line the user can change."""
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, SpanscoreWarning, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)
 
 
 @contextmanager

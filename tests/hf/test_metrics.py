@@ -61,8 +61,8 @@ def test_every_module_loads_both_ways_and_runs_its_examples(name):
         for row in zip(*example.values(), strict=True):
             loaded.add(**dict(zip(example, row, strict=True)))
         assert loaded.compute() == spanscore.load_metric(name).compute(**example, **options)
-    with pytest.raises(InputError, match="Did you mean 'types'"):
-        evaluate.load(spanscore.metric_path(name), typse=["A"])
+    with pytest.raises(InputError, match="Did you mean 'zero_division'"):
+        evaluate.load(spanscore.metric_path(name), zero_divison=1)
 
 
 def test_batches_share_one_scheme_and_are_copied():

@@ -57,6 +57,12 @@ def _span_f1(settings: MetricSettings, predictions: Any, references: Any) -> Res
     return _result(scores, **_overall(scores), overall_accuracy=scores._evidence.accuracy)
 
 
+def _seqeval(settings: MetricSettings, predictions: Any, references: Any) -> Result:
+    scores = settings.seqeval.unless_stated(zero_division="warn").score(references, predictions)
+    overall = {f"overall_{measure}": getattr(scores.micro, measure) for measure in MEASURES}
+    return _with_types(scores, overall | {"overall_accuracy": scores._evidence.accuracy})
+
+
 def _mention_f1(settings: MetricSettings, predictions: Any, references: Any) -> Result:
     scores = warn_of_doubts(
         Scores(count(*read_span_sides(references, predictions, settings.options)))
@@ -111,7 +117,10 @@ def _overall(scores: Scores) -> Result:
 
 
 def _result(scores: Scores, **figures: Any) -> Result:
-    figures["signature"] = scores.signature
+    return _with_types(scores, {**figures, "signature": scores.signature})
+
+
+def _with_types(scores: Scores, figures: Result) -> Result:
     per_type = {
         # A type may be called 'signature'; its scores must not be lost under that key.
         f"type_{name}" if name in figures else name: {m: getattr(score, m) for m in MEASURES}
@@ -124,6 +133,9 @@ def _result(scores: Scores, **figures: Any) -> Result:
 _TWO_TAGS, _OPTIONS = {"predictions": TAGS, "references": TAGS}, Options.group()
 _OF_TOKENS = _OPTIONS.without("match", "repair", "repair_references")
 METRICS = {
+    "seqeval": Definition(
+        _TWO_TAGS, (SeqevalOptions.group(), _OPTIONS.only("suffix", "scheme")), _seqeval
+    ),
     "span_f1": Definition(_TWO_TAGS, (SeqevalOptions.group(), _OPTIONS), _span_f1),
     "mention_f1": Definition(dict.fromkeys(_TWO_TAGS, SPANS), (_OPTIONS,), _mention_f1),
     "token_f1": Definition(_TWO_TAGS, (_OF_TOKENS,), _token_f1),

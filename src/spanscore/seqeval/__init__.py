@@ -1,6 +1,6 @@
 """seqeval's functions and scheme classes on our engine. docs/seqeval.md lists what differs."""
 
-from spanscore.seqeval import metrics, scheme
+from spanscore.seqeval import metrics, reporters, scheme
 from spanscore.seqeval.metrics import (
     accuracy_score,
     classification_report,
@@ -25,5 +25,6 @@ __all__ = [
     "performance_measure",
     "precision_score",
     "recall_score",
+    "reporters",
     "scheme",
 ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from spanscore.scoring.doubts import warn_of_doubts
 from spanscore.scoring.engine import count, read_sides
 from spanscore.scoring.options import Options
 from spanscore.scoring.scores import Scores
+from spanscore.seqeval.undefined import ALL_MEASURES, warn_of_undefined
 from spanscore.settings import Kind, Settings, one_of, option
 
 
@@ -48,14 +49,18 @@ class SeqevalOptions(Settings):
     def score(self, references: Any, predictions: Any) -> Scores:
         return self.checked(Scores(count(*read_sides(references, predictions, self.options))))
 
-    def checked(self, scores: Scores) -> Scores:
-        micro = warn_of_doubts(scores).micro
+    def checked(
+        self, scores: Scores, average: str | None = None, warn_for: Collection[str] | None = None
+    ) -> Scores:
+        """Gives the warnings that are due; without `warn_for`, those of a whole report."""
+        warn_of_doubts(scores)
         if self.mode == "strict" and (lost := scores.repairs["references"]):
             warn(
                 f"mode='strict' discarded {counted(lost, 'ill-formed reference mention')}. "
                 "Check that the scheme is the one that the references use."
             )
-        if self.warns and not (micro.support and micro.tp + micro.fp):
-            side = "predictions" if micro.support else "references"
-            warn(f"The {side} have no mentions, so a ratio is undefined and counts as 0.")
+        if self.warns and warn_for is not None:
+            warn_of_undefined(scores, average, warn_for)
+        elif self.warns:
+            warn_of_undefined(scores, None if scores.per_type else "micro", ALL_MEASURES)
         return scores

@@ -1,0 +1,156 @@
+"""The functions of `seqeval.metrics.sequence_labeling`, which are lenient unless told otherwise."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from spanscore.annotation.decoding import Chunks
+from spanscore.annotation.schemes import read_alphabet
+from spanscore.annotation.tags import Tags
+from spanscore.scoring.tag_input import as_rows, as_sentences, check_lengths, intern
+from spanscore.seqeval.figures import Figures
+from spanscore.seqeval.undefined import ALL_MEASURES
+
+__all__ = [
+    "accuracy_score",
+    "classification_report",
+    "end_of_chunk",
+    "f1_score",
+    "get_entities",
+    "performance_measure",
+    "precision_recall_fscore_support",
+    "precision_score",
+    "recall_score",
+    "start_of_chunk",
+]
+
+_OUTSIDE = ("O", ".")  # conlleval takes a full stop for outside too
+_OPEN, _CLOSED = ("B", "I", "M"), ("E", "S", "L", "U")
+_FIRST, _LATER = ("B", "S", "U"), ("I", "E", "M", "L")
+
+
+def _measure(name: str, function_name: str) -> Any:
+    def function(
+        y_true: Any,
+        y_pred: Any,
+        *,
+        average: str | None = "micro",
+        suffix: bool = False,
+        mode: str | None = None,
+        sample_weight: None = None,
+        zero_division: str | float = "warn",
+        scheme: Any = None,
+    ) -> Any:
+        figures = _figures(y_true, y_pred, suffix, mode, sample_weight, zero_division, scheme)
+        return figures.averaged(average, (name,))[ALL_MEASURES.index(name)]
+
+    function.__name__ = function.__qualname__ = function_name
+    function.__doc__ = f"Mention-level {name}; with `average=None`, one per type in sorted order."
+    return function
+
+
+f1_score = _measure("f-score", "f1_score")
+precision_score = _measure("precision", "precision_score")
+recall_score = _measure("recall", "recall_score")
+
+
+def accuracy_score(y_true: Any, y_pred: Any) -> float:
+    """The share of positions with equal tags. They may be of any kind, such as parts of speech."""
+    gold, predicted = _flat_tags(y_true, y_pred)
+    return int(np.count_nonzero(gold == predicted)) / len(gold) if len(gold) else 0.0
+
+
+def performance_measure(y_true: Any, y_pred: Any) -> dict[str, int]:
+    """Position-wise counts, in which a wrong tag other than O is a false positive alone."""
+    gold, predicted = _flat_tags(y_true, y_pred)
+    equal, outside = gold == predicted, predicted == 0
+    masks = {
+        "TP": equal & ~outside,
+        "FP": ~equal & ~outside,
+        "FN": ~equal & outside,
+        "TN": equal & outside,
+    }
+    return {name: int(np.count_nonzero(mask)) for name, mask in masks.items()}
+
+
+def classification_report(
+    y_true: Any,
+    y_pred: Any,
+    digits: int = 2,
+    suffix: bool = False,
+    output_dict: bool = False,
+    mode: str | None = None,
+    sample_weight: None = None,
+    zero_division: str | float = "warn",
+    scheme: Any = None,
+) -> Any:
+    """Scores per type and their averages, as text or, with `output_dict`, as a dictionary."""
+    figures = _figures(y_true, y_pred, suffix, mode, sample_weight, zero_division, scheme)
+    return figures.report(digits, output_dict)
+
+
+def precision_recall_fscore_support(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    average: str | None = None,
+    warn_for: Collection[str] = ALL_MEASURES,
+    beta: float = 1.0,
+    sample_weight: None = None,
+    zero_division: str | float = "warn",
+    suffix: bool = False,
+) -> tuple[Any, Any, Any, Any]:
+    """With `average=None`, each is an array over the types in sorted order."""
+    figures = _figures(y_true, y_pred, suffix, None, sample_weight, zero_division, None)
+    return figures.averaged(average, warn_for, beta)
+
+
+def get_entities(seq: Any, suffix: bool = False) -> list[tuple[str, int, int]]:
+    """The type, first position and last position of each mention.
+
+    A list of sentences counts as one sequence, with an extra position after each sentence.
+    """
+    rows = as_sentences(seq, "seq")
+    tags = Tags.from_rows([rows] if rows and isinstance(rows[0], str) else as_rows(rows, "seq"))
+    spans = Chunks(tags, read_alphabet(tags, "seq", "auto", suffix)).spans()
+    origin = tags.offsets[spans.sentence] + spans.sentence
+    columns = (spans.type, origin + spans.start, origin + spans.end - 1)
+    return [
+        (spans.types[own], first, last)
+        for own, first, last in zip(*(column.tolist() for column in columns), strict=True)
+    ]
+
+
+def end_of_chunk(prev_tag: str, tag: str, prev_type: str, type_: str) -> bool:
+    """Whether a mention ends with the previous token, given both letters and both types."""
+    by_letters = prev_tag in _CLOSED or (prev_tag in _OPEN and tag in (*_FIRST, "O"))
+    return by_letters or (prev_tag not in _OUTSIDE and prev_type != type_)
+
+
+def start_of_chunk(prev_tag: str, tag: str, prev_type: str, type_: str) -> bool:
+    """Whether a mention starts at this token, given both letters and both types."""
+    by_letters = tag in _FIRST or (tag in _LATER and prev_tag in (*_CLOSED, "O"))
+    return by_letters or (tag not in _OUTSIDE and prev_type != type_)
+
+
+def _figures(y_true: Any, y_pred: Any, *arguments: Any) -> Figures:
+    names = ("suffix", "mode", "sample_weight", "zero_division", "scheme")
+    return Figures.of_tags(y_true, y_pred, **dict(zip(names, arguments, strict=True)))
+
+
+def _flat_tags(y_true: Any, y_pred: Any) -> tuple[Any, Any]:
+    """Both sides as codes, with 0 for O. As in seqeval, a side may be one flat list."""
+    sides = []
+    for side, data in (("references", y_true), ("predictions", y_pred)):
+        rows = as_sentences(data, side)
+        sides.append(intern([rows] if rows and isinstance(rows[0], (str, int)) else rows, side))
+    check_lengths(sides[0].offsets, sides[1].offsets)
+    codes: dict[Any, int] = {"O": 0}
+    gold, predicted = (
+        np.array([codes.setdefault(name, len(codes)) for name in tags.names], int)[tags.ids]
+        for tags in sides
+    )
+    return gold, predicted
