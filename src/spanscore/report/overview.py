@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 
 from spanscore.analysis.comparison import compare_scores
 from spanscore.analysis.seeds import SeedSummary
+from spanscore.errors import listing
+from spanscore.report.views.names import last_parts
 from spanscore.runs.run import Run
 from spanscore.scoring.scores import figure_name
 from spanscore.tables import Cell, Figure, Table, percent
@@ -27,6 +29,7 @@ class Column:
 def columns_of(runs: Sequence[Run]) -> list[Column]:
     """Runs that are not comparable never share a column, even on a dataset of one name."""
     columns: list[Column] = []
+    folders = last_parts(str(run.folder) for run in runs if run.folder)
     for run in runs:
         namesakes = [column for column in columns if column.first.dataset == run.dataset]
         cell, benchmark = run._record.cell, _benchmark_of(run)
@@ -44,9 +47,8 @@ def columns_of(runs: Sequence[Run]) -> list[Column]:
         name = f"{run.model}, {cell.setting}" if cell else run.model
         earlier = column.systems.get(name)
         if earlier and not (benchmark and benchmark == _benchmark_of(earlier[0])):
-            name = (
-                f"{name} ({benchmark[:6] if benchmark else run.folder or len(column.systems) + 1})"
-            )
+            mark = benchmark[:6] if benchmark else folders.get(str(run.folder))
+            name = f"{name} ({mark or len(column.systems) + 1})"
         if cell and cell in [other._record.cell for other in column.systems.get(name, ())]:
             continue  # a copy of a cell is not a further seed
         column.systems[name].append(run)
@@ -85,9 +87,20 @@ def paired_tests(columns: Sequence[Column], resamples: int, seed: int) -> Iterat
         systems = {
             n: r.scores for n, r in alone.items() if not r.scores.differences(column.first.scores)
         }
-        if 1 < len(systems) <= _MOST_COMPARED:
-            pairs = compare_scores(systems, resamples, seed, column.first.documents).tables()[1]
-            yield Table(pairs.columns, pairs.rows, title=column.name, notes=pairs.notes[:1])
+        if len(systems) < 2:
+            continue
+        notes = []
+        if are_many := len(systems) > _MOST_COMPARED:
+            systems = dict(sorted(systems.items(), key=lambda item: -item[1].main.value))
+            notes.append(
+                f"With {len(systems)} models, each is tested against the best. The best was "
+                "chosen on this data, which flatters it."
+            )
+        if untested := [name for name in column.systems if name not in systems]:
+            notes.append(f"Not tested, since they have several seeds: {listing(untested)}.")
+        comparison = compare_scores(systems, resamples, seed, column.first.documents, are_many)
+        pairs = comparison.tables()[1]
+        yield Table(pairs.columns, pairs.rows, title=column.name, notes=[pairs.notes[0], *notes])
 
 
 def _benchmark_of(run: Run) -> str | None:

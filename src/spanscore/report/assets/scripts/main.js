@@ -1,0 +1,23 @@
+// Starts the parts that this page has.
+const browseErrors = errorBrowser(), runSelect = byId("run");
+
+function chooseRun() {
+  const chosen = runSelect?.value ?? "0";
+  for (const article of document.querySelectorAll("article")) article.hidden = article.dataset.run !== chosen;
+  browseErrors(data.runs[chosen]);
+}
+
+runSelect?.addEventListener("change", chooseRun);
+chooseRun();
+if (byId("differences")) showDifferences();
+
+// A table takes the keyboard's focus only while it has to be scrolled.
+const scrolled = new ResizeObserver((entries) => {
+  for (const { target } of entries) target.tabIndex = target.scrollWidth > target.clientWidth ? 0 : -1;
+});
+for (const box of document.querySelectorAll(".scroll")) scrolled.observe(box);
+
+// The app and the Spaces show this page in a frame, which they fit to it.
+if (parent !== window) {
+  new ResizeObserver(() => parent.postMessage({ reportHeight: document.body.offsetHeight }, "*")).observe(document.body);
+}

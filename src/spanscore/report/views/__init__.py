@@ -1,0 +1,1 @@
+"""What the HTML report shows, prepared for its templates and scripts."""

@@ -1,0 +1,53 @@
+"""A report is sent to other people, so it names files and folders without their local paths."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from spanscore.corpora.catalogue import is_catalogued
+from spanscore.runs.run import Run
+
+_HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
+_SEPARATOR = re.compile(r"[/\\]")
+
+
+class PublicNames:
+    def __init__(self, runs: Sequence[Run]) -> None:
+        models = (run.model for run in runs if not _HUB_NAME.fullmatch(run.model))
+        datasets = (
+            run.dataset
+            for run in runs
+            if not (is_catalogued(run.dataset) or run.dataset.startswith("hf:"))
+        )
+        folders = (str(run.folder) for run in runs if run.folder)
+        files = (
+            s.source for run in runs for s in (run._evaluation.gold, run._evaluation.predicted)
+        )
+        self._models, self._datasets = last_parts(models), last_parts(datasets)
+        self._all = last_parts(files) | last_parts(folders) | self._models | self._datasets
+        paths = sorted(filter(_SEPARATOR.search, self._all), key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(re.escape, paths)) or "(?!)")
+
+    def run(self, run: Run) -> Run:
+        record = run._record
+        data = replace(record.data, name=self._datasets.get(run.dataset, run.dataset))
+        record = replace(record, model=self._models.get(run.model, run.model), data=data)
+        evaluation = run._evaluation
+        return replace(run, record=record.to_dict(), _load_evaluation=lambda: evaluation)
+
+    def text(self, message: str) -> str:
+        return self._pattern.sub(lambda found: self._all[found[0]], message)
+
+
+def last_parts(paths: Iterable[str]) -> dict[str, str]:
+    """For each path, as little of its end as tells it from the others."""
+    parts = {path: _SEPARATOR.split(path.rstrip("/\\")) for path in paths}
+    names: dict[str, str] = {}
+    for size in range(1, max(map(len, parts.values()), default=0) + 1):
+        ends = {path: "/".join(own[-size:]) for path, own in parts.items()}
+        uses = Counter(ends.values())
+        names = {path: end for path, end in ends.items() if end and uses[end] == 1} | names
+    return {path: names.get(path, path) for path in parts}
