@@ -11,28 +11,7 @@ from playwright.sync_api import expect
 from support.samples import COMMAND, GOLD, PREDICTED, ROOT, TOKENS, columns, json_lines, write
 from support.servers import free_port, started
 
-expect.set_options(timeout=30_000)
 HOSTILE = "</script><img src=x onerror=alert(1)><!--"
-
-
-@pytest.fixture
-def page(browser):
-    page, faults = browser.new_page(), []
-
-    def guard(route):
-        if route.request.url.startswith(("file:", "http://127.0.0.1:")):
-            route.continue_()
-        else:
-            page.outside.append(route.request.url)
-            route.abort()
-
-    page.outside = []
-    page.route("**/*", guard)
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("dialog", lambda dialog: faults.append(dialog.message))
-    yield page
-    page.close()
-    assert faults == []
 
 
 def test_report(cli, page):
@@ -74,12 +53,13 @@ def test_report(cli, page):
     assert page.outside == []
 
 
+@pytest.mark.slow
 def test_a_report_of_several_systems_on_50000_sentences(cli, page):
     for name, tags in {"gold": GOLD, "system": PREDICTED}.items():
         write(name, columns(TOKENS[:2] * 25_000, tags[:2] * 25_000))
     cli("report", "gold", "system", "gold", "--out", "report.html", "--resamples", 100)
     page.goto(Path("report.html").absolute().as_uri())
-    expect(page.get_by_text("Models by dataset")).to_be_visible()
+    expect(page.get_by_role("heading", name="Models by dataset")).to_be_visible()
     expect(page.locator("#sentences li")).to_have_count(25)
     page.fill("#search", "acme")
     page.click("#next")

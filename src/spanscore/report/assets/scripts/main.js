@@ -11,6 +11,16 @@ runSelect?.addEventListener("change", chooseRun);
 chooseRun();
 if (byId("differences")) showDifferences();
 
+// In a frame, a link to a part of this page would load the page around it.
+for (const link of document.querySelectorAll(".contents a")) {
+  link.addEventListener("click", (event) => {
+    const target = byId(link.hash.slice(1));
+    event.preventDefault();
+    target.focus({ preventScroll: true });
+    target.scrollIntoView();
+  });
+}
+
 // A table takes the keyboard's focus only while it has to be scrolled.
 const scrolled = new ResizeObserver((entries) => {
   for (const { target } of entries) target.tabIndex = target.scrollWidth > target.clientWidth ? 0 : -1;

@@ -1,0 +1,181 @@
+"""From the report's numbers to their sentences, and the page on any screen."""
+
+import random
+import re
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+from support.samples import GOLD, PREDICTED, TOKENS, columns, json_lines, write
+
+TYPES = ["LOC", "PER", "<b>it's</b>", "__proto__"]
+CLICK_EACH_NUMBER = """() => [...document.querySelectorAll("article:not([hidden]) [data-show]")]
+  .filter((button) => /\\d$/.test(button.textContent.trim())).map((button) => {
+    document.getElementById("search").value = "left over";
+    button.click();
+    return [button.dataset.show, button.textContent.match(/\\d+/)[0], document.getElementById("found").textContent];
+  })"""
+# WCAG's ratio for each text, over the backgrounds of everything behind it.
+LOWEST_CONTRAST = """() => {
+  const parse = (colour) => [...colour.match(/[\\d.]+/g).map(Number), 1].slice(0, 4);
+  const behind = (node) => {
+    if (!node) return [255, 255, 255];
+    const [r, g, b, a] = parse(getComputedStyle(node).backgroundColor);
+    return a === 1 ? [r, g, b] : behind(node.parentElement).map((under, at) => [r, g, b][at] * a + under * (1 - a));
+  };
+  const light = (rgb) => [.2126, .7152, .0722].reduce((sum, weight, at) =>
+    sum + weight * (rgb[at] <= 10 ? rgb[at] / 255 / 12.92 : ((rgb[at] / 255 + .055) / 1.055) ** 2.4), .05);
+  return [...document.querySelectorAll("main *:not(:disabled)")]
+    .filter((node) => node.checkVisibility() && [...node.childNodes].some((own) => own.nodeType === 3 && own.data.trim()))
+    .map((node) => [light(parse(getComputedStyle(node)[node.ownerSVGElement ? "fill" : "color"])) / light(behind(node)), node.outerHTML])
+    .map(([ratio, html]) => [Math.max(ratio, 1 / ratio), html]).sort((a, b) => a[0] - b[0])[0];
+}"""
+
+
+def random_sides(types=TYPES, size=40):
+    """Gold and two models, with nested and crossing mentions."""
+    draw = random.Random(0)
+
+    def spans(count):
+        starts = [draw.randrange(8) for _ in range(count)]
+        return {(start, start + draw.randint(1, 3), draw.choice(types)) for start in starts}
+
+    gold = [spans(3) for _ in range(size)]
+    shared = [spans(1) for _ in range(size)]
+    sides = {"gold": gold}
+    for name in "ab":
+        kept = [{span for span in sorted(row) if draw.random() < 0.6} for row in gold]
+        sides[name] = [row | both | spans(1) for row, both in zip(kept, shared, strict=True)]
+    for name, rows in sides.items():
+        records = [
+            {
+                "id": f"s{n}",
+                "tokens": ["aa", "bb", "cc", "aa", "bb", "dd", "ee", "ff", "gg", "hh"],
+                "spans": sorted(row),
+            }
+            for n, row in enumerate(rows)
+        ]
+        write(f"{name}.jsonl", json_lines(records))
+    return [{(n, *span) for n, row in enumerate(rows) for span in row} for rows in sides.values()]
+
+
+@pytest.fixture
+def report(cli, page):
+    def open_report(*arguments):
+        cli("report", *arguments, "--out", "report.html", "--resamples", 20)
+        page.goto(Path("report.html").absolute().as_uri())
+        return page
+
+    return open_report
+
+
+@pytest.mark.parametrize(
+    ("types", "match"),
+    [
+        (TYPES, "exact"),
+        pytest.param([f"T{n}x" for n in range(45)], "overlap", marks=pytest.mark.slow),
+    ],
+)
+def test_each_number_opens_that_many_mentions(report, types, match):
+    random_sides(types)
+    write("train", "aa\tB-LOC\nbb\tI-LOC\n\ncc\tB-PER\n")
+    page = report("gold.jsonl", "a.jsonl", "--train", "train", "--match", match)
+    page.evaluate(
+        "for (const own of document.querySelectorAll('[data-show] bdi')) own.parentElement.remove()"
+    )
+    clicked = page.evaluate(CLICK_EACH_NUMBER)
+    for key in ('"cell"', '"seen"', '"length"', '"mentions"', '"type"'):
+        assert any(key in query for query, _, _ in clicked), key
+    assert [own for own in clicked if not own[2].startswith(f"{own[1]} mention")] == []
+
+
+@pytest.mark.slow
+def test_two_models(report):
+    gold, a, b = random_sides()
+    page = report("gold.jsonl", "a.jsonl", "b.jsonl")
+    expected = {"fixed": gold & b - a, "broken": gold & a - b, "both_wrong": gold - a - b}
+    for name, references in expected.items():
+        card = page.locator(f"#pair-counts .{name}")
+        expect(card).to_contain_text(f"{len(references)} references")
+        card.click()
+        expect(page.locator("#pair-found")).to_contain_text(
+            f"{card.locator('b').inner_text()} mentions"
+        )
+    lines = page.locator("#pair-sentences li").first.locator(".who")
+    expect(lines).to_have_text(["gold", "A: a.jsonl", "B: b.jsonl"])
+    page.select_option("#pair-a", "1")
+    expect(page.locator("#pair-counts .fixed")).to_contain_text(f"{len(expected['broken'])} ref")
+
+
+def test_the_filters_of_two_models(report):
+    write("gold", "Ada B-PER\nin O\nRome B-LOC\n\nThe O\nBBC B-ORG\n\nIt O\nrained O\n")
+    write("a", "Ada B-LOC\nin B-ORG\nRome B-LOC\n\nThe O\nBBC O\n\nIt B-PER\nrained O\n")
+    write("b", "Ada B-PER\nin O\nRome O\n\nThe B-ORG\nBBC I-ORG\n\nIt B-PER\nrained O\n")
+    page = report("gold", "a", "b")
+    expect(page.locator("#pair-counts b")).to_have_text(["2", "1", "2"])
+    expect(page.locator("#pair-found")).to_have_text("3 mentions in 1 sentence")
+    page.select_option("#pair-kind", "missed")
+    expect(page.locator("#pair-sentences .wanted")).to_have_text(["RomeLOC"] * 2)
+    page.select_option("#pair-change", "both_wrong")
+    expect(page.locator("#pair-sentences .about")).to_have_text("gold, line 5 · both wrong")
+    page.select_option("#pair-type", "PER")
+    expect(page.locator("#pair-found")).to_have_text("0 mentions in 0 sentences")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_contrast_keyboard_and_phone(report, page, scheme):
+    random_sides()
+    page.emulate_media(color_scheme=scheme)
+    report("gold.jsonl", "a.jsonl", "b.jsonl", "--limit", 30)
+    ratio, where = page.evaluate(LOWEST_CONTRAST)
+    assert ratio >= 4.5, where
+
+    page.locator(".heat button").first.focus()
+    page.keyboard.press("Enter")
+    expect(page.locator("#found")).to_be_focused()
+    expect(page.locator("#found")).to_be_in_viewport()
+    expect(page.locator("#sentences .about").first).to_contain_text(
+        re.compile(r"id s\d+ · gold.jsonl, line \d+")
+    )
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator("#scope")).to_be_hidden()
+
+    page.set_viewport_size({"width": 360, "height": 700})
+    too_wide = "[...document.querySelectorAll('html, .scroll')].filter((box) => box.scrollWidth > box.clientWidth)"
+    assert page.evaluate(f"{too_wide}.map((box) => box.ariaLabel)") == []
+    assert page.outside == []
+
+
+def html_of(cli, *arguments):
+    cli("report", *arguments, "--out", "report.html", "--resamples", 20)
+    return Path("report.html").read_text("utf-8")
+
+
+def test_many_models_are_tested_against_the_best(cli):
+    write("gold", columns(TOKENS, GOLD))
+    names = [write(f"m{n}", columns(TOKENS, GOLD if n == 3 else PREDICTED)) for n in range(7)]
+    html = html_of(cli, "gold", *names)
+    assert re.findall(r'data-label="a"><bdi>(\w+)', html) == ["m3"] * 6
+    assert "each is tested against the best" in html
+
+
+@pytest.mark.parametrize("match", ["partial", "boundary"])
+def test_untyped_matching_shows_no_macro_average(cli, match):
+    html = html_of(cli, write("a", columns(TOKENS, GOLD, PREDICTED)), "--match", match)
+    shown = html.partition("<main>")[2].partition("<code>")[0]
+    assert ("macro" in shown, "weighted" in shown, "0 types" in shown) == (False,) * 3
+    assert ("1 for half credit" in shown) == (match == "partial")
+
+
+def test_no_local_path_is_shown(cli, tmp_path):
+    import spanscore
+
+    gold = write(tmp_path / "private/gold.txt", columns(TOKENS, GOLD))
+    files = [write(tmp_path / f"private/{n}/out.txt", columns(TOKENS, PREDICTED)) for n in "xy"]
+    html = html_of(cli, gold, *files)
+    assert ("x/out.txt" in html, "private" in html) == (True, False)
+    for name in "xy":
+        spanscore.run(lambda rows: PREDICTED, str(gold), out=tmp_path / "private/runs" / name)
+    assert "private" not in html_of(cli, *(tmp_path / "private/runs" / name for name in "xy"))
