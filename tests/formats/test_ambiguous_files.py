@@ -101,12 +101,6 @@ def test_offsets_of_the_references_do_not_apply_to_the_predictions(cli):
     assert cli("score", "gold", "a", "--offsets", "inclusive", "--json").counts == FOUND
 
 
-def test_shuffled_ids_are_refused(cli):
-    write("gold", record(id="a", tags=TAGS) + "\n" + record(id="b", tags=NONE))
-    write("a", '{"id": "b", "spans": []}\n{"id": "a", "spans": [[0, 2, "PER"]]}')
-    assert "the id 'b' where gold has 'a'" in cli("score", "gold", "a", status=2).err
-
-
 @pytest.mark.parametrize("first", ["{}", "null", '{"text": "PER @@ Ann Lee ## ran"}'])
 def test_records_are_never_taken_for_lines_of_generated_text(cli, first):
     write("gold", f"{GOLD}\n{GOLD}"), write("a.jsonl", first + '\n{"output": ""}')

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -171,6 +171,12 @@ class Corpus:
             self.texts and self.texts[first:stop],
             fields=self.fields and self.fields[first:stop],
         )
+
+    def select(self, order: Sequence[int]) -> Corpus:
+        """These sentences, in this order."""
+        cuts = [0, *(np.flatnonzero(np.diff(order) != 1) + 1).tolist(), len(order)]
+        runs = [self.part(order[first], order[stop - 1] + 1) for first, stop in pairwise(cuts)]
+        return replace(Corpus.join(runs), reading=self.reading)
 
     def keep(self, positions: Array) -> Corpus:
         """Only the tokens at the given flat positions. Spans are first written as tags."""

@@ -14,6 +14,7 @@ from spanscore.benchmarks.summary import FAILURE, Summary
 from spanscore.errors import IncompleteRunError, InputError, listing, notices, setting, warn
 from spanscore.formats.atomic import write_json
 from spanscore.formats.records.json_values import read_json_object
+from spanscore.formats.replacing import check_replaceable, has_keys
 from spanscore.runner.one_source import Runner
 from spanscore.runner.progress import time_left
 from spanscore.runs.folder import (
@@ -136,6 +137,8 @@ class BenchmarkRun:
             raise InputError(
                 f"{self.out} is a file or a single run. Give {setting('out')} a new folder."
             )
+        for name, key in ((SETTINGS, "datasets"), (SUMMARY, "unfinished")):
+            check_replaceable(self.out / name, (), has_keys(self.out / name, "format", key))
         with locked(self.out / ".locks", timeout=-1):
             if not path.exists():
                 write_json(path, settings)

@@ -72,8 +72,10 @@ def reporting() -> Iterator[None]:
         else:
             usual(message, category, *place, **details)
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     usual = warnings.showwarning
     with warnings.catch_warnings(), notices_to(say_notice), options_spelt(as_flag):
         warnings.simplefilter("always", SpanscoreWarning)

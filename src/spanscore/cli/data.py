@@ -21,6 +21,7 @@ from spanscore.corpora.request import DATASET, DataRequest
 from spanscore.corpora.source import SPLITS
 from spanscore.errors import InputError, counted, listing, warn
 from spanscore.formats.reading import ReadOptions
+from spanscore.formats.replacing import check_replaceable
 from spanscore.formats.writing import FORMATS, write_corpus
 from spanscore.protocols.protocol import PROTOCOLS
 from spanscore.scoring.options import REPAIRS, SCHEME, Options
@@ -129,9 +130,9 @@ def convert_data(
     spanscore data convert brat-folder corpus.jsonl
     spanscore data convert train.conll train.bioes --scheme IOBES
     """
-    _check_free(out, overwrite)
     how, request = Conversion.parse(given), DataRequest.parse(given)
     source = find_dataset(data, request).source(request.split)
+    check_replaceable(out, source.files, False, overwrite)
     options = Options().stating(scheme=how.from_scheme, repair_references=how.repair)
     corpus = well_formed(source, options)
     write_corpus(corpus, out, to, None if how.scheme == "auto" else how.scheme, how.lossy)
@@ -160,8 +161,9 @@ def transform_data(
     dataset = find_dataset(data, DataRequest.parse(given))
     splits = {split or "train": flat_sentences(dataset.source(split)) for split in dataset.openers}
     paths = {split: out / f"{split}.{to}" for split in (*SPLITS, *splits)}
+    inputs = [file for split in dataset.openers for file in dataset.source(split).files]
     for path in paths.values():
-        _check_free(path, overwrite)
+        check_replaceable(path, inputs, False, overwrite)
     for split, sentences in transform(splits, name, seed, share).items():
         write_corpus(Corpus.from_sentences(split, sentences), paths[split], to)
     if stale := [path for split, path in paths.items() if split not in splits and path.exists()]:
@@ -171,10 +173,3 @@ def transform_data(
 
 def _tag_options(given: Given) -> Options:
     return Options.parse(given).without("labels")  # the reader has applied them
-
-
-def _check_free(path: Path, overwrite: bool) -> None:
-    if path.is_dir() or (path.exists() and not overwrite):
-        raise InputError(
-            f"{path} exists. Choose another name, or pass --overwrite to replace a file."
-        )

@@ -1,6 +1,7 @@
 """The command line of a loader script, which exports its corpus as Parquet."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +15,7 @@ from spanscore.corpora.request import DATASET, DataRequest
 from spanscore.corpora.source import SPLITS
 from spanscore.errors import InputError
 from spanscore.formats.atomic import atomic_path
+from spanscore.formats.replacing import check_replaceable
 from spanscore.hf.loading import load_dataset
 
 
@@ -40,6 +42,10 @@ def export_parquet(corpus: str, arguments: Sequence[str] | None = None) -> None:
                 )
             loaded = load_dataset(corpus, name, **given)
             splits = {str(loaded.split): loaded} if "split" in given else loaded
+            for path in (folder / f"{split}.parquet" for split in SPLITS):
+                check_replaceable(
+                    path, (), _is_export(path), (overwrite and path.stem in splits) or None
+                )
             for split, rows in splits.items():
                 with atomic_path(folder / f"{split}.parquet") as partial:
                     rows.to_parquet(partial)
@@ -50,3 +56,13 @@ def export_parquet(corpus: str, arguments: Sequence[str] | None = None) -> None:
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
     app.command(cls=Command)(guarded(export))
     app(args=arguments)
+
+
+def _is_export(path: Path) -> bool:
+    from pyarrow import ArrowInvalid, parquet
+
+    with suppress(ArrowInvalid, OSError):
+        return {"id", "document", "tokens", "spans", "ner_tags"} <= set(
+            parquet.read_schema(path).names
+        )
+    return False

@@ -10,6 +10,7 @@ from spanscore.cli.console import say
 from spanscore.cli.flags import Given, with_flags
 from spanscore.errors import InputError
 from spanscore.formats.atomic import write_text
+from spanscore.formats.replacing import check_replaceable, starts_with_marks
 from spanscore.runs.inputs import is_run_folder, rescore_folders, score_files
 from spanscore.runs.settings import INPUTS, ScoreSettings
 
@@ -26,6 +27,9 @@ def report(
         typer.Argument(help="Run or benchmark folders; or DATA, then files of predictions."),
     ],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write.")],
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace a file that is no report.")
+    ] = False,
     *,
     given: Given,
 ) -> None:
@@ -37,8 +41,8 @@ def report(
     from spanscore.report.html_report import render_report
 
     settings, sampling = ScoreSettings.parse(given), Sampling.parse(given)
-    if out.is_dir() or any(Path(name).resolve() == out.resolve() for name in inputs):
-        raise InputError(f"{out} is a folder or one of the inputs. Give --out a new .html file.")
+    is_report = starts_with_marks(out, b"<!doctype html>", " · spanscore</title>".encode())
+    check_replaceable(out, [*inputs, settings.train, settings.data.data_dir], is_report, overwrite)
     if is_run_folder(inputs[0]):
         for name in inputs:
             if not is_run_folder(name):

@@ -8,6 +8,7 @@ from typing import Any
 
 from spanscore.errors import InputError, quoted, setting
 from spanscore.formats.records.json_values import parse_json, read_json_object
+from spanscore.formats.text import read_text
 
 
 def _names(option: str, values: Sequence[str]) -> list[str]:
@@ -44,10 +45,16 @@ def _map(option: str, values: Sequence[str]) -> dict[str, Any]:
 
 
 def _labels(option: str, value: str) -> Any:
-    if value.lstrip().startswith("["):
-        return parse_json(value, setting(option))
-    mapping = _json_mapping(option, value)
-    return _names(option, [value]) if mapping is None else mapping.get("id2label", mapping)
+    """Names in id order, id2label or label2id: typed, in a JSON file, or in a model's config."""
+    if value.lstrip().startswith(("[", "{")):
+        labels = parse_json(value, setting(option))
+    elif value.endswith(".json"):
+        labels = parse_json(read_text(Path(value)), value)
+    else:
+        return _names(option, [value])
+    if not isinstance(labels, dict):
+        return labels
+    return labels.get("id2label") or labels.get("label2id") or labels
 
 
 def _tags(option: str, values: Sequence[str]) -> list[int | str]:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
 from typing import NoReturn
 
 import numpy as np
@@ -13,33 +13,84 @@ import numpy as np
 from spanscore.annotation.arrays import Array, offsets_of, row_of
 from spanscore.annotation.corpus import Corpus, Words
 from spanscore.annotation.spans import SpanTable
-from spanscore.errors import InputError, counted, quoted, setting
+from spanscore.errors import InputError, counted, notices, quoted, setting
+from spanscore.protocols.ids import Identified, own_ids, reference_order
 from spanscore.scoring.engine import Annotation
 from spanscore.scoring.options import Options
 
+Chunks = Callable[[], Iterator[Corpus]]
+
+
+class _Mismatch(InputError):
+    """The sides do not run in step. Their ids or their characters may still line them up."""
+
 
 def align(
-    references: Iterable[Corpus],
-    predictions: Iterable[Corpus],
+    references: Chunks,
+    predictions: Callable[[int | None], Iterator[Corpus]],
     options: Options,
+    limit: int | None = None,
     keep_text: bool = True,
     allow_different_tokens: bool = False,
 ) -> tuple[Corpus, Corpus]:
-    """Both sides whole, over the references' tokens. Without `keep_text`, memory stays small."""
-    gold_chunks, predicted_chunks = iter(references), iter(predictions)
-    first_gold, first_predicted = next(gold_chunks), next(predicted_chunks)
-    gold_chunks = chain([first_gold], gold_chunks)
-    predicted_chunks = chain([first_predicted], predicted_chunks)
-    if first_predicted.words and not (first_gold.own_tokens and first_predicted.own_tokens):
-        gold, predicted = Corpus.join(list(gold_chunks)), Corpus.join(list(predicted_chunks))
-        if gold.words and gold.tokens() != predicted.tokens():
-            return gold, _projected(gold, predicted, options)
-        gold_chunks, predicted_chunks = iter([gold]), iter([predicted])
+    """Both sides whole, over the references' tokens. `predictions` reads up to a limit.
 
+    Sides that run in step are streamed, so that without `keep_text` memory stays small.
+    """
+    with suppress(_Mismatch):
+        chunks = _in_step(references(), predictions(limit))
+        return _joined(map(_unshuffled, chunks), keep_text, allow_different_tokens)
+    gold = Corpus.join(list(references()))
+    predicted = Corpus.join(list(predictions(None if own_ids(gold) else limit)))
+    order = reference_order(identified(gold), identified(predicted), limit is not None)
+    predicted = (
+        predicted.part(0, limit or len(predicted)) if order is None else predicted.select(order)
+    )
+    if gold.words and predicted.words and gold.tokens() != predicted.tokens():
+        is_ours = not (gold.own_tokens and predicted.own_tokens)
+        is_recut = gold.words.strings() != predicted.words.strings()
+        if is_ours or (is_recut and _characters(gold.words)[0] == _characters(predicted.words)[0]):
+            moved = _projected(gold, predicted, options)
+            if not is_ours:
+                notices.info(
+                    f"{predicted.source} cuts the same text into other tokens, so its mentions "
+                    "are aligned by their characters."
+                )
+            return gold, moved
+    return _joined(_in_step(iter([gold]), iter([predicted])), keep_text, allow_different_tokens)
+
+
+def identified(corpus: Corpus) -> Identified:
+    def texts() -> list[str] | None:
+        return list(map(solid_text, corpus.tokens())) if corpus.words else None
+
+    return Identified(corpus.source, own_ids(corpus), texts)
+
+
+def solid_text(tokens: Iterable[str]) -> str:
+    return "".join(unicodedata.normalize("NFKD", "".join(tokens)).split())
+
+
+def _unshuffled(pair: tuple[Corpus, Corpus]) -> tuple[Corpus, Corpus]:
+    """Ids are judged as a whole wherever the tokens cannot vouch for the order."""
+    gold, predicted = pair
+    if (ids := own_ids(predicted)) and (not predicted.words or own_ids(gold) not in (None, ids)):
+        raise _Mismatch
+    if predicted.words and not (gold.own_tokens and predicted.own_tokens):
+        if (
+            gold.words
+            and gold.words.data != predicted.words.data
+            and gold.tokens() != predicted.tokens()
+        ):
+            raise _Mismatch
+    return pair
+
+
+def _joined(
+    pairs: Iterable[tuple[Corpus, Corpus]], keep_text: bool, allow_different_tokens: bool
+) -> tuple[Corpus, Corpus]:
     golds, predicteds = [], []
-    for gold, predicted in _in_step(gold_chunks, predicted_chunks):
-        if predicted.words is None:
-            _check_order(gold, predicted)
+    for gold, predicted in pairs:
         if predicted.words is None and isinstance(predicted.annotation, SpanTable):
             _check_spans_fit(gold, predicted)
             predicted = replace(predicted, offsets=gold.offsets, lines=None)
@@ -65,13 +116,13 @@ def _in_step(
         predicted = rest if len(rest) else next(predictions, None)
     if gold is not None:
         total = done + len(gold) + sum(map(len, references))
-        raise InputError(
+        raise _Mismatch(
             f"{sources[1]} is cut short: it ends after {counted(done, 'sentence')} of {total:,}, "
             f"and the references go on at {_described(gold, 0)}. Predict the rest, or score the "
             f"first ones alone with {setting('limit', done)}."
         )
     if predicted is not None:
-        raise InputError(
+        raise _Mismatch(
             f"The predictions go on at {_described(predicted, 0)}, but {sources[0]} ends after "
             f"{counted(done, 'sentence')}. Check that both are the same split."
         )
@@ -104,7 +155,7 @@ def _check_tokens(gold: Corpus, predicted: Corpus, allow_different: bool) -> Non
         expected, found = (int(np.diff(side.offsets)[sentence]) for side in (gold, predicted))
         gold_place = _described(gold, min(checked, gold.offsets[sentence + 1] - 1))
         place = _described(predicted, min(checked, predicted.offsets[sentence + 1] - 1))
-        raise InputError(
+        raise _Mismatch(
             f"{place}: the sentence {'is cut short' if found < expected else 'goes on'} here. It "
             f"has {counted(found, 'token')}, but the reference at {gold_place} has {expected}. "
             "Give one tag per reference token, with the same sentence breaks."
@@ -119,27 +170,11 @@ def _refuse_tokens(
         if offer_flag
         else ""
     )
-    raise InputError(
+    raise _Mismatch(
         f"The tokens differ: {_described(predicted, position)} against "
         f"{_described(gold, gold_position)}. Check that the predictions were made from this "
         f"split, in this order.{flag}"
     )
-
-
-def _check_order(gold: Corpus, predicted: Corpus) -> None:
-    """Without tokens, ids are the only sign that predictions are shuffled."""
-    if not gold.ids or not predicted.ids or gold.ids == predicted.ids:
-        return
-    shared = set(gold.ids) & set(predicted.ids)
-    orders = (
-        [name for name in dict.fromkeys(ids) if name in shared] for ids in (gold.ids, predicted.ids)
-    )
-    for expected, found in zip(*orders, strict=True):
-        if expected != found:
-            raise InputError(
-                f"{predicted.source} has the id {found!r} where {gold.source} has {expected!r}. "
-                "Sort the predictions into the order of the references."
-            )
 
 
 def _check_spans_fit(gold: Corpus, predicted: Corpus) -> None:
@@ -147,7 +182,7 @@ def _check_spans_fit(gold: Corpus, predicted: Corpus) -> None:
     beyond = np.flatnonzero(spans.end > np.diff(gold.offsets)[spans.sentence])
     if gold.words and len(beyond):
         first = int(gold.offsets[spans.sentence[beyond[0]]])
-        raise InputError(
+        raise _Mismatch(
             f"{predicted.source}: the span {tuple(spans.take(beyond[:1]).spans()[0])} lies outside "
             f"the sentence at {_described(gold, first)}. Count tokens, or add each record's text."
         )
@@ -156,7 +191,7 @@ def _check_spans_fit(gold: Corpus, predicted: Corpus) -> None:
 def _characters(words: Words | None) -> tuple[str, Array]:
     """The text without whitespace, and where each token starts in it."""
     tokens = words.strings() if words else []
-    solid = ["".join(unicodedata.normalize("NFKD", token).split()) for token in tokens]
+    solid = [solid_text([token]) for token in tokens]
     return "".join(solid), offsets_of(map(len, solid))
 
 
@@ -177,7 +212,13 @@ def _projected(gold: Corpus, predicted: Corpus, options: Options) -> Corpus:
     exact = (edges[first] == begin) & (edges[stop] == end) & (begin < end) & (spans.loose == 0)
     loose = np.where(exact, 0, np.arange(1, len(spans) + 1))
     origin = gold.offsets[sentence]
-    moved = SpanTable(
-        len(gold), spans.types, sentence, first - origin, stop - origin, spans.type, loose
+    moved = replace(
+        spans,
+        size=len(gold),
+        sentence=sentence,
+        start=first - origin,
+        end=stop - origin,
+        loose=loose,
+        extent=None,
     )
     return Corpus(predicted.source, gold.offsets, moved.normalised(), reading=reading)

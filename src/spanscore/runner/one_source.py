@@ -61,7 +61,8 @@ class Runner:
 
     def check(self, keep_finished: bool = False) -> None:
         if self.folder and not (keep_finished and self.folder.is_finished):
-            self.processes.from_main(partial(self.folder.check_free, self._overwrite))
+            inputs = [*self.source.files, *self.settings.input_files]
+            self.processes.from_main(partial(self.folder.check_free, self._overwrite, inputs))
         if self.settings.train is not None:
             self.seen = frozenset(self.examples().mention_texts())
         self._survey  # noqa: B018

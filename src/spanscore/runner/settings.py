@@ -26,6 +26,10 @@ class RunSettings(Settings):
     scoring: ScoringSettings = ScoringSettings()
     sampling: Sampling = Sampling()
 
+    @property
+    def input_files(self) -> list[object]:
+        return [self.train, self.system.prompting.prompt]
+
     def with_seed(self, seed: int) -> RunSettings:
         return replace(self, sampling=self.sampling.stating(seed=seed))
 

@@ -19,6 +19,7 @@ from spanscore.errors import InputError, listing, quoted, setting, warn
 from spanscore.formats.atomic import atomic_path, json_line, write_json
 from spanscore.formats.reading import CHUNK_SENTENCES
 from spanscore.formats.records.json_values import parse_json, read_json_object
+from spanscore.formats.replacing import Inputs, check_replaceable, has_keys, starts_with_marks
 from spanscore.formats.text import read_lines
 from spanscore.formats.writing import span_records
 from spanscore.protocols.evaluation import Evaluation
@@ -53,9 +54,17 @@ class RunFolder:
     def is_interrupted(self) -> bool:
         return (self.path / INCOMPLETE).exists()
 
-    def check_free(self, overwrite: bool) -> None:
+    def check_free(self, overwrite: bool, inputs: Inputs = ()) -> None:
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file. Give {setting('out')} a folder.")
+        marks = {RESULT: "run", INCOMPLETE: "identity"}
+        ours = {name: has_keys(self.path / name, "format", key) for name, key in marks.items()}
+        has_rows = starts_with_marks(self.path / PREDICTIONS, b'"references": [', b'"unplaced": [')
+        ours |= dict.fromkeys(
+            (PREDICTIONS, TRAINING_MENTIONS, JOURNAL), has_rows or any(ours.values())
+        )
+        for name, is_ours in ours.items():
+            check_replaceable(self.path / name, inputs, is_ours)
         is_taken = self.is_finished or (self.path / PREDICTIONS).exists()
         if is_taken and not overwrite and not self.is_interrupted:
             raise self.taken()
@@ -123,6 +132,13 @@ class RunFolder:
         check_format(result, self.path / RESULT)
         if not is_whole_record(result.get("run")):
             raise InputError(f"{self.path / RESULT} has no whole run record. Run the model again.")
+        try:
+            RunRecord.from_dict(result["run"])
+        except (InputError, TypeError, ValueError, AttributeError) as error:
+            raise InputError(
+                f"{self.path / RESULT} has a run record that cannot be read: {error} "
+                "Copy the folder again, or upgrade spanscore."
+            ) from None
         return result
 
     def record(self) -> RunRecord:
@@ -196,6 +212,7 @@ def locked(folder: Path, timeout: float = 0) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     folder.mkdir(parents=True, exist_ok=True)
+    check_replaceable(folder / ".lock", (), is_ours=False)  # taking the lock empties the file
     lock = FileLock(folder / ".lock")
     try:
         lock.acquire(timeout=timeout)
@@ -204,7 +221,7 @@ def locked(folder: Path, timeout: float = 0) -> Iterator[None]:
             f"Another process is writing {folder}. Wait for it, or choose another folder."
         ) from None
     try:
-        for leftover in folder.glob(".partial-*"):
+        for leftover in folder.glob(f".partial-{'[0-9a-f]' * 8}-*"):
             leftover.unlink(missing_ok=True)
         yield
     finally:

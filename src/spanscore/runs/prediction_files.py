@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
+from functools import cache, partial
 from pathlib import Path
 
 from spanscore.annotation.corpus import Corpus, Sentence, first_sentences
@@ -14,13 +14,14 @@ from spanscore.formats.files import check_options_apply, read_file
 from spanscore.formats.reading import ReadOptions
 from spanscore.generated.files import holds_outputs, read_outputs
 from spanscore.generated.policy import Policy
-from spanscore.protocols.alignment import align
+from spanscore.protocols.alignment import Chunks, align, identified, solid_text
 from spanscore.protocols.evaluation import (
     Evaluation,
     has_spaces,
     reference_mentions,
     without_spaces,
 )
+from spanscore.protocols.ids import Identified, reference_order
 from spanscore.protocols.predictions import Raw, RawReader
 from spanscore.runs.folder import RunFolder, find_runs
 from spanscore.runs.record import DataRecord, RunRecord
@@ -43,35 +44,47 @@ def score_predictions(
     options = scoring.options.over(record.options.only("scheme", "prediction_map", "threshold"))
     if "scheme" in record.options.stated - scoring.options.stated:
         options = options.unless_stated(scheme_references=source.scheme)
-    options, gold, policy = protocol.options(options, source.scheme), source.read(), record.policy
-
-    raws: Iterator[tuple[Corpus, list[Raw]]] | None = None
-    if folder:
-        raws = folder.chunks(record.sentences or 0)
-    elif "output_format" in scoring.policy.stated or holds_outputs(path, reading):
+    options, policy = protocol.options(options, source.scheme), record.policy
+    references, answers = source.read, None
+    if not folder and ("output_format" in scoring.policy.stated or holds_outputs(path, reading)):
         whole = source.whole()
-        gold, raws = iter([whole]), iter([_outputs(whole, path, reading, source.limit)])
+        references, answers = (
+            lambda: iter([whole]),
+            (whole, _outputs(whole, path, reading, source.limit)),
+        )
         # A file declares no types, so none is unknown unless the user asks for a policy on them.
         has_ontology = source.protocol != "none" or "unknown_types" in scoring.policy.stated
         types = {*source.types, *reference_mentions(whole, protocol, options).used_types()}
         policy = Policy(known_types=tuple(sorted(types)) if has_ontology else None)
-    reader = RawReader(protocol, options, scoring.policy.over_outputs(policy, path))
-    if raws is None:
+    elif not folder:
         check_options_apply(path, reading)
-        reading = replace(reading, references=replace(source, limit=None).whole)
-        predicted = first_sentences(read_file(path, reading), source.limit)
-    else:
-        predicted = (
-            replace(own, annotation=reader.read(own, rows, own.source).annotation)
-            for own, rows in first_raws(raws, source.limit)
+        reading = replace(reading, references=cache(replace(source, limit=None).whole))
+    policy, readers = scoring.policy.over_outputs(policy, path), []
+
+    def predictions(limit: int | None) -> Iterator[Corpus]:
+        readers.append(reader := RawReader(protocol, options, policy))  # each reading tallies anew
+        if folder is None and answers is None:
+            return first_sentences(read_file(path, reading), limit)
+        raws = (
+            first_raws(folder.chunks(record.sentences or 0), limit)
+            if folder
+            else filter(None, [answers])
         )
-    if protocol.removes_spaces:
-        first = next(predicted)
-        predicted = chain([first], predicted)
-        gold = without_spaces(gold) if first.words and not has_spaces(first) else gold
+        return (
+            replace(own, annotation=reader.read(own, rows, own.source).annotation)
+            for own, rows in raws
+        )
+
+    if (
+        protocol.removes_spaces
+        and (first := next(predictions(source.limit))).words
+        and not has_spaces(first)
+    ):
+        references = partial(_without_spaces, references)
     keep_text = keep_text or protocol.removes_spaces or options.needs_text
-    sides = align(gold, predicted, options, keep_text, settings.predictions.allow_different_tokens)
-    evaluation = Evaluation(*sides, protocol, options, reader.outputs).checked()
+    allow_different = settings.predictions.allow_different_tokens
+    sides = align(references, predictions, options, source.limit, keep_text, allow_different)
+    evaluation = Evaluation(*sides, protocol, options, readers[-1].outputs).checked()
     data = DataRecord.from_dict(source.to_record())
     return Run(
         evaluation.scores,
@@ -81,6 +94,10 @@ def score_predictions(
         _training_mentions=settings.training_mentions
         or (folder.training_mentions() if folder else None),
     )
+
+
+def _without_spaces(references: Chunks) -> Iterator[Corpus]:
+    return without_spaces(references())
 
 
 def _run_for(source: Source, folders: list[RunFolder], path: Path) -> RunFolder:
@@ -95,10 +112,20 @@ def _run_for(source: Source, folders: list[RunFolder], path: Path) -> RunFolder:
     return folders[0]
 
 
-def _outputs(
-    gold: Corpus, path: Path, reading: ReadOptions, limit: int | None
-) -> tuple[Corpus, list[Raw]]:
-    outputs = read_outputs(path, reading)[:limit]
+def _outputs(gold: Corpus, path: Path, reading: ReadOptions, limit: int | None) -> list[Raw]:
+    outputs = read_outputs(path, reading)
+
+    def texts() -> list[str] | None:
+        rows = [answer.tokens for answer in outputs]
+        return (
+            [solid_text(map(str, row)) for row in rows if isinstance(row, list)]
+            if all(isinstance(row, list) for row in rows)
+            else None
+        )
+
+    answered = Identified(str(path), [answer.id for answer in outputs], texts)
+    order = reference_order(identified(gold), answered, limit is not None)
+    outputs = outputs[:limit] if order is None else [outputs[index] for index in order]
     while len(outputs) > len(gold) and not outputs[-1].raw["output"].strip():
         del outputs[-1]
     tokens = [answer.tokens for answer in outputs]
@@ -110,5 +137,5 @@ def _outputs(
     if all(isinstance(row, list) for row in tokens):
         own = [Sentence(list(map(str, row)), line=number) for number, row in enumerate(tokens, 1)]
         text = Corpus.from_sentences(str(path), own, line_word="record")
-        align([gold], [text], Options())
-    return gold, [answer.raw for answer in outputs]
+        align(lambda: iter([gold]), lambda limit: iter([text]), Options())
+    return [answer.raw for answer in outputs]

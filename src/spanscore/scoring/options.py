@@ -28,6 +28,9 @@ def parse_labels(option: str, value: Any) -> Labels:
     if isinstance(value, (str, set, frozenset)) or not isinstance(value, Iterable):
         raise InputError(f"{advice}, not {quoted(value)}.")
     pairs = list(value.items() if isinstance(value, Mapping) else enumerate(value))
+    if isinstance(value, Mapping) and all(hasattr(number, "__index__") for _, number in pairs):
+        if len(set(value.values())) == len(pairs):  # label2id
+            pairs = [(int(number), name) for name, number in pairs]
     for key, name in pairs:
         if not isinstance(name, str) or not str(key).removeprefix("-").isdecimal():
             raise InputError(f"{advice}, but it maps {quoted(key)} to {quoted(name)}.")
@@ -129,6 +132,8 @@ class Options(Settings):
         """The user's options over a run's. Their prediction map adds to the recorded one."""
         if "repair" in self.stated:
             base = base.without("repair_references")
+        if "scheme" in self.stated and base.scheme_references == "auto":
+            base = base.without("scheme_references")
         if "match" in self.stated and self.match not in OVERLAP_MATCHES:
             base = base.without("min_overlap", "overlap_of")
         return super().over(base).renaming(dict(base.prediction_map) | self.own_renames)

@@ -5,18 +5,20 @@ from __future__ import annotations
 import shutil
 import tempfile
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from spanscore.annotation.corpus import Corpus
-from spanscore.corpora.catalogue import find_dataset, second_dataset
+from spanscore.corpora.catalogue import Dataset, find_dataset, second_dataset
 from spanscore.corpora.source import Source
 from spanscore.errors import InputError, notices, require_extra, setting
 from spanscore.formats.atomic import write_json
+from spanscore.formats.replacing import Inputs, check_replaceable, has_keys
 from spanscore.runner.one_source import Runner
 from spanscore.runner.settings import RunSettings
-from spanscore.runs.folder import RunFolder, package_versions
+from spanscore.runs.folder import RunFolder, locked, package_versions
 from spanscore.runs.run import Run
 from spanscore.scoring.scores import FORMAT
 from spanscore.settings import DATA, Settings, option, whole
@@ -30,6 +32,15 @@ if TYPE_CHECKING:
 TRAINING_RECORD = "training.json"
 
 _CONFIG = "config.json"
+_MODEL_FILES = (
+    _CONFIG,
+    "*.safetensors",
+    "tokenizer*.json",
+    "*_tokens*.json",
+    "vocab.*",
+    "merges.txt",
+    "*.model",
+)
 
 
 @dataclass(frozen=True)
@@ -48,9 +59,27 @@ def train_model(
 ) -> tuple[dict[str, Any], Run | None]:
     """The training record, and the run on the reported split if there is one."""
     require_extra("models", "Training")
-    request, processes = settings.run.data, Processes.connected()
-    processes.from_main(lambda: _check_free(out, settings.run.overwrite))
-    dataset = find_dataset(data, request)
+    processes, dataset = Processes.connected(), find_dataset(data, settings.run.data)
+    inputs: list[object] = [
+        name for name in (data, settings.validation, settings.test) if name and Path(name).is_file()
+    ]
+    inputs.append(Path(model, _CONFIG))
+    with ExitStack() as stack:
+
+        def claim() -> None:
+            if out.is_file():
+                raise InputError(f"{out} is a file. Give {setting('out')} a folder.")
+            stack.enter_context(locked(out))  # which also finds an unwritable folder early
+            _check_free(out, settings.run.overwrite, inputs)
+
+        processes.from_main(claim)
+        return _train(model, dataset, out, settings, processes)
+
+
+def _train(
+    model: str, dataset: Dataset, out: Path, settings: TrainSettings, processes: Processes
+) -> tuple[dict[str, Any], Run | None]:
+    request = settings.run.data
     test = validation = None
     if settings.validation:
         own = second_dataset(settings.validation, request)
@@ -105,10 +134,15 @@ def save_model(tagger: Tagger, record: Mapping[str, Any], out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".saving-", dir=out) as scratch:
         staged = Path(scratch)
-        tagger.model.save_pretrained(staged)
-        tagger.subwords.tokenizer.save_pretrained(staged)
-        if tagger.crf:
-            tagger.crf.save(staged)
+        try:
+            tagger.model.save_pretrained(staged)
+            tagger.subwords.tokenizer.save_pretrained(staged)
+            if tagger.crf:
+                tagger.crf.save(staged)
+        except Exception as error:  # safetensors and tokenizers do not raise OSError
+            raise InputError(
+                f"Could not save the model in {out}: {error}. Check the free space and permissions."
+            ) from error
         write_json(
             staged / TRAINING_RECORD, {"format": FORMAT, **record, "packages": package_versions()}
         )
@@ -118,13 +152,15 @@ def save_model(tagger: Tagger, record: Mapping[str, Any], out: Path) -> None:
             shutil.move(file, out / file.name)
 
 
-def _check_free(out: Path, overwrite: bool) -> None:
-    if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file. Give {setting('out')} a folder.")
+def _check_free(out: Path, overwrite: bool, inputs: Inputs) -> None:
+    is_ours = has_keys(out / TRAINING_RECORD, "format", "recipe")
+    is_model = is_ours or has_keys(out / _CONFIG, "model_type")
+    check_replaceable(out / TRAINING_RECORD, inputs, is_ours)
+    for file in (file for pattern in _MODEL_FILES for file in out.glob(pattern)):
+        check_replaceable(file, inputs, is_model)
     if not overwrite and ((out / _CONFIG).exists() or RunFolder(out / "run").is_finished):
         raise InputError(
             f"{out} already holds a model. Choose another folder, "
             f"or pass {setting('overwrite', True)}."
         )
-    out.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=out).close()  # find an unwritable folder before training
+    RunFolder(out / "run").check_free(True, inputs)

@@ -1,0 +1,145 @@
+"""The right predictions meet the right references."""
+
+import json
+import random
+import shutil
+
+import pytest
+from support.samples import ROOT, json_lines, write
+
+NAMES = ["Ann", "Bo", "Cy"]
+
+
+def rows(size, key="id"):
+    """Sentence n has its one mention at n modulo 3, so that a shift loses every match."""
+    return [
+        {
+            key: f"s{n}",
+            "tokens": NAMES,
+            "ner_tags": ["B-PER" if at == n % 3 else "O" for at in range(3)],
+        }
+        for n in range(size)
+    ]
+
+
+def without_tokens(records):
+    return [{key: value for key, value in record.items() if key != "tokens"} for record in records]
+
+
+@pytest.mark.parametrize("strip", [list, without_tokens])
+def test_shards_joined_in_another_order(cli, strip):
+    gold = rows(9001)
+    (
+        write("g.jsonl", json_lines(gold)),
+        write("p.jsonl", json_lines(strip(gold[4501:] + gold[:4501]))),
+    )
+    assert cli("score", "g.jsonl", "p.jsonl", "--json").counts == (9001, 0, 0)
+    assert cli("score", "g.jsonl", "p.jsonl", "--json", "--limit", 10).counts == (10, 0, 0)
+
+
+@pytest.mark.parametrize("key", ["id", "idx", "example_id", "custom_id", "doc_id"])
+@pytest.mark.parametrize("shape", ["tags", "spans", "characters", "answers"])
+def test_shuffled_predictions(cli, key, shape):
+    gold = rows(12, key)
+    shapes = {
+        "tags": lambda n: {"ner_tags": gold[n]["ner_tags"]},
+        "spans": lambda n: {
+            "tokens": NAMES,
+            "spans": [{"start": n % 3, "end": n % 3 + 1, "label": "PER"}],
+        },
+        "characters": lambda n: {
+            "text": "Ann Bo Cy",
+            "label": [[[0, 3, "PER"], [4, 6, "PER"], [7, 9, "PER"]][n % 3]],
+        },
+        "answers": lambda n: {
+            "output": "Ann Bo Cy".replace(NAMES[n % 3], f"PER @@ {NAMES[n % 3]} ##")
+        },
+    }
+    predicted = [{key: f"s{n}", **shapes[shape](n)} for n in random.Random(0).sample(range(12), 12)]
+    write("g.jsonl", json_lines(gold)), write("p.jsonl", json_lines(predicted))
+    assert cli("score", "g.jsonl", "p.jsonl", "--json").counts == (12, 0, 0)
+
+
+@pytest.mark.parametrize("strip", [list, without_tokens])
+@pytest.mark.parametrize(
+    ("ids", "says"),
+    [
+        ("s0 s2", "'s1'"),
+        ("s0 s1 s1", "repeated ids: 's1'"),
+        ("s0 x s2", "'s1'"),
+        ("s2 s1 s0 s9", "'s9'"),
+    ],
+)
+def test_missing_and_repeated_ids_are_refused(cli, strip, ids, says):
+    predicted = [{**row, "id": name} for row, name in zip(rows(4), ids.split(), strict=False)]
+    write("g.jsonl", json_lines(rows(3))), write("p.jsonl", json_lines(strip(predicted)))
+    assert says in cli("score", "g.jsonl", "p.jsonl", status=2).err
+
+
+def test_ids_that_only_count(cli):
+    counted = [{**row, "id": n} for n, row in enumerate(rows(3))]
+    write("g.jsonl", json_lines(rows(3))), write("p.jsonl", json_lines(counted))
+    assert cli("score", "g.jsonl", "p.jsonl").err == ""
+    write("p.jsonl", json_lines(without_tokens(counted)))
+    assert "paired by position" in cli("score", "g.jsonl", "p.jsonl").err
+    (
+        write("g.conll", "Ann B-PER\nBo O\nCy O\n\n" * 3),
+        write("p.jsonl", json_lines(without_tokens(counted[::-1]))),
+    )
+    assert "out of order" in cli("score", "g.conll", "p.jsonl").err
+
+
+def test_other_tokens_over_the_same_text(cli):
+    write("g", "New-York B-LOC\n's O\n\nAl B-PER\nBo I-PER\nran O\n")
+    write("p", "New B-LOC\n- I-LOC\nYork I-LOC\n's O\n\nA B-PER\nlBo O\nran O\n")
+    outcome = cli("score", "g", "p", "--json")
+    assert (outcome.counts, "aligned by their characters" in outcome.err) == ((1, 1, 1), True)
+    write("p", "New B-LOC\nYork I-LOC\n's O\n\nAl B-PER\nBo I-PER\nran O\n")
+    assert "tokens differ" in cli("score", "g", "p", status=2).err
+
+
+def test_the_scheme_applies_to_both_sides_of_a_run(cli):
+    import spanscore
+
+    tags = [["I-PER", "I-PER", "B-PER"]]
+    spanscore.run(lambda _: tags, [{"tokens": NAMES, "ner_tags": tags[0]}], out="run")
+    outcome = cli("score", "run", "--scheme", "IOB1", "--repair", "discard", "--json")
+    assert (outcome.counts, "scheme_references:IOB1" in outcome.json["signature"]) == (
+        (2, 0, 0),
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"O": 0, "B-PER": 1},
+        {"label2id": {"O": 0, "B-PER": 1}},
+        {"id2label": {"1": "B-PER", "0": "O"}},
+        ["O", "B-PER"],
+    ],
+)
+def test_labels_from_a_file(cli, labels):
+    (
+        write("labels.json", json.dumps(labels)),
+        write("g", "Ann B-PER\nran O\n"),
+        write("p.json", "[[1, 0]]"),
+    )
+    assert cli("score", "g", "p.json", "--labels", "labels.json", "--json").counts == (1, 0, 0)
+
+
+def test_unknown_keys_in_a_result(cli):
+    folder = shutil.copytree(ROOT / "tests/fixtures/format-1/llm-run", "run")
+    with open(f"{folder}/result.json") as file:
+        stored = json.load(file)
+    expected = cli("score", "run", "--json").counts
+    for part in (
+        stored,
+        stored["run"],
+        *(own for own in stored["run"].values() if isinstance(own, dict)),
+    ):
+        part["from_a_later_version"] = 1
+    write("run/result.json", json.dumps(stored))
+    assert cli("score", "run", "--json").counts == expected
+    write("run/result.json", json.dumps({**stored, "run": {**stored["run"], "cell": {"seed": 1}}}))
+    assert "cannot be read" in cli("score", "run", status=2).err
