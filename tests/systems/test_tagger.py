@@ -169,6 +169,7 @@ def test_crf_against_brute_force():
 
 def test_fast_linear_layers_give_the_same_logits(monkeypatch):
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
+    monkeypatch.setattr("spanscore.systems.tagger.fast_linear._is_amd", lambda: True)
     config = transformers.BertConfig(
         vocab_size=50,
         hidden_size=256,

@@ -13,7 +13,7 @@ from spanscore.systems.tagger.fast_linear import large_weights, linear, suits_on
 
 
 class FastGradients(TorchFunctionMode):
-    """A context for forward passes, which sends large linear layers through oneDNN.
+    """A context for forward passes, which sends large linear layers through oneDNN on AMD.
 
     With `sparse`, a pass adds only the rows that it read to an embedding's gradient. That
     gradient is then sparse, unless it was dense before.

@@ -12,12 +12,13 @@ from torch.nn.parallel import DistributedDataParallel
 from spanscore.systems.processes import Processes
 from spanscore.systems.tagger.crf import Crf
 from spanscore.systems.tagger.forward import TorchForward
+from spanscore.systems.tagger.unpadded import Unpadded, unpadded
 from spanscore.training.batches import UNLABELLED, Example, split_by_length
 from spanscore.training.fast_gradients import FastGradients
 
-# What a further pass costs, in subwords. A GPU hides much padding and waits for each launch.
+# What a further pass costs, in padded subwords. A GPU hides much padding, and `Unpadded` skips it.
 _CPU_PASS_COST = 128
-_GPU_PASS_COST = 4096
+_HIGH_PASS_COST = 4096
 
 
 class Network(torch.nn.Module):
@@ -26,9 +27,10 @@ class Network(torch.nn.Module):
     def __init__(self, classifier: torch.nn.Module, crf: Crf | None) -> None:
         super().__init__()
         self.classifier, self.crf = classifier, crf
+        self.unpadded: Unpadded | None = None
 
     def forward(self, inputs: dict[str, torch.Tensor], labels: torch.Tensor) -> Any:
-        logits = self.classifier(**inputs)[0].float()
+        logits = self.unpadded(inputs) if self.unpadded else self.classifier(**inputs)[0].float()
         if self.crf is not None:
             return self.crf(logits, labels).sum()
         return torch.nn.functional.cross_entropy(
@@ -56,7 +58,8 @@ class Gradients:
             None if is_alone else DistributedDataParallel(self.network, find_unused_parameters=True)
         )
         self._faster = FastGradients(self.network, sparse=is_alone) if on_cpu else nullcontext()
-        self._pass_cost = _CPU_PASS_COST if on_cpu else _GPU_PASS_COST
+        self.network.unpadded = unpadded(forward.model) if dtype == torch.float32 else None
+        self._pass_cost = _CPU_PASS_COST if on_cpu and not self.network.unpadded else _HIGH_PASS_COST
 
     def compute(self, batch: Sequence[Example]) -> None:
         """Set each `grad` for the mean loss per labelled position, times the scaler's factor.

@@ -1,13 +1,15 @@
-"""Routes float32 linear layers through oneDNN on CPUs with AVX-512, without changing the model.
+"""Routes float32 linear layers through oneDNN on AMD CPUs with AVX-512, leaving the model as it is.
 
-torch's default, MKL, runs at half speed on AMD's. Without AVX-512, MKL is the faster one.
+torch's default, MKL, runs at half speed on those. Elsewhere it is at least as fast as oneDNN.
 """
 
 from __future__ import annotations
 
+import platform
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -29,7 +31,7 @@ def suits_onednn(model: torch.nn.Module) -> bool:
         type(w) is torch.nn.Parameter and w.is_cpu and w.dtype == torch.float32 for w in weights
     )
     is_usable = torch.backends.mkldnn.enabled and sum(map(torch.numel, weights)) < _LARGEST_MODEL
-    is_faster = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    is_faster = torch.backends.cpu.get_cpu_capability() == "AVX512" and _is_amd()
     return bool(is_plain and is_usable and is_faster and _works())
 
 
@@ -38,7 +40,7 @@ def large_weights(model: torch.nn.Module) -> set[int]:
     return {id(w) for w in model.parameters() if w.ndim == 2 and w.numel() >= _SMALLEST_WEIGHT}
 
 
-def pack(weight: torch.Tensor) -> Any:
+def _pack(weight: torch.Tensor) -> Any:
     """A copy in oneDNN's layout, for a weight that is used many times."""
     return torch.ops.mkldnn._reorder_linear_weight(weight.detach(), _TYPICAL_ROWS)
 
@@ -65,9 +67,15 @@ class _OneDnnLinear(TorchFunctionMode):
             inputs, weight, bias = args
             if inputs.dtype == torch.float32 and inputs.ndim > 1:
                 if id(weight) not in self._packed:
-                    self._packed[id(weight)] = pack(weight)
+                    self._packed[id(weight)] = _pack(weight)
                 return linear(inputs, self._packed[id(weight)], bias)
         return func(*args, **(kwargs or {}))
+
+
+@cache
+def _is_amd() -> bool:
+    listed = Path("/proc/cpuinfo")
+    return "AuthenticAMD" in (listed.read_text() if listed.exists() else platform.processor())
 
 
 @cache
@@ -81,7 +89,7 @@ def _works() -> bool:
     try:
         return all(
             torch.allclose(linear(inputs, form, bias), inputs @ weight.T + bias, atol=1e-5)
-            for form in (pack(weight), weight, weight.T.contiguous().T)
+            for form in (_pack(weight), weight, weight.T.contiguous().T)
         )
     except (AttributeError, RuntimeError, NotImplementedError):
         return False
