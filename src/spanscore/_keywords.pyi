@@ -121,6 +121,7 @@ class RunKeywords(TypedDict, total=False):
     trust_remote_code: bool | None
     max_length: SupportsIndex | None
     batch_tokens: SupportsIndex | None
+    onnx: str | PathLike[str] | None
     feed: str | None
     labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
     llm: bool | None

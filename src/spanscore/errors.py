@@ -14,6 +14,8 @@ from contextvars import ContextVar
 _PACKAGE_FOLDER = os.path.dirname(__file__) + os.sep
 _EXTRA_MODULES = {
     "models": ("torch", "transformers", "accelerate"),
+    "onnx": ("onnxruntime",),
+    "peft": ("peft",),
     "endpoint": ("openai",),
     "app": ("gradio",),
     "seqeval": ("seqeval",),

@@ -148,6 +148,8 @@ class BenchmarkPlan:
         files = sorted(
             path for path in Path(self.model).iterdir() if path.name.endswith(_MODEL_FILES)
         )
+        if self.run.system.tagging.onnx or all(path.suffix == ".json" for path in files):
+            files += sorted(Path(self.model).rglob("*.onnx*"))
         return digest_of(list(map(sha256_of, files)))
 
     def _targets(self, names: Sequence[str]) -> list[Target]:
@@ -185,8 +187,11 @@ class BenchmarkPlan:
     def _config(self) -> Any:
         require_extra("models", "This benchmark")
         from spanscore.systems import pretrained
+        from spanscore.systems.tagger.adapter import Adapter
 
-        return pretrained.load_config(self.model, self.run.system.loading)
+        loading = self.run.system.loading
+        adapter = None if self.is_llm else Adapter.find(self.model, loading)
+        return adapter.config if adapter else pretrained.load_config(self.model, loading)
 
     @property
     def _is_tagger(self) -> bool:
@@ -204,7 +209,7 @@ class BenchmarkPlan:
                 applies = any(job.train_size for job in self.jobs)
             elif name in (*_RECIPE_OPTIONS, "keep_models"):
                 applies = bool(trained) or (name == "batch_size" and self.is_llm)
-            elif name == "labels":
+            elif name in ("labels", "onnx"):
                 applies = not trained and not self.is_llm
             elif name in _LLM_OPTIONS:
                 applies = self.is_llm

@@ -26,7 +26,7 @@ from spanscore.training.recipes import SETTING_OPTIONS, Recipe
     Recipe.group().without(*SETTING_OPTIONS),
     *DATASET,
     ReadOptions.group(),
-    *MODEL,
+    *(group.without("onnx") for group in MODEL),
     ProtocolChoice.group(),
     Options.group().without("scheme", "scheme_references", "suffix", "ignore", "prediction_map"),
     Output.group(),

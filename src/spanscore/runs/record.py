@@ -133,7 +133,7 @@ class RunRecord:
 
 def without_commit(model: Json) -> Json:
     """A model as 1.0.0 described it. The digest of its weights still tells it from others."""
-    return {**model, "revision": None}
+    return {**{key: value for key, value in model.items() if key != "base_model"}, "revision": None}
 
 
 def is_whole_record(stored: Any) -> bool:

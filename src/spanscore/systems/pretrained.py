@@ -18,6 +18,11 @@ from spanscore.systems.processes import Processes
 from spanscore.systems.settings import Loading
 
 CONFIG_KEY = "spanscore"
+WEIGHT_FILES = tuple(
+    name + index
+    for name in ("model.safetensors", "pytorch_model.bin")
+    for index in ("", ".index.json")
+)
 
 _DEFAULT_LENGTH = 512
 
@@ -62,6 +67,16 @@ def load_config(name: str, loading: Loading) -> Any:
         return transformers.AutoConfig.from_pretrained(name, **loading.hub_arguments)
 
 
+def find_file(name: str, file: str, loading: Loading) -> Path | None:
+    """A file of a model's folder, or of its repository, from which it is downloaded."""
+    if Path(name).is_dir():
+        return Path(name, file) if Path(name, file).is_file() else None
+    with suppress(OSError, ValueError):  # loading the model says what is wrong with its name
+        if path := transformers.utils.cached_file(name, file, revision=loading.revision):
+            return Path(path)
+    return None
+
+
 def commit_of(name: str, loading: Loading) -> str | None:
     """The commit of a Hub model that has been loaded, which names its folder in the cache."""
     for file in () if Path(name).exists() else ("config.json", "adapter_config.json"):
@@ -84,7 +99,7 @@ def load_tokenizer(name: str, loading: Loading) -> Any:
 def load_weights(
     auto_class: Any, name: str, loading: Loading, **arguments: Any
 ) -> tuple[Any, list[str]]:
-    """The model, and the weights that its checkpoint lacks."""
+    """The model, and the weights that its checkpoint lacks or has in another size."""
     dtype_argument = "torch_dtype" if transformers.__version__.startswith("4.") else "dtype"
     arguments |= {dtype_argument: torch_dtype(loading.dtype or "float32"), **loading.hub_arguments}
     with loading_errors(name, loading):
@@ -92,7 +107,8 @@ def load_weights(
             name, weights_only=True, output_loading_info=True, **arguments
         )
     model.config._commit_hash = commit_of(name, loading)  # transformers 5 leaves it out
-    return model, sorted(report["missing_keys"])
+    resized = [key if isinstance(key, str) else key[0] for key in report["mismatched_keys"]]
+    return model, sorted([*report["missing_keys"], *resized])
 
 
 def load_trained(auto_class: Any, name: str, loading: Loading) -> Any:
@@ -147,11 +163,17 @@ def inference(model: torch.nn.Module) -> Iterator[None]:
 
 def longest_input(model: Any, tokenizer: Any) -> int:
     limits = [tokenizer.model_max_length] if tokenizer.model_max_length < 10**7 else []
+    limits += [model.fixed_length] if getattr(model, "fixed_length", None) else []
+    model = model.get_base_model() if _is_adapted(model) else model
     if (positions := getattr(model.config, "max_position_embeddings", None) or 0) > 0:
         # RoBERTa and its kin number positions from after the padding id.
         padding = getattr(getattr(model.base_model, "embeddings", None), "padding_idx", None)
         limits.append(positions - (0 if padding is None else padding + 1))
     return int(min(limits, default=_DEFAULT_LENGTH))
+
+
+def _is_adapted(model: Any) -> bool:
+    return hasattr(model, "active_peft_config")
 
 
 def describe(model: Any) -> dict[str, Any]:
@@ -160,8 +182,15 @@ def describe(model: Any) -> dict[str, Any]:
     for weight in model.parameters():
         flat = weight.detach().reshape(-1)
         digest.update(flat[:: len(flat) // 1024 + 1].float().cpu().numpy().tobytes())
+    origin: dict[str, Any] = {"revision": getattr(model.config, "_commit_hash", None)}
+    if _is_adapted(model):
+        revision = origin["revision"] or model.active_peft_config.revision
+        origin = {
+            "revision": getattr(model, "_adapter_commit", None),
+            "base_model": {"name": model.name_or_path, "revision": revision},
+        }
     return {
-        "revision": getattr(model.config, "_commit_hash", None),
+        **origin,
         "weights": digest.hexdigest()[:16],
         "device": model.device.type,
         "dtype": str(model.dtype).removeprefix("torch."),

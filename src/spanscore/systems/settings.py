@@ -38,6 +38,11 @@ class Tagging(Settings):
         None, whole(4), "Subwords per window. Default: the model's limit."
     )
     batch_tokens: int | None = option(None, whole(1), "Subwords per batch when tagging.")
+    onnx: str | Path | None = option(
+        None,
+        PATH._replace(form="FILE"),
+        "Tag with this ONNX file in the model's folder or repository.",
+    )
     feed: str | None = option(
         None,
         one_of(("words", "text", "characters")),

@@ -21,6 +21,7 @@ from spanscore.scoring.options import Options
 from spanscore.systems import pretrained
 from spanscore.systems.predictor import Task
 from spanscore.systems.processes import Processes
+from spanscore.systems.tagger.adapter import Adapter
 from spanscore.systems.tagger.classifier import Tagger
 from spanscore.systems.tagger.crf import Crf
 from spanscore.tagging.inputs import sentences_of
@@ -94,6 +95,11 @@ class Training:
 
     def _new_tagger(self, labels: list[str]) -> Tagger:
         loading = self.settings.system.loading.without("dtype")
+        if Adapter.find(self.model, loading):
+            raise InputError(
+                f"{self.model} is an adapter, and training needs a whole model. Save one with "
+                "PEFT's merge_and_unload(), or train its base model."
+            )
         config = pretrained.load_config(self.model, loading)
         keeps_head = list(config.id2label.values()) == labels
         config.id2label, config.label2id = (

@@ -59,7 +59,8 @@ class Gradients:
         )
         self._faster = FastGradients(self.network, sparse=is_alone) if on_cpu else nullcontext()
         self.network.unpadded = unpadded(forward.model) if dtype == torch.float32 else None
-        self._pass_cost = _CPU_PASS_COST if on_cpu and not self.network.unpadded else _HIGH_PASS_COST
+        pays_for_padding = on_cpu and not self.network.unpadded
+        self._pass_cost = _CPU_PASS_COST if pays_for_padding else _HIGH_PASS_COST
 
     def compute(self, batch: Sequence[Example]) -> None:
         """Set each `grad` for the mean loss per labelled position, times the scaler's factor.

@@ -14,6 +14,7 @@ import torch
 from spanscore.errors import InputError, notices, setting
 from spanscore.runner.progress import progress_bar
 from spanscore.systems.processes import Processes
+from spanscore.systems.tagger.forward import TorchForward
 from spanscore.tables import percent
 from spanscore.training.batches import Example, shuffled_batches
 from spanscore.training.gradients import Gradients
@@ -86,7 +87,8 @@ class Optimisation:
         """Yields the network after each epoch."""
         recipe, tagger = self.recipe, self.tagger
         torch.manual_seed(self.seed)
-        gradients = Gradients(tagger.forward, tagger.crf, self.device, self.dtype, self.processes)
+        forward = TorchForward(tagger.name, tagger.model, tagger.forward.padding)
+        gradients = Gradients(forward, tagger.crf, self.device, self.dtype, self.processes)
         network, scaler = gradients.network, gradients.scaler
         steps = ceil(len(examples) / recipe.batch_size) * epochs
         optimiser = self._adamw(network)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,8 @@ from spanscore.systems.predictor import Predictor, Setup, Task
 from spanscore.systems.pretrained import CONFIG_KEY
 from spanscore.systems.settings import Loading, Tagging
 from spanscore.systems.tagger.crf import CRF_FILE, Crf
-from spanscore.systems.tagger.forward import Padding, TorchForward
+from spanscore.systems.tagger.forward import Padding
+from spanscore.systems.tagger.loading import forward_pass, load_classifier
 from spanscore.tagging.inputs import Sentences
 from spanscore.tagging.label_set import LabelSet
 from spanscore.tagging.subwords import Subwords, Window
@@ -47,26 +49,24 @@ class Tagger(Predictor):
         self._character_feed = "characters" if trained.get("feed") == "characters" else "text"
         self.feed = self._asked_feed or "words"
         padding = Padding(self.subwords.pad_id, self.subwords.suffix_types)
-        self.forward = TorchForward(name, model, padding, tagging.batch_tokens)
+        self.forward = forward_pass(name, model, padding, tagging)
 
     @classmethod
     def load(
         cls, name: str, loading: Loading, tagging: Tagging, options: Options, tokenizer: Any = None
     ) -> Tagger:
-        config = pretrained.load_config(name, loading)
-        if any("CausalLM" in architecture for architecture in config.architectures or ()):
-            raise InputError(f"{name} generates text. To prompt it, pass {setting('llm', True)}.")
-        _label_set(name, config, options)  # refuse before the weights are downloaded
-        tokenizer = tokenizer or pretrained.load_tokenizer(name, loading)
-        model = pretrained.load_trained(transformers.AutoModelForTokenClassification, name, loading)
-        return cls(name, model, tokenizer, tagging, options, load_crf(config, name, loading))
+        check = partial(_label_set, name, options=options)
+        model, tokenizer = load_classifier(
+            name, loading, tagging, tokenizer, bool(options.labels), check
+        )
+        return cls(name, model, tokenizer, tagging, options, load_crf(model.config, name, loading))
 
     def prepare(self, task: Task) -> Setup:
         self.feed = self._asked_feed or (self._character_feed if task.per_character else "words")
         if self.feed == "text" and not task.per_character:
             raise InputError(f"{setting('feed', 'text')} is for data with a token per character.")
         details = {
-            **pretrained.describe(self.model),
+            **self.forward.describe(),
             "labels": self.labels.tags,
             "feed": self.feed,
             "max_length": self.max_length,
