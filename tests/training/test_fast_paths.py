@@ -87,7 +87,8 @@ def test_an_altered_model_runs_by_itself(monkeypatch):
     )
     output = type(hooked.bert.encoder.layer[0].output)
     monkeypatch.setattr(output, "forward", lambda self, states, before: self.dense(states))
-    assert unpadded(changed := build("bert")) is None
+    changed = build("bert")
+    assert unpadded(changed) is None
     assert_same_logits(changed)
 
 

@@ -18,6 +18,7 @@ from support.servers import free_port
 from support.tiny_models import easy_columns, easy_korean, easy_sentences
 
 from spanscore.runs import folder as run_folder
+from spanscore.training.recipes import benchmark_for
 
 pytestmark = pytest.mark.hf
 QUICK = ["--learning-rate", 0.01, "--epochs", 8, "--batch-size", 8]
@@ -88,7 +89,7 @@ def test_klue_selects_on_a_share_of_train(benchmark, feed):
     assert min(row["mean"], row["also"]["char_macro_f1"]["mean"]) > 0.9
     assert (row["main"], row["selected_on"]) == (
         "macro_f1",
-        "5 sentences held out of train with seed 1",
+        "5 sentences held out of train with seed 42",
     )
 
 
@@ -337,3 +338,23 @@ def test_a_copy_of_the_test_data_is_noticed(cli, tiny_encoder):
         "train", tiny_encoder, "demo", "--validation", "copy.txt", "--epochs", 1, "--out", "m"
     )
     assert "60 of the 60 distinct test sentences are also in the validation data" in outcome.err
+
+
+def test_klue_follows_its_published_recipe(cli, tiny_encoder):
+    write_splits("klue/klue-ner-v1.1_{}.tsv", easy_korean, ["train", "dev"])
+    command = ["benchmark", "klue-ner", "--data-dir", "klue", "--model", tiny_encoder, "--json"]
+    summary = cli(*command, "--seeds", 1, "--out", "out").json
+    published = {"epochs": 3, "learning_rate": 5e-5, "batch_size": 32, "weight_decay": 0}
+    published |= {"schedule": "linear", "warmup": 0, "clip_norm": 1}
+    assert summary["recipe"].items() >= published.items()
+    assert (summary["seeds"], published.keys() & summary["ours"]) == ([42], set())
+    large = benchmark_for("klue-ner", False, "klue/roberta-large").recipe
+    assert (large.learning_rate, large.batch_size) == (1e-5, 8)
+
+    write("held.tsv", easy_korean(9, seed=5))
+    data = ["klue/klue-ner-v1.1_train.tsv", "--validation", "held.tsv", "--protocol", "klue-ner"]
+    record = cli("train", tiny_encoder, *data, "--batch-size", 6, "--out", "model", "--json").json
+    scores = record["dev_scores"]
+    assert (len(scores), record["best_epoch"]) == (12, (scores.index(max(scores)) + 1) / 4)
+    found = cli("run", "model", "held.tsv", "--protocol", "klue-ner", "--json").json
+    assert max(scores) == found["also"]["char_macro_f1"] != found["main"]["value"]

@@ -62,7 +62,10 @@ class BenchmarkPlan:
                 f"{listing(sorted(kinds))} train differently. Give each its own {setting('out')}."
             )
         self.protocol = next(iter(protocols.values()))
-        self.benchmark = benchmark_for(self.protocol.name, self.protocol.taxonomy is not None)
+        begun = read_json_object(out / SETTINGS) if (out / SETTINGS).is_file() else {}
+        self.benchmark = benchmark_for(
+            self.protocol.name, self.protocol.taxonomy is not None, model, begun.get("seeds") or ()
+        )
         default = (ZERO_SHOT,) if self.is_llm else self.benchmark.default_settings
         self.settings = [
             choose("setting", name, self.benchmark.all_settings)

@@ -10,6 +10,7 @@ from spanscore.scoring.options import Options
 from spanscore.settings import Settings
 from spanscore.systems.predictor import Predictor
 from spanscore.systems.settings import Loading, SystemSettings
+from spanscore.systems.startup import collection_paused
 
 
 def is_function(model: Any) -> bool:
@@ -52,6 +53,7 @@ def _refuse(kind: str, *unused: Settings) -> None:
                 raise InputError(f"{setting(name)} does not apply to {kind}. Leave it out.")
 
 
+@collection_paused()
 def _local(model: Any, system: SystemSettings, options: Options) -> Predictor:
     from spanscore.systems import pretrained
     from spanscore.systems.tagger.classifier import Tagger, load_crf

@@ -21,6 +21,7 @@ from spanscore.scoring.options import Options
 from spanscore.systems import pretrained
 from spanscore.systems.predictor import Task
 from spanscore.systems.processes import Processes
+from spanscore.systems.startup import collection_paused
 from spanscore.systems.tagger.adapter import Adapter
 from spanscore.systems.tagger.classifier import Tagger
 from spanscore.systems.tagger.crf import Crf
@@ -93,6 +94,7 @@ class Training:
             "dev_scores": selection.dev_scores,
         }
 
+    @collection_paused()
     def _new_tagger(self, labels: list[str]) -> Tagger:
         loading = self.settings.system.loading.without("dtype")
         if Adapter.find(self.model, loading):
@@ -132,7 +134,8 @@ class Training:
         raws = dict(self.processes.predict(tagger, sentences_of(validation)))
         chunk = validation, [raws[index] for index in range(len(validation))]
         reader = RawReader(self.protocol, self.protocol.options(given), None)
-        return reader.evaluate([chunk], keep_text=False).scores.main.value
+        scores = reader.evaluate([chunk], keep_text=False).scores
+        return scores.also[self.recipe.select_by] if self.recipe.select_by else scores.main.value
 
 
 def _examples(

@@ -23,6 +23,7 @@ from spanscore.runs.run import Run
 from spanscore.scoring.scores import FORMAT
 from spanscore.settings import DATA, Settings, option, whole
 from spanscore.systems.processes import Processes
+from spanscore.systems.startup import collection_paused
 from spanscore.training.data import Target, TrainingData
 from spanscore.training.recipes import Recipe, benchmark_for
 
@@ -94,7 +95,7 @@ def _train(
     if not target.can_train:
         raise InputError(f"{dataset.name} has no training split apart from the test data.")
     protocol = settings.run.scoring.choice.for_source(dataset.training_source())
-    benchmark = benchmark_for(protocol.name, protocol.taxonomy is not None)
+    benchmark = benchmark_for(protocol.name, protocol.taxonomy is not None, model)
     recipe = settings.recipe.over(benchmark.recipe)
     seed = benchmark.seeds[0] if settings.seed is None else settings.seed
     if not 0 <= seed < 2**32:
@@ -108,7 +109,8 @@ def _train(
         runner.processes = processes
         runner.check()
 
-    from spanscore.training.fine_tuning import Training
+    with collection_paused():
+        from spanscore.training.fine_tuning import Training
 
     tagger, record = Training(model, training_data, recipe, seed, protocol, run, processes).fit()
     record |= {

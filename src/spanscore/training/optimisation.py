@@ -13,6 +13,7 @@ import torch
 
 from spanscore.errors import InputError, notices, setting
 from spanscore.runner.progress import progress_bar
+from spanscore.scoring.scores import figure_name
 from spanscore.systems.processes import Processes
 from spanscore.systems.tagger.forward import TorchForward
 from spanscore.tables import percent
@@ -28,9 +29,9 @@ _UNDECAYED = re.compile(r"bias|layernorm|rmsnorm|(^|[._])norm($|\.)", re.IGNOREC
 
 
 class Selection(NamedTuple):
-    """`best_epoch` counts from 1."""
+    """`best_epoch` counts the epochs done, and has a fraction for a check within one."""
 
-    best_epoch: int
+    best_epoch: float
     dev_scores: list[float]
 
 
@@ -54,15 +55,17 @@ class Optimisation:
 
     def pretrain(self, examples: Sequence[Example]) -> None:
         """Train for the recipe's source epochs, and keep the last."""
-        for _ in self._epochs(examples, self.recipe.source_epochs):
+        for _ in self._checks(examples, self.recipe.source_epochs):
             pass
 
     def fit(self, examples: Sequence[Example], dev_score: Callable[[], float]) -> Selection:
-        """Train until the epochs or the patience run out, and go back to the best epoch."""
+        """Train until the epochs or the patience run out, and go back to the best check."""
         scores: list[float] = []
-        best_epoch, best_weights = 0, {}
-        with closing(self._epochs(examples, self.recipe.epochs)) as epochs:
-            for epoch, network in enumerate(epochs, 1):
+        best_epoch: float = 0
+        best_weights = {}
+        figure = figure_name(self.recipe.select_by or "F1")
+        with closing(self._checks(examples, self.recipe.epochs)) as checks:
+            for epoch, network in checks:
                 score = dev_score()
                 if not scores or score > max(scores):
                     best_epoch = epoch
@@ -73,49 +76,57 @@ class Optimisation:
                 scores.append(score)
                 if self.processes.is_main:
                     notices.info(
-                        f"epoch {epoch}: dev F1 {percent(score)}, best at {best_epoch}",
+                        f"epoch {epoch}: dev {figure} {percent(score)}, best at {best_epoch}",
                         extra={"repeats": True},
                     )
-                if 0 < self.recipe.patience <= epoch - best_epoch:
+                if 0 < self.recipe.patience <= round(epoch - best_epoch, 2):
                     break
         network.load_state_dict(best_weights)
         return Selection(best_epoch, scores)
 
-    def _epochs(
+    def _checks(
         self, examples: Sequence[Example], epochs: int
-    ) -> Generator[torch.nn.Module, None, None]:
-        """Yields the network after each epoch."""
+    ) -> Generator[tuple[float, torch.nn.Module], None, None]:
+        """Yields the epochs done and the network, whenever the recipe checks the dev score."""
         recipe, tagger = self.recipe, self.tagger
         torch.manual_seed(self.seed)
         forward = TorchForward(tagger.name, tagger.model, tagger.forward.padding)
         gradients = Gradients(forward, tagger.crf, self.device, self.dtype, self.processes)
-        network, scaler = gradients.network, gradients.scaler
-        steps = ceil(len(examples) / recipe.batch_size) * epochs
-        optimiser = self._adamw(network)
+        network, optimiser = gradients.network.train(), self._adamw(gradients.network)
+        per_epoch, checks = ceil(len(examples) / recipe.batch_size), recipe.checks_per_epoch
+        checked = {ceil(per_epoch * (check + 1) / checks) % per_epoch for check in range(checks)}
+        batches = (
+            batch
+            for epoch in range(epochs)
+            for batch in shuffled_batches(examples, recipe.batch_size, self.seed + epoch)
+        )
         shown = self.progress and self.processes.is_main
-        step = 0
         try:
-            with progress_bar("training", steps, shown=shown) as advance:
-                for epoch in range(epochs):
-                    network.train()
-                    for batch in shuffled_batches(examples, recipe.batch_size, self.seed + epoch):
-                        gradients.compute(batch)
-                        if recipe.clip_norm > 0:
-                            scaler.unscale_(optimiser)
-                            torch.nn.utils.clip_grad_norm_(network.parameters(), recipe.clip_norm)
-                        for group in optimiser.param_groups:
-                            group["lr"] = _learning_rate(recipe, step, steps)
-                        scaler.step(optimiser)
-                        scaler.update()
-                        step += 1
-                        advance(1)
-                    yield network
+            with progress_bar("training", per_epoch * epochs, shown=shown) as advance:
+                for step, batch in enumerate(batches):
+                    gradients.compute(batch)
+                    self._step(
+                        gradients, optimiser, _learning_rate(recipe, step, per_epoch * epochs)
+                    )
+                    advance(1)
+                    whole, part = divmod(step + 1, per_epoch)
+                    if part in checked:
+                        yield round(whole + part / per_epoch, 2) if part else whole, network
         except torch.cuda.OutOfMemoryError:
             raise InputError(
                 f"Out of GPU memory. Lower {setting('batch_size')} or {setting('max_length')}."
             ) from None
         finally:
             network.eval().zero_grad()
+
+    def _step(self, gradients: Gradients, optimiser: torch.optim.AdamW, rate: float) -> None:
+        if self.recipe.clip_norm > 0:
+            gradients.scaler.unscale_(optimiser)
+            torch.nn.utils.clip_grad_norm_(gradients.network.parameters(), self.recipe.clip_norm)
+        for group in optimiser.param_groups:
+            group["lr"] = rate
+        gradients.scaler.step(optimiser)
+        gradients.scaler.update()
 
     def _adamw(self, network: torch.nn.Module) -> torch.optim.AdamW:
         decayed: list[torch.Tensor] = []

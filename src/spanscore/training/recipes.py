@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from spanscore.analysis.transforms import DEFAULT_SHARE, TRANSFORMS
@@ -39,9 +40,15 @@ class Recipe(Settings):
     upsample: int = option(50, whole(1), "joint: how often the target data is repeated.")
     language_cap: int = option(32_000, whole(1), "multilingual: the most sentences per language.")
     share: float = option(DEFAULT_SHARE, _KEPT_PART, "Reductions: the share that is kept.")
+    checks_per_epoch: int = 1
+    select_by: str | None = None  # one of the protocol's further figures, in place of its main one
 
     def to_record(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if name != "stated"}
+        """Records identify benchmarks, so the newer parts appear only where they are used."""
+        unused = [
+            n for n in ("checks_per_epoch", "select_by") if vars(self)[n] == getattr(Recipe, n)
+        ]
+        return {name: v for name, v in asdict(self).items() if name not in ("stated", *unused)}
 
 
 # The settings that read each of these; all others are about every training.
@@ -111,13 +118,37 @@ BENCHMARKS = {
         seeds=tuple(range(1, 11)),
         published=("seeds", "language_cap"),
     ),
+    "klue-ner": Benchmark(
+        seeds=(42, 43, 44),
+        recipe=Recipe(
+            epochs=3,
+            patience=0,
+            batch_size=32,
+            weight_decay=0,
+            warmup=0,
+            checks_per_epoch=4,
+            select_by="char_macro_f1",
+        ),
+        published=(
+            *("epochs", "learning_rate", "batch_size", "weight_decay", "schedule", "warmup"),
+            *("clip_norm", "checks_per_epoch", "select_by"),
+        ),
+    ),
     "multiconer2": _FINE_GRAINED,
     "fewnerd": _FINE_GRAINED,
 }
 
 
-def benchmark_for(protocol: str, has_taxonomy: bool = False) -> Benchmark:
-    return BENCHMARKS.get(protocol, _FINE_GRAINED if has_taxonomy else Benchmark())
+def benchmark_for(
+    protocol: str, has_taxonomy: bool, model: str, begun_seeds: Sequence[int] = ()
+) -> Benchmark:
+    """`begun_seeds` are those of the folder that is being resumed."""
+    found = BENCHMARKS.get(protocol, _FINE_GRAINED if has_taxonomy else Benchmark())
+    if protocol == "klue-ner" and list(begun_seeds[:1]) == [1]:
+        return Benchmark()  # 1.0.0 had no recipe for KLUE, and counted its seeds from 1
+    if protocol == "klue-ner" and f"/{model}".endswith("/klue/roberta-large"):
+        return replace(found, recipe=replace(found.recipe, learning_rate=1e-5, batch_size=8))
+    return found
 
 
 @dataclass(frozen=True)
