@@ -151,6 +151,7 @@ class RunKeywords(TypedDict, total=False):
     sentence_column: str | int | None
     header: bool | None
     offsets: str | None
+    span_fields: str | Iterable[str | int] | None
     cover_gaps: bool | None
     data_labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
     protocol: str | None

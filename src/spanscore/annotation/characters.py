@@ -2,45 +2,22 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+
+import numpy as np
 
 from spanscore.annotation.spans import Span
+from spanscore.annotation.text_arrays import Texts
 
 Extent = tuple[int, int]
-
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
-_PIECE = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+|\S")
-_JOINERS = "\u200c\u200d"
 
 
 def tokenize(text: str, breaks: Iterable[int] = ()) -> list[Extent]:
     """Words, punctuation marks and single characters of unspaced scripts, cut at each break."""
-    cuts = sorted(set(breaks))
-    tokens: list[Extent] = []
-    for start, end in _words(text):
-        edges = [start, *cuts[bisect_right(cuts, start) : bisect_left(cuts, end)], end]
-        tokens += pairwise(edges)
-    return tokens
-
-
-def _words(text: str) -> Iterator[Extent]:
-    # `re` takes combining marks for punctuation, which would shred Indic and Arabic words.
-    start = end = -1
-    after_mark = False
-    for piece in _PIECE.finditer(text):
-        first = piece[0][0]
-        is_mark = first in _JOINERS or unicodedata.category(first)[0] == "M"
-        if piece.start() != end or not (is_mark or (after_mark and first.isalnum())):
-            if end >= 0:
-                yield start, end
-            start = piece.start()
-        end, after_mark = piece.end(), is_mark
-    if end >= 0:
-        yield start, end
+    starts, ends = Texts([text]).tokens(np.clip(np.fromiter(breaks, np.int64), 0, len(text)))
+    return list(zip(starts.tolist(), ends.tolist(), strict=True))
 
 
 def join_tokens(tokens: Sequence[str], separator: str) -> tuple[str, list[Extent]]:

@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from spanscore.annotation.corpus import Corpus
-from spanscore.errors import setting
+from spanscore.errors import InputError, quoted, setting
+from spanscore.formats.standoff.counts import NAMED_COUNTS
 from spanscore.scoring.options import LABELS, Labels
 from spanscore.settings import SWITCH, TEXT, Kind, Settings, one_of, option
 
 CHUNK_SENTENCES = 4096
-_OFFSETS = one_of(("tokens", "inclusive", "characters"))
+_OFFSETS = one_of(("tokens", "inclusive", *NAMED_COUNTS))
 _COLUMN = Kind("str | int", lambda name, value: str(value), "COLUMN")
+
+
+def _three_keys(name: str, value: Any) -> tuple[str, ...]:
+    keys = value.split(",") if isinstance(value, str) else value
+    keys = tuple(str(key).strip() for key in keys) if isinstance(keys, Iterable) else ()
+    if len(keys) != 3 or len(set(keys) - {""}) != 3:
+        raise InputError(f"{setting(name)} takes three keys, START,END,LABEL, not {quoted(value)}.")
+    return keys
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,11 @@ class ReadOptions(Settings):
     sentence_column: str | None = option(None, _COLUMN, "The column of sentence ids.")
     header: bool = option(False, SWITCH, "The first row is a header, whatever its names.")
     offsets: str | None = option(None, _OFFSETS, "What spans count; inclusive counts tokens.")
+    span_fields: tuple[str, ...] | None = option(
+        None,
+        Kind("str | Iterable[str | int]", _three_keys),
+        "START,END,LABEL: the keys of a span, or their places from 1 if it is a list.",
+    )
     cover_gaps: bool = option(False, SWITCH, "Read a discontinuous mention from start to end.")
     labels: Labels | None = option(None, LABELS, "Names for ids: O,B-PER,I-PER or a config.json.")
     side: str = "references"

@@ -7,12 +7,13 @@ from spanscore.formats.marks import Format
 from spanscore.formats.records import json_files, parquet
 from spanscore.formats.standoff import brat
 
-_FIELDS = ("token_column", "tag_column", "offsets")
+_FIELDS = ("token_column", "tag_column", "offsets", "span_fields")
+_STANDOFF = ("offsets", "cover_gaps")
 _COLUMNS = ("token_column", "tag_column", "sentence_column", "header")
 
 FORMATS = (
     # Folders and binary files, before any mark that looks at text.
-    Format("brat", brat.has_marks, brat.read_brat, ("cover_gaps",)),
+    Format("brat", brat.has_marks, brat.read_brat, _STANDOFF),
     Format("parquet", parquet.has_marks, parquet.read_parquet, _FIELDS, True),
     # JSON, with the general reader last.
     Format("json", json_files.has_marks, json_files.read_json, _FIELDS, True, ("jsonl",)),

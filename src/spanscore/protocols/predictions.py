@@ -10,7 +10,7 @@ from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.spans import Span, SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError
-from spanscore.formats.records.sentences import read_unplaced
+from spanscore.formats.records.rows import read_unplaced
 from spanscore.formats.writing import span_records
 from spanscore.generated.output_reader import OutputReader, check_outputs
 from spanscore.generated.policy import Policy

@@ -5,18 +5,19 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from spanscore import limits
-from spanscore.errors import InputError
+from spanscore.errors import InputError, counted
 from spanscore.formats import field_names as names
-from spanscore.formats.records.shapes import span_fields
+from spanscore.formats.records.span_fields import is_span
 from spanscore.formats.text import read_lines, read_text
 
+_DECODER = json.JSONDecoder(strict=False)
 _NOT_NESTING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[^"\[\]{}]+')
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _WRAPPERS = ("data", "examples", "records", "rows", "items", "annotations", "predictions")
@@ -32,7 +33,7 @@ def parse_json(text: str, source: str, first_line: int = 1) -> Any:
                 "levels, which is the limit. Write one flat record per sentence."
             )
     try:
-        return json.loads(text, strict=False)
+        return _DECODER.decode(text)
     except json.JSONDecodeError as error:
         raise InputError(
             f"{source}, line {first_line + error.lineno - 1}, column {error.colno} is not valid "
@@ -51,59 +52,94 @@ def read_json_object(path: Path) -> dict[str, Any]:
 
 def read_records(path: Path, encoding: str | None) -> tuple[str, Iterator[tuple[int, Any]]]:
     """The word for a record's place ("line" or "record"), and each record with its number."""
+    source = str(path)
     lines = ((n, line) for n, line in enumerate(read_lines(path, encoding), 1) if line.strip())
     try:
-        head = [entry for _, entry in zip(range(2), lines, strict=False)]
-        first = parse_json(head[0][1], str(path), head[0][0]) if head else []
-    except InputError:
-        head, first = [], parse_json(_checked(read_text(path, encoding), str(path)), str(path))
-    if len(head) < 2 and (records := _records_within(first)) is not None:
-        _checked(head[0][1] if head else "", str(path))
+        head = list(islice(lines, 2))
+    except InputError as error:
+        # A line that is too long for a record may still be, or be in, a whole document.
+        try:
+            head, first = [], _parsed(read_text(path, encoding), source)
+        except InputError:
+            raise error from None
+    else:
+        try:
+            first = _parsed(head[0][1], source, head[0][0]) if head else []
+        except InputError:
+            head, first = [], _parsed(read_text(path, encoding), source)
+    if len(head) < 2 and (records := _records_within(first, source)) is not None:
         return "record", enumerate(records, 1)
     if not head:
         return "record", enumerate([first], 1)
-    return "line", (
-        (number, parse_json(_checked(line, f"{path}, line {number}"), str(path), number))
-        for number, line in chain(head, lines)
-    )
+    return "line", chain([(head[0][0], first)], _line_values(chain(head[1:], lines), source))
 
 
-def _checked(text: str, where: str) -> str:
-    """Refuse half of a surrogate pair, which JSON can write but no tokenizer or file can take."""
+def _line_values(lines: Iterator[tuple[int, str]], source: str) -> Iterator[tuple[int, Any]]:
+    """Only a line that may be faulty takes the slower way that says what is wrong with it."""
+    decode = _DECODER.raw_decode
+    for number, line in lines:
+        try:
+            value, end = decode(line)
+        except (ValueError, RecursionError):
+            end = 0
+        may_be_deep = line.count("[") + line.count("{") > limits.MAX_JSON_DEPTH
+        if end != len(line) or may_be_deep or ("\\u" in line and _SURROGATE_ESCAPE.search(line)):
+            value = _parsed(line, source, number)
+        yield number, value
+
+
+def _parsed(text: str, source: str, first_line: int = 1) -> Any:
+    """Refuses half of a surrogate pair, which JSON can write but no tokenizer or file can take."""
+    value = parse_json(text, source, first_line)
     if _SURROGATE_ESCAPE.search(text):
         try:
-            json.dumps(parse_json(text, where), ensure_ascii=False).encode()
+            json.dumps(value, ensure_ascii=False).encode()
         except UnicodeEncodeError:
+            where = source if "\n" in text.strip() else f"{source}, line {first_line}"
             raise InputError(
                 f"{where} has an escape such as \\ud83d that is half of a character. "
                 "Restore the other half or remove it."
             ) from None
-    return text
+    return value
 
 
-def _records_within(value: Any) -> list[Any] | None:
+def _records_within(value: Any, source: str) -> list[Any] | None:
     """The records of a whole-file value, or `None` if it is a single record itself."""
     if isinstance(value, list):
         first = value[0] if value else None
-        is_span = list(map(type, span_fields(first))) == [int, int, str]
         is_tag = isinstance(first, (str, int)) and not _are_texts(value)
-        return None if is_span or is_tag else value
+        return None if is_span(first) or is_tag else value
     if not isinstance(value, dict):
         return None
     text_keys = names.find_named(value, (*names.TOKENS, "sentences"))
     gold_keys = list(filter(names.is_reference_name, value))
-    if not text_keys and not gold_keys and len(wrapped := names.find_named(value, _WRAPPERS)) == 1:
-        if isinstance(value[wrapped[0]], list):
-            return _records_within(value[wrapped[0]])
     columns = {key: column for key, column in value.items() if isinstance(column, list)}
+    if not text_keys and not gold_keys and len(wrapped := names.find_named(value, _WRAPPERS)) == 1:
+        if wrapped[0] in columns:
+            records = _records_within(columns.pop(wrapped[0]), source)
+            beside = {key: own for key, own in columns.items() if names.is_prediction_name(key)}
+            if not (records and beside and all(isinstance(own, dict) for own in records)):
+                return records
+            rows = _rows_of(beside, len(records), source)
+            return [own | row for own, row in zip(records, rows, strict=True)]
     lead = next(iter(text_keys or gold_keys or names.find_named(value, names.TAGS)), None)
     if lead in columns and lead != "sentences" and columns[lead]:
         are_rows = all(isinstance(row, list) for row in columns[lead])
-        if are_rows and _records_within(columns[lead]) is not None:
-            size = len(columns[lead])
-            kept = {key: column for key, column in columns.items() if len(column) == size}
-            return [dict(zip(kept, row, strict=True)) for row in zip(*kept.values(), strict=True)]
+        if are_rows and _records_within(columns[lead], source) is not None:
+            return _rows_of(columns, len(columns[lead]), source)
     return None
+
+
+def _rows_of(columns: dict[str, list[Any]], size: int, source: str) -> list[dict[str, Any]]:
+    for key, column in columns.items():
+        # Without its predictions, the file's references would pass for them.
+        if len(column) != size and names.is_prediction_name(key):
+            raise InputError(
+                f"{source} has {counted(size, 'sentence')} but {len(column):,} in {key!r}. "
+                "Give it one entry for each."
+            )
+    kept = {key: column for key, column in columns.items() if len(column) == size}
+    return [dict(zip(kept, row, strict=True)) for row in zip(*kept.values(), strict=True)]
 
 
 def _are_texts(values: list[Any]) -> bool:

@@ -4,34 +4,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 
-from spanscore.annotation.characters import Extent
-from spanscore.annotation.corpus import Corpus, Sentence
-from spanscore.annotation.spans import Span
-from spanscore.errors import InputError, listing, quoted, setting, warn
+from spanscore.annotation.corpus import Corpus
+from spanscore.errors import InputError, listing, quoted, warn
 from spanscore.formats.marks import Glance
 from spanscore.formats.reading import ReadOptions
-from spanscore.formats.standoff.cutting import check_extent, cut_sentences, tokenize_around
-from spanscore.formats.text import read_lines, read_text
+from spanscore.formats.standoff.documents import Document, read_documents
+from spanscore.formats.text import read_text
 
 _EXTENT = r"[0-9]{1,12} +[0-9]{1,12}"
-_MENTION = re.compile(rf"T\S*[ \t]+(\S+) +({_EXTENT}(?:; ?{_EXTENT})*)(?:[ \t](.*))?")
+_MENTION = re.compile(
+    rf"T\S*[ \t]+(\S+) +([0-9]{{1,12}}) +([0-9]{{1,12}})((?:; ?{_EXTENT})*)(?:[ \t](.*))?"
+)
 _OTHER_ANNOTATION = re.compile(r"[REAMN#*]\S*\s")
-
-
-@dataclass(frozen=True)
-class _Mention:
-    where: str
-    label: str
-    pieces: list[Extent]
-    text: str
-
-    def fits(self, document: str) -> bool:
-        found = "".join(document[start:end] for start, end in self.pieces)
-        return not self.text.strip() or "".join(found.split()) == "".join(self.text.split())
+# A carriage return may also be part of a mention's text.
+_OLD_LINE_END = re.compile(r"\r(?=[TREAMN#*][0-9]*[ \t])")
 
 
 def has_marks(glance: Glance) -> bool:
@@ -52,67 +40,38 @@ def text_file(annotation: Path) -> Path:
 
 
 def read_brat(path: Path, options: ReadOptions) -> Iterator[Corpus]:
-    files = annotation_files(path)
-    if path.is_dir() and (alone := set(path.rglob("*.txt")) - set(map(text_file, files))):
+    return read_documents(_documents(path, options.encoding), str(path), options, None)
+
+
+def _documents(path: Path, encoding: str | None) -> Iterator[Document]:
+    files, is_folder = annotation_files(path), path.is_dir()
+    texts = list(map(text_file, files))
+    if is_folder and (alone := set(path.rglob("*.txt")) - set(texts)):
         warn(
             f"{path}: left out {listing(sorted(f.name for f in alone))}, for lack of an .ann file."
         )
-    for file in files:
-        if not text_file(file).exists():
-            raise InputError(f"{file} has no text. Put {text_file(file).name} beside it.")
-        text = read_text(text_file(file), options.encoding, keep_line_ends=True)
-        sentences = parse_brat(text, list(read_lines(file, options.encoding)), str(file), options)
-        name = file.relative_to(path).as_posix() if path.is_dir() else file.name
-        document = name.removesuffix(".gz").removesuffix(".ann")
-        for number, sentence in enumerate(sentences):
-            sentence.id, sentence.document = f"{document}:{number}", document
-        if sentences:
-            yield Corpus.from_sentences(str(path), sentences, own_tokens=False)
+    for file, own_text in zip(files, texts, strict=True):
+        if not own_text.exists():
+            raise InputError(f"{file} has no text. Put {own_text.name} beside it.")
+        name = "/".join(file.parts[len(path.parts) :]) if is_folder else file.name
+        text = read_text(own_text, encoding, keep_line_ends=True)
+        document = Document(text, f"{file}, line", name.removesuffix(".gz").removesuffix(".ann"))
+        _add_mentions(document, read_text(file, encoding, keep_line_ends=True))
+        yield document
 
 
-def parse_brat(text: str, lines: list[str], source: str, options: ReadOptions) -> list[Sentence]:
-    mentions = list(_mentions(lines, source))
-    # Offsets count the text as the annotator's tool saw it, which later tools may have changed.
-    plain = text.replace("\r\n", "\n").replace("\r", "\n")
-    versions = [
-        text,
-        plain,
-        plain.replace("\n", "\r\n"),
-        " " + text,
-        re.sub(r"(?<! ) +\n", "\n", plain),
-    ]
-    text = max(versions, key=lambda version: sum(mention.fits(version) for mention in mentions))
-    spans = [_span(mention, text, options) for mention in mentions]
-    breaks = (found.start() for found in re.finditer(r"[\r\n]", text))
-    return cut_sentences(text, tokenize_around(text, spans), dict.fromkeys(spans), breaks)
-
-
-def _mentions(lines: list[str], source: str) -> Iterator[_Mention]:
+def _add_mentions(document: Document, annotation: str) -> None:
+    lines = _OLD_LINE_END.sub("\n", annotation.rstrip("\x1a")).split("\n")
     for number, line in enumerate(map(str.strip, lines), 1):
-        where = f"{source}, line {number}"
         if found := _MENTION.fullmatch(line):
-            edges = list(map(int, re.findall(r"[0-9]+", found[2])))
-            pieces = sorted(zip(edges[::2], edges[1::2], strict=True))
-            yield _Mention(where, found[1], pieces, found[3] or "")
+            label, start, end, further, copy = found.groups()
+            if further:
+                edges = list(map(int, [start, end, *re.findall(r"[0-9]+", further)]))
+                document.add(zip(edges[::2], edges[1::2], strict=True), label, copy, number)
+            else:
+                document.pieces.append((int(start), int(end), label, copy, False, number))
         elif line and not _OTHER_ANNOTATION.match(line):
             raise InputError(
-                f"{where}: {quoted(line)} is not a brat annotation. A mention is written as "
-                "T1, a tab, the type, start and end, a tab and the text."
+                f"{document.place} {number}: {quoted(line)} is not a brat annotation. A mention is "
+                "written as T1, a tab, the type, start and end, a tab and the text."
             )
-
-
-def _span(mention: _Mention, text: str, options: ReadOptions) -> Span:
-    span = Span(mention.pieces[0][0], max(end for _, end in mention.pieces), mention.label)
-    check_extent(text, span, mention.where)
-    if not mention.fits(text):
-        raise InputError(
-            f"{mention.where}: the mention is {quoted(mention.text)}, but the text at its offsets "
-            f"is {quoted(text[span.start : span.end])}. Restore the .txt file that was annotated."
-        )
-    gaps = (text[left[1] : right[0]] for left, right in pairwise(mention.pieces))
-    if any(map(str.strip, gaps)) and not options.cover_gaps:
-        raise InputError(
-            f"{mention.where}: {quoted(mention.text)} is discontinuous. To score it from its "
-            f"first character to its last, pass {setting('cover_gaps', True)}."
-        )
-    return span

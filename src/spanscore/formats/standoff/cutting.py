@@ -4,12 +4,18 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate, pairwise
+from dataclasses import replace
+from itertools import pairwise
 
+import numpy as np
+
+from spanscore.annotation.arrays import Array, row_of
 from spanscore.annotation.characters import Extent, TokenGrid, tokenize, trim
-from spanscore.annotation.corpus import Sentence
+from spanscore.annotation.corpus import Corpus, Sentence, Words
 from spanscore.annotation.spans import Span
+from spanscore.annotation.text_arrays import Texts
 from spanscore.errors import InputError
+from spanscore.formats.standoff.mentions import Mentions
 
 
 def check_extent(text: str, span: Span, where: str) -> None:
@@ -42,15 +48,10 @@ def cut_sentences(
     """
     grid = TokenGrid(text, extents)
     placed = {grid.place(span)[0]: kind for span, kind in mentions.items()}
-    depth = [0] * (len(extents) + 2)
-    for span in (*placed, *(grid.place(span)[0] for span in unbroken)):
-        if span.end > span.start + 1:
-            depth[span.start + 1] += 1
-            depth[span.end] -= 1
-    covered = list(accumulate(depth))
-    starts = [start for start, _ in extents]
-    cuts = {bisect_left(starts, position) for position in breaks}
-    edges = sorted({0, len(extents), *(cut for cut in cuts if not covered[cut])})
+    kept = np.array([s[:2] for s in (*placed, *(grid.place(s)[0] for s in unbroken))], np.int64)
+    starts = np.array([start for start, _ in extents], np.int64)
+    cuts = _free_cuts(starts, np.fromiter(breaks, np.int64), *kept.reshape(-1, 2).T)
+    edges = np.union1d(cuts, [0, len(extents)]).tolist()
     ordered = sorted(placed)
     sentences = []
     for first, stop in pairwise(edges):
@@ -61,3 +62,44 @@ def cut_sentences(
         own_text = text[extents[first][0] : extents[stop - 1][1]]
         sentences.append(Sentence(tokens, list(local), kinds=kinds or None, text=own_text))
     return sentences
+
+
+def cut_into_tokens(source: str, texts: Texts, mentions: Mentions) -> Corpus:
+    """A sentence for each text. The mentions are in characters, and checked."""
+    starts, ends, placed = _tokens_around(texts, mentions)
+    edges = np.searchsorted(starts, texts.origins)
+    return _corpus(source, texts.token_lines(starts, ends), edges, placed, list(texts.texts))
+
+
+def cut_at_lines(source: str, texts: Texts, mentions: Mentions) -> tuple[Corpus, Array]:
+    """A sentence for each line, unless a mention crosses it, and the text that each is from."""
+    starts, ends, placed = _tokens_around(texts, mentions)
+    breaks = np.flatnonzero((texts.codes == ord("\n")) | (texts.codes == ord("\r")))
+    cuts = _free_cuts(starts, breaks, placed.start, placed.end)
+    edges = np.union1d(cuts, np.searchsorted(starts, texts.origins))
+    first, last = starts[edges[:-1]], ends[edges[1:] - 1]
+    own = list(map(texts.joined.__getitem__, map(slice, first.tolist(), last.tolist())))
+    corpus = _corpus(source, texts.token_lines(starts, ends), edges, placed, own)
+    return corpus, row_of(texts.origins, first)
+
+
+def _tokens_around(texts: Texts, mentions: Mentions) -> tuple[Array, Array, Mentions]:
+    """The tokens' starts and ends, and the mentions in tokens that count through all texts."""
+    edges = texts.origins[mentions.row] + np.stack([mentions.start, mentions.end])
+    starts, ends = texts.tokens(edges)
+    return starts, ends, mentions.at(*np.searchsorted(starts, edges))
+
+
+def _corpus(source: str, lines: str, edges: Array, placed: Mentions, texts: list[str]) -> Corpus:
+    row = row_of(edges, placed.start)
+    local = replace(placed, row=row, start=placed.start - edges[row], end=placed.end - edges[row])
+    words = Words(lines.encode()) if lines else None
+    return Corpus(source, edges, local.table(len(texts)), words, own_tokens=False, texts=texts)
+
+
+def _free_cuts(starts: Array, breaks: Array, first: Array, stop: Array) -> Array:
+    """The token that follows each break, unless it is inside a span from `first` to `stop`."""
+    cuts = np.searchsorted(starts, breaks)
+    opened = np.searchsorted(np.sort(first[first < stop]), cuts)
+    closed = np.searchsorted(np.sort(stop[first < stop]), cuts, side="right")
+    return np.asarray(cuts[opened == closed])

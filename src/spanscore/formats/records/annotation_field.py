@@ -1,0 +1,184 @@
+"""Chooses the field that holds the references or the predictions, and never mixes them up."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from spanscore.annotation.schemes import is_marked_tag
+from spanscore.errors import InputError, listing, notices, setting, warn
+from spanscore.formats import field_names as names
+from spanscore.formats.columns.layout import cell_items
+from spanscore.formats.reading import ReadOptions
+from spanscore.formats.records.metadata import Record, keys_of
+from spanscore.formats.records.span_fields import COPIES, LABELS, Named, is_span
+
+Values = Mapping[str, list[Any]]
+
+_NOT_MENTIONS = re.compile(r"relation|event|sent|chunk|link|comment|coref|cluster|offset|draft")
+# Numbers per token that are not ids of tags.
+_NOT_TAG_IDS = re.compile(
+    r"(?<!tag)(?<!label)ids?$|mask|head|dep|pos|ind(ex|ices)|idx|start|end|len|space|fine|coarse"
+)
+_ABOUT_PREDICTING = re.compile(r"(?i)(\b|_)(at|by|id|time\w*|date|intent|file|path|dir)$|predictor")
+_MODEL_NAME = ("model", "system", "sys")
+
+
+def choose_annotation(sample: Sequence[Record], source: str, options: ReadOptions) -> str:
+    keys = keys_of(sample)
+    values = {key: [r[key] for r in sample if r.get(key) is not None] for key in keys}
+    lists = [key for key in keys if all(map(_is_container, values[key]))]
+    lists += [key for key in keys if key not in lists and _are_written_tags(key, values[key])]
+    predicted = list(filter(names.is_prediction_name, lists))
+    gold = list(filter(names.is_reference_name, lists))
+    usual = [key for key in names.find_named(lists, names.SPANS) if holds_spans(values[key])]
+    usual += names.find_named(lists, names.TAGS)
+    # A field that is always empty yields to one that is not.
+    usual.sort(key=lambda key: not any(values[key]))
+    others = [
+        key
+        for key in lists
+        if key not in predicted + gold + usual
+        and _looks_annotated(key, values[key], options.span_fields)
+    ]
+    if options.side == "references":
+        certain = [key for key in others if _is_readable(values[key], options.span_fields)]
+        found = gold or usual or (certain if len(certain) == 1 else [])
+        if found and not any(values[found[0]]):
+            if passed := [key for key in gold + usual + others if any(values[key])]:
+                warn(
+                    f"{source}: {found[0]!r} is empty, and {listing(passed)} is not read. "
+                    f"If the references are there, name the field with {options.tag_flag}."
+                )
+    elif not predicted and "references" in keys and "unplaced" in keys:
+        found = ["spans"]  # a run's own file
+    else:
+        # Taking the wrong field here would score the references against themselves.
+        found = predicted or (usual if gold or not options.paired else [])
+        unclear = [key for key in keys if key not in lists and _may_be_answer(key, values[key])]
+        unclear += [key for key in lists if usual and _may_be_tag_ids(key, values, usual[0])]
+        unclear = [key for key in unclear if key not in gold + usual + others]
+        filled = {any(values[key]) for key in usual}
+        is_open = others or unclear or len(filled) > 1 or _of_one_form(usual, values)
+        rivals = predicted or (usual + others + unclear if is_open else [])
+        if len(rivals) > 1:
+            raise InputError(
+                f"{source} has several fields that could hold the predictions: {listing(rivals)}. "
+                f"Name one with {setting('prediction_column')}."
+            )
+        found = found or (others if not options.paired else [])
+    if not found:
+        raise InputError(
+            f"{source}: none of its fields ({listing(keys)}) is known to hold {options.side}. "
+            f"Name the field with {options.tag_flag}"
+            + (", or pass the predictions as a second file." if options.paired else ".")
+        )
+    if len(predicted + gold + usual) > 1 or found[0] in others:
+        notices.info(
+            f"{source}: reading {options.side} from {found[0]!r}; "
+            f"{options.tag_flag} chooses another field."
+        )
+    return found[0]
+
+
+def holds_spans(values: Sequence[Any]) -> bool:
+    """Tags are never all empty, so a field with no item at all holds spans."""
+    first = next((value for value in values if value), None)
+    if isinstance(first, str):
+        return False
+    return not isinstance(first, list) or isinstance(first[0], (list, Mapping))
+
+
+def nested_holders(sample: Sequence[Record], named: Named) -> list[str]:
+    """The fields that hold an object with tags or spans in it, such as `result.entities`."""
+    found: dict[str, None] = {}
+    for record in sample:
+        for key, held in record.items():
+            if type(held) is dict and key not in found and not names.find_named(held, LABELS[:1]):
+                if any(
+                    isinstance(value, list)
+                    and (names.is_annotation_name(str(inner)) or _is_readable([value], named))
+                    for inner, value in held.items()
+                ) and not _are_span_columns(held):
+                    found[key] = None
+    return list(found)
+
+
+def _are_span_columns(held: Mapping[str, Any]) -> bool:
+    columns = list(held.values())
+    are_even = all(isinstance(c, list) and len(c) == len(columns[0]) for c in columns)
+    return are_even and is_span({key: "X" if key in LABELS else 0 for key in held})
+
+
+def _is_container(value: Any) -> bool:
+    """An object of plain values, such as a model's name and version, holds no annotation."""
+    if isinstance(value, Mapping):
+        return not value or any(isinstance(held, (list, Mapping)) for held in value.values())
+    return isinstance(value, list)
+
+
+def _are_written_tags(key: str, values: Sequence[Any]) -> bool:
+    """Tags in one string, with spaces between them or as a printed list."""
+    if names.simplified(key) in (*names.TOKENS, *names.NOT_ENTITIES):
+        return False
+    if not all(isinstance(value, str) for value in values):
+        return False
+    is_named = names.is_annotation_name(key)
+    rows = list(map(cell_items, values[:50]))
+    are_long = any(len(row) > 1 for row in rows)
+    items = {item for row in rows for item in row}
+    return ("O" in items or (is_named and are_long)) and all(map(is_marked_tag, items))
+
+
+def _may_be_answer(key: str, values: Sequence[Any]) -> bool:
+    is_named = names.is_prediction_name(key) or names.simplified(key) in names.OUTPUTS
+    if not is_named or names.simplified(key) in _MODEL_NAME or _ABOUT_PREDICTING.search(key):
+        return False
+    return any(isinstance(value, (str, list, Mapping)) for value in values)
+
+
+def _may_be_tag_ids(key: str, values: Values, usual: str) -> bool:
+    if names.is_header_name(key) or _NOT_TAG_IDS.search(names.simplified(key)):
+        return False
+    own, tags = values[key], values[usual]
+    if not any(own) or not all(isinstance(row, list) for row in own + tags):
+        return False
+    are_ids = all(type(item) is int for row in own for item in row)
+    return are_ids and list(map(len, own)) == list(map(len, tags)) and not holds_spans(tags)
+
+
+def _of_one_form(keys: Sequence[str], values: Values) -> bool:
+    """Spans beside tags are one annotation written twice. Two fields of tags are not."""
+    forms = [holds_spans(values[key]) for key in keys]
+    return len(set(forms)) < len(forms)
+
+
+def _first_items(values: Sequence[Any]) -> list[Any]:
+    first = next((value for value in values if value and isinstance(value, (list, str))), [])
+    return cell_items(first) if isinstance(first, str) else first
+
+
+def _is_readable(values: Sequence[Any], named: Named) -> bool:
+    items = _first_items(values)
+    are_tags = all(isinstance(item, str) and is_marked_tag(item) for item in items)
+    return bool(items) and (are_tags or all(is_span(item, named) for item in items))
+
+
+def _looks_annotated(key: str, values: Sequence[Any], named: Named) -> bool:
+    items = _first_items(values)
+    if not items or names.is_header_name(key) or _NOT_MENTIONS.search(key.lower()):
+        return False
+    if _is_readable(values, named):
+        return True
+    if all(isinstance(item, str) for item in items):
+        return 2 * items.count("O") >= len(items) or all(i.startswith("LABEL_") for i in items)
+    return all(map(_may_be_mention, items))
+
+
+def _may_be_mention(item: Any) -> bool:
+    if not isinstance(item, Mapping):
+        return False
+    keys, kinds = list(map(str, item)), list(map(type, item.values()))
+    is_typed_text = names.find_named(keys, LABELS) and names.find_named(keys, COPIES)
+    return bool(is_typed_text) or (kinds.count(int) >= 2 and str in kinds)

@@ -1,0 +1,59 @@
+"""Lends the references' text to predicted character spans that come without one."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from spanscore.annotation.corpus import Corpus
+from spanscore.errors import InputError, counted, quoted, setting
+from spanscore.formats.reading import ReadOptions
+from spanscore.formats.records.metadata import Record, names_in
+from spanscore.formats.records.shapes import Shape
+
+_TEXT = "text"
+
+
+def counts_characters(shape: Shape, options: ReadOptions, gold: Corpus) -> bool:
+    """Spans without a text count what the references count, unless a flag or their keys say."""
+    return shape.offsets == "characters" or not (options.offsets or gold.own_tokens)
+
+
+def with_reference_text(
+    shape: Shape, records: list[Record], source: str, gold: Corpus
+) -> tuple[Shape, list[Record]]:
+    # A sentence that was cut from a document has no line, and its offsets did not count from it.
+    has_records = gold.texts and gold.lines is not None
+    if gold.words is None or not (has_records or gold.own_tokens):
+        raise InputError(
+            f"{source} has spans without their text, so it is not clear what they count. "
+            f"Add each record's text or tokens, or pass {setting('prediction_offsets', 'tokens')}."
+        )
+    join = ("" if gold.is_character_level() else " ").join
+    texts = gold.texts or list(map(join, gold.tokens()))
+    ids = names_in(records, shape.id)
+    if ids and gold.ids and ids != gold.ids and set(ids) & set(gold.ids) - {None}:
+        texts = _by_id(ids, texts, source, gold)
+    if len(records) != len(texts):
+        raise InputError(
+            f"{source} has {counted(len(records), 'record')} for the {len(texts):,} of "
+            f"{gold.source}. Give one each, in order."
+        )
+    with_text: list[Record] = [{**r, _TEXT: text} for r, text in zip(records, texts, strict=True)]
+    return replace(shape, text=_TEXT, offsets="characters"), with_text
+
+
+def _by_id(ids: list[str | None], texts: list[str], source: str, gold: Corpus) -> list[str]:
+    known: dict[str | None, str] = {}
+    for name, text in zip(gold.ids or (), texts, strict=True):
+        if known.setdefault(name, text) != text:
+            raise InputError(
+                f"{gold.source} has the id {quoted(name)} more than once, and {source} has other "
+                "ids or another order. Give each record an id of its own."
+            )
+    for name in ids:
+        if name not in known:
+            raise InputError(
+                f"{source} has the id {quoted(name)}, which is missing from {gold.source}. "
+                "Check that both are the same split."
+            )
+    return [known[name] for name in ids]

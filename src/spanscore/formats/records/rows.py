@@ -1,0 +1,220 @@
+"""Reads the tokens and the annotation of many records at once, a column at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from spanscore.annotation.arrays import offsets_of
+from spanscore.annotation.characters import TokenGrid, find_tokens
+from spanscore.annotation.corpus import Corpus, Sentence, Words
+from spanscore.annotation.spans import Span
+from spanscore.annotation.tags import Tags
+from spanscore.annotation.text_arrays import Texts
+from spanscore.errors import InputError, counted, quoted, warn
+from spanscore.formats.columns.layout import cell_items
+from spanscore.formats.reading import ReadOptions
+from spanscore.formats.records.metadata import Record
+from spanscore.formats.records.shapes import Shape
+from spanscore.formats.records.span_fields import read_mentions
+from spanscore.formats.standoff.cutting import cut_into_tokens, tokenize_around
+from spanscore.formats.standoff.mentions import Mentions, is_copy
+from spanscore.formats.standoff.offsets import OffsetCheck
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A sentence each. `before` counts the earlier tokens, where spans count through a document."""
+
+    records: Sequence[Record]
+    annotations: Sequence[Any]
+    where: Callable[[int], str]
+    before: Sequence[int] | None = None
+
+
+class RowReader:
+    def __init__(
+        self, shape: Shape, source: str, options: ReadOptions, own_labels: list[str]
+    ) -> None:
+        self._shape, self._source, self._options = shape, source, options
+        self._own_labels = dict(enumerate(own_labels))
+        self._check = OffsetCheck(source, options) if shape.offsets == "characters" else None
+        self._trusts_copies = True
+
+    def read(self, rows: Rows) -> Corpus:
+        if self._check:
+            return self._character_spans(rows, self._check)
+        return self._token_spans(rows) if self._shape.offsets else self._tags(rows)
+
+    def _tags(self, rows: Rows) -> Corpus:
+        tags, lists = None, rows.annotations
+        if set(map(type, lists)) == {list}:
+            with suppress(TypeError):
+                tags = Tags.from_rows(lists)
+        if tags is None or not set(map(type, tags.names)) <= {str, int}:
+            tags = Tags.from_rows([_tags(own, rows.where(row)) for row, own in enumerate(lists)])
+        words = None
+        if self._shape.tokens or self._shape.text:
+            tokens, words = self._tokens(rows)
+            uneven = np.flatnonzero(offsets_of(map(len, tokens)) != tags.offsets)
+            for row in (uneven[:1] - 1).tolist():
+                raise InputError(
+                    f"{rows.where(row)} has {counted(len(tokens[row]), 'token')} but "
+                    f"{counted(int(np.diff(tags.offsets)[row]), 'tag')}. Give one tag per token."
+                )
+        names = tuple(self._own_labels.get(name, name) for name in tags.names)
+        return Corpus(self._source, tags.offsets, replace(tags, names=names), words)
+
+    def _tokens(self, rows: Rows) -> tuple[list[Any], Words | None]:
+        """Each row's tokens, and all of them in one."""
+        key = self._shape.tokens
+        if key is None:
+            tokens: list[Any] = [text.split() for text in self._texts(rows)]
+        else:
+            tokens = [record.get(key) for record in rows.records]
+        if set(map(type, tokens)) == {list}:
+            with suppress(TypeError):
+                return tokens, _words(tokens)
+        tokens = [_strings(own, key, rows.where(row)) for row, own in enumerate(tokens)]
+        return tokens, _words(tokens)
+
+    def _texts(self, rows: Rows) -> list[str]:
+        if (key := self._shape.text) is None:
+            return list(map(" ".join, self._tokens(rows)[0]))
+        texts: list[Any] = [record.get(key) for record in rows.records]
+        if set(map(type, texts)) != {str}:
+            for row in (row for row, text in enumerate(texts) if not isinstance(text, str)):
+                raise InputError(
+                    f"{rows.where(row)} has no text in {key!r}. Give every record the same fields."
+                )
+        return texts
+
+    def _mentions(self, rows: Rows, text: Callable[[int], str]) -> Mentions:
+        labels = self._own_labels or dict(self._options.labels or ())
+        return read_mentions(rows.annotations, rows.where, text, self._options.span_fields, labels)
+
+    def _token_spans(self, rows: Rows) -> Corpus:
+        size, flag = len(rows.records), self._options.offsets_flag
+        has_tokens = self._shape.tokens or self._shape.text
+        tokens, words = self._tokens(rows) if has_tokens else ([[]] * size, None)
+        written = self._mentions(rows, lambda row: " ".join(tokens[row]))
+        before = np.array(rows.before or [0] * size, np.int64)[written.row]
+        end = written.end + (self._shape.offsets == "inclusive")
+        read = written.at(written.start - before, end - before)
+        offsets = offsets_of(map(len, tokens))
+        outside = (read.start < 0) | (read.end > np.diff(offsets)[read.row])
+        for index in np.flatnonzero((read.start == read.end) | outside & bool(has_tokens))[:1]:
+            span = f"{read.where(index)}: the span from {written.start[index]} to {end[index]}"
+            if read.start[index] == read.end[index]:
+                raise InputError(f"{span} is empty. If ends are inclusive, pass {flag} inclusive.")
+            raise InputError(
+                f"{span} lies outside the sentence's "
+                f"{counted(len(tokens[read.row[index]]), 'token')}. If it counts characters, pass "
+                f"{flag} characters."
+            )
+        if has_tokens and self._trusts_copies:
+            self._check_copies(read, tokens)
+        corpus = Corpus(self._source, offsets, read.table(size), words)
+        return self._with_own_fields(corpus, rows, read)
+
+    def _check_copies(self, read: Mentions, tokens: list[list[str]]) -> None:
+        for index, copy in enumerate(read.copies or ()):
+            covered = " ".join(tokens[read.row[index]][read.start[index] : read.end[index]])
+            if copy is not None and not is_copy(copy, covered):
+                self._trusts_copies = False
+                warn(
+                    f"{read.where(index)}: a span says {quoted(copy)}, but its tokens are "
+                    f"{quoted(covered)}. The positions are used. Correct them, or say what they "
+                    f"count with {self._options.offsets_flag}."
+                )
+                return
+
+    def _with_own_fields(self, corpus: Corpus, rows: Rows, read: Mentions) -> Corpus:
+        """Mention kinds and unplaced predictions, as this library writes them."""
+        values = list(chain.from_iterable(own for own in rows.annotations if type(own) is list))
+        kinds = [value.get("kind") if type(value) is dict else None for value in values]
+        is_run = self._shape.annotation == "spans" and "references" in rows.records[0]
+        if not is_run and not any(kinds):
+            return corpus
+        sentences, each = corpus.sentences(), iter(kinds if len(kinds) == len(read) else ())
+        for row, spans in enumerate(read.spans(len(corpus))):
+            pairs = zip(spans, each, strict=False)
+            sentences[row].kinds = {span: kind for span, kind in pairs if type(kind) is str} or None
+            if is_run:
+                unplaced = rows.records[row].get("unplaced") or []
+                sentences[row].loose = read_unplaced(unplaced, rows.where(row))
+        return Corpus.from_sentences(self._source, sentences)
+
+    def _character_spans(self, rows: Rows, check: OffsetCheck) -> Corpus:
+        texts = Texts(self._texts(rows))
+        mentions = check.checked(texts, self._mentions(rows, texts.texts.__getitem__))
+        if (key := self._shape.tokens) is None:
+            return cut_into_tokens(self._source, texts, mentions)
+        sentences = []
+        for row, (text, spans) in enumerate(
+            zip(texts.texts, mentions.spans(len(texts.texts)), strict=True)
+        ):
+            given = rows.records[row].get(key)
+            extents = (
+                find_tokens(text, _strings(given, key, rows.where(row), text)) if given else None
+            )
+            placed, loose = TokenGrid(text, extents or ()).place_all(spans)
+            if extents is None or loose:
+                extents = tokenize_around(text, spans)
+                placed, _ = TokenGrid(text, extents).place_all(spans)
+            sentences.append(
+                Sentence([text[start:end] for start, end in extents], placed, text=text)
+            )
+        return Corpus.from_sentences(self._source, sentences, own_tokens=False)
+
+
+def read_unplaced(values: Any, where: str) -> list[Span]:
+    try:
+        spans = [Span._make((*value.get("touches", (0, 0)), value["label"])) for value in values]
+        if all((type(s.start), type(s.end), type(s.label)) == (int, int, str) for s in spans):
+            if all(0 <= span.start <= span.end < 2**31 for span in spans):
+                return spans
+    except (AttributeError, KeyError, TypeError):
+        pass
+    raise InputError(f"{where}: {quoted(values)} is not a list of unplaced mentions with labels.")
+
+
+def _tags(tags: Any, where: str) -> list[Any]:
+    if isinstance(tags, str):
+        return cell_items(tags)
+    if not isinstance(tags, list) or not set(map(type, tags)) <= {str, int}:
+        raise InputError(
+            f"{where}: {quoted(tags)} is not a list of tags. Give each token a string or an id."
+        )
+    return tags
+
+
+def _words(rows: list[list[str]]) -> Words | None:
+    """Raises `TypeError` unless all are strings."""
+    words = list(chain.from_iterable(rows))
+    lines = "\n".join(words)
+    if lines.count("\n") == len(words) - 1:
+        with suppress(UnicodeEncodeError):
+            return Words(lines.encode() + b"\n")
+    return Words(words) if words else None
+
+
+def _strings(tokens: Any, key: str | None, where: str, text: str = "") -> list[str]:
+    if isinstance(tokens, list):
+        if set(map(type, tokens)) <= {str}:
+            return tokens
+        found = [_token(token, text) if isinstance(token, Mapping) else token for token in tokens]
+        if set(map(type, found)) <= {str, int, float}:
+            return list(map(str, found))
+    raise InputError(f"{where}: {key!r} is {quoted(tokens)}. Give a list of strings.")
+
+
+def _token(token: Record, text: str) -> Any:
+    """Prodigy's tokens have their text, and spaCy's only their offsets."""
+    start, end = token.get("start"), token.get("end")
+    return token.get("text", text[start:end] if text and type(start) is type(end) is int else None)
