@@ -57,6 +57,7 @@ class GeneratedKeywords(TypedDict, total=False):
     unaligned: str | None
     unknown_types: str | None
     ontology: Iterable[str] | None
+    type_names: str | Mapping[str, str] | None
     scheme: str | type | None
     scheme_references: str | type | None
     suffix: bool | None
@@ -113,6 +114,7 @@ class LoadRunKeywords(TypedDict, total=False):
     unaligned: str | None
     unknown_types: str | None
     ontology: Iterable[str] | None
+    type_names: str | Mapping[str, str] | None
 
 class RunKeywords(TypedDict, total=False):
     revision: str | None
@@ -176,6 +178,7 @@ class RunKeywords(TypedDict, total=False):
     output_format: str | None
     unaligned: str | None
     unknown_types: str | None
+    type_names: str | Mapping[str, str] | None
     tokenizer: object
     overwrite: bool | None
     progress: bool | None

@@ -86,12 +86,16 @@ def test_failed_and_filtered_requests_in_a_batch(score):
     assert "repeat it" in score([{"messages": [ASKED, SAID]}, {"messages": [ASKED]}], status=2).err
 
 
-def test_ids(tmp_path):
-    records = [
-        {"id": "batch_req_9", "custom_id": "a", "response": {"body": COMPLETION}},
-        {"idx": 0, "response": ANSWER},
-        {"response": ANSWER},
-    ]
-    write(tmp_path / "a.jsonl", json_lines(records))
+@pytest.mark.parametrize(
+    ("record", "name"),
+    [
+        ({"id": "batch_req_9", "custom_id": "a", "response": {"body": COMPLETION}}, "a"),
+        ({"idx": 0, "response": ANSWER}, "0"),
+        ({"doc_id": 7, "response": ANSWER}, "7"),
+        (COMPLETION, None),
+    ],
+)
+def test_ids(tmp_path, record, name):
+    write(tmp_path / "a.jsonl", json_lines([record]))
     answers = read_outputs(Path(tmp_path, "a.jsonl"), ReadOptions())
-    assert [answer.id for answer in answers] == ["a", "0", None]
+    assert [answer.id for answer in answers] == [name]

@@ -44,6 +44,10 @@ def _map(option: str, values: Sequence[str]) -> dict[str, Any]:
     return mapping
 
 
+def _name_or_map(option: str, values: Sequence[str]) -> Any:
+    return values[0] if len(values) == 1 and values[0].isidentifier() else _map(option, values)
+
+
 def _labels(option: str, value: str) -> Any:
     """Names in id order, id2label or label2id: typed, in a JSON file, or in a model's config."""
     if value.lstrip().startswith(("[", "{")):
@@ -66,11 +70,12 @@ def _name_or_json(option: str, value: str) -> Any:
 
 
 # These may be given several times, and are read from a list. Any form not named here is plain text.
-REPEATED = ("LIST", "SIZES", "MAP", "TAG")
+REPEATED = ("LIST", "SIZES", "MAP", "NAME|MAP", "TAG")
 READERS: dict[object, Callable[[str, Any], Any]] = {
     "LIST": _names,
     "SIZES": _sizes,
     "MAP": _map,
+    "NAME|MAP": _name_or_map,
     "TAG": _tags,
     "LABELS": _labels,
     "NAME|JSON": _name_or_json,

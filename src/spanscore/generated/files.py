@@ -11,12 +11,10 @@ from spanscore.errors import InputError, listing, quoted
 from spanscore.formats.files import format_of
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.json_values import read_records
+from spanscore.formats.records.metadata import id_field, names_in
 from spanscore.formats.text import read_lines
 from spanscore.generated.answer_field import answer_field, candidates
 from spanscore.generated.replies import Reply, ended, read_reply, refusal_of, reply_in
-
-# A batch API's `id` is its own, and the user's is `custom_id`.
-_IDS = ("custom_id", "id", "idx", "example_id", "doc_id")
 
 
 class Answer(NamedTuple):
@@ -80,7 +78,9 @@ def _from_records(path: Path, options: ReadOptions) -> list[Answer]:
         raise InputError(
             f"{path} has no field {key!r}. Give {options.tag_flag} one of {listing(objects[0])}."
         )
-    answers = []
+    answers, named_by = [], id_field(objects)
+    if named_by == "id" and ("choices" in objects[0] or objects[0].get("object") == "response"):
+        named_by = None  # the service's own
     for number, record in records:
         is_object = isinstance(record, Mapping)
         if (reply := _reply(record, key) if is_object else read_reply(record)) is None:
@@ -90,7 +90,8 @@ def _from_records(path: Path, options: ReadOptions) -> list[Answer]:
                 "is an empty string."
             )
         own = record if is_object else {}
-        answers.append(Answer(reply.to_raw(), _id(own), own.get("tokens")))
+        (name,) = names_in([own], named_by) or [None]
+        answers.append(Answer(reply.to_raw(), name, own.get("tokens")))
     return answers
 
 
@@ -119,11 +120,3 @@ def _is_parsed_answer(value: Any) -> bool:
     return isinstance(value, list) and not any(
         isinstance(item, Mapping) and ("role" in item or "from" in item) for item in value
     )
-
-
-def _id(record: Mapping[str, Any]) -> str | None:
-    is_services_own = "choices" in record or record.get("object") == "response"
-    for key in _IDS:
-        if isinstance(record.get(key), (str, int)) and not (key == "id" and is_services_own):
-            return str(record[key])
-    return None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import accumulate
 
 _LOOKALIKES = str.maketrans(
@@ -34,11 +35,11 @@ def separator_for(tokens: Sequence[str]) -> str:
 
 
 class Source:
-    """The sentence that the model was asked to copy."""
+    """The sentence that the model was asked to copy. `text` is its raw text, if that is known."""
 
-    def __init__(self, tokens: Sequence[str]) -> None:
+    def __init__(self, tokens: Sequence[str], text: str | None = None) -> None:
         self.tokens = tokens
-        self.text = separator_for(tokens).join(tokens)
+        self.text = separator_for(tokens).join(tokens) if text is None else text
         pieces = list(map(fold, tokens))
         self.folded = "".join(pieces)
         self.edges = list(accumulate(map(len, pieces), initial=0))
@@ -53,6 +54,13 @@ class Source:
                 at = self.folded.find(folded, at + 1)
             self._occurrences[folded] = found
         return self._occurrences[folded]
+
+    def folded_position(self, character: int) -> int:
+        return self._positions[min(character, len(self.text))]
+
+    @cached_property
+    def _positions(self) -> list[int]:
+        return list(accumulate((len(_FOLDS[ord(own)]) for own in self.text), initial=0))
 
     def is_whole_tokens(self, start: int, end: int) -> bool:
         return start in self._edge_set and end in self._edge_set

@@ -1,90 +1,184 @@
-"""Reads mentions from the JSON that a model wrote, which is often neither whole nor valid."""
+"""Finds the mentions in the JSON that a model wrote, whatever its shape and its keys."""
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from spanscore.annotation.schemes import UNTYPED
+from spanscore.formats.field_names import SPANS, TAGS, TOKENS, simplified
+from spanscore.generated.folding import Source, fold
+from spanscore.generated.loose_json import Container, parse_loosely
 
-_STRING = r"""(?:"(?:[^"\\\n]|\\.){0,2000}"|'(?:[^'\\\n]|\\.){0,2000}')"""
-_JSON_PART = re.compile(
-    rf"""[{{}}]|["']?\b(?P<key>\w{{1,20}})["']?\s{{0,9}}:\s{{0,40}}(?P<value>{_STRING})"""
-)
-_GAP = r"\s{0,40}"
-_JSON_PAIR = re.compile(rf"\[{_GAP}({_STRING}){_GAP},{_GAP}({_STRING}){_GAP}\]")
-_JSON_FIELD = re.compile(rf'("[^"\n]{{1,200}}"){_GAP}:{_GAP}({_STRING})')
-_JSON_GROUP = re.compile(rf'("[\w /-]{{1,80}}"){_GAP}:{_GAP}\[((?:{_GAP}{_STRING},?){{1,500}})')
+# The likeliest first. A key may also end with one of these, as `extraction_text` does.
 _TEXT_KEYS = (
-    "text",
-    "entity_text",
-    "entity_name",
-    "mention",
-    "span",
-    "word",
-    "name",
-    "value",
-    "entity",
+    *("text", "entitytext", "entityname", "mention", "span", "word", "name", "value", "phrase"),
+    *("surface", "surfaceform", "string", "term", "entity"),
 )
-_TYPE_KEYS = ("type", "label", "entity_type", "entity_group", "tag", "category", "class", "entity")
+_TYPE_KEYS = ("type", "label", "entitytype", "entitygroup", "tag", "category", "class", "entity")
+_START = re.compile(r"(char|span|token)?(start|begin)(char|pos|position|index|idx|offset)?|offset")
+_END = re.compile(r"(char|span|token)?(end|stop)(char|pos|position|index|idx|offset)?")
+_LIST_KEYS = (*SPANS, "namedentities", "extractions", "results", "items", "answer", "output")
+_OTHER_LISTS = (*TOKENS, *TAGS, "types", "entitytypes")
 
 
-def parse_json_list(output: str, types: Collection[str]) -> list[tuple[str, str]]:
-    """The text and type of each object."""
-    items: list[tuple[str, str]] = []
-    opened: list[dict[str, str]] = [{}]
-    start = None  # of the open object, unless another has closed since
-    for found in _JSON_PART.finditer(output + "}"):
-        if found[0] == "{":
-            opened.append({})
-            start = found.start()
-        elif found[0] == "}":
-            # An object that holds others, or that was cut off, is not a mention without a type.
-            is_whole_item = start is not None and found.start() < len(output)
-            is_whole_item = is_whole_item and output.find("[", start, found.start()) < 0
-            items += _item(opened.pop(), is_whole_item) if len(opened) > 1 else []
-            start = None
-        else:
-            opened[-1][found["key"].lower()] = _string(found["value"])
-    items = items or _other_shapes(output, types)
-    return [(text, label.strip() or UNTYPED) for text, label in items]
+class Listed(NamedTuple):
+    """`start` and `end` are what the model claims, in whatever it counted."""
+
+    text: str
+    label: str
+    start: int | None = None
+    end: int | None = None
 
 
-def seems_to_list_mentions(output: str) -> bool:
-    return bool(_JSON_FIELD.search(output)) and "[]" not in "".join(output.split())
-
-
-def _item(fields: dict[str, str], may_lack_type: bool) -> list[tuple[str, str]]:
-    text_key = next((key for key in _TEXT_KEYS if key in fields), None)
-    type_key = next((key for key in _TYPE_KEYS if key in fields and key != text_key), None)
-    if type_key and not text_key and len(fields) == 2:
-        (text_key,) = fields.keys() - {type_key}
-    if text_key and (type_key or (may_lack_type and len(fields) == 1)):
-        return [(fields[text_key], fields.get(type_key or "", ""))]
-    return []
-
-
-def _other_shapes(output: str, types: Collection[str]) -> list[tuple[str, str]]:
-    """`{"PER": ["Ada"]}`, `[["Ada", "PER"]]`, or with a known type on either side, a mapping."""
-    by_type = [
-        (_string(text), _string(label))
-        for label, texts in _JSON_GROUP.findall(output)
-        for text in re.findall(_STRING, texts)
+def parse_json_list(
+    output: str, source: Source, types: Collection[str], asked: str | None = None
+) -> list[Listed]:
+    """`asked` is the type of a bare list of names, if the model was asked for one type alone."""
+    finder = _Finder(source, types)
+    for _, value in (top := parse_loosely(output)).entries:
+        if asked and isinstance(value, Container) and value.bracket == "[":
+            finder.walk(value, asked)
+    if not finder.found:
+        finder = _Finder(source, types)
+        finder.walk(top, None)
+    return [
+        item._replace(label=item.label.strip() or UNTYPED)
+        for item in finder.mentions()
+        if item.label != "O" or "O" in types
     ]
-    pairs = [(_string(text), _string(label)) for text, label in _JSON_PAIR.findall(output)]
-    if by_type or pairs:
-        return by_type or pairs
-    fields = [(_string(key), _string(value)) for key, value in _JSON_FIELD.findall(output)]
-    by_key = [(value, key) for key, value in fields if value]
-    if any(value in types for _, value in fields) and not any(k in _TYPE_KEYS for k, _ in fields):
-        return fields
-    return by_key if any(key in types for _, key in by_key) else []
 
 
-def _string(literal: str) -> str:
-    try:
-        text = str(json.loads(literal, strict=False))
-    except ValueError:
-        text = literal[1:-1].replace("\\'", "'")
-    return text.encode("utf-8", "replace").decode()
+class _Finder:
+    """`found` holds what is surely a mention, `guessed` what is one if nothing else is."""
+
+    def __init__(self, source: Source, types: Collection[str]) -> None:
+        self.source, self.types = source, {name.casefold() for name in types}
+        self.found: list[Listed] = []
+        self.guessed: list[Listed] = []
+        self.fields: list[tuple[str, str]] = []
+
+    def mentions(self) -> list[Listed]:
+        """Where some entry of a mapping has a known type on one side, all have theirs there."""
+        if any(self._is_type(value) for _, value in self.fields) and not self.found:
+            pairs = [(k, v) for k, v in self.fields if simplified(k) not in _TYPE_KEYS]
+            return [*self.guessed, *(Listed(*pair) for pair in pairs)]
+        by_key = [Listed(value, key) for key, value in self.fields if value]
+        known = [item for item in by_key if self._is_type(item.label)]
+        if self.found:
+            return [*self.found, *known, *(i for i in self.guessed if self._is_type(i.label))]
+        return [*self.guessed, *(by_key if known else [])]
+
+    def walk(self, container: Container, key: str | None) -> None:
+        """`key` is the one that the container, or the list around it, is the value of."""
+        entries = container.entries
+        strings = {k: v for k, v in entries if k is not None and isinstance(v, str)}
+        is_item = container.bracket == "{" and self._read_object(container, strings, key)
+        if not is_item:
+            self.fields += [(k, v) for k, v in entries if k is not None and isinstance(v, str)]
+        # `{"type": "PER", "mentions": [...]}`
+        stated = None if is_item else _named(strings, _TYPE_KEYS)
+        for own, value in entries:
+            if not isinstance(value, Container):
+                continue
+            if is_item and simplified(own or "") not in (*_LIST_KEYS, "children", "nested"):
+                continue
+            if own is None or not (container.bracket or self._is_type(own)):  # or after "Answer:"
+                if not self._read_tuple(value, key):
+                    self.walk(value, key)
+            else:
+                self.walk(value, strings[stated] if stated else own)
+        if container.bracket in ("[", "(") and key is not None:
+            label = UNTYPED if simplified(key) in _LIST_KEYS and not self._is_type(key) else key
+            if self._is_type(key) or simplified(key) not in _OTHER_LISTS:
+                names = [Listed(v, label) for k, v in entries if k is None and isinstance(v, str)]
+                (self.found if self._is_type(key) else self.guessed).extend(names)
+
+    def _read_object(self, container: Container, strings: dict[str, str], key: str | None) -> bool:
+        if strings and all(map(self._is_type, strings)):
+            return False  # `{"name": "Ada"}`, where "name" is a type
+        typed = [k for k, value in strings.items() if self._is_type(value)]
+        if len(typed) == len(strings) and all(map(self._occurs, strings)):
+            return False  # `{"Big Name": "ORG"}`
+        text_key = _named(strings, _TEXT_KEYS)
+        others = [k for k in strings if k != text_key]
+        type_key = _named(others, _TYPE_KEYS) or next((k for k in typed if k != text_key), None)
+        if text_key in typed and not type_key and others:  # `{"entity": "PER", "what": "Ada"}`
+            text_key, type_key = None, text_key
+        if type_key and not text_key:
+            rest = [k for k in strings if k != type_key]
+            in_sentence = [k for k in rest if self._occurs(strings[k]) and k not in typed]
+            is_alone = len(rest) == 1 and _named([type_key], _TYPE_KEYS)
+            text_key = next(iter(rest if is_alone else in_sentence), None)
+        if text_key is None:
+            return False
+        text, offsets = strings[text_key], _offsets(container)
+        holds_lists = any(
+            isinstance(value, Container) and not _offsets(value) for _, value in container.entries
+        )
+        if type_key:
+            # A sentence with its class and its mentions is not a mention itself.
+            if holds_lists and fold(text) == self.source.folded and type_key not in typed:
+                return False
+            self.found.append(Listed(text, strings[type_key], *offsets))
+        elif key is not None and (self._is_type(key) or simplified(key) not in _LIST_KEYS):
+            if holds_lists:
+                return False
+            (self.found if self._is_type(key) else self.guessed).append(Listed(text, key, *offsets))
+        elif container.is_closed and len(strings) == 1 and not holds_lists:
+            self.found.append(Listed(text, UNTYPED, *offsets))
+        else:
+            return False
+        return True
+
+    def _read_tuple(self, container: Container, key: str | None) -> bool:
+        """`("Ada", "PER")`, in either order, perhaps with offsets or a remark."""
+        values = [value for own, value in container.entries if own is None]
+        strings = [value for value in values if isinstance(value, str)]
+        if container.bracket == "{" or len(strings) < 2:
+            return False
+        text, label = strings[:2]
+        if self._is_type(text) and not self._is_type(label):
+            text, label = label, text
+        if not self._is_type(label):
+            is_list_of_names = self._occurs(label) and label != "O"
+            if len(strings) > 2 or is_list_of_names or (key and self._is_type(key)):
+                return False
+        self.guessed.append(Listed(text, label, *_offsets(container)))
+        return True
+
+    def _is_type(self, name: str) -> bool:
+        return name.strip().casefold() in self.types
+
+    def _occurs(self, text: str) -> bool:
+        folded = fold(text)
+        return any(
+            self.source.is_whole_tokens(at, at + len(folded))
+            for at in self.source.occurrences(folded)
+        )
+
+
+def _named(keys: Iterable[str], known: tuple[str, ...]) -> str | None:
+    simple = {simplified(key): key for key in keys}
+    exact = (simple[name] for name in known if name in simple)
+    words = {re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", key)[-1].lower(): key for key in keys}
+    return next(exact, None) or next((words[name] for name in known if name in words), None)
+
+
+def _offsets(container: Container) -> tuple[int, ...]:
+    """Named numbers, or else two in a row. Either may be one level down."""
+    inner = [value for _, value in container.entries if isinstance(value, Container)]
+    for own in (container, *inner):
+        named = {
+            simplified(key): int(value)
+            for key, value in own.entries
+            if key and not isinstance(value, Container) and re.fullmatch(r"\d{1,9}", str(value))
+        }
+        starts, ends = ([v for k, v in named.items() if p.fullmatch(k)] for p in (_START, _END))
+        if starts:
+            return (starts[0], *ends[:1])
+        numbers = [value for key, value in own.entries if key is None and isinstance(value, int)]
+        if len(numbers) == 2:
+            return tuple(numbers)
+    return ()

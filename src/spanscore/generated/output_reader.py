@@ -3,24 +3,29 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.schemes import UNTYPED
 from spanscore.annotation.spans import Span, SpanTable
-from spanscore.errors import InputError, counted, quoted, setting, warn
-from spanscore.generated.folding import fold
-from spanscore.generated.json_list import seems_to_list_mentions
+from spanscore.errors import InputError, quoted, warn
+from spanscore.generated import thinking
+from spanscore.generated.folding import Source, fold
 from spanscore.generated.policy import Policy
+from spanscore.generated.type_names import TypeFinder, warn_of_unused
 from spanscore.scoring.options import Options
 
-_TELLTALES = {"markup": "@@", "xml": "</entity>", "json": '"type"'}
+if TYPE_CHECKING:
+    from spanscore.generated.placing import Generated
 
 
 class OutputReader:
     """Reads outputs chunk by chunk, and counts what it could not use."""
 
     def __init__(self, policy: Policy, options: Options) -> None:
+        from spanscore.generated.unread import AnswerCounts  # `score` on tags starts without it
+
         self.policy, self.options = policy, options
         self.tallies = Counter({"unaligned": 0, "unknown_type": 0})
         self._renames = dict(options.prediction_map)
@@ -28,46 +33,83 @@ class OutputReader:
         self._mapped_ontology = {
             options.mapped_type(n, predicted=False) for n in self._ontology or ()
         }
-        self._found_any = False
-        self._unread: list[str] = []
-        self._formats_seen: set[str] = set()
+        self._answers = AnswerCounts(policy.output_format)
+        self._types: set[str] = set()
 
-    def read(self, gold: Corpus, outputs: Sequence[str], gold_spans: SpanTable) -> Corpus:
-        """Mentions keep the types that the model wrote; scoring maps them."""
-        from spanscore.generated.placing import read_output
-
-        types = {*gold_spans.types, *self._renames, *(self._ontology or ())}
+    def read(
+        self, gold: Corpus, raws: Sequence[Mapping[str, Any]], gold_spans: SpanTable
+    ) -> Corpus:
+        """Mentions keep the types that the model wrote or named; scoring maps them."""
+        own_types = {*gold_spans.types, *(self._ontology or ())}
+        self._types |= own_types
+        type_of = TypeFinder(own_types, self.policy.type_names)
+        written = {*own_types, *self._renames, *(name for _, name in self.policy.type_names)}
+        written |= {name.title() for _, name in self.policy.type_names}
+        prompt_opens = sum(thinking.lacks_opening(raw["output"]) for raw in raws)
+        self._answers.counts["opened by the prompt"] += prompt_opens
         rows: list[list[Span]] = []
         loose: list[list[Span]] = []
-        for tokens, references, output in zip(
-            gold.tokens(), gold_spans.rows(), outputs, strict=True
+        texts = gold.texts or [None] * len(gold)
+        for tokens, text, references, raw in zip(
+            gold.tokens(), texts, gold_spans.rows(), raws, strict=True
         ):
-            mentions = read_output(output, tokens, self.policy.output_format, types)
-            self._found_any |= bool(mentions)
-            is_unread_json = not mentions and self.policy.output_format == "json"
-            if is_unread_json and seems_to_list_mentions(output):
-                self._unread.append(output)
-            self._formats_seen |= {name for name, mark in _TELLTALES.items() if mark in output}
+            source, mentions = Source(tokens, text), []
+            for asked, reply in (raw.get("per_type") or {None: raw}).items():
+                found = self._read_reply(reply, source, written, asked, prompt_opens > 0)
+                for mention in found:
+                    start, end, label = mention.span
+                    label = asked if asked and label == UNTYPED else type_of(label)
+                    mentions.append(mention._replace(span=Span(start, end, label)))
+            self._answers.counts["with references"] += bool(references)
+            self._answers.counts["missed"] += bool(references) and not mentions
             placed, unplaced = self._apply_policy(mentions, references)
             rows.append(_over_blank_edges(placed, references, tokens))
             loose.append(unplaced)
+        for name, count in self._answers.tallies().items():
+            self.tallies[name] = count
         return Corpus("outputs", gold.offsets, SpanTable.from_rows(rows, loose))
 
     def warn_of_format(self) -> None:
-        if self._unread:
-            warn(
-                f"Found no mention in the JSON of {counted(len(self._unread), 'output')}, "
-                f"such as {quoted(self._unread[0])}. Ask the model for the keys 'text' and 'type'."
-            )
-        others = sorted(self._formats_seen - {self.policy.output_format})
-        if others and not self._found_any:
-            warn(
-                f"No output has a mention in the {self.policy.output_format} format, but some "
-                f"look like {others[0]}. If so, pass {setting('output_format', others[0])}."
-            )
+        for doubt in self._answers.doubts():
+            warn(doubt)
+        warn_of_unused(self._types, self.policy.type_names)
+
+    def _read_reply(
+        self,
+        reply: Mapping[str, Any],
+        source: Source,
+        types: set[str],
+        asked: str | None,
+        prompt_opens: bool,
+    ) -> list[Generated]:
+        """`prompt_opens` says that other outputs begin inside the model's thoughts."""
+        from spanscore.generated.placing import read_answer
+
+        answers, output = self._answers, reply["output"]
+        answer, is_thinking = thinking.without_thinking(output, source.text)
+        if prompt_opens and output.strip() and not thinking.has_marks(output):
+            if reply.get("truncated"):
+                answer, is_thinking = "", True
+            else:
+                answers.add("untagged", output)
+        mentions = read_answer(answer, source, self.policy.output_format, types, asked)
+        answers.add("answers")
+        if mentions:
+            answers.add_read(answer, source, types)
+            if all(mention.span.start == mention.span.end for mention in mentions):
+                answers.add("astray", answer)
+            return mentions
+        answers.add("empty")
+        if reply.get("refusal"):
+            answers.add("refused", str(reply["refusal"]))
+        elif is_thinking or reply.get("cut_off_thinking"):
+            answers.add("thinking")
+        else:
+            answers.add_empty(answer, source, types)
+        return []
 
     def _apply_policy(
-        self, mentions: Iterable[Any], references: list[Span]
+        self, mentions: Iterable[Generated], references: list[Span]
     ) -> tuple[list[Span], list[Span]]:
         placed, loose, seen = [], [], set()
         gold_types = {self.options.mapped_type(span.label, predicted=False) for span in references}

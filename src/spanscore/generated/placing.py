@@ -17,6 +17,8 @@ from spanscore.annotation.spans import Span
 from spanscore.generated import syntax
 from spanscore.generated.folding import Source, fold
 from spanscore.generated.json_list import parse_json_list
+from spanscore.generated.listed import place_listed
+from spanscore.generated.thinking import without_thinking
 
 _CONTEXT = 32
 _CANDIDATES = 16
@@ -34,18 +36,33 @@ class Generated(NamedTuple):
 def read_output(
     output: str, tokens: Sequence[str], output_format: str, types: Collection[str] = ()
 ) -> list[Generated]:
-    """The distinct mentions of one output. `types` helps to cut a type off the text before it."""
     source = Source(tokens)
-    output = syntax.without_thinking(output, source)
+    return read_answer(without_thinking(output, source.text)[0], source, output_format, types)
+
+
+def read_answer(
+    output: str,
+    source: Source,
+    output_format: str,
+    types: Collection[str],
+    asked: str | None = None,
+) -> list[Generated]:
+    """The distinct mentions of one answer. `types` helps to tell a type from the text near it."""
+    found: Iterator[Generated]
     if output_format == "json":
-        found = _place_listed(parse_json_list(output, types), source)
+        items = parse_json_list(output, source, types, asked)
+        found = (
+            _generated(source, at, len(fold(item.text)), item.label, item.text)
+            for item, at in zip(items, place_listed(items, source), strict=True)
+        )
     else:
         if output_format == "markup":
             readings = [syntax.parse_markup(output, source, types)]
         else:
             # The source may itself contain '&amp;', and the model may or may not escape it.
             readings = [
-                syntax.parse_xml(output, way) for way in (True, False)[: 1 + ("&" in output)]
+                syntax.parse_xml(output, source, types, way)
+                for way in (True, False)[: 1 + ("&" in output)]
             ]
         copies = [_Copy(text, mentions, source) for text, mentions in readings]
         found = (min(copies, key=_Copy.distance) if len(copies) > 1 else copies[0]).place()
@@ -137,38 +154,3 @@ class _Copy:
     def _aligned(self, position: int) -> int:
         own, source = self._blocks[bisect_left(self._blocks, (position + 1,)) - 1]
         return source + position - own
-
-
-def _place_listed(items: list[tuple[str, str]], source: Source) -> Iterator[Generated]:
-    """Each item takes the next free occurrence after the item before it, or else the first."""
-    options: dict[str, list[int]] = {}
-    taken: dict[str, set[int]] = {}
-    last: dict[str, int] = {}
-    cursor = 0
-    for text, label in items:
-        folded = fold(text)
-        if text not in options:
-            options[text] = _listed_options(text, folded, source)
-        candidates, used = options[text], taken.setdefault(folded, set())
-        found = last.get(folded)
-        if len(used) < len(source.occurrences(folded)):
-            first = bisect_left(candidates, cursor)
-            turn = (candidates[(first + step) % len(candidates)] for step in range(len(candidates)))
-            found = next((at for at in turn if at not in used), found)
-        if found is not None:
-            used.add(found)
-            last[folded], cursor = found, found + len(folded)
-        yield _generated(source, found, len(folded), label, text)
-
-
-def _listed_options(text: str, folded: str, source: Source) -> list[int]:
-    """Occurrences spelt as written if there are any, else whole tokens, else all."""
-    every = source.occurrences(folded)
-    whole = [at for at in every if source.is_whole_tokens(at, at + len(folded))]
-
-    def spelling(at: int) -> str:
-        return "".join(
-            "".join(source.tokens[slice(*source.token_range(at, at + len(folded)))]).split()
-        )
-
-    return [at for at in whole if spelling(at) == "".join(text.split())] or whole or every

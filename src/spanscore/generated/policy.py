@@ -7,9 +7,12 @@ from typing import Any
 
 from spanscore.errors import InputError, setting
 from spanscore.generated.syntax import OUTPUT_FORMATS
-from spanscore.scoring.signature import names_field
-from spanscore.settings import NAMES, Settings, one_of, option
+from spanscore.generated.type_names import TypeNames, parse_type_names
+from spanscore.scoring.signature import mapping_field, names_field
+from spanscore.settings import NAMES, Kind, Settings, one_of, option
 
+_FORMAT_1 = ("output_format", "unaligned", "unknown_types")
+_TYPE_NAMES = Kind("str | Mapping[str, str]", parse_type_names, "NAME|MAP")
 _FATE = one_of(("penalize", "discard"))
 
 
@@ -21,6 +24,9 @@ class Policy(Settings):
     unaligned: str = option("penalize", _FATE, "For mentions that are not in the sentence.")
     unknown_types: str = option("penalize", _FATE, "For types that the data lacks.")
     known_types: tuple[str, ...] | None = option(None, NAMES, "The types that are not unknown.")
+    type_names: TypeNames = option(
+        (), _TYPE_NAMES, "What the model calls each type: PER=person, or universalner or gliner."
+    )
 
     def over_outputs(self, own: Policy | None, what: object) -> Policy | None:
         """`own` is the policy that the predictions bring, or `None` if they are not text."""
@@ -31,9 +37,12 @@ class Policy(Settings):
         return own and self.over(own)
 
     def to_record(self) -> dict[str, Any]:
-        values = {name: getattr(self, name) for name in self.group().without("known_types").names}
+        values = {name: getattr(self, name) for name in _FORMAT_1}
+        values |= {"type_names": dict(self.type_names)} if self.type_names else {}
         return {**values, "ontology": None if self.known_types is None else list(self.known_types)}
 
     def settings(self) -> tuple[tuple[str, str], ...]:
         ontology = "open" if self.known_types is None else names_field(self.known_types)
-        return tuple({**self.to_record(), "ontology": ontology}.items())
+        values = {**self.to_record(), "ontology": ontology}
+        values |= {"type_names": mapping_field(self.type_names)} if self.type_names else {}
+        return tuple(values.items())

@@ -19,9 +19,14 @@ _MARKER = re.compile(r"@@|#{2,}")
 # Letters of the scripts that put spaces between words. In the others, a type may touch the text.
 _TYPE_RUN = re.compile(r"[A-Za-z0-9_/\u00c0-\u024f\u0370-\u052f-]*")
 _AFTER_TYPE = " \t\n*`:"
-_XML_TAG = re.compile(r"<entity\b([^<>]{0,500})>|</\s{0,9}entity\s{0,9}>", re.IGNORECASE)
+_XML_TAG = re.compile(r"<(/?)\s{0,9}([^\W\d][^<>]{0,500})>")
+# Tags that models put around an answer or use for its layout.
+_LAYOUT = re.compile(
+    r"answer|output|response|result|sentence|text|root|xml|doc\w*|entities|ner|div|span|[pbis]|em"
+)
 _XML_TYPE = re.compile(
-    r"""(?:type|label)\s*=\s*\\?(?:["“”]([^"“”\\]*)|'([^']*)|([^\s"']+))""", re.IGNORECASE
+    r"""(?:type|label|class|category)\s*=\s*\\?(?:["“”]([^"“”\\]*)|'([^']*)|([^\s"']+))""",
+    re.IGNORECASE,
 )
 _XML_ESCAPE = re.compile(r"&(?:amp|lt|gt|quot|apos|#[0-9]{1,6}|#x[0-9a-fA-F]{1,5});")
 
@@ -62,14 +67,6 @@ class Marked:
             if text[start:end].strip():
                 self.mentions.append(Span(start, end, label))
         return text, sorted(self.mentions)
-
-
-def without_thinking(output: str, source: Source) -> str:
-    """The answer alone. Chat templates can supply the opening tag, and limits can cut the end."""
-    for tag in ("think", "thinking"):
-        if f"{tag}>" not in source.folded:
-            output = output.rpartition(f"</{tag}>")[2].partition(f"<{tag}>")[0]
-    return output
 
 
 def parse_markup(output: str, source: Source, types: Collection[str]) -> tuple[str, list[Span]]:
@@ -131,17 +128,31 @@ def _hashes_kept(before: str, run: str, after: str, source: Source) -> int | Non
     return next((size for size in range(most, 0, -1) if word + "#" * size in source.text), 0)
 
 
-def parse_xml(output: str, unescape: bool) -> tuple[str, list[Span]]:
+def parse_xml(
+    output: str, source: Source, types: Collection[str], unescape: bool
+) -> tuple[str, list[Span]]:
+    """A tag states its type in an attribute, or is named by it."""
+
     def text(piece: str) -> str:
         return _XML_ESCAPE.sub(lambda found: html.unescape(found[0]), piece) if unescape else piece
 
     marked, begin = Marked(), 0
-    for found in _XML_TAG.finditer(output):
+    tags = list(_XML_TAG.finditer(output))
+    closed = {tag[2].strip().lower() for tag in tags if tag[1]}
+    names = {"entity"}  # of the tags that have opened a mention
+    for found in tags:
+        inside, stated = found[2].strip(), _XML_TYPE.search(found[2])
+        name = (inside.split()[0] if stated or "=" in inside else inside).lower()
+        is_named = inside in types or (name in closed and not _LAYOUT.fullmatch(name))
+        is_ours = name in names or (not found[1] and (stated or is_named))
+        if not is_ours or (name != "entity" and found[0] in source.text):
+            continue
         marked.write(text(output[begin : found.start()]))
         begin = found.end()
-        if found[1] is not None:
-            label = _XML_TYPE.search(found[1])
-            marked.open(html.unescape(label[label.lastindex or 0]) if label else "")
+        if not found[1]:
+            names.add(name)
+            own = "" if name == "entity" else inside[: len(name)]
+            marked.open(html.unescape(stated[stated.lastindex or 0]) if stated else own)
         elif marked.is_open:
             marked.close()
     marked.write(text(output[begin:]))

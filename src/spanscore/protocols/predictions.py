@@ -43,10 +43,9 @@ class RawReader:
 
     def read(self, gold: Corpus, raws: Sequence[Raw], source: str = "") -> Corpus:
         if self.outputs is not None:
-            outputs = [raw.get("output") for raw in raws]
-            check_outputs(outputs)
+            check_outputs([raw.get("output") for raw in raws])
             gold_spans = reference_mentions(gold, self.protocol, self.options)
-            return self.outputs.read(gold, [str(output) for output in outputs], gold_spans)
+            return self.outputs.read(gold, raws, gold_spans)
         if all(isinstance(raw.get("tags"), list) for raw in raws if raw):
             tags = Tags.from_rows([raw.get("tags", ()) for raw in raws])
             check_lengths(gold.offsets, tags.offsets)

@@ -40,8 +40,8 @@ def describe(options: Options) -> dict[str, str]:
     """The options that do not depend on the input."""
     return {
         "repair_references": options.repair_references,
-        "prediction_map": _mapping(options.prediction_map),
-        "type_map": _mapping(options.type_map),
+        "prediction_map": mapping_field(options.prediction_map),
+        "type_map": mapping_field(options.type_map),
         "types": "all" if options.types is None else names_field(options.types),
         "exclude_types": names_field(options.exclude_types),
         "macro_over": options.macro_over if options.types is None else "types",
@@ -58,7 +58,7 @@ def names_field(names: Iterable[str]) -> str:
     return _joined(map(_escape, names))
 
 
-def _mapping(pairs: TypeMap) -> str:
+def mapping_field(pairs: TypeMap) -> str:
     return _joined(f"{_escape(old)}={_escape(new or '')}" for old, new in pairs)
 
 
