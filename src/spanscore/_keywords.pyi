@@ -131,6 +131,8 @@ class RunKeywords(TypedDict, total=False):
     shots: SupportsIndex | None
     max_new_tokens: SupportsIndex | None
     batch_size: SupportsIndex | None
+    per_type: bool | None
+    thinking: bool | None
     endpoint: str | None
     api_key_env: str | None
     concurrency: SupportsIndex | None

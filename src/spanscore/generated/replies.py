@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from spanscore.formats.field_names import SPANS, find_named
@@ -17,7 +18,12 @@ _ENDINGS = ("finish_reason", "finishReason", "stop_reason", "done_reason", "reas
 _CUT = ("length", "model_length", "max_tokens", "max_output_tokens")
 _FILTERED = ("content_filter", "refusal", "safety", "prohibited_content", "recitation")
 _BROKEN = ("error", "abort")
-_FILTER_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
+_FILTER_CODES = (
+    "content_filter",
+    "content_policy_violation",
+    "invalid_prompt",
+    "context_length_exceeded",
+)
 _ASSISTANTS = ("assistant", "gpt", "model", "ai", "bot")
 _REASONING = ("reasoning", "reasoning_content", "thinking")
 
@@ -40,6 +46,15 @@ def refusal_of(error: Any) -> Reply | None:
     """The reply that a service's error stands for, if it is about this one prompt's content."""
     code = error.get("code") if isinstance(error, Mapping) else None
     return Reply("", refusal=code) if code in _FILTER_CODES else None
+
+
+def token_counts(usage: Any) -> dict[str, int]:
+    """Servers send these as numbers, as strings or not at all."""
+    counts = dict.fromkeys(("prompt_tokens", "completion_tokens"), 0)
+    for name in counts:
+        with suppress(TypeError, ValueError, LookupError, OverflowError):
+            counts[name] = int(float(usage[name]))
+    return counts
 
 
 def reply_in(record: Mapping[str, Any], key: str) -> Reply | None:
@@ -78,20 +93,16 @@ def ended(reply: Reply | None, holder: Mapping[str, Any]) -> Reply | None:
         return Reply("", refusal=(reply and reply.refusal) or ending)
     if ending in _BROKEN:
         return None
-    if ending in _CUT and not (reply and reply.text.strip()):
-        return Reply("", truncated=True, was_thinking=_has_thought(holder))
+    if not (reply and (reply.text.strip() or reply.refusal)):
+        message = holder.get("message")
+        has_thought = isinstance(message, Mapping) and any(map(message.get, _REASONING))
+        # A service that hides the reasoning sends nothing at all when the limit cuts it off.
+        if has_thought or ending in _CUT:
+            return Reply("", truncated=ending in _CUT, was_thinking=True)
     if reply is None:
         is_finished = ending and any(key in holder for key in _WRAPPERS)
         return Reply("") if is_finished else None
     return reply._replace(truncated=reply.truncated or ending in _CUT)
-
-
-def _has_thought(choice: Mapping[str, Any]) -> bool:
-    """A service that hides its reasoning sends nothing at all, so only plain emptiness is not."""
-    message = choice.get("message")
-    if not isinstance(message, Mapping):
-        return True
-    return not isinstance(message.get("content"), str) or any(map(message.get, _REASONING))
 
 
 def _from_list(values: list[Any]) -> Reply | None:
@@ -110,7 +121,7 @@ def _from_list(values: list[Any]) -> Reply | None:
     chunks = [reply for reply in map(read_reply, spoken) if reply]
     if refused := [chunk for chunk in chunks if chunk.refusal]:
         return refused[0]
-    return Reply("".join(chunk.text for chunk in chunks))
+    return Reply("".join(chunk.text for chunk in chunks), was_thinking=not spoken)
 
 
 def _is_chunk(value: Mapping[str, Any]) -> bool:

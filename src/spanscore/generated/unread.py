@@ -106,7 +106,7 @@ class AnswerCounts:
         if counts["untagged"] and counts["opened by the prompt"] > _MOST * total:
             yield (
                 f"Most outputs close their thoughts, but not {some('untagged')}. If those "
-                "were cut off while thinking, their thoughts are scored as answers: make them empty."
+                "were cut off while thinking, their thoughts are scored as answers. Empty them."
             )
         is_many = counts["unread"] >= _MANY_UNREAD * total and counts["unread"] > 0
         if counts["marked"] or (is_many and (counts["unread"] > 1 or self._examples["unread"])):

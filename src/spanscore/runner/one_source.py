@@ -19,6 +19,8 @@ from spanscore.corpora.source import Source
 from spanscore.corpora.user_data import file_checksums
 from spanscore.errors import IncompleteRunError, InputError, counted, notices, setting
 from spanscore.generated.policy import Policy
+from spanscore.generated.replies import token_counts
+from spanscore.generated.type_names import names_for, warn_of_unused
 from spanscore.protocols.evaluation import Evaluation, reference_mentions
 from spanscore.protocols.predictions import Raw, RawReader
 from spanscore.runner.progress import progress_bar
@@ -74,8 +76,7 @@ class Runner:
         identity = json.loads(
             json.dumps({"model": model, "text": digest, "data": self.source.name})
         )
-        own = Policy(task.output_format, known_types=task.types) if setup.output_format else None
-        policy = self._scoring.policy.over_outputs(own, predictor.name)
+        policy = self._policy(task, setup, predictor)
         match = None if setup.types is None else self._match_types(setup.types, setup)
         with ExitStack() as stack:
             folder = self.folder or RunFolder(
@@ -97,6 +98,16 @@ class Runner:
                 lambda: self._finish(folder, journals[0], model, setup, policy, match)
             )
 
+    def _policy(self, task: Task, setup: Setup, predictor: Predictor) -> Policy | None:
+        given = self._scoring.policy
+        if predictor.takes_names:
+            given = given.without("type_names")
+        elif given.type_names:  # only those that the model was told
+            used = tuple(pair for pair in task.names.items() if pair[0] != pair[1])
+            given = given.stating(type_names=used)
+        own = Policy(task.output_format, known_types=task.types) if setup.output_format else None
+        return given.over_outputs(own, predictor.name)
+
     @cached_property
     def _survey(self) -> tuple[int, str, Task]:
         """Read the references once, so that a fault in them costs no model time."""
@@ -116,12 +127,18 @@ class Runner:
             size += len(chunk)
         if source.limit and not source.types and source.protocol != "none":
             types.update(name for chunk in source.chunks() for name in chunk.spans.used_types())
+        asked, type_names = sorted(types), self._scoring.policy.type_names
+        if self._protocol.misc == "left-out":
+            asked = list(filter(self._protocol.scored_name, asked))
+        warn_of_unused(types, type_names)
         task = Task(
             tuple(sorted(types)),
             has_characters and not has_words,
             self.examples,
             self._sampling.seed,
             self._scoring.policy.output_format,
+            names=names_for(asked, type_names),
+            threshold=options.threshold,
         )
         return size, digest.hexdigest()[:16], task
 
@@ -199,7 +216,9 @@ class Runner:
             for chunk in rechunk(self.source.read(), _CHUNK_SENTENCES):
                 raws = journal.read(first, first + len(chunk))
                 for raw in raws if policy else ():
-                    usage.update({**raw["usage"], "truncated_outputs": int(raw["truncated"])})
+                    usage.update(
+                        token_counts(raw["usage"]), truncated_outputs=int(raw["truncated"])
+                    )
                 yield chunk, raws
                 first += len(chunk)
 

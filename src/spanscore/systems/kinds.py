@@ -33,7 +33,7 @@ def make_predictor(model: Any, system: SystemSettings, options: Options) -> Pred
 
         return FunctionPredictor(model, system.offsets or "tokens", dict(options.labels or ()))
     if system.connection.endpoint:
-        _refuse("a server", loading, tagging, prompting.only("batch_size"))
+        _refuse("a server", loading, tagging, prompting.only("batch_size", "thinking"))
         require_extra("endpoint", setting("endpoint"))
         from spanscore.systems.llm.endpoint import EndpointModel
 

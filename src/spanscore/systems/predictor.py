@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +20,9 @@ class Task:
     training: Callable[[], Corpus]
     seed: int = 0
     output_format: str = "markup"
+    # The types to ask a system for, each with what it is called there.
+    names: Mapping[str, str] = field(default_factory=dict)
+    threshold: float | None = None
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Predictor:
     name: str
     # Whether equal `Setup.details` prove that two predictors are the same system.
     is_identified = True
+    # Whether it is told the types' names, although it writes no text.
+    takes_names = False
 
     def prepare(self, task: Task) -> Setup:
         raise NotImplementedError

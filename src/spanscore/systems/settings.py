@@ -60,7 +60,9 @@ class Prompting(Settings):
     )
     shots: int = option(0, whole(0), "Examples from the training split.")
     max_new_tokens: int | None = option(None, whole(1), "The longest answer.")
-    batch_size: int = option(16, whole(1), "Prompts per batch of a local model.")
+    batch_size: int = option(16, whole(1), "Prompts per batch of a local model, or GLiNER's texts.")
+    per_type: bool = option(False, SWITCH, "Ask once for each type, and not once for all.")
+    thinking: bool = option(False, SWITCH, "Let a local model think, as its chat template would.")
 
 
 @dataclass(frozen=True)

@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
+import asyncio
+import json
 import os
 import random
-import threading
 import time
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from contextvars import copy_context
 from email.utils import parsedate_to_datetime
+from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import openai
 
 from spanscore.errors import IncompleteRunError, InputError, setting
+from spanscore.generated.replies import read_reply, refusal_of, token_counts
 from spanscore.protocols.predictions import Raw
-from spanscore.systems.llm.prompting import LanguageModel
+from spanscore.systems.llm.background import in_background
+from spanscore.systems.llm.prompting import LanguageModel, Question
 from spanscore.systems.settings import Connection, Prompting
-from spanscore.tagging.inputs import Sentences
 
 _DEFAULT_MAX_TOKENS = 2048
 _FIRST_DELAY, _LONGEST_DELAY, _LONGEST_RETRY_AFTER = 0.5, 30.0, 600.0
 _FAILURES_TO_GIVE_UP = 16
+_LIMIT, _NEWER_LIMIT = "max_tokens", "max_completion_tokens"
+_LIMITS_NAME = "the name max_tokens"  # as opposed to its value
 _MISCONFIGURED = {
     401: "Put a valid key in ${variable}.",
     403: "Put a key with access to the model in ${variable}.",
@@ -36,111 +39,143 @@ class EndpointModel(LanguageModel):
     def __init__(self, name: str, connection: Connection, prompting: Prompting) -> None:
         super().__init__(name, prompting)
         self.connection = connection
-        parts = urlsplit(connection.endpoint or "")
+        self._url = parts = urlsplit(connection.endpoint or "")
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise InputError(
                 f"{setting('endpoint')} must be a URL such as http://localhost:8000/v1."
             )
         self._public_url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
         self._key = os.environ.get(connection.api_key_env, "").strip()
-        self._client = openai.OpenAI(
-            base_url=connection.endpoint,
-            api_key=self._key or "none",
-            timeout=connection.timeout,
-            max_retries=0,  # ours also cover malformed replies and long waits
-        )
         self._decoding: dict[str, Any] = {
             "temperature": connection.temperature,
             "max_tokens": prompting.max_new_tokens or _DEFAULT_MAX_TOKENS,
         }
-        self._limit_argument = "max_tokens"
+        self._limit_argument = _LIMIT
 
     def details(self) -> dict[str, Any]:
         return {"endpoint": self._public_url, "decoding": self._decoding}
 
-    def predict(self, sentences: Sentences) -> Iterator[tuple[int, Raw]]:
-        stop, failures = threading.Event(), 0
-        refusal: Exception | None = None
-        pool = ThreadPoolExecutor(self.connection.concurrency)
-        try:
-            asked = {
-                pool.submit(copy_context().run, self._ask, self.prompt(row), stop): i
-                for i, row in enumerate(sentences)
-            }
-            # Even after giving up, wait for the requests under way: they are paid for.
-            for future in as_completed(asked):
-                try:
-                    raw = future.result()
-                except InputError as error:
-                    refusal = refusal or error
-                    continue
-                failures = failures + 1 if "failure" in raw else 0
-                if failures >= _FAILURES_TO_GIVE_UP and not stop.is_set():
-                    stop.set()
-                    refusal = IncompleteRunError(
-                        f"{failures} requests in a row failed: {raw['failure']}."
-                    )
-                yield asked[future], raw
-        finally:
-            stop.set()
-            pool.shutdown(wait=False, cancel_futures=True)
-        if refusal:
-            raise refusal
+    def answer(self, questions: Sequence[Question]) -> Iterator[tuple[int, Raw]]:
+        # Only a request in an event loop can be cancelled, by the time-out or by Ctrl-C.
+        return in_background(partial(self._ask_all, questions))
 
-    def _ask(self, prompt: str, stop: threading.Event) -> Raw:
-        failure, delay = "the run stopped first", 0.0
+    def _client(self) -> openai.AsyncOpenAI:
+        query = dict(parse_qsl(self._url.query))
+        path = self._url.path.removesuffix("/chat/completions")
+        is_azure = "api-version" in query and self._key
+        return openai.AsyncOpenAI(
+            base_url=self._url._replace(path=path, query="").geturl(),
+            api_key=self._key or "none",
+            default_query=query,
+            default_headers={"api-key": self._key} if is_azure else None,
+            timeout=None,  # the client's is per read, so a reply that trickles in never meets it
+            max_retries=0,  # ours also cover malformed replies and long waits
+        )
+
+    async def _ask_all(
+        self, questions: Sequence[Question], deliver: Callable[[tuple[int, Raw]], None]
+    ) -> None:
+        waiting, stop, failures = enumerate(questions), asyncio.Event(), 0
+        reasons: list[Exception] = []
+
+        async def work(client: openai.AsyncOpenAI) -> None:
+            nonlocal failures
+            for index, question in waiting:
+                try:
+                    raw = await self._ask(client, question.prompt, stop)
+                except (InputError, IncompleteRunError) as error:
+                    reasons.append(error)
+                else:
+                    deliver((index, raw))
+                    failures = failures + 1 if "failure" in raw else 0
+                    if failures >= _FAILURES_TO_GIVE_UP:
+                        message = f"{failures} requests in a row failed: {raw['failure']}."
+                        reasons.append(IncompleteRunError(message))
+                if reasons:
+                    stop.set()
+                    break
+
+        # Even after giving up, wait for the requests under way: they are paid for.
+        async with self._client() as client:
+            await asyncio.gather(*(work(client) for _ in range(self.connection.concurrency)))
+        if reasons:
+            raise reasons[0]
+
+    async def _ask(self, client: openai.AsyncOpenAI, prompt: str, stop: asyncio.Event) -> Raw:
+        failure, delay, timeout = "the run stopped first", 0.0, self.connection.timeout
         for attempt in range(self.connection.retries + 1):
-            if stop.wait(delay):
-                break
+            if delay:
+                with suppress(asyncio.TimeoutError):
+                    await asyncio.wait_for(stop.wait(), delay)
+                    break
             delay = min(_FIRST_DELAY * 2**attempt, _LONGEST_DELAY) * random.uniform(0.75, 1)
             try:
-                return self._request(prompt)
+                return await self._request(client, prompt, self._limit_argument)
             except openai.APIStatusError as error:
+                if refusal := refusal_of(error.body):
+                    return {**refusal.to_raw(), "usage": token_counts(None)}
                 status = error.status_code
                 failure = f"{self._public_url} answered {status} ({self._redacted(error.message)})"
-                advice = _MISCONFIGURED.get(status, "").format(variable=self.connection.api_key_env)
-                # Servers that leave the field empty name the parameter in their message.
-                refused = (error.param or error.message) if status == 400 else ""
-                if "temperature" in refused:
-                    advice = f"Some models take only {setting('temperature', 1)}."
-                if advice:
-                    stop.set()
+                if advice := self._advice(error):
                     raise InputError(f"{failure}. {advice}") from None
-                if refused == "max_tokens" or "max_completion_tokens" in refused:
-                    self._limit_argument, delay = "max_completion_tokens", 0
-                elif status < 500 and status not in (408, 409, 429):
-                    break
+                if error.code == "insufficient_quota":
+                    raise IncompleteRunError(f"{failure}. The quota is spent.") from None
                 delay = max(delay, _retry_after(error.response.headers))
-                if delay > _LONGEST_RETRY_AFTER:
+                is_passing = status >= 500 or status in (408, 409, 429)
+                if not is_passing or delay > _LONGEST_RETRY_AFTER:
                     break
-            except openai.APITimeoutError:
-                failure = f"{self._public_url} did not answer in {self.connection.timeout:g} s"
+            except asyncio.TimeoutError:
+                failure = f"{self._public_url} did not answer in {timeout:g} s"
             except openai.APIConnectionError:
                 failure = f"the connection to {self._public_url} failed or was cut"
-            except (openai.APIError, ValueError, AttributeError, LookupError, TypeError):
+            except (openai.APIError, ValueError, RecursionError):
                 failure = f"{self._public_url} sent a reply that is not a whole chat completion"
         return {"failure": failure}
 
-    def _request(self, prompt: str) -> Raw:
-        limit: dict[str, Any] = {self._limit_argument: self._decoding["max_tokens"]}
-        reply = self._client.chat.completions.create(
+    async def _request(self, client: openai.AsyncOpenAI, prompt: str, limit_argument: str) -> Raw:
+        limit: dict[str, Any] = {limit_argument: self._decoding["max_tokens"]}
+        request = client.chat.completions.with_raw_response.create(
             model=self.name,
             messages=[{"role": "user", "content": prompt}],
             temperature=self.connection.temperature,
             **limit,
         )
-        choice = reply.choices[0]
-        output = choice.message.content or ""
-        if not isinstance(output, str) or str(choice.finish_reason) in ("error", "abort"):
+        try:
+            body = json.loads((await asyncio.wait_for(request, self.connection.timeout)).content)
+        except openai.BadRequestError as error:
+            if limit_argument == _NEWER_LIMIT or _refused_parameter(error) != _LIMITS_NAME:
+                raise
+            self._limit_argument = _NEWER_LIMIT
+            return await self._request(client, prompt, _NEWER_LIMIT)
+        reply = read_reply(body) if isinstance(body, dict) else None
+        if reply is None or not ("choices" in body or reply.refusal):
             raise ValueError("the server did not finish the answer")
-        usage = {
-            name: getattr(reply.usage, name, 0) or 0
-            for name in ("prompt_tokens", "completion_tokens")
-        }
-        return {"output": output, "truncated": choice.finish_reason == "length", "usage": usage}
+        return {**reply.to_raw(), "usage": token_counts(body.get("usage"))}
+
+    def _advice(self, error: openai.APIStatusError) -> str:
+        """What to change, if no request can succeed as things are."""
+        refused = _refused_parameter(error)
+        if refused == "temperature":
+            return f"Some models take only {setting('temperature', 1)}."
+        if refused in (_LIMIT, _NEWER_LIMIT):
+            return f"Lower {setting('max_new_tokens')}."
+        status = 404 if error.code == "model_not_found" else error.status_code
+        return _MISCONFIGURED.get(status, "").format(variable=self.connection.api_key_env)
 
     def _redacted(self, message: str) -> str:
         return " ".join((message.replace(self._key, "***") if self._key else message).split())[:200]
+
+
+def _refused_parameter(error: openai.APIStatusError) -> str | None:
+    if error.status_code != 400:
+        return None
+    if error.param or not (error.code or "0").isdecimal():
+        is_unknown = error.param == _LIMIT and error.code == "unsupported_parameter"
+        return _LIMITS_NAME if is_unknown else error.param
+    # A proxy that passes on neither field leaves only the parameter's name in its message.
+    if _NEWER_LIMIT in error.message:
+        return _LIMITS_NAME
+    return "temperature" if "'temperature'" in error.message else None
 
 
 def _retry_after(headers: Any) -> float:

@@ -3,21 +3,31 @@
 from __future__ import annotations
 
 import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 import jinja2.meta
 from jinja2.sandbox import SandboxedEnvironment
 
+from spanscore.annotation.corpus import Sentence
+from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, choose, setting
 from spanscore.formats.text import read_text
 from spanscore.generated.syntax import render
+from spanscore.protocols.predictions import Raw
 from spanscore.systems.predictor import Predictor, Setup, Task
 from spanscore.systems.settings import Prompting
-from spanscore.tagging.inputs import text_of
+from spanscore.tagging.inputs import Sentences, text_of
 
 _VARIABLES = ("sentence", "types", "examples", "output_format")
+
+
+class Question(NamedTuple):
+    prompt: str
+    sentence: str
 
 
 class LanguageModel(Predictor):
@@ -26,31 +36,75 @@ class LanguageModel(Predictor):
         prompt = prompting.prompt or Path(__file__).with_name("prompt.jinja")
         self._source = read_text(prompt) if isinstance(prompt, Path) else prompt
         self._template = _compile(self._source)
-        self._context: dict[str, Any] = {}
+        # The template's variables for each type that is asked for alone, or for `None`.
+        self._contexts: dict[str | None, dict[str, Any]] = {}
         self._separator = " "
 
     def details(self) -> dict[str, Any]:
         raise NotImplementedError
 
+    def answer(self, questions: Sequence[Question]) -> Iterator[tuple[int, Raw]]:
+        """Each question's position with its `output`, `truncated` and `usage`, or a `failure`."""
+        raise NotImplementedError
+
     def prepare(self, task: Task) -> Setup:
         self._separator = "" if task.per_character else " "
-        self._context = {
-            "types": list(task.types),
-            "examples": self._examples(task),
-            "output_format": task.output_format,
-        }
-        prompt = {"template": self._source, **self._context, "text": self.prompt(["{sentence}"])}
+        rows = self._example_rows(task)
+        # The examples may have types that the scored data lacks.
+        labels = {span.label for row in rows for span in row.spans}
+        others = {own: own for own in labels.difference(task.types)}
+        whole = self._context(task, rows, task.names, others)
+        self._contexts = {None: whole}
+        if self.prompting.per_type:
+            if not task.names:
+                raise InputError(f"{setting('per_type')} needs types, and the data has none.")
+            self._contexts = {
+                own: self._context(task, rows, {own: name}, {}) for own, name in task.names.items()
+            }
+        text = self._prompt("{sentence}", next(iter(self._contexts.values())))
+        prompt = {"template": self._source, **whole, "text": text}
+        prompt |= {"per_type": True} if self.prompting.per_type else {}
         return Setup({**self.details(), "prompt": prompt}, output_format=task.output_format)
 
-    def prompt(self, tokens: list[str]) -> str:
-        sentence, _ = text_of(tokens, self._separator)
+    def predict(self, sentences: Sentences) -> Iterator[tuple[int, Raw]]:
+        asked = list(self._contexts)
+        questions = [
+            Question(self._prompt(text, context), text)
+            for text in (text_of(tokens, self._separator)[0] for tokens in sentences)
+            for context in self._contexts.values()
+        ]
+        if not self.prompting.per_type:
+            yield from self.answer(questions)
+            return
+        partial: dict[int, dict[str | None, Raw]] = defaultdict(dict)
+        for position, raw in self.answer(questions):
+            index, turn = divmod(position, len(asked))
+            partial[index][asked[turn]] = raw
+            if len(partial[index]) == len(asked):
+                answers = partial.pop(index)
+                yield index, _joined({str(own): answers[own] for own in asked})
+
+    def _prompt(self, sentence: str, context: Mapping[str, Any]) -> str:
         try:
-            return self._template.render(sentence=sentence, **self._context)
+            return self._template.render(sentence=sentence, **context)
         except (jinja2.TemplateError, TypeError) as error:
             raise InputError(f"The prompt template failed: {error}. Correct it.") from None
 
-    def _examples(self, task: Task) -> list[dict[str, str]]:
-        shots, output_format = self.prompting.shots, task.output_format
+    def _context(
+        self, task: Task, rows: list[Sentence], asked: Mapping[str, str], others: Mapping[str, str]
+    ) -> dict[str, Any]:
+        names, examples = {**others, **asked}, []
+        for row in rows:
+            spans = [
+                Span(*span[:2], names[span.label]) for span in row.spans if span.label in names
+            ]
+            answer = render(row.tokens, spans, task.output_format)
+            examples.append({"sentence": self._separator.join(row.tokens), "answer": answer})
+        types = list(asked.values())
+        return {"types": types, "examples": examples, "output_format": task.output_format}
+
+    def _example_rows(self, task: Task) -> list[Sentence]:
+        shots = self.prompting.shots
         if not shots:
             return []
         corpus = task.training()
@@ -61,13 +115,25 @@ class LanguageModel(Predictor):
         rows = corpus.sentences(corpus.spans.outermost())
         # Sentences with mentions come first: an example without one shows nothing of the format.
         order = random.Random(task.seed).sample(rows, len(rows))
-        return [
-            {
-                "sentence": self._separator.join(row.tokens),
-                "answer": render(row.tokens, row.spans, output_format),
-            }
-            for row in sorted(order, key=lambda row: not row.spans)[:shots]
-        ]
+        return sorted(order, key=lambda row: not row.spans)[:shots]
+
+
+def _joined(answers: Mapping[str, Raw]) -> Raw:
+    """One sentence's answers, each for one type."""
+    if failed := [raw for raw in answers.values() if "failure" in raw]:
+        return failed[0]
+    usage: Counter[str] = Counter()
+    for raw in answers.values():
+        usage.update(raw["usage"])
+    return {
+        "output": "\n".join(raw["output"] for raw in answers.values()),
+        "truncated": any(raw["truncated"] for raw in answers.values()),
+        "usage": dict(usage),
+        "per_type": {
+            own: {key: value for key, value in raw.items() if key != "usage"}
+            for own, raw in answers.items()
+        },
+    }
 
 
 def _compile(source: str) -> jinja2.Template:
