@@ -115,6 +115,7 @@ class LoadRunKeywords(TypedDict, total=False):
     unknown_types: str | None
     ontology: Iterable[str] | None
     type_names: str | Mapping[str, str] | None
+    by: str | None
 
 class RunKeywords(TypedDict, total=False):
     revision: str | None
@@ -181,6 +182,7 @@ class RunKeywords(TypedDict, total=False):
     unaligned: str | None
     unknown_types: str | None
     type_names: str | Mapping[str, str] | None
+    by: str | None
     tokenizer: object
     overwrite: bool | None
     progress: bool | None

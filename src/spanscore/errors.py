@@ -40,8 +40,28 @@ class SpanscoreWarning(UserWarning):
     """The result stands, but the input may not be what was meant."""
 
 
+_doubts: ContextVar[tuple[tuple[list[str], ...], bool]] = ContextVar("doubts", default=((), False))
+
+
+@contextmanager
+def collecting(into: list[str] | None = None, apart: bool = False) -> Iterator[list[str]]:
+    """The warnings of a block, for its result. With `apart`, nobody else hears of them."""
+    doubts = [] if into is None else into
+    outer, is_quiet = _doubts.get()
+    token = _doubts.set(((doubts,), True) if apart else ((*outer, doubts), is_quiet))
+    try:
+        yield doubts
+    finally:
+        _doubts.reset(token)
+
+
 def warn(message: str, category: type[SpanscoreWarning] = SpanscoreWarning) -> None:
     """Warn from the first frame outside the package, which is the line the user can change."""
+    collected, is_quiet = _doubts.get()
+    for doubts in collected:
+        doubts.append(message)
+    if is_quiet:
+        return
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
         frame, level = frame.f_back, level + 1

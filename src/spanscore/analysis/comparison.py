@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from itertools import combinations
 from typing import Any
 
@@ -11,12 +11,14 @@ import numpy as np
 
 from spanscore.analysis.resampling import LEVEL, Resampler, Units, percentile_interval
 from spanscore.annotation.arrays import Array
-from spanscore.errors import InputError, at_least, listing
+from spanscore.errors import InputError, at_least, listing, setting
 from spanscore.scoring.scores import FORMAT, Scores, figure_name
+from spanscore.scoring.slices import members
 from spanscore.tables import Figure, Table, Tabular, percent, percent_range
 
 # Rounding must not turn a tie into a smaller difference, which would make p too small.
 _TIE = 1e-12
+_SIGNIFICANT = 0.05
 
 
 @dataclass(frozen=True)
@@ -50,9 +52,22 @@ class Comparison(Tabular):
     unit: str
     units: int
     signature: str
+    slices: Mapping[str, Comparison] = field(default_factory=dict)
+    doubts: tuple[str, ...] = ()
+    support: int = 0
+
+    @property
+    def worse(self) -> list[Pair]:
+        """The pairs in which a later system is significantly worse than the first."""
+        first = (pair for pair in self.pairs if pair.a == self.systems[0].name)
+        return [pair for pair in first if pair.difference > 0 and pair.p_holm < _SIGNIFICANT]
 
     def to_dict(self) -> dict[str, Any]:
-        values = asdict(self)
+        values = asdict(replace(self, slices={}))
+        del values["slices"], values["doubts"]
+        values |= {"doubts": list(self.doubts)} if self.doubts else {}
+        if self.slices:
+            values["slices"] = {name: own.to_dict() for name, own in self.slices.items()}
         for key in ("systems", "pairs"):
             values[key] = [{**item, "interval": list(item["interval"])} for item in values[key]]
         return {"format": FORMAT, **values}
@@ -82,7 +97,19 @@ class Comparison(Tabular):
         return [
             Table(["system", figure_name(self.main), interval], systems),
             Table(columns, pairs, notes=[method, self.signature]),
+            *([self._slice_table()] if self.slices else []),
         ]
+
+    def _slice_table(self) -> Table:
+        tables = {name: own.tables()[1] for name, own in self.slices.items()}
+        rows = [
+            [name, *row, self.slices[name].support]
+            for name, table in tables.items()
+            for row in table.rows
+        ]
+        columns = ["slice", *next(iter(tables.values())).columns, "support"]
+        note = "p is corrected within each slice, and not for the number of slices."
+        return Table(columns, rows, title="By slice", notes=[note])
 
 
 def check_comparable(systems: Mapping[str, Scores]) -> None:
@@ -122,6 +149,15 @@ def compare_scores(
     values = [system.main.value for system in scores]
     indices = [(a, b) for a, b in combinations(range(len(names)), 2) if a == 0 or not first_only]
     p_values = [p_value(a, b) for a, b in indices]
+    slices = {}
+    if all(own._evidence.slicing == scores[0]._evidence.slicing for own in scores):
+        for value, sentences in members(scores[0]._evidence).items():
+            parts = {name: own.slices[value] for name, own in systems.items()}
+            slices[value] = compare_scores(
+                parts, resamples, seed, units.within(sentences), first_only
+            )
+    elif all(own.slices for own in scores):
+        raise InputError(f"The systems' records differ in the field that {setting('by')} names.")
     return Comparison(
         tuple(map(System, names, values, map(percentile_interval, draws.T))),
         tuple(
@@ -141,6 +177,9 @@ def compare_scores(
         units.name,
         units.count,
         scores[0].signature,
+        slices,
+        tuple(f"{name}: {doubt}" for name, own in systems.items() for doubt in own.doubts),
+        scores[0].micro.support,
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from spanscore.annotation.arrays import Array
 from spanscore.errors import InputError, at_least, quoted
 from spanscore.scoring.counts import FN, FP
 from spanscore.scoring.scores import Scored, Scores, scores_of
+from spanscore.scoring.slices import members
 from spanscore.tables import Cell, Table, Tabular, percent, percent_range
 
 Interval = tuple[float, float]
@@ -32,6 +33,7 @@ class Intervals(Tabular):
     units: int
     averages: Mapping[str, ByMeasure]
     per_type: Mapping[str, ByMeasure]
+    slices: Mapping[str, Intervals] = field(default_factory=dict)
 
     @property
     def main(self) -> Interval:
@@ -125,7 +127,11 @@ def bootstrap(
             for index, name in enumerate(scores._counts.types)
             if name in shown
         }
-    return Intervals(scores, resamples, seed, units.name, units.count, averages, per_type)
+    slices = {
+        name: bootstrap(scores.slices[name], resamples, seed, units.within(sentences), main_only)
+        for name, sentences in members(scores._evidence).items()
+    }
+    return Intervals(scores, resamples, seed, units.name, units.count, averages, per_type, slices)
 
 
 def _defined(outcomes: Array) -> Array:

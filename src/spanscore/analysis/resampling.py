@@ -56,6 +56,10 @@ class Units:
                 return cls("documents", len(numbers), np.array(units))
         return cls("sentences", size, np.arange(size))
 
+    def within(self, sentences: Array) -> list[int] | None:
+        """The documents of some sentences, if documents are the unit."""
+        return list(self.of_sentence[sentences].tolist()) if self.name == "documents" else None
+
 
 def _document_ids(documents: Iterable[Any]) -> list[Any]:
     """Plain values, since equal tensors are not one key, and nor are two NaNs."""

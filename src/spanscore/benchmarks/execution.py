@@ -11,7 +11,15 @@ from functools import cached_property
 from spanscore.benchmarks.jobs import Job
 from spanscore.benchmarks.plan import BenchmarkPlan
 from spanscore.benchmarks.summary import FAILURE, Summary
-from spanscore.errors import IncompleteRunError, InputError, listing, notices, setting, warn
+from spanscore.errors import (
+    IncompleteRunError,
+    InputError,
+    collecting,
+    listing,
+    notices,
+    setting,
+    warn,
+)
 from spanscore.formats.atomic import write_json
 from spanscore.formats.records.json_values import read_json_object
 from spanscore.formats.replacing import check_replaceable, has_keys
@@ -71,7 +79,8 @@ class BenchmarkRun:
     def _attempt(self, job: Job, todo: list[BenchmarkCell]) -> None:
         notices.info(f"{listing((cell.dataset for cell in todo), 3)}, {job.label}, seed {job.seed}")
         try:
-            runners, predictor = self._prepare(job, todo)
+            with collecting() as doubts:
+                runners, predictor = self._prepare(job, todo)
         except Exception as error:
             runners = {}
             for cell in todo:
@@ -81,6 +90,7 @@ class BenchmarkRun:
                 self.out,
                 replace(cell, benchmark=digest_of(self.plan.identity)),
             )
+            runner.doubts += doubts
             try:
                 runner.run(predictor)
                 (self.out / cell.folder / FAILURE).unlink(missing_ok=True)

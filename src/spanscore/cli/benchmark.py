@@ -20,7 +20,7 @@ from spanscore.training.recipes import SETTING_OPTIONS, Recipe
     BenchmarkSettings.group(),
     Recipe.group().only(*SETTING_OPTIONS).titled(BenchmarkSettings.TITLE),
     Recipe.group(),
-    *(group.without("scheme", "scheme_references", "suffix", "ignore") for group in RUN),
+    *(group.without("scheme", "scheme_references", "suffix", "ignore", "by") for group in RUN),
     Output.group(),
 )
 def benchmark(

@@ -11,8 +11,9 @@ from spanscore.analysis.resampling import Sampling
 from spanscore.analysis.seeds import SeedSummary, summarize_seeds
 from spanscore.cli.console import Output, show
 from spanscore.cli.flags import Given, with_flags
+from spanscore.cli.gates import Gates, stop_for
 from spanscore.corpora.request import DataRequest
-from spanscore.errors import InputError
+from spanscore.errors import InputError, setting
 from spanscore.runs.inputs import is_run_folder, rescore_folders, score_files, short_names
 from spanscore.runs.run import Run
 from spanscore.runs.settings import INPUTS, ScoreSettings
@@ -23,6 +24,7 @@ _TOO_FEW = "compare needs two or more systems. For one, use spanscore score."
 @with_flags(
     Sampling.group().explained("resamples", "Resamples for the tests. Default: 10000."),
     Sampling.group(),
+    Gates.group(),
     Output.group(),
     *INPUTS,
 )
@@ -43,11 +45,12 @@ def compare(
     spanscore compare gold.conll old.conll new.conll
     spanscore compare runs/seed-1 runs/seed-2 runs/seed-3 --seeds
     """
-    name, predictions, settings = (
-        Output.parse(given).name(),
-        predictions or [],
-        ScoreSettings.parse(given),
-    )
+    name, predictions = Output.parse(given).name(), predictions or []
+    settings, gates = ScoreSettings.parse(given), Gates.parse(given)
+    if seeds and (named := gates.stated | settings.scoring.stated):
+        raise InputError(
+            f"{setting(min(named))} does not apply to the mean of --seeds. Leave it out."
+        )
     sampling = Sampling.parse(given).unless_stated(resamples=10_000)
     if all(map(is_run_folder, [data, *predictions])):
         runs = rescore_folders([data, *predictions], settings, keep_text=False)
@@ -58,15 +61,17 @@ def compare(
         _check_recorded_settings(predictions, settings)
         runs = score_files(data, predictions, settings, keep_text=False)
         paths = [path for path in predictions for _ in range(len(runs) // len(predictions))]
-    tables, values = [], []
+    tables, values, failures = [], [], []
     for title, group in _groups(list(zip(paths, runs, strict=True)), seeds).items():
         result = _seeds_of(group) if seeds else _comparison_of(group, sampling)
         first, *others = result.tables()
         tables += [replace(first, title=title), *others]
-        values.append(
-            {**result.to_dict(), "dataset": next(iter(group.values())).dataset, "name": title}
-        )
+        reasons = gates.of_comparison(result) if isinstance(result, Comparison) else []
+        about = {"dataset": next(iter(group.values())).dataset, "name": title}
+        values.append(result.to_dict() | about | gates.to_dict(reasons))
+        failures += reasons
     show(tables, values, name)
+    stop_for(failures)
 
 
 def _groups(runs: list[tuple[str, Run]], seeds: bool) -> dict[str, dict[str, Run]]:
@@ -108,7 +113,9 @@ def _check_recorded_settings(predictions: Sequence[str], settings: ScoreSettings
     folders = [name for name in predictions if is_run_folder(name)]
     if len(folders) < 2:
         return
-    own = ScoreSettings(data=DataRequest(limit=settings.data.limit), scoring=settings.scoring)
+    own = ScoreSettings(
+        data=DataRequest(limit=settings.data.limit), scoring=settings.scoring.without("by")
+    )
     runs = rescore_folders(folders, own, keep_text=False)
     for dataset in {run.dataset for run in runs}:
         check_comparable({str(run.folder): run.scores for run in runs if run.dataset == dataset})

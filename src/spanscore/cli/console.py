@@ -25,6 +25,10 @@ from spanscore.settings import SWITCH, TEXT, Settings, option
 from spanscore.tables import Table, printable
 
 
+class GateFailed(Exception):
+    """The result was printed, and does not pass a release gate."""
+
+
 @dataclass(frozen=True)
 class Output(Settings):
     TITLE = "Output"

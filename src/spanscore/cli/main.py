@@ -12,10 +12,10 @@ from typing import Annotated, Any
 import typer
 
 from spanscore._version import __version__
-from spanscore.cli.console import reporting, say
+from spanscore.cli.console import GateFailed, reporting, say
 from spanscore.errors import IncompleteRunError, InputError
 
-INCOMPLETE, BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
+INCOMPLETE, BAD_INPUT, GATE_FAILED, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 130, 141
 
 _COMMANDS = ("run", "score", "compare", "train", "benchmark", "report", "app", "data")
 _DATA_COMMANDS = ("list", "stats", "validate", "convert", "transform")
@@ -77,6 +77,9 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
                 command(**arguments)
                 sys.stdout.flush()
             return
+        except GateFailed as error:
+            say(str(error), "failed: ")
+            raise typer.Exit(GATE_FAILED) from None
         except InputError as error:
             status, message = BAD_INPUT, str(error)
         except IncompleteRunError as error:

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from itertools import chain
 from typing import Any
 
 from spanscore.analysis.intervals import bootstrap
 from spanscore.analysis.resampling import Sampling
 from spanscore.cli.console import Output, show
+from spanscore.cli.gates import Gates, stop_for
 from spanscore.errors import InputError, require_extra, setting
 from spanscore.report import exports
-from spanscore.runs.run import Run, across_datasets, is_one_system, run_table
+from spanscore.runs.run import Run, across_datasets, is_one_system, run_table, run_title
 from spanscore.runs.settings import ScoreSettings
+from spanscore.scoring.slices import slice_table
 from spanscore.settings import SWITCH, Settings, option
 from spanscore.tables import Table, Tabular
 
@@ -38,6 +41,7 @@ class Shown(Settings):
     cross_check: bool = option(False, SWITCH, "Recompute the score with seqeval, and show both.")
     sampling: Sampling = Sampling()
     output: Output = Output()
+    gates: Gates = Gates()
 
     @property
     def format(self) -> str:
@@ -56,17 +60,27 @@ class Shown(Settings):
         return self
 
 
-ANALYSIS = (Shown.group(), ScoreSettings.group(), Sampling.group(), Output.group())
+ANALYSIS = (
+    Shown.group(),
+    ScoreSettings.group(),
+    Sampling.group(),
+    Gates.group().only("fail_under"),
+    Output.group(),
+)
 
 
 def show_runs(runs: Sequence[Run], shown: Shown, knows_training: bool = False) -> None:
     name, sampling = shown.format, shown.sampling
+    failures = [shown.gates.of_score(run_title(run), *run.scores.main) for run in runs]
     if name in RUN_FORMATS:
+        if any(run.slices for run in runs):
+            raise InputError(f"--format {name} has no place for --by. Choose another.")
         print(RUN_FORMATS[name](runs))
+        stop_for(list(chain(*failures)))
         return
     tables: list[Table] = []
     values = []
-    for run in runs:
+    for run, reasons in zip(runs, failures, strict=True):
         intervals = None
         if resamples := sampling.resamples:
             intervals = bootstrap(
@@ -74,6 +88,9 @@ def show_runs(runs: Sequence[Run], shown: Shown, knows_training: bool = False) -
             )
         analyses, record = _analyses(run, shown, knows_training), run._record
         tables.append(run_table(run, intervals))
+        sliced = intervals.slices if intervals else {}
+        if run.slices:
+            tables.append(slice_table(run.scores, {key: own.main for key, own in sliced.items()}))
         tables += intervals.tables() if intervals and shown.intervals else []
         tables += [table for analysis in analyses.values() for table in analysis.tables()]
         value = {**run.scores.to_dict(), "dataset": run.dataset, "split": record.data.split}
@@ -81,10 +98,14 @@ def show_runs(runs: Sequence[Run], shown: Shown, knows_training: bool = False) -
         value |= {"setting": record.cell.setting, "seed": record.cell.seed} if record.cell else {}
         value |= {"intervals": intervals.to_dict()} if intervals else {}
         value |= {"shared_types": asdict(record.shared_types)} if record.shared_types else {}
+        for key, own in sliced.items():
+            value["slices"][key]["intervals"] = own.to_dict()
+        value |= shown.gates.to_dict(reasons)
         values.append(value | {key: analysis.to_dict() for key, analysis in analyses.items()})
     if len(runs) > 1 and is_one_system(runs):
         tables.append(across_datasets(runs))
     show(tables, values, name)
+    stop_for(list(chain(*failures)))
 
 
 def _analyses(run: Run, shown: Shown, knows_training: bool) -> dict[str, Any]:

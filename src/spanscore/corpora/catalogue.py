@@ -25,6 +25,7 @@ from spanscore.corpora.user_data import Openers, open_hub, open_object, open_pat
 from spanscore.errors import (
     InputError,
     choose,
+    collecting,
     listing,
     notices,
     setting,
@@ -65,7 +66,9 @@ class Dataset:
             )
         if split is None and chosen == "validation":
             notices.info(f"{self.name} has no public test set, so this is its validation split.")
-        return replace(self.openers[chosen](), limit=self.limit)
+        with collecting() as doubts:
+            source = self.openers[chosen]()
+        return replace(source, limit=self.limit, doubts=(*source.doubts, *doubts))
 
     def training_source(self) -> Source:
         return self.source(None if self.has(None) else "train")

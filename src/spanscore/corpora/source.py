@@ -47,6 +47,7 @@ class Source:
     scheme: str = "auto"
     language: str | None = None
     limit: int | None = None
+    doubts: tuple[str, ...] = ()  # from opening it
     format: str | None = None
 
     def read(self) -> Iterator[Corpus]:

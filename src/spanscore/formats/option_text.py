@@ -58,7 +58,11 @@ def _labels(option: str, value: str) -> Any:
         return _names(option, [value])
     if not isinstance(labels, dict):
         return labels
-    return labels.get("id2label") or labels.get("label2id") or labels
+    labels = labels.get("id2label") or labels.get("label2id") or labels
+    if isinstance(labels, dict) and all(type(number) is int for number in labels.values()):
+        if len(names := {number: name for name, number in labels.items()}) == len(labels):
+            return names
+    return labels
 
 
 def _tags(option: str, values: Sequence[str]) -> list[int | str]:

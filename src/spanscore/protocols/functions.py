@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING, Any
 from spanscore.analysis.calibration import Calibration
 from spanscore.analysis.comparison import Comparison, compare_scores
 from spanscore.analysis.error_analysis import ErrorAnalysis
-from spanscore.errors import InputError, setting
+from spanscore.errors import InputError, collecting, setting
 from spanscore.generated.policy import Policy
+from spanscore.protocols.fields import sliced_by
 from spanscore.protocols.in_memory import evaluate, score_outputs
 from spanscore.protocols.protocol import ProtocolChoice
+from spanscore.scoring.doubts import keeping_doubts, noting
 from spanscore.scoring.options import STRING_MATCHES, Options
 from spanscore.scoring.scores import Scores, scores_of
+from spanscore.scoring.slices import sliced
 from spanscore.scoring.tag_input import as_builtin
 from spanscore.settings import takes
 
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
 
 
 @takes(Policy.group(), Options.group(), ProtocolChoice.group())
+@keeping_doubts
 def score_generated(
     *, references: Any, predictions: Any, tokens: Any, **options: Unpack[GeneratedKeywords]
 ) -> Scores:
@@ -85,6 +89,7 @@ def compare(
     resamples: int = 10_000,
     seed: int = 0,
     documents: Iterable[Any] | None = None,
+    by: Any = None,
     tokens: Any = None,
     texts: Any = None,
     **options: Unpack[ScoreKeywords],
@@ -93,12 +98,14 @@ def compare(
 
     Tags and spans need `references`, and for string matches `tokens` or `texts`. Tests and
     intervals come from `resamples` draws with `seed`. With an id per sentence in `documents`,
-    whole documents are resampled; runs bring their own.
+    whole documents are resampled; runs bring their own. With a value per sentence in `by`, or the
+    name of a field of the runs' records, each slice is compared too.
     """
     if not isinstance(predictions, Mapping) or len(predictions) < 2:
         raise InputError("predictions must name two or more systems, as in {'a': ..., 'b': ...}.")
-    references, tokens, texts = (
-        list(data) if isinstance(data, Iterator) else data for data in (references, tokens, texts)
+    references, tokens, texts, by = (
+        list(data) if isinstance(data, Iterator) else data
+        for data in (references, tokens, texts, by)
     )
     parsed, choice = Options.parse(options), ProtocolChoice.parse(options)
 
@@ -117,7 +124,12 @@ def compare(
         if documents is None:
             documents = getattr(system, "documents", None)
         try:
-            systems[str(name)] = scored(system)
+            with collecting() as doubts:
+                scores = noting(scored(system), doubts)
+            if isinstance(by, str) and hasattr(system, "_evaluation"):
+                systems[str(name)] = sliced_by(by, scores, system._evaluation.gold)
+            else:
+                systems[str(name)] = sliced(scores, by)
         except InputError as error:
             raise InputError(f"System {name!r}: {error}") from None
     return compare_scores(systems, resamples, seed, documents)

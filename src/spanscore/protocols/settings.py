@@ -7,11 +7,18 @@ from dataclasses import dataclass
 from spanscore.generated.policy import Policy
 from spanscore.protocols.protocol import ProtocolChoice
 from spanscore.scoring.options import Options
-from spanscore.settings import Settings
+from spanscore.settings import TEXT, Settings, option
 
 
 @dataclass(frozen=True)
 class ScoringSettings(Settings):
+    TITLE = "Analysis"
+
+    by: str | None = option(
+        None,
+        TEXT._replace(form="FIELD"),
+        "Also score each value of this field of the records, or each document.",
+    )
     choice: ProtocolChoice = ProtocolChoice()
     options: Options = Options()
     policy: Policy = Policy()
@@ -21,4 +28,4 @@ class ScoringSettings(Settings):
         return bool(self.choice.stated or self.options.stated or self.policy.stated)
 
 
-SCORING = (ProtocolChoice.group(), Options.group(), Policy.group())
+SCORING = (ProtocolChoice.group(), Options.group(), Policy.group(), ScoringSettings.group())

@@ -15,7 +15,7 @@ from spanscore.analysis.resampling import Sampling
 from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.catalogue import Dataset, datasets_with, second_dataset
 from spanscore.corpora.source import Source
-from spanscore.errors import InputError, listing, setting, warn
+from spanscore.errors import InputError, collecting, listing, setting, warn
 from spanscore.protocols.protocol import PROTOCOLS
 from spanscore.runner.one_source import Runner
 from spanscore.runner.settings import RUN, RunSettings
@@ -56,9 +56,10 @@ def run_each(
 ) -> Iterator[Run]:
     """A run per dataset. Everything that can be checked is checked before the model loads."""
     settings = settings.for_model(is_function(model))
-    if not settings.scoring.choice.protocol:
-        _warn_of_lost_protocol(names[0])
-    datasets = datasets_with(names, settings.data)
+    with collecting() as doubts:
+        if not settings.scoring.choice.protocol:
+            _warn_of_lost_protocol(names[0])
+        datasets = datasets_with(names, settings.data)
     sources = [dataset.source(settings.data.split) for dataset in datasets]
     processes = Processes.connected()
     runners = [
@@ -69,8 +70,10 @@ def run_each(
     resuming = not all(runner.folder and runner.folder.is_finished for runner in runners)
     for runner in runners:
         runner.check(keep_finished=resuming)
-    predictor = make_predictor(model, settings.system, settings.scoring.options)
+    with collecting(doubts):
+        predictor = make_predictor(model, settings.system, settings.scoring.options)
     for runner in runners:
+        runner.doubts += doubts
         yield runner.run(predictor)
 
 

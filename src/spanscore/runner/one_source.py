@@ -17,12 +17,14 @@ from spanscore.analysis.intervals import bootstrap
 from spanscore.annotation.corpus import Corpus, rechunk
 from spanscore.corpora.source import Source
 from spanscore.corpora.user_data import file_checksums
-from spanscore.errors import IncompleteRunError, InputError, counted, notices, setting
+from spanscore.errors import IncompleteRunError, InputError, collecting, counted, notices, setting
 from spanscore.generated.policy import Policy
 from spanscore.generated.replies import token_counts
 from spanscore.generated.type_names import names_for, warn_of_unused
 from spanscore.protocols.evaluation import Evaluation, reference_mentions
+from spanscore.protocols.fields import check_field, field_names, sliced_by
 from spanscore.protocols.predictions import Raw, RawReader
+from spanscore.protocols.settings import ScoringSettings
 from spanscore.runner.progress import progress_bar
 from spanscore.runner.settings import RunSettings
 from spanscore.runner.type_matching import TypeMatch
@@ -31,6 +33,7 @@ from spanscore.runs.journal import Journal
 from spanscore.runs.record import BenchmarkCell, DataRecord, Json, RunRecord, without_commit
 from spanscore.runs.rescoring import rescore
 from spanscore.runs.run import Run
+from spanscore.scoring.doubts import noting, warn_of_unmatched
 from spanscore.scoring.options import Options
 from spanscore.systems.predictor import Predictor, Setup, Task
 from spanscore.systems.processes import Processes
@@ -55,23 +58,27 @@ class Runner:
     out: Path | None = None
     training: Json | None = None
     cell: BenchmarkCell | None = None
+    doubts: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._scoring, self._sampling = self.settings.scoring, self.settings.sampling
         self._protocol = self._scoring.choice.for_source(self.source)
         self._overwrite = self.settings.overwrite
+        self._of_scoring: list[str] = []  # doubts that rescoring finds again by itself
 
     def check(self, keep_finished: bool = False) -> None:
         if self.folder and not (keep_finished and self.folder.is_finished):
             inputs = [*self.source.files, *self.settings.input_files]
             self.processes.from_main(partial(self.folder.check_free, self._overwrite, inputs))
-        if self.settings.train is not None:
-            self.seen = frozenset(self.examples().mention_texts())
-        self._survey  # noqa: B018
+        with collecting(self.doubts):
+            if self.settings.train is not None:
+                self.seen = frozenset(self.examples().mention_texts())
+            self._survey  # noqa: B018
 
     def run(self, predictor: Predictor) -> Run:
-        size, digest, task = self._survey
-        setup = predictor.prepare(task)
+        with collecting(self.doubts):
+            size, digest, task = self._survey
+            setup = predictor.prepare(task)
         model = {"name": predictor.name, **setup.details}
         identity = json.loads(
             json.dumps({"model": model, "text": digest, "data": self.source.name})
@@ -93,7 +100,8 @@ class Runner:
                 journals.append(stack.enter_context(closing(Journal(path, size))))
 
             self.processes.from_main(begin)
-            self._predict(predictor, journals)
+            with collecting(self.doubts):
+                self._predict(predictor, journals)
             return self.processes.from_main(
                 lambda: self._finish(folder, journals[0], model, setup, policy, match)
             )
@@ -113,6 +121,7 @@ class Runner:
         """Read the references once, so that a fault in them costs no model time."""
         source, options = self.source, self._options({}, None)
         types, digest, size = set(source.types), hashlib.sha256(), 0
+        fields: set[str] = set()
         has_words = has_characters = False
         for chunk in source.read():
             if chunk.words is None and chunk.offsets[-1]:
@@ -125,6 +134,8 @@ class Runner:
             for text in chunk.texts or ():
                 digest.update(json.dumps(text).encode())
             size += len(chunk)
+            fields |= field_names(chunk)
+        check_field(self._scoring.by, fields, source.name)
         if source.limit and not source.types and source.protocol != "none":
             types.update(name for chunk in source.chunks() for name in chunk.spans.used_types())
         asked, type_names = sorted(types), self._scoring.policy.type_names
@@ -157,7 +168,8 @@ class Runner:
             types, self._survey[2].types, self.source, self._options({}, setup), overrides
         )
         if self.processes.is_main:
-            match.announce(self.source.name)
+            with collecting(self._of_scoring):
+                warn_of_unmatched(self.source.name, match.only_model, match.only_data)
         return match
 
     def _predict(self, predictor: Predictor, journals: list[Journal]) -> None:
@@ -229,7 +241,11 @@ class Runner:
         if match is None and policy is None:
             match = self._match_types(sorted(evaluation.as_written()[1].used_types()), setup)
         mapping = match.mapping if match else {}
-        evaluation = replace(evaluation, options=self._options(mapping, setup)).checked()
+        with collecting(self._of_scoring):
+            evaluation = replace(evaluation, options=self._options(mapping, setup)).checked()
+        doubts = list(dict.fromkeys((*self.source.doubts, *self.doubts)))
+        scores = noting(evaluation.scores, doubts + self._of_scoring)
+        scores = sliced_by(self._scoring.by, scores, evaluation.gold)
         record = RunRecord(
             model["name"],
             {key: value for key, value in model.items() if key != "name"},
@@ -245,6 +261,7 @@ class Runner:
             shared_types=match.shared_score(evaluation) if match else None,
             seen=None if mentions is None else _seen_scores(evaluation, mentions),
             usage=dict(usage) or None,
+            doubts=doubts,
             seed=sampling.seed,
             inputs=self._inputs(model),
             training=self.training,
@@ -254,16 +271,14 @@ class Runner:
         documents = evaluation.gold.documents
         if self.folder is None:
             in_memory = partial(replace, evaluation) if self.processes.count == 1 else None
-            return Run(evaluation.scores, record, None, {}, documents, in_memory, mentions)
-        result = evaluation.scores.to_dict()
+            return Run(scores, record, None, {}, documents, in_memory, mentions)
+        result = scores.to_dict()
         if sampling.resamples:
-            intervals = bootstrap(
-                evaluation.scores, sampling.resamples, sampling.seed, documents, True
-            )
+            intervals = bootstrap(scores, sampling.resamples, sampling.seed, documents, True)
             result["intervals"] = intervals.to_dict()
         folder.write(chunks(), evaluation, {**result, "run": record}, mentions)
         load = partial(_stored, folder)
-        return Run(evaluation.scores, record, folder.path, {}, documents, load, mentions)
+        return Run(scores, record, folder.path, {}, documents, load, mentions)
 
     def _inputs(self, model: Mapping[str, Any]) -> str:
         """A digest of everything that decides the result."""
@@ -276,7 +291,7 @@ class Runner:
         if folder.record().inputs not in map(self._inputs, (model, without_commit(model))):
             raise folder.taken()
         notices.info(f"{self.source.name}: already finished in {folder.path}.")
-        return rescore(folder)
+        return rescore(folder, ScoringSettings(by=self._scoring.by))
 
 
 def _seen_scores(evaluation: Evaluation, mentions: frozenset[str]) -> dict[str, float | None]:
@@ -287,4 +302,5 @@ def _seen_scores(evaluation: Evaluation, mentions: frozenset[str]) -> dict[str, 
 
 
 def _stored(folder: RunFolder) -> Evaluation:
-    return rescore(folder, keep_text=True)._evaluation
+    with collecting(apart=True):  # the run has warned already
+        return rescore(folder, keep_text=True)._evaluation

@@ -35,7 +35,10 @@ class RunSettings(Settings):
 
     def for_model(self, is_function: bool = False) -> RunSettings:
         """Here `labels`, and a function's `offsets`, are about the model and not the data."""
-        reading, system = replace(self.data.reading, labels=self.data_labels), self.system
+        reading, system = (
+            replace(self.data.reading, labels=self.data_labels, keeps_fields=True),
+            self.system,
+        )
         if is_function:
             reading, system = reading.without("offsets"), replace(system, offsets=reading.offsets)
         return replace(self, data=replace(self.data, reading=reading), system=system)

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from spanscore.annotation.aliases import match_types
 from spanscore.corpora.builtin.openner import core_mapping
 from spanscore.corpora.source import Source
-from spanscore.errors import listing, setting, warn
 from spanscore.protocols.evaluation import Evaluation
 from spanscore.runs.record import SharedTypes
 from spanscore.scoring.options import Options
@@ -50,14 +49,6 @@ class TypeMatch:
             for names, predicted in ((model, True), (data, False))
         )
         return cls(mapping, *(tuple(sorted(s)) for s in (own & wanted, own - wanted, wanted - own)))
-
-    def announce(self, dataset: str) -> None:
-        sides = {"the model": self.only_model, "the data": self.only_data}
-        if found := [f"only {side} has {listing(own, 40)}" for side, own in sides.items() if own]:
-            warn(
-                f"{dataset}: {'; '.join(found)}. These count as errors in the main score. "
-                f"To rename or drop predicted types, use {setting('prediction_map')}."
-            )
 
     def shared_score(self, evaluation: Evaluation) -> SharedTypes | None:
         if not self.shared or not (self.only_model or self.only_data):

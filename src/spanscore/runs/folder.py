@@ -262,6 +262,7 @@ def _rows(
                 "spans": span_records(own.spans),
                 "unplaced": unplaced_records(own.loose),
                 **({} if sentence.tags is None else {"reference_tags": sentence.tags}),
+                **({"fields": sentence.fields} if sentence.fields else {}),
                 **raw,
             }
         first = stop
@@ -287,5 +288,12 @@ def _sentence(row: Any, path: Path, number: int) -> Sentence:
     kinds = {s: v["kind"] for s, v in zip(spans, values, strict=True) if v.get("kind")}
     name, document = row.get("id"), row.get("document")
     return Sentence(
-        tokens, spans, row.get("reference_tags"), name, document, kinds or None, line=number
+        tokens,
+        spans,
+        row.get("reference_tags"),
+        name,
+        document,
+        kinds or None,
+        line=number,
+        fields=row["fields"] if isinstance(row.get("fields"), dict) else None,
     )

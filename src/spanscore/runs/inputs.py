@@ -61,6 +61,7 @@ def score_files(
         files = predictions or [data]
         for name, label in zip(files, short_names(files), strict=True):
             gold, reading = _readings(paths[data], paths[name], settings, paired=not predictions)
+            gold = replace(gold, keeps_fields=settings.scoring.by is not None)
             sources = find_sources([paths[data]], replace(settings.data, reading=gold))
             if len(sources) > 1 and not is_run_folder(name):
                 raise InputError(

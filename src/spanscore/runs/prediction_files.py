@@ -9,7 +9,7 @@ from pathlib import Path
 
 from spanscore.annotation.corpus import Corpus, Sentence, first_sentences
 from spanscore.corpora.source import Source
-from spanscore.errors import InputError, counted, listing
+from spanscore.errors import InputError, collecting, counted, listing
 from spanscore.formats.files import check_options_apply, read_file
 from spanscore.formats.reading import ReadOptions
 from spanscore.generated.files import holds_outputs, read_outputs
@@ -21,17 +21,28 @@ from spanscore.protocols.evaluation import (
     reference_mentions,
     without_spaces,
 )
+from spanscore.protocols.fields import sliced_by
 from spanscore.protocols.ids import Identified, reference_order
 from spanscore.protocols.predictions import Raw, RawReader
 from spanscore.runs.folder import RunFolder, find_runs
 from spanscore.runs.record import DataRecord, RunRecord
-from spanscore.runs.rescoring import first_raws
+from spanscore.runs.rescoring import first_raws, warn_if_edited
 from spanscore.runs.run import Run
 from spanscore.runs.settings import ScoreSettings
+from spanscore.scoring.doubts import noting
 from spanscore.scoring.options import Options
 
 
 def score_predictions(
+    source: Source, path: Path, reading: ReadOptions, settings: ScoreSettings, keep_text: bool
+) -> Run:
+    with collecting() as doubts:
+        run = _scored(source, path, reading, settings, keep_text)
+    scores = noting(run.scores, [*source.doubts, *doubts])
+    return replace(run, scores=sliced_by(settings.scoring.by, scores, run._evaluation.gold))
+
+
+def _scored(
     source: Source, path: Path, reading: ReadOptions, settings: ScoreSettings, keep_text: bool
 ) -> Run:
     if not path.exists():
@@ -40,6 +51,8 @@ def score_predictions(
     protocol = scoring.choice.for_source(source)
     folder = _run_for(source, folders, path) if folders else None
     record = folder.record() if folder else RunRecord(str(path))
+    if folder:
+        warn_if_edited(folder)
     # Only what describes the predictions carries over from a run; the rest is the user's to say.
     options = scoring.options.over(record.options.only("scheme", "prediction_map", "threshold"))
     if "scheme" in record.options.stated - scoring.options.stated:

@@ -78,6 +78,7 @@ class RunRecord:
     """Scored files have only `model` and `data`, and pooled runs only `model` and `datasets`.
 
     `inputs` is a digest of everything that decides the result. `others` holds unknown keys.
+    `doubts` are the warnings from reading the data and running the model; 1.0.0 kept none.
     """
 
     model: str = ""
@@ -93,6 +94,7 @@ class RunRecord:
     shared_types: SharedTypes | None = None
     seen: Mapping[str, float | None] | None = None
     usage: Mapping[str, int] | None = None
+    doubts: list[str] | None = None
     seed: int | None = None
     inputs: str | None = None
     training: Json | None = None

@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from spanscore._version import __version__
 from spanscore.annotation.corpus import Corpus
-from spanscore.errors import InputError, warn
+from spanscore.errors import InputError, collecting, warn
 from spanscore.generated.policy import Policy
 from spanscore.protocols.evaluation import Evaluation
+from spanscore.protocols.fields import sliced_by
 from spanscore.protocols.predictions import Raw, RawReader
 from spanscore.protocols.protocol import Protocol
 from spanscore.protocols.settings import SCORING, ScoringSettings
 from spanscore.runs.folder import RunFolder, find_runs, warn_if_unfinished
 from spanscore.runs.record import RunRecord
 from spanscore.runs.run import Run, combine, is_one_system
+from spanscore.scoring.doubts import noting, warn_of_unmatched
 from spanscore.scoring.options import Options
+from spanscore.scoring.scores import Scores
 from spanscore.settings import takes
 
 if TYPE_CHECKING:
@@ -61,7 +65,13 @@ def rescore(
     policy = scoring.policy.over_outputs(record.policy, folder.path)
 
     evaluate = partial(_evaluate, folder, size, limit, protocol, protocol.options(options), policy)
-    evaluation, described = evaluate(keep_text).checked(), stored["run"]
+    with collecting() as doubts:
+        evaluation, described = evaluate(keep_text).checked(), stored["run"]
+        for doubt in record.doubts or ():
+            warn(doubt)
+        if record.doubts is not None and record.unmatched_types:
+            _warn_of_unmatched(record.data.name, record.unmatched_types, evaluation.scores)
+        warn_if_edited(folder, None if scoring.is_stated or limit else evaluation.scores)
     if scoring.is_stated or limit:
         described = replace(
             record,
@@ -71,16 +81,47 @@ def rescore(
             policy=policy,
             shared_types=None,
         ).to_dict()
-    elif evaluation.scores.to_dict()["micro"] != stored.get("micro"):
-        warn(f"{folder.path} now scores differently from its result.json. Was it edited?")
     return Run(
-        evaluation.scores,
+        sliced_by(scoring.by, noting(evaluation.scores, doubts), evaluation.gold),
         described,
         folder.path,
         documents=evaluation.gold.documents,
         _load_evaluation=partial(replace, evaluation) if keep_text else partial(evaluate, True),
         _training_mentions=training_mentions or folder.training_mentions(),
     )
+
+
+def warn_if_edited(folder: RunFolder, as_recorded: Scores | None = None) -> None:
+    """`as_recorded` is its score under its own settings, if that is at hand."""
+    with collecting(apart=True):
+        stored, record = folder.result(), folder.record()
+        if as_recorded is None:
+            protocol, size = record.scoring.find(), record.sentences or 0
+            options = protocol.options(record.options)
+            as_recorded = _evaluate(
+                folder, size, None, protocol, options, record.policy, False
+            ).scores
+    micro, version = stored.get("micro"), (record.packages or {}).get("spanscore")
+    if not isinstance(micro, dict) or not as_recorded.to_dict()["micro"].items() <= micro.items():
+        is_older = record.policy and version != __version__
+        reread = f" Or spanscore {version} read its answers otherwise." if is_older else ""
+        warn(f"{folder.path} now scores differently from its result.json. Was it edited?{reread}")
+
+
+def _warn_of_unmatched(dataset: str, unmatched: Mapping[str, list[str]], scores: Scores) -> None:
+    """Of the recorded types, those that the present options still score on one side alone."""
+    evidence = scores._evidence
+    options, sides = evidence.options, ((evidence.references, False), (evidence.predictions, True))
+    gold, predicted = ({options.scored_type(n, side) for n in own.types} for own, side in sides)
+    only_model = [
+        n for n in unmatched.get("model", ()) if options.scored_type(n, True) == n and n not in gold
+    ]
+    only_data = [
+        n
+        for n in unmatched.get("data", ())
+        if options.scored_type(n, False) == n and n not in predicted
+    ]
+    warn_of_unmatched(dataset, only_model, only_data)
 
 
 def first_raws(

@@ -46,6 +46,10 @@ class Run(Tabular):
     def model(self) -> str:
         return self._record.model
 
+    @property
+    def slices(self) -> Mapping[str, Scores]:
+        return self.scores.slices
+
     def intervals(self, *, resamples: int = 1000, seed: int = 0) -> Intervals:
         """Bootstrap intervals for every score, over documents where they are known."""
         return bootstrap(self.scores, resamples, seed, self.documents, main_only=False)
@@ -61,7 +65,8 @@ class Run(Tabular):
         return {**self.scores.to_dict(), "run": dict(self.record)}
 
     def tables(self) -> list[Table]:
-        return [across_datasets(list(self.parts.values()))] if self.parts else [run_table(self)]
+        first = across_datasets(list(self.parts.values())) if self.parts else run_table(self)
+        return [first, *self.scores.tables()[1:]]
 
     @cached_property
     def _record(self) -> RunRecord:
@@ -113,7 +118,7 @@ def run_title(run: Run) -> str:
 
 
 def run_table(run: Run, intervals: Intervals | None = None) -> Table:
-    (table,), scores = run.scores.tables(), run.scores
+    table, scores = run.scores.tables()[0], run.scores
     main = f"{figure_name(scores.main.name)} {percent(scores.main.value)}"
     notes = [f"{main} {percent_range(*intervals.main)} ({intervals.method})" if intervals else main]
     if shared := run._record.shared_types:

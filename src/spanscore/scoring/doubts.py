@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
+from functools import wraps
+from typing import ParamSpec
 
 from spanscore.annotation.aliases import match_types, spelling
-from spanscore.errors import listing, setting, suggestion, warn
+from spanscore.errors import collecting, listing, setting, suggestion, warn
 from spanscore.scoring.scores import Scores
+
+P = ParamSpec("P")
 
 # Below this, predictions of only other types are ordinary errors and not a naming problem.
 _TELLING_MENTIONS = 5
@@ -15,9 +20,41 @@ _TELLING_MENTIONS = 5
 
 def warn_of_doubts(scores: Scores) -> Scores:
     """Call this once on a whole result: a single batch says little about the types."""
-    for doubt in (*_about_options(scores), *_about_types(scores), *_about_support(scores)):
+    for doubt in doubts_about(scores):
         warn(doubt)
     return scores
+
+
+def doubts_about(scores: Scores) -> list[str]:
+    return [*_about_options(scores), *_about_types(scores), *_about_support(scores)]
+
+
+def warn_of_unmatched(
+    dataset: str, only_model: Collection[str], only_data: Collection[str]
+) -> None:
+    sides = {"the model": only_model, "the data": only_data}
+    if found := [f"only {side} has {listing(own, 40)}" for side, own in sides.items() if own]:
+        warn(
+            f"{dataset}: {'; '.join(found)}. These count as errors in the main score. "
+            f"To rename or drop predicted types, use {setting('prediction_map')}."
+        )
+
+
+def noting(scores: Scores, doubts: Collection[str]) -> Scores:
+    """The result with these warnings as part of it."""
+    if not doubts or not (others := [own for own in doubts if own not in scores.doubts]):
+        return scores
+    evidence = scores._evidence
+    return Scores(replace(evidence, noted=tuple(dict.fromkeys((*others, *evidence.noted)))))
+
+
+def keeping_doubts(function: Callable[P, Scores]) -> Callable[P, Scores]:
+    @wraps(function)
+    def scored(*arguments: P.args, **keywords: P.kwargs) -> Scores:
+        with collecting() as doubts:
+            return noting(function(*arguments, **keywords), doubts)
+
+    return scored
 
 
 def _mapped(scores: Scores, predicted: bool) -> set[str]:

@@ -28,9 +28,6 @@ def parse_labels(option: str, value: Any) -> Labels:
     if isinstance(value, (str, set, frozenset)) or not isinstance(value, Iterable):
         raise InputError(f"{advice}, not {quoted(value)}.")
     pairs = list(value.items() if isinstance(value, Mapping) else enumerate(value))
-    if isinstance(value, Mapping) and all(hasattr(number, "__index__") for _, number in pairs):
-        if len(set(value.values())) == len(pairs):  # label2id
-            pairs = [(int(number), name) for name, number in pairs]
     for key, name in pairs:
         if not isinstance(name, str) or not str(key).removeprefix("-").isdecimal():
             raise InputError(f"{advice}, but it maps {quoted(key)} to {quoted(name)}.")

@@ -95,6 +95,10 @@ class Evidence:
     sides: tuple[Side, ...] = ()
     tallies: tuple[tuple[str, int], ...] = ()
     has_ignored: bool = False
+    # Warnings from reading and predicting, which the counts cannot tell again.
+    noted: tuple[str, ...] = ()
+    # What the sentences are sliced by, and each one's value of it.
+    slicing: tuple[str, tuple[str, ...]] | None = None
 
     @property
     def accuracy(self) -> float:
@@ -124,6 +128,10 @@ class Evidence:
             ),
             tallies=tuple(tallies.items()),
             has_ignored=any(part.has_ignored for part in parts),
+            noted=tuple(dict.fromkeys(doubt for part in parts for doubt in part.noted)),
+            slicing=(slicings[0][0], tuple(value for _, own in slicings for value in own))
+            if len(slicings := [part.slicing for part in parts if part.slicing]) == len(parts)
+            else None,
         )
 
 
@@ -195,6 +203,18 @@ class Scores(Tabular):
         """Further counts, such as generated mentions that could not be aligned."""
         return dict(self._evidence.tallies)
 
+    @cached_property
+    def doubts(self) -> tuple[str, ...]:
+        """Everything that was warned of on the way to this result."""
+        from spanscore.scoring.doubts import doubts_about
+
+        return tuple(dict.fromkeys((*self._evidence.noted, *doubts_about(self))))
+
+    @property
+    def slices(self) -> Mapping[str, Scores]:
+        """The result for each value of `by`, the largest first. Their counts add up to these."""
+        return MappingProxyType(self._slices)
+
     @property
     def signature(self) -> str:
         return "|".join(f"{name}:{value}" for name, value in self._settings.items())
@@ -212,7 +232,9 @@ class Scores(Tabular):
                 del values["partial"]
             return values
 
-        optional = {"accuracy": self.accuracy, "also": self.also, **self.tallies}
+        optional: dict[str, Any] = {"accuracy": self.accuracy, "also": self.also, **self.tallies}
+        optional["slices"] = {name: own.to_dict() for name, own in self._slices.items()}
+        optional["doubts"] = list(self.doubts) or None
         return {
             "format": FORMAT,
             "signature": self.signature,
@@ -260,7 +282,11 @@ class Scores(Tabular):
             totals=[row(name, getattr(self, name)) for name in averages],
             notes=["; ".join(figures), self.signature] if figures else [self.signature],
         )
-        return [table]
+        if not self.slices:
+            return [table]
+        from spanscore.scoring.slices import slice_table
+
+        return [table, slice_table(self)]
 
     def __add__(self, other: Scores | Scored) -> Scores:
         scores = scores_of(other)
@@ -270,10 +296,19 @@ class Scores(Tabular):
         return self if other == 0 else NotImplemented  # lets sum() start from 0
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Scores) and self.to_dict() == other.to_dict()
+        return isinstance(other, Scores) and {**self.to_dict(), "doubts": None} == {
+            **other.to_dict(),
+            "doubts": None,
+        }
 
     def __hash__(self) -> int:
         return hash((self.signature, self.micro))
+
+    @cached_property
+    def _slices(self) -> dict[str, Scores]:
+        from spanscore.scoring.slices import slices_of
+
+        return slices_of(self._evidence) if self._evidence.slicing else {}
 
     def _ratios(self, score: Average) -> dict[str, float]:
         return {measure: getattr(score, measure) for measure in self._averaging.measures}

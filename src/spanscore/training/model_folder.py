@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.catalogue import Dataset, find_dataset, second_dataset
 from spanscore.corpora.source import Source
-from spanscore.errors import InputError, notices, require_extra, setting
+from spanscore.errors import InputError, collecting, notices, require_extra, setting
 from spanscore.formats.atomic import write_json
 from spanscore.formats.replacing import Inputs, check_replaceable, has_keys
 from spanscore.runner.one_source import Runner
@@ -100,19 +100,23 @@ def _train(
     seed = benchmark.seeds[0] if settings.seed is None else settings.seed
     if not 0 <= seed < 2**32:
         raise InputError(f"{setting('seed')} must lie between 0 and {2**32 - 1}, not {seed}.")
-    training_data = target.load(recipe, seed, validation)
+    with collecting() as doubts:
+        training_data = target.load(recipe, seed, validation)
     run = settings.run.with_seed(seed)
     if processes.is_main:
         notices.info(f"Selecting the best epoch on {training_data.selection}.")
     runner = runner_after(training_data, test, run, out / "run") if test else None
     if runner:
-        runner.processes = processes
+        runner.processes, runner.doubts = processes, doubts
         runner.check()
 
     with collection_paused():
         from spanscore.training.fine_tuning import Training
 
-    tagger, record = Training(model, training_data, recipe, seed, protocol, run, processes).fit()
+    with collecting(doubts):
+        tagger, record = Training(
+            model, training_data, recipe, seed, protocol, run, processes
+        ).fit()
     record |= {
         "data": dataset.training_source().to_record(),
         "overrides": benchmark.overrides(recipe),

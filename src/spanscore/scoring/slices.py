@@ -1,0 +1,105 @@
+"""The result for each value of a field of the sentences."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from spanscore.annotation.arrays import Array
+from spanscore.errors import InputError, quoted, setting
+from spanscore.scoring.counts import Counts
+from spanscore.scoring.scores import Evidence, Scores, figure_name
+from spanscore.scoring.tag_input import as_builtin
+from spanscore.tables import Cell, Table, percent, percent_range
+
+NO_VALUE = "(none)"
+
+
+class Slice(Scores):
+    """Repairs, tallies and doubts are known only for the whole."""
+
+    doubts = ()
+
+    @property
+    def repairs(self) -> dict[str, int]:
+        return {}
+
+    def to_dict(self) -> dict[str, Any]:
+        values = {key: value for key, value in super().to_dict().items() if key != "repairs"}
+        return {**values, "sentences": self._counts.size, "support": self.micro.support}
+
+
+def sliced(scores: Scores, values: Any, field: str = "slice") -> Scores:
+    """`values` has an entry per sentence. Without any, nothing changes."""
+    if values is None:
+        return scores
+    if isinstance(values, (str, Mapping)) or not isinstance(values := as_builtin(values), Iterable):
+        raise InputError(f"{setting('by')} must hold a value per sentence, not {quoted(values)}.")
+    names, size = tuple(map(_name, values)), scores._counts.size
+    if len(names) != size:
+        raise InputError(f"{setting('by')} has {len(names):,} values for {size:,} sentences.")
+    return Scores(replace(scores._evidence, slicing=(field, names)))
+
+
+def members(evidence: Evidence) -> dict[str, Array]:
+    """The sentences of each slice, the largest first."""
+    found: dict[str, list[int]] = {}
+    for sentence, name in enumerate(evidence.slicing[1] if evidence.slicing else ()):
+        found.setdefault(name, []).append(sentence)
+    return {name: np.array(found[name]) for name in sorted(found, key=lambda n: -len(found[n]))}
+
+
+def slices_of(whole: Evidence) -> dict[str, Scores]:
+    groups = members(whole)
+    group, position = np.zeros((2, whole.counts.size), np.int32)
+    for number, sentences in enumerate(groups.values()):
+        group[sentences], position[sentences] = number, np.arange(len(sentences))
+
+    def split(counts: Counts) -> list[Counts]:
+        order = np.argsort(keys := group[counts.sentence], kind="stable")
+        rows = np.split(order, np.searchsorted(keys[order], np.arange(1, len(groups))))
+        return [
+            Counts(len(sentences), counts.types, position[counts.sentence[own]], counts.cell[own])
+            for sentences, own in zip(groups.values(), rows, strict=True)
+        ]
+
+    main, sides = split(whole.counts), [(side, split(side.counts)) for side in whole.sides]
+    plain = replace(whole, tokens=0, equal_tags=0, tallies=(), noted=(), slicing=None)
+    return {
+        name: Slice(
+            replace(
+                plain,
+                counts=main[number],
+                digests=whole.digests[sentences],
+                sides=tuple(side._replace(counts=counts[number]) for side, counts in sides),
+            )
+        )
+        for number, (name, sentences) in enumerate(groups.items())
+    }
+
+
+def slice_table(
+    scores: Scores, intervals: Mapping[str, tuple[float, float]] | None = None
+) -> Table:
+    assert scores._evidence.slicing is not None
+    field, average = scores._evidence.slicing[0], scores._evidence.main_average
+
+    def row(name: str, own: Scores) -> list[Cell]:
+        ratios = getattr(own, average)
+        interval = [percent_range(*intervals[name])] if intervals else []
+        figures = map(percent, (ratios.precision, ratios.recall, own.main.value))
+        return [name, *figures, *interval, own.micro.support, own._counts.size]
+
+    columns = [field, "precision", "recall", figure_name(scores.main.name)]
+    columns += ["interval"] * bool(intervals) + ["support", "sentences"]
+    return Table(columns, [row(*item) for item in scores.slices.items()], title=f"By {field}")
+
+
+def _name(value: Any) -> str:
+    if (value := as_builtin(value)) is None or value != value or value == "":  # NaN is not itself
+        return NO_VALUE
+    return json.dumps(value) if isinstance(value, bool) else str(value)
