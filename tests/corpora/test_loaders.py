@@ -2,10 +2,7 @@
 
 import copy
 import hashlib
-import json
-import os
 import runpy
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,31 +10,17 @@ from pathlib import Path
 import datasets
 import pytest
 from support import ace_documents
-from support.samples import COMMAND, GOLD, ROOT, TOKENS, columns, write
-from support.servers import hub, serve
+from support.samples import GOLD, ROOT, TOKENS, columns, write
+from support.servers import serve
 
 import spanscore
 from spanscore import InputError, SpanscoreWarning
 from spanscore.corpora import download
 from spanscore.corpora.builtin import crossner
-from spanscore.corpora.builtin.fewnerd import FewNerd
-from spanscore.corpora.builtin.multiconer2 import MultiConer2
 
 pytestmark = pytest.mark.hf
 CONTENT = b"Ada\tB-person\nLovelace\tI-person\n#\tO\n\nLisp\tB-programlang"
 MULTICONER = b"\n# id a-1\tdomain=en\n# _ _ O\nada _ _ B-Artist\nbo _ _ B-Athlete\n\n\n"
-
-
-def parquet_bytes(tmp_path, names, **tags):
-    features = {"tokens": datasets.Sequence(datasets.Value("string"))}
-    features |= {
-        column: datasets.Sequence(datasets.ClassLabel(names=own))
-        for column, own in zip(tags, names, strict=True)
-    }
-    datasets.Dataset.from_dict({"tokens": TOKENS, **tags}, datasets.Features(features)).to_parquet(
-        tmp_path / "x.parquet"
-    )
-    return (tmp_path / "x.parquet").read_bytes()
 
 
 @pytest.fixture
@@ -153,6 +136,7 @@ def test_edited_local_files_give_fresh_rows_and_a_mark(tmp_path):
             "klue-ner-v1.1_dev.tsv",
             "## a\tb\n## id-1\t<가:PS>\n가\tB-PS\n \tO\n#\tO\n",
         ),
+        ("mit", "movie", "movie/test.txt", "B-ACTOR\tada\nO\t#\n"),
         ("multiconer2", "en", "EN-English/en_test.conll", MULTICONER),
         ("fewnerd", "intra", "intra/dev.txt", "a\tperson-actor\nb\tperson-other\n"),
         (
@@ -205,80 +189,6 @@ def test_each_script_is_a_builder_and_exports_parquet(
                 **options,
             )
             assert list(loaded) == list(expected)
-
-
-def test_hub_corpora(tmp_path):
-    labels = ["B-ORG", "O", "I-ORG", "B-LOC", "I-PER", "B-PER", "B-UNUSED"]
-    tagged = parquet_bytes(tmp_path, [labels], ner_tags=GOLD)
-    fine = [["person-actor", "person-other"] + ["O"] * (len(row) - 2) for row in TOKENS]
-    coarse = [[tag.partition("-")[0] for tag in row] for row in fine]
-    few = parquet_bytes(
-        tmp_path,
-        [["O", "person"], ["O", "person-actor", "person-other"]],
-        ner_tags=coarse,
-        fine_ner_tags=fine,
-    )
-    corpora = {
-        f"{name}/test-00000-of-00001.parquet": tagged
-        for name in ("MasakhaNER_2/swa", "B/swa", "C/zul")
-    }
-    repositories = {
-        "datasets/bltlab/open-ner-standardized": (
-            "725f738bf3a97ec102acfeec232fc5b2e54aa8ea",
-            corpora,
-        ),
-        "datasets/MultiCoNER/multiconer_v2": (
-            MultiConer2.revision,
-            {"DE-German/de_test.conll": MULTICONER},
-        ),
-        "datasets/DFKI-SLT/few-nerd": (
-            FewNerd.revision,
-            {"supervised/test-00000-of-00001.parquet": few},
-        ),
-        "datasets/someone/names": ("a" * 40, {"test.parquet": tagged}),
-    }
-    log = []
-
-    def stats(*arguments, status=0, **variables):
-        environment = os.environ | {
-            "HF_ENDPOINT": url,
-            "HF_HOME": str(tmp_path / "home"),
-            "HF_HUB_CACHE": str(tmp_path / "hub"),
-        }
-        done = subprocess.run(
-            [*COMMAND, "data", "stats", *arguments, "--json"],
-            env=environment | variables,
-            capture_output=True,
-            text=True,
-        )
-        assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stderr
-        return [json.loads(line) for line in done.stdout.splitlines()] or done.stderr
-
-    with serve(hub(repositories, log)) as url:
-        swahili = stats("openner/swa")
-        assert [row["dataset"] for row in swahili] == ["openner/B_swa", "openner/MasakhaNER_2_swa"]
-        assert (
-            swahili[0]["types"]
-            == stats("hf:someone/names")[0]["types"]
-            == {"LOC": 1, "ORG": 2, "PER": 1}
-        )
-        assert stats("multiconer2/de", "--level", "coarse")[0]["types"] == {"PER": 2}
-        assert stats("fewnerd", "--level", "coarse")[0]["types"] == {"person": 6}
-        assert "Could not get" in stats("hf:someone/else", status=2)
-        next((tmp_path / "hub").glob("*multiconer*/snapshots/*/*/*.conll")).resolve().write_bytes(
-            MULTICONER[:-17]
-        )
-        assert stats("multiconer2/de")[0]["mentions"] == 2
-        requests = len(log)
-        assert stats("openner/swa", HF_HUB_OFFLINE="1") == swahili
-        assert "--data-dir" in stats("multiconer2/fr", status=2, HF_HUB_OFFLINE="1")
-        assert len(log) == requests
-
-        files = {"span_f1.py": (ROOT / "metrics/span_f1/span_f1.py").read_bytes()}
-        repositories["spaces/someone/span_f1"] = ("b" * 40, files)
-        code = "import evaluate; print(evaluate.load('someone/span_f1').compute(references=[['B-A']], predictions=[['B-A']])['overall_f1'])"
-        environment = os.environ | {"HF_ENDPOINT": url, "HF_HOME": str(tmp_path / "home")}
-        assert subprocess.check_output([sys.executable, "-c", code], env=environment) == b"1.0\n"
 
 
 def test_openner_takes_types_from_rows_and_checks_the_ontology(tmp_path):

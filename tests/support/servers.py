@@ -9,7 +9,10 @@ import time
 import urllib.request
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote, urlsplit
+from pathlib import PurePosixPath
+from urllib.parse import parse_qs, unquote, urlsplit
+
+import yaml
 
 
 @contextmanager
@@ -48,37 +51,85 @@ def serve(answer):
         server.server_close()
 
 
-def hub(repositories, log):
-    """`repositories` maps "datasets/owner/name" or "spaces/owner/name" to a commit and files."""
+def hub(repositories, log, private=None):
+    """`repositories` maps "datasets/owner/name", "spaces/..." or "models/..." to a commit and files.
+
+    That is the main branch; a key with "@branch" is another. `private` maps such names to their
+    tokens. Large kinds of file are on Xet, whose transfer `hub_client` replaces by /xet/HASH.
+    """
+    on_xet = {}
 
     def answer(request):
-        path = unquote(urlsplit(request.path).path).strip("/")
-        log.append((request.command, path))
-        name = "/".join(path.removeprefix("api/").split("/")[:3])
-        if name not in repositories:
-            return 404, {"X-Error-Code": "RepoNotFound"}, {}
-        commit, files = repositories[name]
-        action, revision, *rest = [*path.removeprefix("api/").split("/")[3:], "", "", ""]
-        inner = "/".join(filter(None, rest))
-        if revision not in ("", "main", commit):
+        parts = [unquote(part) for part in urlsplit(request.path).path.strip("/").split("/")]
+        log.append((request.command, "/".join(parts)))
+        if parts[0] == "xet":
+            return 200, {}, on_xet[parts[1]]
+        parts = parts[parts[0] == "api" :]
+        parts = parts if parts[0] in ("datasets", "spaces", "models") else ["models", *parts]
+        name, (action, revision, *rest) = "/".join(parts[:3]), [*parts[3:], "", ""]
+        token = (private or {}).get(name)
+        if name not in repositories or (
+            token and request.headers.get("Authorization") != f"Bearer {token}"
+        ):
+            return 401, {"X-Error-Code": "RepoNotFound"}, {}
+        branches = {
+            key.partition("@")[2] or "main": value
+            for key, value in repositories.items()
+            if key.partition("@")[0] == name
+        }
+        branches |= {value[0]: value for value in branches.values()}
+        if (revision or "main") not in branches:
             return 404, {"X-Error-Code": "RevisionNotFound"}, {}
-        entries = [
-            {"type": "file", "path": n, "size": len(d), "oid": "0" * 40} for n, d in files.items()
-        ]
-        if action == "tree":
-            found = [entry for entry in entries if entry["path"].startswith(inner)]
-            return (200, {}, found) if found else (404, {"X-Error-Code": "EntryNotFound"}, {})
-        if action == "paths-info":
-            return 200, {}, [e for e in entries if e["path"] in unquote(request.body.decode())]
+        commit, files = branches[revision or "main"]
+        inner = "/".join(filter(None, rest))
+        if action in ("tree", "paths-info"):
+            return _hub_listing(request, action, inner, files)
         if action != "resolve":
+            front = files.get("README.md", b"").decode().split("---\n")
+            card = {"cardData": yaml.safe_load(front[1])} if len(front) > 2 else {}
             siblings = [{"rfilename": file} for file in files]
-            return 200, {}, {"id": name.partition("/")[2], "sha": commit, "siblings": siblings}
+            info = {"id": name.partition("/")[2], "sha": commit, "siblings": siblings}
+            return 200, {}, info | card
         if inner not in files:
             return 404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit}, {}
-        checksum = hashlib.sha256(files[inner]).hexdigest()
-        return 200, {"X-Repo-Commit": commit, "ETag": f'"{checksum}"'}, files[inner]
+        content, headers = files[inner], {"X-Repo-Commit": commit}
+        if not inner.endswith((".parquet", ".conll", ".safetensors")):
+            return 200, {**headers, "ETag": f'"{_git_hash(content)}"'}, content
+        xet_hash = hashlib.blake2s(content).hexdigest()  # as long as a SHA-256, and not one
+        on_xet[xet_hash] = content
+        headers |= {
+            "ETag": f'"{xet_hash}"',
+            "X-Linked-ETag": f'"{hashlib.sha256(content).hexdigest()}"',
+            "X-Linked-Size": len(content),
+            "X-Xet-Hash": xet_hash,
+            "X-Xet-Refresh-Route": f"http://{request.headers['Host']}/api/{name}/xet-read-token/{commit}",
+        }
+        return 200, headers, content
 
     return answer
+
+
+def _git_hash(content):
+    return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
+
+
+def _hub_listing(request, action, folder, files):
+    entries = {
+        name: {"type": "file", "path": name, "size": len(content), "oid": _git_hash(content)}
+        for name, content in files.items()
+    }
+    for parent in {str(p) for name in files for p in PurePosixPath(name).parents} - {"."}:
+        entries[parent] = {"type": "directory", "path": parent, "size": 0, "oid": "0" * 40}
+    if action == "paths-info":
+        asked = parse_qs(request.body.decode()).get("paths", [])
+        return 200, {}, [entries[name] for name in asked if name in entries]
+    is_deep = "recursive=true" in request.path.lower()
+    found = [
+        entry
+        for name, entry in sorted(entries.items())
+        if PurePosixPath(folder) in list(PurePosixPath(name).parents)[: None if is_deep else 1]
+    ]
+    return (200, {}, found) if found else (404, {"X-Error-Code": "EntryNotFound"}, {})
 
 
 def free_port():

@@ -19,9 +19,10 @@ from spanscore.corpora.builtin.mit import Mit
 from spanscore.corpora.builtin.multiconer2 import MultiConer2
 from spanscore.corpora.builtin.openner import OpenNer
 from spanscore.corpora.entry import Entry
+from spanscore.corpora.hub_datasets import open_hub
 from spanscore.corpora.request import CorpusOptions, DataRequest
 from spanscore.corpora.source import Source, split_name, standard_split
-from spanscore.corpora.user_data import Openers, open_hub, open_object, open_path
+from spanscore.corpora.user_data import Openers, open_object, open_path
 from spanscore.errors import (
     InputError,
     choose,
@@ -89,7 +90,7 @@ def find_datasets(data: Any, request: DataRequest) -> list[Dataset]:
     if not isinstance(data, (str, os.PathLike)):
         name, openers = "data", open_object(data, request.reading)
     elif (name := os.fspath(data)).startswith("hf:"):
-        openers = open_hub(name, request.reading)
+        openers = open_hub(name, request.reading, request.token)
     elif (path := Path(name).expanduser()).exists():
         openers = open_path(path, request.reading)
     else:
@@ -143,7 +144,9 @@ def second_dataset(data: Any, request: DataRequest) -> Dataset:
 
 
 def open_entry(name: str, request: DataRequest = DataRequest()) -> Entry:
-    return CATALOGUE[choose("dataset", name, CATALOGUE)](request.data_dir, request.options)
+    entry = CATALOGUE[choose("dataset", name, CATALOGUE)](request.data_dir, request.options)
+    entry.token = request.token
+    return entry
 
 
 def _catalogued(data: str, request: DataRequest) -> list[Dataset]:

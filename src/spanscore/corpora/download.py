@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
 import tempfile
 import time
 from collections.abc import Iterator
@@ -16,6 +17,10 @@ from spanscore import limits
 from spanscore.errors import InputError, notices, setting, warn
 from spanscore.formats.atomic import atomic_path, write_json
 
+# As the Hub's client takes it: a token, or whether to use the stored one.
+Token = str | bool | None
+
+COMMIT = re.compile("[0-9a-f]{40}")
 RETRY_DELAYS = (0.5, 2.0, 5.0)
 _TIMEOUT_SECONDS = 30
 _TEMPORARY = (408, 429, 500, 502, 503, 504)
@@ -115,13 +120,15 @@ def _spare_folder() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="spanscore-")
 
 
-def hub_file(repository: str, revision: str, name: str) -> Path:
+def hub_file(
+    repository: str, revision: str, name: str, token: Token = None, advice: str = ""
+) -> Path:
     from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
     cached = try_to_load_from_cache(repository, name, revision=revision, repo_type="dataset")
     if isinstance(cached, str) and _is_intact(Path(cached)):
         return Path(cached)
-    with hub_errors(f"{name} of {repository}"):
+    with hub_errors(f"{name} of {repository}", advice):
         for force in (isinstance(cached, str), True):
             path = hf_hub_download(
                 repository,
@@ -130,24 +137,28 @@ def hub_file(repository: str, revision: str, name: str) -> Path:
                 revision=revision,
                 cache_dir=writable(Path(constants.HF_HUB_CACHE)),
                 force_download=force,
+                token=token,
             )
             if _is_intact(Path(path)):
                 return Path(path)
-    raise InputError(f"{name} of {repository} does not match the Hub's checksum. {_advice()}")
+    raise InputError(
+        f"{name} of {repository} does not match the Hub's checksum. {advice or _advice()}"
+    )
 
 
 def _is_intact(path: Path) -> bool:
     """The Hub's cache names each file by its hash, but its client never checks that."""
-    name = path.resolve().name
-    if len(name) == 64 and path.is_symlink():
+    # Only the first link counts. With Xet, a second leads to a name that is another kind of hash.
+    name = path.readlink().name if path.is_symlink() else ""
+    if len(name) == 64:
         return sha256_of(path) == name
-    if len(name) == 40 and path.is_symlink():
+    if len(name) == 40:
         header = b"blob %d\0" % path.stat().st_size
         return hashlib.sha1(header + path.read_bytes(), usedforsecurity=False).hexdigest() == name
     return True
 
 
-def hub_listing(repository: str, revision: str) -> list[str]:
+def hub_listing(repository: str, revision: str, token: Token = None) -> list[str]:
     """The files of a pinned revision, remembered so that later runs work offline."""
     path = cache_folder() / "listings" / repository / f"{revision}.json"
     with suppress(OSError, ValueError):
@@ -155,18 +166,22 @@ def hub_listing(repository: str, revision: str) -> list[str]:
     from huggingface_hub import list_repo_files
 
     with hub_errors(f"the file list of {repository}"):
-        files = list(list_repo_files(repository, repo_type="dataset", revision=revision))
+        files = list(
+            list_repo_files(repository, repo_type="dataset", revision=revision, token=token)
+        )
     with suppress(OSError):
         write_json(path, files)
     return files
 
 
 @contextmanager
-def hub_errors(what: str) -> Iterator[None]:
+def hub_errors(what: str, advice: str = "") -> Iterator[None]:
     try:
         yield
     except InputError:
         raise
     except Exception as error:  # the Hub client's errors change with its HTTP library
         cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
-        raise InputError(f"Could not get {what} from the Hub: {cause}. {_advice()}") from error
+        raise InputError(
+            f"Could not get {what} from the Hub: {cause}. {advice or _advice()}"
+        ) from error

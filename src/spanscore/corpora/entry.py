@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from spanscore.annotation.corpus import Corpus
-from spanscore.corpora.download import sha256_of
+from spanscore.corpora.download import Token, hub_file, sha256_of
 from spanscore.corpora.request import CorpusOptions
 from spanscore.corpora.source import SPLITS, Source
 from spanscore.corpora.taxonomies import Taxonomy
@@ -22,7 +22,7 @@ from spanscore.formats.reading import ReadOptions
 class Entry:
     """A corpus with its options, in a local `folder` or else at its publisher.
 
-    A subclass states the facts, and implements `file_names` and `download`.
+    A subclass states the facts, and implements `file_names`, and `hub_id` or `download`.
     """
 
     name: ClassVar[str]
@@ -37,6 +37,7 @@ class Entry:
     checksums: ClassVar[Mapping[str, str]] = {}
     scheme: ClassVar[str] = "IOB2"
     revision: str = ""
+    token: Token = None
 
     def __init__(self, data_dir: str | os.PathLike[str] | None, options: CorpusOptions) -> None:
         for name, value in options.stated_values().items():
@@ -61,8 +62,13 @@ class Entry:
         """The split's paths, relative to the publisher's root."""
         raise NotImplementedError
 
+    @classmethod
+    def hub_id(cls, options: CorpusOptions) -> str | None:
+        """The repository, if the publisher keeps the corpus on the Hub."""
+        return None
+
     def download(self, name: str) -> Path:
-        raise NotImplementedError
+        return hub_file(str(self.hub_id(self.options)), self.revision, name, self.token)
 
     def types(self, config: str) -> Sequence[str]:
         return ()

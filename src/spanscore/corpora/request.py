@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from spanscore.corpora.download import Token
 from spanscore.corpora.taxonomies import level_option
 from spanscore.formats.reading import ReadOptions
 from spanscore.settings import NAMES, PATH, TEXT, Settings, option, whole
@@ -45,6 +46,7 @@ class DataRequest(Settings):
     limit: int | None = option(None, whole(1), "Use only this many sentences, from the first.")
     options: CorpusOptions = CorpusOptions()
     reading: ReadOptions = ReadOptions()
+    token: Token = field(default=None, repr=False)
 
 
 DATASET = (DataRequest.group(), CorpusOptions.group())

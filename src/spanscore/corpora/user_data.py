@@ -1,15 +1,15 @@
-"""Data from outside the catalogue: files, folders of splits, Hub datasets and Python objects."""
+"""Data from outside the catalogue: files, folders of splits and Python objects."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from spanscore.annotation.corpus import Corpus
-from spanscore.corpora.download import hub_errors, sha256_of
+from spanscore.corpora.download import sha256_of
 from spanscore.corpora.source import Source, standard_split
 from spanscore.errors import InputError, listing
 from spanscore.formats.files import check_options_apply, finished, read_file
@@ -22,7 +22,6 @@ from spanscore.scoring.tag_input import as_builtin
 Openers = dict[str | None, Callable[[], Source]]
 
 _SPLIT_IN_NAME = re.compile(r"(?:^|[-_.])(train|dev|val|valid|validation|test)(?:$|[-_.])")
-_HUB_NAME = re.compile(r"([\w.-]+/[\w.-]+)(?:/([^@]+))?(?:@(.+))?")
 
 
 def open_path(path: Path, reading: ReadOptions) -> Openers:
@@ -58,34 +57,6 @@ def file_checksums(source: Source) -> Mapping[str, str]:
     """Users' files are hashed only for a record, so that plain scoring reads them once."""
     known: Mapping[str, str] | None = source.provenance.get("sha256")
     return known or {path.name: sha256_of(path) for path in source.files}
-
-
-def open_hub(name: str, reading: ReadOptions) -> Openers:
-    found = _HUB_NAME.fullmatch(name.removeprefix("hf:"))
-    if found is None:
-        raise InputError(f"{name!r} is not a Hub dataset. Write hf:owner/name[/config][@revision].")
-    import datasets
-    from huggingface_hub import dataset_info
-
-    repository, config, revision = found.groups()
-
-    @cache
-    def commit() -> str | None:
-        try:
-            return dataset_info(repository, revision=revision).sha
-        except Exception:  # offline, datasets can still load its cached copy
-            return revision
-
-    with hub_errors(name):
-        try:
-            loaded = datasets.load_dataset(repository, config, revision=commit())
-        except (RuntimeError, ValueError) as error:
-            if not re.search(r"scripts|trust_remote_code|custom code", str(error)):
-                raise
-            # The Hub keeps a Parquet copy of script datasets, so that no script has to run.
-            converted = "refs/convert/parquet"
-            loaded = datasets.load_dataset(repository, data_dir=config, revision=converted)
-    return open_object(loaded, reading, name, {"revision": commit(), "local": False})
 
 
 def _as_json(value: Any) -> Any:

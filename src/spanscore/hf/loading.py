@@ -6,20 +6,30 @@ import importlib.util
 import os
 import re
 import sys
+from collections.abc import Callable
+from dataclasses import replace
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
-from spanscore.corpora.catalogue import CATALOGUE
-from spanscore.corpora.download import writable
-from spanscore.corpora.request import CorpusOptions
+from spanscore.corpora.catalogue import CATALOGUE, find_dataset, is_catalogued
+from spanscore.corpora.download import Token, writable
+from spanscore.corpora.hub_datasets import HubName
+from spanscore.corpora.request import CorpusOptions, DataRequest
 from spanscore.corpora.source import standard_split
 from spanscore.errors import InputError, choose
+from spanscore.formats.reading import ReadOptions
 from spanscore.hf.metric_results import METRICS
+from spanscore.scoring.options import Options
 from spanscore.settings import takes
 
 if TYPE_CHECKING:
     from spanscore._keywords import LoadDatasetKeywords, Unpack
 
+F = TypeVar("F", bound=Callable[..., Any])
+Location = str | os.PathLike[str]
+
+_TAGS = Options.group().only("scheme", "suffix", "ignore")
 _PACKAGE = Path(__file__).parents[1]
 _SPLIT_WORD = re.compile(r"\b[A-Za-z]\w*\b(?![^\[]*\])")
 
@@ -46,37 +56,82 @@ def load_metric(name: str, **options: Any) -> Any:
     return next(item for item in classes if issubclass(item, Metric))(**options)
 
 
-@takes(CorpusOptions.group())
+def _with_the_keywords_of_datasets(function: F) -> F:
+    """In `datasets`, the data is `path` and its config `name`. Here `name` alone is the data."""
+
+    @wraps(function)
+    def translated(*arguments: Any, **keywords: Any) -> Any:
+        if "path" in keywords:
+            arguments = (keywords.pop("path"), *arguments)
+        if arguments and (config := keywords.pop("name", None)) is not None:
+            if [*arguments[1:], keywords.get("config")].count(None) < len(arguments):
+                raise InputError("name= and config= are the same thing. Pass one of the two.")
+            arguments, keywords["config"] = arguments[:1], config
+        return function(*arguments, **keywords)
+
+    return cast(F, translated)
+
+
+@overload
 def load_dataset(
-    name: str,
+    name: Location,
     config: str | None = None,
     *,
     split: str | list[str] | None = None,
-    data_dir: str | os.PathLike[str] | None = None,
+    data_dir: Location | None = None,
     streaming: bool = False,
-    cache_dir: str | os.PathLike[str] | None = None,
+    cache_dir: Location | None = None,
+    token: Token = None,
+    **options: Unpack[LoadDatasetKeywords],
+) -> Any: ...
+@overload
+def load_dataset(path: Location, *, name: str | None, **keywords: Any) -> Any: ...
+@_with_the_keywords_of_datasets  # type: ignore[misc]
+@takes(CorpusOptions.group(), ReadOptions.group(), _TAGS)
+def load_dataset(
+    name: Location,
+    config: str | None = None,
+    *,
+    split: str | list[str] | None = None,
+    data_dir: Location | None = None,
+    streaming: bool = False,
+    cache_dir: Location | None = None,
+    token: Token = None,
     **options: Unpack[LoadDatasetKeywords],
 ) -> Any:
-    """A corpus as a `datasets` object, with `id`, `document`, `tokens`, `spans` and `ner_tags`.
+    """A corpus, a file, a folder or `hf:owner/name` as a `datasets` object.
 
-    `data_dir` is its local folder. `split`, `streaming` and `cache_dir` are as in `datasets`.
+    Rows have `id`, `document`, `tokens`, `spans` and `ner_tags`; raw text has `text` and spans
+    over its characters instead. A name for several corpora gives them as one, with `corpus`.
+    A single file gives a `Dataset`, and data with splits a `DatasetDict` unless `split` is set.
+
+    `data_dir` is a corpus's local folder. `split`, `streaming`, `cache_dir` and `token` are as in
+    `datasets`, and so is `load_dataset("crossner", name="ai")`.
     """
     import datasets
 
-    from spanscore.hf.builder import CorpusBuilder
+    from spanscore.hf.builder import RowsBuilder
+    from spanscore.hf.rows import Rows
 
-    if config is None and "/" in name and not name.startswith("hf:"):
-        name, _, config = name.partition("/")
-    if name.startswith("hf:"):
-        raise InputError(f"Load {name[3:]} with datasets.load_dataset; spanscore.run takes either.")
-    choose("dataset", name, CATALOGUE)
-    cache_dir = cache_dir or writable(Path(datasets.config.HF_DATASETS_CACHE))
+    data = _with_config(name, config)
+    request = replace(DataRequest.parse({**options, "data_dir": data_dir}), token=token)
+    tags = Options.parse(options).without("labels")  # the reader applies them
     asked = [] if split is None else split if isinstance(split, (list, tuple)) else [split]
     asked = [_SPLIT_WORD.sub(lambda word: standard_split(word[0]), str(part)) for part in asked]
     splits = list(dict.fromkeys(word for part in asked for word in _SPLIT_WORD.findall(part)))
-    builder = CorpusBuilder(
-        str(cache_dir), config, data_dir, None if "all" in splits else splits, name, **options
-    )
+    splits = [] if "all" in splits else splits
+    if is_catalogued(data):
+        for settings in (request.reading, tags):
+            settings.refuse(settings.stated, f"it is for files, and {data} is a named dataset")
+        entry = CATALOGUE[str(data).partition("/")[0]]
+        rows = Rows.of_catalogue(str(data), splits, request)
+    else:
+        request.options.refuse(["level"], f"it is for named datasets, and {data} is not one")
+        entry, found = None, find_dataset(data, request)
+        rows = Rows.of_users_data(found, splits, tags)
+        asked = asked or (list(rows.splits) if found.has(None) else [])
+    cache_dir = cache_dir or writable(Path(datasets.config.HF_DATASETS_CACHE))
+    builder = RowsBuilder(rows, entry, cache_dir=str(cache_dir))
     if not streaming:
         try:
             builder.download_and_prepare()
@@ -84,3 +139,19 @@ def load_dataset(
             raise (error.__cause__ if isinstance(error.__cause__, InputError) else error) from None
     load = builder.as_streaming_dataset if streaming else builder.as_dataset
     return [load(part) for part in asked] if isinstance(split, (list, tuple)) else load(*asked)
+
+
+def _with_config(name: Location, config: str | None) -> Location:
+    """The name that a command would take."""
+    if not isinstance(name, (str, os.PathLike)):
+        raise InputError(f"load_dataset takes a name or a path, not {type(name).__name__}.")
+    if config is None:
+        return name
+    if isinstance(name, str) and name in CATALOGUE:
+        return f"{name}/{config}"
+    if isinstance(name, str) and name.startswith("hf:"):
+        if (own := HubName.parse(name)).config is None:
+            return str(own._replace(config=config))
+    elif not is_catalogued(name) and not Path(name).expanduser().exists():
+        choose("dataset", name, CATALOGUE)
+    raise InputError(f"{name} takes no config. Leave out {config!r}.")

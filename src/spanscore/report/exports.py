@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from pathlib import PurePath
 
+from spanscore.corpora.catalogue import CATALOGUE, is_catalogued
+from spanscore.corpora.download import COMMIT
+from spanscore.corpora.hub_datasets import HubName
 from spanscore.errors import InputError, setting
 from spanscore.runs.run import Run, is_one_system, run_title
 from spanscore.scoring.scores import Score, figure_name
@@ -48,19 +53,7 @@ def model_index(runs: Sequence[Run]) -> str:
         )
     results = []
     for run in runs:
-        data, scores = run._record.data, run.scores
-        name = run.dataset.removeprefix("hf:")
-        kind, _, config = (
-            name.partition("/") if scores._evidence.protocol != "none" else (name, "", "")
-        )
-        split = f"{data.split or 'test'}[:{run._limit}]" if run._limit else data.split
-        dataset = {
-            "name": name,
-            "type": kind,
-            "config": config,
-            "split": split,
-            "revision": data.revision,
-        }
+        scores = run.scores
         average = scores._evidence.main_average
         metrics = [
             {
@@ -74,9 +67,31 @@ def model_index(runs: Sequence[Run]) -> str:
         results.append(
             {
                 "task": {"type": "token-classification", "name": "Named entity recognition"},
-                "dataset": {key: value for key, value in dataset.items() if value},
+                "dataset": {key: value for key, value in _hub_dataset(run).items() if value},
                 "metrics": metrics,
             }
         )
     index = {"model-index": [{"name": runs[0].model, "results": results}]}
     return str(yaml.safe_dump(index, sort_keys=False, allow_unicode=True, width=1000)).rstrip("\n")
+
+
+def _hub_dataset(run: Run) -> dict[str, str | None]:
+    """`type` is the dataset's Hub id or, where it has none, a name in the form of one."""
+    data, name = run._record.data, run.dataset
+    if name.startswith("hf:"):
+        kind, config, _ = HubName.parse(name)
+        name = f"{kind}/{config}" if config else kind
+    elif is_catalogued(name) and "revision" in data.provenance:
+        corpus, _, config = name.partition("/")
+        kind = CATALOGUE[corpus].hub_id(data.options) or corpus
+    else:
+        words = re.findall(r"\w+", PurePath(name).stem[:96], re.ASCII)
+        kind, config = "-".join(words) or "data", None
+    is_pinned = COMMIT.fullmatch(data.revision or "") and not data.is_modified
+    return {
+        "name": name,
+        "type": kind,
+        "config": config,
+        "split": f"{data.split or 'test'}[:{run._limit}]" if run._limit else data.split,
+        "revision": data.revision if is_pinned else None,
+    }

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from spanscore.annotation.corpus import Corpus
-from spanscore.corpora.download import hub_file
 from spanscore.corpora.entry import Entry, at_level
+from spanscore.corpora.request import CorpusOptions
 from spanscore.corpora.source import Source, file_stem
 from spanscore.corpora.taxonomies import LEVELS, TAXONOMIES
 from spanscore.formats.files import read_file
@@ -37,8 +37,9 @@ class FewNerd(Entry):
             return [original]
         return [f"{config}/{split}-00000-of-00001.parquet"]
 
-    def download(self, name: str) -> Path:
-        return hub_file("DFKI-SLT/few-nerd", self.revision, name)
+    @classmethod
+    def hub_id(cls, options: CorpusOptions) -> str:
+        return "DFKI-SLT/few-nerd"
 
     def read(self, config: str, split: str, files: Sequence[Path]) -> Iterator[Corpus]:
         column = "fine_ner_tags" if ".parquet" in files[0].name else None

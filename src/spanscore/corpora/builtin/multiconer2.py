@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from spanscore.annotation.corpus import Corpus
-from spanscore.corpora.download import hub_file
 from spanscore.corpora.entry import Entry, at_level
+from spanscore.corpora.request import CorpusOptions
 from spanscore.corpora.source import file_stem
 from spanscore.corpora.taxonomies import LEVELS, MULTICONER2_TYPES, TAXONOMIES
 from spanscore.formats.columns.layout import SPACES, Layout
@@ -56,8 +56,9 @@ class MultiConer2(Entry):
     def file_names(self, config: str, split: str) -> list[str]:
         return [f"{config.upper()}-{_LANGUAGES[config]}/{config}_{file_stem(split)}.conll"]
 
-    def download(self, name: str) -> Path:
-        return hub_file("MultiCoNER/multiconer_v2", self.revision, name)
+    @classmethod
+    def hub_id(cls, options: CorpusOptions) -> str:
+        return "MultiCoNER/multiconer_v2"
 
     def types(self, config: str) -> Sequence[str]:
         return sorted({pair[LEVELS.index(self.options.level)] for pair in MULTICONER2_TYPES})

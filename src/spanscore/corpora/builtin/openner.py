@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 from spanscore.annotation.aliases import spelling
 from spanscore.annotation.corpus import Corpus
-from spanscore.corpora.download import hub_file, hub_listing
+from spanscore.corpora.download import hub_listing
 from spanscore.corpora.entry import Entry
 from spanscore.corpora.request import CorpusOptions
 from spanscore.corpora.source import standard_split
@@ -91,8 +91,9 @@ class OpenNer(Entry):
         names = self._files.get(config, {}).get(split, [])
         return [name for name in names if name.endswith(".parquet")] or names
 
-    def download(self, name: str) -> Path:
-        return hub_file(self._repository, self.revision, name)
+    @classmethod
+    def hub_id(cls, options: CorpusOptions) -> str:
+        return _REPOSITORIES[options.ontology or "full"][0]
 
     def types(self, config: str) -> Sequence[str]:
         return CORE_TYPES if self._ontology == "core" else ()
@@ -113,7 +114,7 @@ class OpenNer(Entry):
     @cached_property
     def _files(self) -> dict[str, dict[str, list[str]]]:
         if self.folder is None:
-            names = hub_listing(self._repository, self.revision)
+            names = hub_listing(self._repository, self.revision, self.token)
         else:
             names = [path.relative_to(self.folder).as_posix() for path in self.folder.glob("*/*/*")]
         files: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))

@@ -1,0 +1,155 @@
+"""The rows that `load_dataset` gives, for a corpus, several corpora as one, or a user's files."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from spanscore.annotation.arrays import split_rows
+from spanscore.annotation.characters import find_tokens, join_tokens
+from spanscore.annotation.corpus import Corpus, Sentence
+from spanscore.annotation.encoding import encode
+from spanscore.corpora.catalogue import Dataset, datasets_with, find_datasets
+from spanscore.corpora.inspection import well_formed
+from spanscore.corpora.request import DataRequest
+from spanscore.corpora.source import SPLITS, Source, split_name
+from spanscore.errors import InputError, listing
+from spanscore.formats.writing import span_records
+from spanscore.scoring.options import Options
+
+_OF_TOKENS = ("id", "document", "tokens", "spans", "ner_tags")
+# Tokens that were cut from raw text are cut at the gold's edges, so they stay out of the rows.
+_OF_TEXT = ("id", "document", "text", "spans")
+
+
+@dataclass(frozen=True)
+class Rows:
+    """`types` are those of every split, so that all splits number their labels alike."""
+
+    splits: Mapping[str, Sequence[Source]]
+    types: tuple[str, ...]
+    columns: tuple[str, ...] = _OF_TOKENS
+    has_kinds: bool = False
+
+    @classmethod
+    def of_catalogue(cls, name: str, wanted: Sequence[str], request: DataRequest) -> Rows:
+        """Without `wanted`, every split that any of the name's corpora has."""
+        corpora = find_datasets(name, request)
+        splits = {
+            split: [d.source(split) for d in datasets_with([name], request.stating(split=split))]
+            for split in map(split_name, wanted)
+        }
+        if not wanted:
+            for corpus in (corpus for corpus in corpora if not corpus.openers):
+                corpus.source()  # says what is missing
+            splits = {s: [d.source(s) for d in corpora if d.has(s)] for s in SPLITS}
+            splits = {split: sources for split, sources in splits.items() if sources}
+        opened = {(s.name, split): s for split, sources in splits.items() for s in sources}
+        types = {name for corpus in corpora for name in _types_of(corpus, opened)}
+        columns = (*_OF_TOKENS, "corpus") if len(corpora) > 1 else _OF_TOKENS
+        return cls(splits, tuple(sorted(types)), columns, bool(request.options.kinds))
+
+    @classmethod
+    def of_users_data(cls, data: Dataset, wanted: Sequence[str], options: Options) -> Rows:
+        """A single file has no splits, so it is whichever one is asked for."""
+        if data.has(None) and len(wanted) > 1:
+            raise InputError(f"{data.name} has no splits, so it cannot give {listing(wanted)}.")
+        if data.has(None):
+            sources = {wanted[0] if wanted else "train": data.source()}
+        else:
+            sources = {str(split): data.source(split) for split in wanted or data.openers}
+        corpora = {split: well_formed(source, options) for split, source in sources.items()}
+        every = list(corpora.values())
+        for other in data.openers.keys() - {None, *sources}:
+            with suppress(InputError):  # such as a test set without labels
+                every.append(well_formed(data.source(other), options))
+        columns = _OF_TEXT if any(map(_is_raw_text, every)) else _OF_TOKENS
+        if columns == _OF_TOKENS and not any(corpus.words for corpus in every):
+            has_lengths = any(corpus.offsets[-1] for corpus in every)
+            columns = ("id", "document", "spans", *["ner_tags"] * has_lengths)
+        return cls(
+            {s: [replace(sources[s], chunks=partial(iter, [c]))] for s, c in corpora.items()},
+            tuple(sorted({name for corpus in every for name in corpus.spans.used_types()})),
+            columns,
+            any(corpus.kinds for corpus in every),
+        )
+
+    def of_split(self, split: str) -> Iterator[dict[str, Any]]:
+        for source in self.splits[split]:
+            rows = (row for chunk in source.read() for row in self._of_chunk(chunk))
+            taken: set[str] = set()
+            for index, row in enumerate(rows):
+                row["id"] = row["id"] or str(index)
+                if "corpus" in self.columns:
+                    own = f"{row['id']}:{index}" if row["id"] in taken else row["id"]
+                    taken.add(own)
+                    row["id"], row["corpus"] = f"{source.name}:{split}:{own}", source.name
+                    row["document"] = row["document"] and f"{source.name}:{row['document']}"
+                yield {column: row[column] for column in self.columns}
+
+    def digest(self) -> str:
+        """datasets keys its cache by path, so without this, edited files would give stale rows."""
+        digest = hashlib.sha256(json.dumps([self.types, self.columns, self.has_kinds]).encode())
+        for split, sources in self.splits.items():
+            content: Iterable[Any] = [source.to_record() for source in sources]
+            if not all("sha256" in source.provenance for source in sources):
+                content = self.of_split(split)
+            for part in chain([split], content):
+                digest.update(json.dumps(part).encode())
+        return digest.hexdigest()
+
+    def _of_chunk(self, chunk: Corpus) -> Iterator[dict[str, Any]]:
+        if others := chunk.spans.used_types() - set(self.types):
+            raise InputError(f"{chunk.source} has the undeclared types {listing(sorted(others))}.")
+        tags: list[Any] = [None] * len(chunk)
+        if "ner_tags" in self.columns:
+            ids = encode(chunk.spans.outermost().over(self.types), chunk.offsets).ids
+            tags = split_rows(ids.tolist(), chunk.offsets)
+        separator = "" if "text" in self.columns and chunk.is_character_level() else " "
+        for sentence, ner_tags in zip(chunk.sentences(), tags, strict=True):
+            spans = span_records(sentence.spans, sentence.kinds)
+            row = {"id": sentence.id, "document": sentence.document, "tokens": sentence.tokens}
+            if "text" in self.columns:
+                yield row | _on_characters(sentence, spans, separator)
+            else:
+                yield {**row, "spans": spans, "ner_tags": ner_tags}
+
+
+def _is_raw_text(corpus: Corpus) -> bool:
+    return bool(corpus.texts) and not (corpus.own_tokens and corpus.words)
+
+
+def _on_characters(
+    sentence: Sentence, spans: list[dict[str, Any]], separator: str
+) -> dict[str, Any]:
+    text = sentence.text
+    if not sentence.tokens:
+        return {"text": text or "", "spans": spans}
+    if text is None or (extents := find_tokens(text, sentence.tokens)) is None:
+        text, extents = join_tokens(sentence.tokens, separator)
+    moved = [
+        {**span, "start": extents[span["start"]][0], "end": extents[span["end"] - 1][1]}
+        for span in spans
+    ]
+    return {"text": text, "spans": moved}
+
+
+def _types_of(corpus: Dataset, opened: Mapping[tuple[str, str], Source]) -> set[str]:
+    """The declared types, which spare a download, or else those in any of its splits."""
+
+    def source(split: str | None) -> Source:
+        return opened.get((corpus.name, str(split))) or corpus.source(split)
+
+    splits = sorted(corpus.openers, key=lambda split: (corpus.name, split) not in opened)
+    types: set[str] = set()
+    for own in map(source, splits):
+        if own.types and not own.provenance["local"]:
+            return set(own.types)
+        types.update(own.types, *(chunk.spans.used_types() for chunk in own.read()))
+    return types
