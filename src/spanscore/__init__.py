@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from spanscore.protocols.functions import analyze_errors, calibration, compare, score_generated
     from spanscore.protocols.plain import score, score_spans
     from spanscore.runner.all_sources import run
+    from spanscore.runner.familiarity import familiarity
     from spanscore.runs.rescoring import load_run
     from spanscore.runs.run import Run
     from spanscore.scoring.scores import Score, Scores
@@ -44,6 +45,7 @@ __all__ = [
     "compare",
     "compute_metrics",
     "confidence_intervals",
+    "familiarity",
     "load_dataset",
     "load_metric",
     "load_run",
@@ -71,6 +73,7 @@ _MODULES = {
     "hf.trainer_hook": ("argmax_logits", "compute_metrics"),
     "runner.all_sources": ("run",),
     "protocols.functions": ("analyze_errors", "calibration", "compare", "score_generated"),
+    "runner.familiarity": ("familiarity",),
     "runs.run": ("Run",),
     "runs.rescoring": ("load_run",),
 }

@@ -52,6 +52,30 @@ class ComputeMetricsKeywords(TypedDict, total=False):
     overlap_of: str | None
     beta: float | None
 
+class FamiliarityKeywords(TypedDict, total=False):
+    type_map: Mapping[str, str | None] | None
+    revision: str | None
+    device: object
+    trust_remote_code: bool | None
+    split: str | None
+    data_dir: str | PathLike[str] | None
+    ontology: str | None
+    level: str | None
+    partition: str | PathLike[str] | None
+    mentions: str | None
+    boundary: str | None
+    kinds: Iterable[str] | None
+    input_format: str | None
+    encoding: str | None
+    token_column: str | int | None
+    tag_column: str | int | None
+    sentence_column: str | int | None
+    header: bool | None
+    offsets: str | None
+    span_fields: str | Iterable[str | int] | None
+    cover_gaps: bool | None
+    labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+
 class GeneratedKeywords(TypedDict, total=False):
     output_format: str | None
     unaligned: str | None
@@ -87,6 +111,19 @@ class LoadDatasetKeywords(TypedDict, total=False):
     mentions: str | None
     boundary: str | None
     kinds: Iterable[str] | None
+    input_format: str | None
+    encoding: str | None
+    token_column: str | int | None
+    tag_column: str | int | None
+    sentence_column: str | int | None
+    header: bool | None
+    offsets: str | None
+    span_fields: str | Iterable[str | int] | None
+    cover_gaps: bool | None
+    labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    scheme: str | type | None
+    suffix: bool | None
+    ignore: int | str | Collection[int | str] | None
 
 class LoadRunKeywords(TypedDict, total=False):
     protocol: str | None

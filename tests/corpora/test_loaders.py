@@ -162,8 +162,9 @@ def test_each_script_is_a_builder_and_exports_parquet(
         {"partition": "none"} if name == "ace2005" and ace_documents.write_corpus(data) else {}
     )
     flags = [f"--{key}={value}" for key, value in options.items()] + ["--overwrite"]
-    for split in ("train", "validation", "test"):
-        write(tmp_path / f"out/{split}.parquet", "an earlier export")
+    (tmp_path / "out").mkdir()
+    for split, earlier in spanscore.load_dataset("demo").items():
+        earlier.to_parquet(tmp_path / f"out/{split}.parquet")
     monkeypatch.setattr(
         sys,
         "argv",

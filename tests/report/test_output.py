@@ -7,6 +7,7 @@ import re
 
 import pytest
 from huggingface_hub import ModelCard
+from huggingface_hub.utils import validate_repo_id
 from markdown_it import MarkdownIt
 from support.samples import GOLD, PREDICTED, TOKENS, columns, json_lines, write
 
@@ -92,3 +93,22 @@ def test_compare_files_runs_and_seeds(cli):
     assert (
         cli("compare", "x", "z", "--match", "overlap", "--json").json["pairs"][0]["difference"] == 0
     )
+
+
+@pytest.mark.parametrize(
+    ("data", "flags", "expected"),
+    [
+        ("my data/dev set.v2.txt", ["--protocol", "crossner"], ("dev-set-v2", None)),
+        ("한국어", [], ("data", None)),
+        ("demo", ["--protocol", "none"], ("demo", None)),
+    ],
+)
+def test_model_index_has_ids_of_the_hubs_form(cli, data, flags, expected):
+    if data == "demo":
+        cli("data", "convert", data, "predicted", "--to", "conll")
+    else:
+        write(data, columns(TOKENS, GOLD)), write("predicted", columns(TOKENS, PREDICTED))
+    block = cli("score", data, "predicted", *flags, "--format", "model-index").out
+    result = ModelCard(f"---\n{block}---\n").data.eval_results[0]
+    validate_repo_id(result.dataset_type)
+    assert (result.dataset_type, result.dataset_config) == expected

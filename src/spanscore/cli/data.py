@@ -24,6 +24,7 @@ from spanscore.formats.reading import ReadOptions
 from spanscore.formats.replacing import check_replaceable
 from spanscore.formats.writing import FORMATS, write_corpus
 from spanscore.protocols.protocol import PROTOCOLS
+from spanscore.runner.familiarity import FAMILIARITY, FamiliaritySettings, familiarity_of
 from spanscore.scoring.options import REPAIRS, SCHEME, Options
 from spanscore.settings import SWITCH, Settings, one_of, option
 from spanscore.tables import Table, printable
@@ -169,6 +170,23 @@ def transform_data(
     if stale := [path for split, path in paths.items() if split not in splits and path.exists()]:
         warn(f"{listing(stale)} did not come from this data. Remove it before you use {out}.")
     say(f"Wrote {', '.join(splits)} to {out}")
+
+
+@with_flags(*FAMILIARITY, Output.group())
+def familiarity_data(
+    train: Annotated[str, typer.Argument(help="Training data, or a JSON file of types' counts.")],
+    test: Annotated[str, typer.Argument(help="Test data, or a JSON file that lists types.")],
+    *,
+    given: Given,
+) -> None:
+    """Measure how close the test types are to the training types.
+
+    spanscore data familiarity crossner/conll2003 crossner/ai
+    spanscore data familiarity counts.json mit/movie --k 500 --json
+    """
+    form = Output.parse(given).name()
+    result = familiarity_of(train, test, FamiliaritySettings.parse(given))
+    show(result.tables(), [result.to_dict()], form)
 
 
 def _tag_options(given: Given) -> Options:
