@@ -9,7 +9,8 @@ class MentionF1(metric.Metric):
 
     predictions, references: a list of spans per sentence or document. A span is
         `(start, end, label)` or a mapping with those keys, and its end is exclusive.
-    Options: those of `spanscore.score_spans`.
+    texts (optional): the text that each list of character spans counts.
+    Options: those of `spanscore.score_spans`, apart from a protocol.
     """
 
     NAME = "mention_f1"

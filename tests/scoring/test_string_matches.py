@@ -89,7 +89,7 @@ def test_paired_tests_take_tokens_and_protocols():
 
 
 def test_strings_need_the_text():
-    with pytest.raises(InputError, match="pass tokens= with tags, or texts="):
+    with pytest.raises(InputError, match=r"Pass tokens= .* or texts="):
         score(references=GOLD, predictions=PREDICTED, match="strings")
 
 

@@ -24,12 +24,14 @@ class Taxonomy:
     """With `by_prefix`, a fine type is its coarse type, a hyphen and anything.
 
     With `any_case`, names match in any case, and are then spelt as the corpus spells them.
+    `usual` lists the corpus's own fine types, where `by_prefix` would accept a misspelt one too.
     """
 
     name: str
     parents: tuple[tuple[str, str], ...]
     by_prefix: bool = False
     any_case: bool = False
+    usual: tuple[str, ...] = ()
 
     @cached_property
     def _parents(self) -> dict[str, str]:
@@ -69,11 +71,27 @@ MULTICONER2_TYPES = _children(
 )
 # Declared by the publishers' script, and so in some models, but absent from the data.
 _MULTICONER2_UNUSED = _children(CW="OtherCW", GRP="OtherCorp TechCORP")
-_FEWNERD = ("art", "building", "event", "location", "organization", "other", "person", "product")
+_FEWNERD = _children(
+    art="broadcastprogram film music other painting writtenart",
+    building="airport hospital hotel library other restaurant sportsfacility theater",
+    event="attack/battle/war/militaryconflict disaster election other protest sportsevent",
+    location="GPE bodiesofwater island mountain other park road/railway/highway/transit",
+    organization="company education government/governmentagency media/newspaper other "
+    "politicalparty religion showorganization sportsleague sportsteam",
+    other="astronomything award biologything chemicalthing currency disease educationaldegree god "
+    "language law livingthing medical",
+    person="actor artist/author athlete director other politician scholar soldier",
+    product="airplane car food game other ship software train weapon",
+)
 
 TAXONOMIES = {
     "multiconer2": Taxonomy("multiconer2", MULTICONER2_TYPES + _MULTICONER2_UNUSED, any_case=True),
-    "fewnerd": Taxonomy("fewnerd", tuple((name, name) for name in _FEWNERD), by_prefix=True),
+    "fewnerd": Taxonomy(
+        "fewnerd",
+        tuple(dict.fromkeys((coarse, coarse) for _, coarse in _FEWNERD)),
+        by_prefix=True,
+        usual=tuple(f"{coarse}-{fine}" for fine, coarse in _FEWNERD),
+    ),
 }
 
 

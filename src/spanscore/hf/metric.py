@@ -53,7 +53,7 @@ class Metric(evaluate.Metric):
 
     def __init__(self, **arguments: Any) -> None:
         self._definition = METRICS[self.NAME]
-        self._inputs = self._definition.inputs
+        self._inputs = {**self._definition.inputs, **self._definition.optional}
         loading = {name: arguments.pop(name) for name in _LOADING_ARGUMENTS if name in arguments}
         if loading.get("config_name") not in (None, "default"):
             raise InputError(
@@ -76,14 +76,19 @@ class Metric(evaluate.Metric):
         inputs = {"predictions": predictions, "references": references, **others}
         for name in others:
             choose("input", name, self._inputs)
-        if missing := [name for name in self._inputs if inputs.get(name) is None]:
+        if missing := [name for name in self._definition.inputs if inputs.get(name) is None]:
             raise InputError(
                 f"{self.name} needs {' and '.join(missing)}, with an entry per sentence."
             )
-        batch = {name: _snapshot(inputs[name], name, kind) for name, kind in self._inputs.items()}
+        batch = {
+            name: _snapshot(inputs[name], name, kind)
+            for name, kind in self._inputs.items()
+            if inputs.get(name) is not None
+        }
         sizes = {name: _size(batch[name]) for name in sorted(batch, key="references".__ne__)}
         if any(sizes.values()):
             check_sizes(sizes)
+        batch = {name: batch.get(name, [None] * sizes["references"]) for name in self._inputs}
         if self.num_process > 1:
             self._share(batch)
         elif any(sizes.values()):
@@ -94,7 +99,8 @@ class Metric(evaluate.Metric):
         """Score everything that was added, with these sentences if any, and start afresh."""
         inputs = {"predictions": predictions, "references": references}
         inputs |= {name: others.pop(name) for name in self._inputs if name in others}
-        others.pop("tokens", None)  # evaluate.combine gives every module the inputs of all
+        for name in ("tokens", "texts"):  # evaluate.combine gives every module the inputs of all
+            others.pop(name, None)
         settings = self._definition.parse({**self._options, **others})
         if any(value is not None for value in inputs.values()):
             self.add_batch(**inputs)
@@ -122,7 +128,9 @@ class Metric(evaluate.Metric):
 
     def _info(self) -> evaluate.MetricInfo:
         summary, _, usage = (type(self).__doc__ or "").partition("\n")
-        features = datasets.Features({name: _FEATURES[kind] for name, kind in self._inputs.items()})
+        features = datasets.Features(
+            {name: _FEATURES[kind] for name, kind in self._definition.inputs.items()}
+        )
         return evaluate.MetricInfo(
             description=summary, citation="", inputs_description=usage, features=features
         )
@@ -142,6 +150,7 @@ class Metric(evaluate.Metric):
         self.writer.write_batch({name: list(map(encode, column)) for name, column in rows.items()})
 
     def _compute(self, *, settings: MetricSettings, **inputs: list[str]) -> dict[str, Any]:
+        inputs |= {name: self.data[name][:] for name in self._definition.optional}
         return self._definition.compute(
             settings, **{name: list(map(json.loads, rows)) for name, rows in inputs.items()}
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from spanscore.annotation.tags import Tags
@@ -38,11 +38,15 @@ class MetricSettings(Settings):
 
 @dataclass(frozen=True)
 class Definition:
-    """`inputs` gives the kind of each input; `compute` takes the settings and those inputs."""
+    """`inputs` gives the kind of each input; `compute` takes the settings and those inputs.
+
+    It also gets the `optional` ones, which hold `None` for each sentence where they were left out.
+    """
 
     inputs: Mapping[str, str]
     groups: tuple[Group, ...]
     compute: Callable[..., Result]
+    optional: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def options(self) -> list[str]:
@@ -63,10 +67,13 @@ def _seqeval(settings: MetricSettings, predictions: Any, references: Any) -> Res
     return _with_types(scores, overall | {"overall_accuracy": scores._evidence.accuracy})
 
 
-def _mention_f1(settings: MetricSettings, predictions: Any, references: Any) -> Result:
-    scores = warn_of_doubts(
-        Scores(count(*read_span_sides(references, predictions, settings.options)))
-    )
+def _mention_f1(
+    settings: MetricSettings, predictions: Any, references: Any, texts: Any = None
+) -> Result:
+    if texts is not None and all(text is None for text in texts):
+        texts = None
+    sides = read_span_sides(references, predictions, settings.options, texts)
+    scores = warn_of_doubts(Scores(count(*sides)))
     return _result(scores, **_overall(scores))
 
 
@@ -111,9 +118,8 @@ def _llm_f1(settings: MetricSettings, predictions: Any, references: Any, tokens:
 
 
 def _overall(scores: Scores) -> Result:
-    return {f"overall_{m}": getattr(scores.micro, m) for m in MEASURES} | {
-        "macro_f1": scores.macro.f1
-    }
+    overall = {f"overall_{m}": value for m, value in scores._ratios(scores.micro).items()}
+    return overall | {"macro_f1": scores.macro.f1}
 
 
 def _result(scores: Scores, **figures: Any) -> Result:
@@ -123,7 +129,7 @@ def _result(scores: Scores, **figures: Any) -> Result:
 def _with_types(scores: Scores, figures: Result) -> Result:
     per_type = {
         # A type may be called 'signature'; its scores must not be lost under that key.
-        f"type_{name}" if name in figures else name: {m: getattr(score, m) for m in MEASURES}
+        f"type_{name}" if name in figures else name: scores._ratios(score)
         | {"number": score.support}
         for name, score in scores.per_type.items()
     }
@@ -131,13 +137,15 @@ def _with_types(scores: Scores, figures: Result) -> Result:
 
 
 _TWO_TAGS, _OPTIONS = {"predictions": TAGS, "references": TAGS}, Options.group()
-_OF_TOKENS = _OPTIONS.without("match", "repair", "repair_references")
+_OF_TOKENS = _OPTIONS.without("match", "min_overlap", "overlap_of", "repair", "repair_references")
 METRICS = {
     "seqeval": Definition(
         _TWO_TAGS, (SeqevalOptions.group(), _OPTIONS.only("suffix", "scheme")), _seqeval
     ),
     "span_f1": Definition(_TWO_TAGS, (SeqevalOptions.group(), _OPTIONS), _span_f1),
-    "mention_f1": Definition(dict.fromkeys(_TWO_TAGS, SPANS), (_OPTIONS,), _mention_f1),
+    "mention_f1": Definition(
+        dict.fromkeys(_TWO_TAGS, SPANS), (_OPTIONS,), _mention_f1, {"texts": TEXTS}
+    ),
     "token_f1": Definition(_TWO_TAGS, (_OF_TOKENS,), _token_f1),
     "klue_ner": Definition({**_TWO_TAGS, "tokens": TOKENS}, (_OPTIONS,), _klue_ner),
     "fine_grained_f1": Definition(

@@ -75,11 +75,14 @@ class Evaluation:
             self.reader.warn_of_format()
         if self.protocol.taxonomy:
             readings = (scores._evidence.references, scores._evidence.predictions)
-            types = (
+            types = [
                 {name for name in map(side.scored_type, reading.types) if name is not None}
                 for side, reading in zip(self.sides, readings, strict=True)
-            )
+            ]
             figures.check_taxonomy(self.protocol.taxonomy, *types)
+            figures.warn_of_unusual_types(self.protocol.taxonomy, types[0] | types[1])
+        if "character" in self.protocol.shows and gold.words:
+            figures.warn_of_words(self.protocol.name, gold.words.strings())
         return self
 
     @cached_property

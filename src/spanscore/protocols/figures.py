@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,13 +12,15 @@ from spanscore.annotation.arrays import Array
 from spanscore.annotation.schemes import SCHEMES
 from spanscore.corpora.builtin.klue import KLUE_TYPES
 from spanscore.corpora.taxonomies import Taxonomy
-from spanscore.errors import InputError, listing, setting, suggestion, warn
+from spanscore.errors import InputError, counted, listing, quoted, setting, suggestion, warn
 from spanscore.scoring.counts import count_matches
 from spanscore.scoring.engine import Annotation
 from spanscore.scoring.mentions import Mentions
 from spanscore.scoring.options import Options
 from spanscore.scoring.positions import count_positions
 from spanscore.scoring.scores import Side
+
+_TELLING_SHARE = 0.02
 
 
 def token_figure(gold: Annotation, predicted: Annotation, offsets: Array) -> Side:
@@ -62,6 +64,28 @@ def coarse_figures(
     expected, found = (parents[ids[pairing.kind == WRONG_TYPE]] for ids in pairing.types())
     within = int(np.count_nonzero(expected == found))
     return sides, {"within_coarse_errors": within, "across_coarse_errors": len(found) - within}
+
+
+def warn_of_unusual_types(taxonomy: Taxonomy, names: Iterable[str]) -> None:
+    usual = {*taxonomy.usual, *dict(taxonomy.parents)}
+    unusual = sorted(name for name in set(names) - usual if taxonomy.knows(name))
+    if taxonomy.usual and unusual:
+        warn(
+            f"{taxonomy.name} has no fine type {listing(map(repr, unusual))}; each such name is "
+            f"scored as a type of its own.{suggestion(unusual[0], taxonomy.usual)} Rename it with "
+            f"{setting('type_map')}, or give {setting('taxonomy')} a mapping of your own types."
+        )
+
+
+def warn_of_words(protocol: str, tokens: Sequence[str]) -> None:
+    """A few characters have several code points, so single long tokens prove nothing."""
+    words = [token for token in tokens if len(token.strip()) > 1]
+    if len(words) > _TELLING_SHARE * len(tokens):
+        warn(
+            f"{protocol} counts characters, but {len(words):,} of {counted(len(tokens), 'token')} "
+            f"are longer, such as {quoted(words[0])}, so these are not its official scores. Give "
+            "one token and one tag per character, spaces included."
+        )
 
 
 def check_taxonomy(taxonomy: Taxonomy, gold: Iterable[str], predicted: Iterable[str]) -> None:

@@ -28,6 +28,7 @@ from spanscore.scoring.tag_input import (
     check_sizes,
     holds_tags,
     intern,
+    intern_pair,
     scored_positions,
 )
 
@@ -54,8 +55,7 @@ def evaluate_tags(
     references: Any, predictions: Any, tokens: Any, protocol: Protocol, options: Options
 ) -> Evaluation:
     """`tokens` may be `None`. Each sentence has one per tag, or one per tag that is not ignored."""
-    gold, predicted = intern(references, "references"), intern(predictions, "predictions")
-    check_lengths(gold.offsets, predicted.offsets)
+    gold, predicted = intern_pair(references, predictions)
     if tokens is not None and (kept := scored_positions(gold, options)) is not None:
         tokens = as_rows(tokens, "tokens", "tokens")
         if np.array_equal(offsets_of(map(len, tokens)), np.searchsorted(kept, gold.offsets)):

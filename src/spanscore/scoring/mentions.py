@@ -61,7 +61,7 @@ def _by_strings(
     if wording is None:
         raise InputError(
             f"{setting('match', options.match)} compares the mentions' text, and there is none. "
-            "In Python, pass tokens= with tags, or texts= with character spans. A file of "
+            "Pass tokens= to spanscore.score, or texts= with character spans. A file of "
             "references needs its tokens or texts."
         )
     is_set = options.match == "string-set"

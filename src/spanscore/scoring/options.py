@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from spanscore.annotation.schemes import SCHEMES, scheme_name
-from spanscore.errors import InputError, quoted, setting
+from spanscore.errors import InputError, quoted, setting, warn
+from spanscore.scoring.containers import as_builtin
 from spanscore.settings import NAMES, SHARE, SWITCH, Kind, Settings, number, one_of, option
 
 REPAIRS = ("conlleval", "discard", "error")
@@ -23,6 +24,12 @@ TypeMap = tuple[tuple[str, str | None], ...]
 
 
 def parse_labels(option: str, value: Any) -> Labels:
+    if hasattr(value, "iloc") and list(value.index) != list(range(len(value))):
+        warn(
+            f"{setting(option)} is a Series whose index is not 0, 1, 2 and so on, and the ids are "
+            "taken from its order. If its index holds the ids, pass its .to_dict(); else .tolist()."
+        )
+    value = as_builtin(value)
     value = getattr(getattr(value, "feature", value), "names", value)  # a ClassLabel
     advice = f"{setting(option)} must be a list of tag names or an id2label mapping"
     if isinstance(value, (str, set, frozenset)) or not isinstance(value, Iterable):
@@ -51,7 +58,8 @@ def parse_type_map(option: str, value: Any) -> TypeMap:
 def _ignore(option: str, value: Any) -> tuple[int | str, ...]:
     if value is None:
         return ()
-    values = value if isinstance(value, (list, tuple, set, frozenset)) else [value]
+    value = as_builtin(value)
+    values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     if not all(isinstance(item, str) or hasattr(item, "__index__") for item in values):
         raise InputError(f"{setting(option)} must be an id or a tag, not {quoted(value)}.")
     return tuple(sorted({v.strip() if isinstance(v, str) else int(v) for v in values}, key=str))

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import compress
 from numbers import Real
+from operator import ne
 from typing import Any
 
 import numpy as np
 
-from spanscore.annotation.arrays import Array, offsets_of
+from spanscore.annotation.arrays import Array
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, counted, quoted, setting
+from spanscore.scoring.containers import arrow_tags, is_dataset_column
+from spanscore.scoring.containers import as_builtin as as_builtin
 from spanscore.scoring.options import Options, parse_labels
 
 _DENSE_ID_RANGE = 2**16
@@ -26,17 +30,9 @@ class NamedTags:
     has_ignored: bool = False
 
 
-def as_builtin(value: Any) -> Any:
-    """Lists and scalars in place of an array, a tensor or an Arrow value."""
-    for method in ("to_pylist", "tolist", "as_py"):
-        if hasattr(value, method):
-            return getattr(value, method)()
-    return value
-
-
 def as_sentences(data: Any, side: str, item: str = "tags") -> list[Any]:
     """The outer list of any nested container."""
-    if type(data).__module__.startswith("datasets.") and type(data).__name__ == "Column":
+    if is_dataset_column(data):
         data = data[:]
     data = as_builtin(data)
     if isinstance(data, (str, bytes, Mapping, set)) or not isinstance(data, Iterable):
@@ -63,7 +59,7 @@ def holds_tags(data: Any, side: str) -> bool:
     """Whether the first item is a tag, as against a span. Without any item, these are spans."""
     if getattr(data, "ndim", 0) == 2:
         return True
-    for row in map(as_builtin, as_sentences(data, side)):
+    for row in map(as_builtin, data if is_dataset_column(data) else as_sentences(data, side)):
         if not isinstance(row, (list, tuple)):
             return not isinstance(row, Mapping)
         if row:
@@ -99,8 +95,7 @@ def read_tag_pair(
     references: Any, predictions: Any, options: Options
 ) -> tuple[NamedTags, NamedTags]:
     """Both sides, of equal shape, without the ignored positions."""
-    gold, predicted = intern(references, "references"), intern(predictions, "predictions")
-    check_lengths(gold.offsets, predicted.offsets)
+    gold, predicted = intern_pair(references, predictions)
     gold_labels = _labels_for(gold, options, "references")
     kept = _kept_positions(gold, options, gold_labels)
     if kept is not None:
@@ -139,22 +134,60 @@ def intern(data: Any, side: str) -> Tags:
         return data
     if (array := _integer_matrix(data)) is not None:
         return Tags(array.reshape(-1), (), np.arange(len(array) + 1) * array.shape[1])
-    rows = as_sentences(data, side, "a list of tags")
+    tags = arrow_tags(data) or _from_rows(as_rows(data, side), side)
+    feature = getattr(getattr(data, "features", None), "feature", None)
+    if hasattr(feature, "names"):
+        return replace(tags, own_labels=parse_labels("labels", feature))
+    return tags
+
+
+def intern_pair(references: Any, predictions: Any) -> tuple[Tags, Tags]:
+    """Both sides, of equal shape."""
+    gold = intern(references, "references")
+    if (predicted := _from_changed_rows(gold, references, predictions)) is None:
+        predicted = intern(predictions, "predictions")
+        check_lengths(gold.offsets, predicted.offsets)
+    return gold, predicted
+
+
+def _from_changed_rows(gold: Tags, references: Any, predictions: Any) -> Tags | None:
+    """Most rows equal the gold's, and comparing a row is cheaper than looking its tags up.
+
+    Whatever is unusual or wrong gives `None`, and is left to the general reader and its messages.
+    """
+    are_lists = type(references) is type(predictions) is list
+    if not are_lists or len(predictions) != gold.size or not _are_text(gold.names):
+        return None
     try:
-        offsets = offsets_of(map(list.__len__, rows))  # measures and checks the rows in one pass
-    except TypeError:
-        rows = as_rows(rows, side)
-        offsets = offsets_of(map(len, rows))
+        changed = bytes(map(ne, references, predictions))
+        rows = list(compress(predictions, changed))
+        lengths = np.fromiter(map(list.__len__, rows), np.int64)
+        own = Tags.from_rows(rows, gold.offsets, gold.names)
+    except (TypeError, ValueError, RuntimeError):  # from rows or tags that are arrays or tensors
+        return None
+    is_changed, sizes = np.frombuffer(changed, bool), gold.offsets[1:] - gold.offsets[:-1]
+    if not _are_text(own.names) or (sizes[is_changed] != lengths).any():
+        return None
+    ids = gold.ids.astype(own.ids.dtype if len(own.names) > len(gold.names) else gold.ids.dtype)
+    ids[is_changed.repeat(sizes)] = own.ids
+    return Tags(ids, own.names, gold.offsets)
+
+
+def _are_text(names: Iterable[Any]) -> bool:
+    return set(map(type, names)) == {str}
+
+
+def _from_rows(rows: list[Any], side: str) -> Tags:
     try:
-        tags = Tags.from_rows(rows, offsets)
+        tags = Tags.from_rows(rows)
     except TypeError:
         raise _nested_too_deep(rows, side) from None
+    if _are_text(tags.names):
+        return tags
     names = tuple(map(as_builtin, tags.names))
     if any(isinstance(name, list) for name in names):
         raise _nested_too_deep(rows, side)
-    feature = getattr(getattr(data, "features", None), "feature", None)
-    own_labels = parse_labels("labels", feature) if hasattr(feature, "names") else ()
-    return replace(tags, names=names, own_labels=own_labels)
+    return replace(tags, names=names)
 
 
 def _integer_matrix(data: Any) -> Array | None:
