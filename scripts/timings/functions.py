@@ -1,6 +1,7 @@
 """The Python functions, beside other scorers."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,35 @@ def lists(data: Data) -> Iterator[Row]:
     metric = spanscore.load_metric("span_f1")
     report = best_time(lambda: classification_report(gold, predicted))
     yield "span_f1 compute", best_time(lambda: metric.compute(**sides), 7), "seqeval report", report
+
+
+def columns(data: Data) -> Iterator[Row]:
+    from datasets import Dataset
+    from seqeval.metrics import f1_score
+
+    gold, predicted = data.column(0, copies=COPIES), data.column(1, copies=COPIES)
+    peer, table = best_time(lambda: f1_score(gold, predicted), 2), {"a": gold, "b": predicted}
+    whole = Dataset.from_dict(table)
+    for name, rows in (("columns", whole), ("columns, shuffled", whole.shuffle(seed=0))):
+        ours = best_time(partial(spanscore.score, references=rows["a"], predictions=rows["b"]), 7)
+        yield f"score, datasets {name}", ours, "seqeval f1_score on lists", peer
+
+
+def batches(data: Data) -> Iterator[Row]:
+    from seqeval.metrics import f1_score
+
+    gold, predicted = data.column(0), data.column(1)
+    pairs = [(gold[at : at + 32], predicted[at : at + 32]) for at in range(0, 3200, 32)]
+    ours = best_time(lambda: [spanscore.score(references=g, predictions=p).f1 for g, p in pairs], 7)
+    peer = best_time(lambda: [f1_score(*pair) for pair in pairs], 7)
+    yield "score, 100 batches of 32 sentences", ours, "seqeval f1_score", peer
+
+    parts = [spanscore.score(references=g, predictions=p) for g, p in pairs]
+
+    def added(copies: int) -> float:
+        return best_time(lambda: sum(parts * copies, parts[0]).f1, 2)
+
+    yield "sum of 10,000 Scores", added(100), "ten times the sum of 1,000", 10 * added(10)
 
 
 def hook(data: Data) -> Iterator[Row]:
@@ -66,4 +96,4 @@ def statistics(data: Data) -> Iterator[Row]:
     yield "compare, 10,000 resamples", ours, "seqeval per resample (extrapolated)", once * 10_000
 
 
-PARTS = (lists, hook, statistics)
+PARTS = (lists, columns, batches, hook, statistics)

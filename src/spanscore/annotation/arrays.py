@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ def offsets_of(lengths: Array | Iterable[int]) -> Array:
     """Where each row starts in the flattened data, followed by the total."""
     sizes = lengths if isinstance(lengths, np.ndarray) else np.fromiter(lengths, np.int64)
     offsets = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=offsets[1:])
+    sizes.cumsum(out=offsets[1:])
     return offsets
 
 
@@ -27,7 +27,14 @@ def join_offsets(parts: Iterable[Array]) -> Array:
 
 def row_of(offsets: Array, positions: Array | int) -> Array:
     """The row that holds each flat position. Empty rows hold none."""
-    return np.asarray(np.searchsorted(offsets, positions, side="right") - 1)
+    return np.asarray(offsets.searchsorted(positions, "right") - 1)
+
+
+def looked_up(table: Sequence[int], ids: Array) -> Array:
+    """`table[ids]` for non-negative values. Bytes are translated several times as fast."""
+    if ids.dtype == np.uint8 and max(table, default=0) < 256:
+        return np.frombuffer(ids.tobytes().translate(bytes(table[:256]).ljust(256)), np.uint8)
+    return np.array(table, np.int32).take(ids)
 
 
 def split_rows(flat: list[Any], offsets: Array) -> list[list[Any]]:

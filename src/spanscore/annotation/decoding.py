@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from spanscore.annotation.arrays import Array, row_of
+from spanscore.annotation.arrays import Array, looked_up, row_of
 from spanscore.annotation.schemes import (
     BEGIN,
     END,
@@ -73,15 +73,38 @@ class Reading:
         return whole
 
 
+def _fault_tables() -> dict[str, tuple[Array, Array]]:
+    first, last, follows_twin, precedes_twin = np.indices(_ENDS).reshape(len(_ENDS), -1)
+    none = np.zeros(len(first), bool)
+    return {
+        "IOB2": (first != BEGIN, none),
+        "IOB1": ((first == BEGIN) & (follows_twin == 0), none),
+        "IOE2": (none, last != END),
+        "IOE1": (none, (last == END) & (precedes_twin == 0)),
+        "IOBES": ((first != BEGIN) & (first != SINGLE), (last != END) & (last != SINGLE)),
+        "IO": (none, none),
+    }
+
+
+# All that a grammar asks of a mention: the roles of its first and last tags, and whether it
+# touches one of its type before and after. `_FAULTS` has the verdicts on each combination.
+_ENDS = (SINGLE + 1, SINGLE + 1, 2, 2)
+_FAULTS = _fault_tables()
+_IS_FAULTY = np.array([first | last for first, last in _FAULTS.values()], np.intp)
+_CONTINUES = np.array([role in (INSIDE, END) for role in range(SINGLE + 1)])
+
+
 class Chunks:
     """The mentions that conlleval's rule finds, before any is discarded."""
 
     def __init__(self, tags: Tags, alphabet: Alphabet) -> None:
         self.tags, self.alphabet = tags, alphabet
         # Most tokens are outside mentions, so everything below runs on the others alone.
-        position = np.flatnonzero((alphabet.role > 0).take(tags.ids))
-        ids = tags.ids[position].astype(np.intp)
-        role, type_id = alphabet.role[ids], alphabet.type[ids]
+        roles = looked_up(alphabet.role, tags.ids)
+        (position,) = roles.astype(bool).nonzero()
+        role, type_id = roles[position], alphabet.type.take(tags.ids[position])
+
+        self.has_outside = len(position) < len(tags.ids)
 
         opens_sentence = np.zeros(len(tags.ids) + 1, bool)
         opens_sentence[tags.offsets] = True
@@ -89,32 +112,27 @@ class Chunks:
         touches[1:-1] = (position[1:] == position[:-1] + 1) & (type_id[1:] == type_id[:-1])
         touches[:-1] &= ~opens_sentence[position]
         continues = touches.copy()
-        continues[1:-1] &= (role[:-1] <= INSIDE) & ((role[1:] == INSIDE) | (role[1:] == END))
+        continues[1:-1] &= (role[:-1] <= INSIDE) & _CONTINUES.take(role[1:])
 
-        first, last = np.flatnonzero(~continues[:-1]), np.flatnonzero(~continues[1:])
+        (edges,) = (~continues).nonzero()
+        first, last = edges[:-1], edges[1:] - 1
         self.first_position, self.last_position = position[first], position[last]
         self._type = type_id[first]
-        self._first_role, self._last_role = role[first], role[last]
-        self._follows_twin, self._precedes_twin = touches[first], touches[last + 1]
+        self._ends = np.ravel_multi_index(
+            (role[first], role[last], touches[first], touches[edges[1:]]), _ENDS
+        )
 
     def faults(self, grammar: str) -> tuple[Array, Array]:
         """Which mentions have a first tag, and which a last tag, that the grammar forbids."""
-        first, last = self._first_role, self._last_role
-        none = np.zeros(len(first), bool)
-        if grammar == "IOB2":
-            return first != BEGIN, none
-        if grammar == "IOB1":
-            return (first == BEGIN) & ~self._follows_twin, none
-        if grammar == "IOE2":
-            return none, last != END
-        if grammar == "IOE1":
-            return none, (last == END) & ~self._precedes_twin
-        if grammar == "IOBES":
-            return (first != BEGIN) & (first != SINGLE), (last != END) & (last != SINGLE)
-        return none, none
+        bad_first, bad_last = _FAULTS[grammar]
+        return bad_first[self._ends], bad_last[self._ends]
 
     def ill_formed(self, grammar: str) -> Array:
         return np.asarray(np.logical_or(*self.faults(grammar)))
+
+    def ill_formed_counts(self) -> dict[str, int]:
+        counts = _IS_FAULTY @ np.bincount(self._ends, minlength=_IS_FAULTY.shape[1])
+        return dict(zip(_FAULTS, counts.tolist(), strict=True))
 
     def problems(self) -> Iterator[tuple[int, str]]:
         """The flat position of each ill-formed tag, and what is wrong with it."""
@@ -142,16 +160,13 @@ class Chunks:
 def decode(tags: Tags, alphabet: Alphabet, side: str, repair: str) -> tuple[SpanTable, Reading]:
     chunks = Chunks(tags, alphabet)
     grammar = SCHEMES[alphabet.scheme].grammar
-    grammars = {grammar} if alphabet.detected is None else {grammar, "IOB2", "IOE2", "IOBES"}
-    ill_formed = {name: int(np.count_nonzero(chunks.ill_formed(name))) for name in grammars}
-    spans = chunks.spans()
-    in_mentions = int((spans.end - spans.start).sum())
+    ill_formed, spans = chunks.ill_formed_counts(), chunks.spans()
     reading = Reading(
         alphabet.scheme,
         spans.used_types(),
         alphabet.detected,
         ill_formed,
-        has_outside=in_mentions < len(tags.ids),
+        has_outside=chunks.has_outside,
     )
     if ill_formed[grammar] and repair == "error":
         position, problem = next(chunks.problems())

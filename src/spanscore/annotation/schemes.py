@@ -6,6 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -103,7 +105,7 @@ class Alphabet:
     detected: frozenset[str] | None
     letters: tuple[str, ...]
     types: tuple[str, ...]
-    role: Array
+    role: tuple[int, ...]
     type: Array
 
 
@@ -112,6 +114,33 @@ def read_alphabet(
 ) -> Alphabet:
     """Parse the distinct tags of one side. `declared` labels help to detect the scheme."""
     used = tags.used()
+    try:
+        names = frozenset(map(tags.names.__getitem__, used))
+        known, meanings = _remembered(names, scheme, suffix, tuple(declared))
+    except InputError:
+        return _parsed(tags, used, side, scheme, suffix, declared)  # to say where the fault is
+    if not used:
+        return _parsed(tags, used, side, scheme, suffix, declared)
+    unused = repeat(("O", OUTSIDE, -1))
+    letters, role, type_ids = zip(*map(meanings.get, tags.names, unused), strict=True)
+    reading = known.scheme, known.suffix, known.detected
+    return Alphabet(*reading, letters, known.types, role, np.array(type_ids, np.int64))
+
+
+@lru_cache(128)
+def _remembered(
+    names: frozenset[str], scheme: str, suffix: bool, declared: tuple[str, ...]
+) -> tuple[Alphabet, dict[str, tuple[str, int, int]]]:
+    """Batch after batch has the same few tags, though in another order."""
+    tags = Tags.from_rows([list(names)])
+    alphabet = _parsed(tags, tags.used(), "", scheme, suffix, declared)
+    meanings = zip(alphabet.letters, alphabet.role, alphabet.type.tolist(), strict=True)
+    return alphabet, dict(zip(tags.names, meanings, strict=True))
+
+
+def _parsed(
+    tags: Tags, used: list[int], side: str, scheme: str, suffix: bool, declared: Sequence[str]
+) -> Alphabet:
     for tag_id in used:
         if problem := _problem(tags.names[tag_id], scheme):
             raise _refusal(tags, side, tag_id, problem)
@@ -140,7 +169,7 @@ def read_alphabet(
     types = tuple(sorted({name for letter, name in parts if letter != "O"}))
     check_type_count(len(types), side)
     letters = tuple(letter for letter, _ in parts)
-    role = np.array([_ROLES[letter] for letter in letters], np.uint8)
+    role = tuple(map(_ROLES.__getitem__, letters))
     type_ids = renumbering([name for _, name in parts], types)
     return Alphabet(scheme, suffix, detected, letters, types, role, type_ids)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -153,7 +153,7 @@ class SpanTable:
         return replace(self, types=types, type=new_type).take(new_type >= 0).normalised()
 
     def used_types(self) -> frozenset[str]:
-        return frozenset(self.types[index] for index in np.flatnonzero(np.bincount(self.type)))
+        return frozenset(compress(self.types, np.bincount(self.type).tolist()))
 
     def placed(self) -> SpanTable:
         return self.take(self.loose == 0)
@@ -212,5 +212,7 @@ def renumbering(names: Sequence[str | None], types: Sequence[str]) -> Array:
 
 
 def share_types(first: SpanTable, second: SpanTable) -> tuple[SpanTable, SpanTable]:
+    if first.types == second.types:
+        return first, second
     types = tuple(sorted({*first.types, *second.types}))
     return first.over(types), second.over(types)

@@ -37,10 +37,13 @@ class Tags:
     own_labels: tuple[tuple[int, str], ...] = ()
 
     @classmethod
-    def from_rows(cls, rows: Sequence[Iterable[Any]], offsets: Array | None = None) -> Tags:
+    def from_rows(
+        cls, rows: Sequence[Iterable[Any]], offsets: Array | None = None, known: Sequence[Any] = ()
+    ) -> Tags:
+        """The `known` names, which are distinct, keep their ids."""
         if offsets is None:
             offsets = offsets_of(map(len, rows))  # type: ignore[arg-type]
-        table: dict[Any, int] = defaultdict(count().__next__)
+        table: dict[Any, int] = defaultdict(count(len(known)).__next__, zip(known, count()))
         try:
             # Filling bytes is the fastest way out of an iterator, while ids fit in a byte.
             ids: Array = np.frombuffer(
@@ -73,6 +76,8 @@ class Tags:
 
     def used(self) -> list[int]:
         """The ids that occur."""
+        if self.ids.dtype == np.uint8:
+            return list(filter(self.ids.tobytes().__contains__, range(len(self.names))[:256]))
         seen = np.zeros(len(self.names), bool)
         seen[self.ids] = True
         return list(np.flatnonzero(seen).tolist())

@@ -118,11 +118,14 @@ def _llm_f1(settings: MetricSettings, predictions: Any, references: Any, tokens:
 
 
 def _overall(scores: Scores) -> Result:
-    overall = {f"overall_{m}": value for m, value in scores._ratios(scores.micro).items()}
-    return overall | {"macro_f1": scores.macro.f1}
+    return {f"overall_{m}": getattr(scores.micro, m) for m in MEASURES} | {
+        "macro_f1": scores.macro.f1
+    }
 
 
 def _result(scores: Scores, **figures: Any) -> Result:
+    if scores._evidence.options.beta != 1:
+        figures |= {"overall_f_beta": scores.micro.f_beta, "macro_f_beta": scores.macro.f_beta}
     return _with_types(scores, {**figures, "signature": scores.signature})
 
 

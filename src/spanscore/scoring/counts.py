@@ -64,24 +64,21 @@ class Counts:
 
 def count_matches(mentions: Mentions) -> Counts:
     (gold, predicted), options = mentions.compared, mentions.options
-    groups = []
-
-    def set_aside(outcome: int, paired_gold: Array, paired_predicted: Array) -> None:
-        nonlocal gold, predicted
-        groups.append((outcome, gold.sentence[paired_gold], gold.type[paired_gold]))
-        gold = gold.take(unpaired(len(gold), paired_gold))
-        predicted = predicted.take(unpaired(len(predicted), paired_predicted))
-
     typed = options.match not in UNTYPED_MATCHES
     if options.match == "overlap":
-        set_aside(TP, *_pair_by_overlap(gold, predicted, typed, options))
+        found, right = _pair_by_overlap(gold, predicted, typed, options)
     else:
-        set_aside(TP, *(pair_alike if mentions.strings else pair_equal)(gold, predicted, typed))
+        found, right = (pair_alike if mentions.strings else pair_equal)(gold, predicted, typed)
+    missed, false = unpaired(len(gold), found), unpaired(len(predicted), right)
+    groups = [(TP, gold, found)]
     if options.match == "partial":
         # Breaking an equal pair frees at most two half credits, so equal pairs can go first.
-        set_aside(PARTIAL, *_pair_by_overlap(gold, predicted, typed, options))
-    groups += [(FP, predicted.sentence, predicted.type), (FN, gold.sentence, gold.type)]
-    return Counts.collect(gold.size, gold.types, *groups)
+        found, right = _pair_by_overlap(gold.take(missed), predicted.take(false), typed, options)
+        groups.append((PARTIAL, gold, missed[found]))
+        missed, false = np.delete(missed, found), np.delete(false, right)
+    groups += [(FP, predicted, false), (FN, gold, missed)]
+    outcomes = ((outcome, side.sentence[rows], side.type[rows]) for outcome, side, rows in groups)
+    return Counts.collect(gold.size, gold.types, *outcomes)
 
 
 def _pair_by_overlap(gold: SpanTable, predicted: SpanTable, typed: bool, options: Options) -> Pairs:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import wraps
+from functools import lru_cache, wraps
 from typing import ParamSpec
 
 from spanscore.annotation.aliases import match_types, spelling
 from spanscore.errors import collecting, listing, setting, suggestion, warn
+from spanscore.scoring.options import UNTYPED_MATCHES
 from spanscore.scoring.scores import Scores
 
 P = ParamSpec("P")
@@ -57,11 +58,13 @@ def keeping_doubts(function: Callable[P, Scores]) -> Callable[P, Scores]:
     return scored
 
 
-def _mapped(scores: Scores, predicted: bool) -> set[str]:
+def _mapped(scores: Scores, predicted: bool) -> frozenset[str]:
     evidence = scores._evidence
     reading = evidence.predictions if predicted else evidence.references
+    if not evidence.options.changes_types:
+        return reading.types
     names = (evidence.options.mapped_type(name, predicted) for name in reading.types)
-    return {name for name in names if name is not None}
+    return frozenset(name for name in names if name is not None)
 
 
 def _about_support(scores: Scores) -> Iterator[str]:
@@ -94,6 +97,8 @@ def _about_support(scores: Scores) -> Iterator[str]:
 
 def _about_options(scores: Scores) -> Iterator[str]:
     evidence, options = scores._evidence, scores._evidence.options
+    if not options.changes_types:
+        return
     seen = _mapped(scores, False) | _mapped(scores, True)
     left_out = seen - set(options.types or ())
     if left_out and (absent := options.listed_types - seen):
@@ -118,6 +123,17 @@ def _names_nothing(option: str, absent: Iterable[str], present: Iterable[str]) -
     )
 
 
+@lru_cache(128)  # batch after batch has the same types
+def _twins(gold: frozenset[str], predicted: frozenset[str]) -> list[tuple[str, str]]:
+    twins = match_types(predicted, gold)
+    spelt: dict[str, str] = {}
+    for name in [*sorted(gold), *sorted(predicted - gold)]:
+        first = spelt.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
+        if first != name:
+            twins[name] = first
+    return sorted(twins.items())
+
+
 def _about_types(scores: Scores) -> Iterator[str]:
     evidence = scores._evidence
     gold, predicted = _mapped(scores, False), _mapped(scores, True)
@@ -127,18 +143,11 @@ def _about_types(scores: Scores) -> Iterator[str]:
             "'O' is being scored as a type, as in 'B-O'. If it means outside, write it as 'O' "
             f"alone, or pass {setting('type_map', {'O': None})}."
         )
-    if not scores.per_type:
+    if evidence.options.match in UNTYPED_MATCHES or not len(evidence.counts.cell):
         return
     fix = f"If they are the same, rename them with {setting('prediction_map')}."
-    twins = match_types(predicted, gold)
-    spelt: dict[str, str] = {}
-    for name in [*sorted(gold), *sorted(predicted - gold)]:
-        if (
-            first := spelt.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
-        ) != name:
-            twins[name] = first
-    if twins:
-        pairs = listing(f"{old!r} and {new!r}" for old, new in sorted(twins.items()))
+    if twins := _twins(gold, predicted):
+        pairs = listing(f"{old!r} and {new!r}" for old, new in twins)
         yield f"These types count as different: {pairs}. {fix}"
     elif gold and predicted and not gold & predicted:
         if min(len(gold), len(predicted)) > 1 or scores.micro.fp >= _TELLING_MENTIONS:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from spanscore.annotation.arrays import Array
+from spanscore.annotation.arrays import looked_up
 from spanscore.annotation.decoding import SPANS, Reading, decode
 from spanscore.annotation.schemes import Alphabet, read_alphabet
 from spanscore.annotation.spans import SpanTable
@@ -89,7 +89,9 @@ class Annotation:
         names = [*map(self.scored_type, self.alphabet.types), None]
         return [
             None if (name := names[type_id]) is None else (letter, name)
-            for letter, type_id in zip(self.alphabet.letters, self.alphabet.type, strict=True)
+            for letter, type_id in zip(
+                self.alphabet.letters, self.alphabet.type.tolist(), strict=True
+            )
         ]
 
 
@@ -135,12 +137,12 @@ def count(gold: Annotation, predicted: Annotation) -> Evidence:
 
 def shared_tag_codes(
     gold: Annotation, predicted: Annotation
-) -> tuple[list[tuple[str, str] | None], Array, Array]:
+) -> tuple[list[tuple[str, str] | None], list[int], list[int]]:
     """The distinct scored tags, with outside first, and each side's ids as indices into them."""
     sides = gold.scored_tags(), predicted.scored_tags()
     distinct = list(dict.fromkeys([None, *sides[0], *sides[1]]))
     code = {tag: index for index, tag in enumerate(distinct)}
-    first, second = (np.array([code[tag] for tag in side], np.int32) for side in sides)
+    first, second = ([code[tag] for tag in side] for side in sides)
     return distinct, first, second
 
 
@@ -148,7 +150,7 @@ def _ranges(*sides: Annotation) -> Iterator[tuple[int, int]]:
     size = sides[0].data.size
     edges = {0, size}
     for side in sides:
-        if isinstance(side.data, Tags):
+        if isinstance(side.data, Tags) and len(side.data.ids) > _CHUNK_TOKENS:
             marks = np.arange(_CHUNK_TOKENS, len(side.data.ids), _CHUNK_TOKENS)
             edges.update(np.searchsorted(side.data.offsets, marks).tolist())
     return pairwise(sorted(edges))
@@ -157,7 +159,7 @@ def _ranges(*sides: Annotation) -> Iterator[tuple[int, int]]:
 def _count_range(
     gold: Annotation,
     predicted: Annotation,
-    tag_codes: tuple[Any, Array, Array] | None,
+    tag_codes: tuple[Any, list[int], list[int]] | None,
     first: int,
     stop: int,
 ) -> Evidence:
@@ -168,8 +170,8 @@ def _count_range(
     tokens = equal_tags = 0
     if tag_codes and isinstance(gold.data, Tags) and isinstance(predicted.data, Tags):
         positions = slice(gold.data.offsets[first], gold.data.offsets[stop])
-        gold_codes = tag_codes[1].take(gold.data.ids[positions])
-        equal = gold_codes == tag_codes[2].take(predicted.data.ids[positions])
+        gold_codes = looked_up(tag_codes[1], gold.data.ids[positions])
+        equal = gold_codes == looked_up(tag_codes[2], predicted.data.ids[positions])
         tokens, equal_tags = len(equal), int(np.count_nonzero(equal))
     digests = sentence_digests(gold_spans)
     readings = gold_reading, predicted_reading

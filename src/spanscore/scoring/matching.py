@@ -19,7 +19,7 @@ def pair_equal(references: SpanTable, predictions: SpanTable, typed: bool) -> Pa
     """Pair mentions with the same boundaries and, if `typed`, the same type."""
     names = ["sentence", "start", "end"] + ["type"] * typed
     keys = sort_keys(*(both(references, predictions, name) for name in names))
-    placed = np.flatnonzero(predictions.loose == 0)
+    placed = (predictions.loose == 0).nonzero()[0]
     gold, predicted = keys[: len(references)], keys[len(references) :][placed]
     found, partners = _pair_sorted(gold, predicted, may_repeat=not typed)
     return found, placed[partners]
@@ -37,11 +37,11 @@ def pair_alike(references: SpanTable, predictions: SpanTable, typed: bool) -> Pa
 
 
 def _pair_sorted(gold: Array, predicted: Array, may_repeat: bool) -> Pairs:
-    candidate = np.searchsorted(predicted, gold)
+    candidate = predicted.searchsorted(gold)
     if may_repeat:
         # The nth reference with a key takes the nth prediction with it.
         candidate += np.arange(len(gold)) - np.searchsorted(gold, gold)
-    found = np.flatnonzero(np.append(predicted, -1).take(candidate, mode="clip") == gold)
+    (found,) = (np.concatenate([predicted, [-1]]).take(candidate, mode="clip") == gold).nonzero()
     return found, candidate[found]
 
 
@@ -75,9 +75,9 @@ def pair_overlapping(references: SpanTable, predictions: SpanTable, typed: bool)
 
 
 def unpaired(count: int, paired: Array) -> Array:
-    free = np.ones(count, bool)
-    free[paired] = False
-    return np.flatnonzero(free)
+    is_paired = np.zeros(count, bool)
+    is_paired[paired] = True
+    return (~is_paired).nonzero()[0]
 
 
 def both(references: SpanTable, predictions: SpanTable, column: str) -> Array:

@@ -113,6 +113,10 @@ class Options(Settings):
     is_flat: bool = False
     drops_absent_strings: bool = False
 
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> Options:
+        return super().parse(given) if given else _DEFAULTS
+
     def completed(self) -> Options:
         if self.types is not None and not self.listed_types:
             raise InputError(f"{setting('types')} leaves no type to score. Name at least one.")
@@ -171,11 +175,18 @@ class Options(Settings):
         return frozenset(self.types or ()) - frozenset(self.exclude_types)
 
     @cached_property
+    def changes_types(self) -> bool:
+        """Whether any type may be renamed or left out."""
+        return any(self._maps) or self.types is not None or self.to_level is not None
+
+    @cached_property
     def _maps(self) -> tuple[dict[str, str | None], dict[str, str | None], frozenset[str]]:
         return dict(self.prediction_map), dict(self.type_map), frozenset(self.exclude_types)
 
     def mapped_type(self, name: str, predicted: bool) -> str | None:
         """A type after the maps, or `None` if they drop it."""
+        if not self.changes_types:
+            return name
         prediction_map, type_map, _ = self._maps
         mapped = prediction_map.get(name, name) if predicted else name
         if mapped is not None and self.to_level:
@@ -184,6 +195,8 @@ class Options(Settings):
 
     def scored_type(self, name: str, predicted: bool) -> str | None:
         """A type after the maps and filters, or `None` if it is not scored."""
+        if not self.changes_types:
+            return name
         mapped = self.mapped_type(name, predicted)
         if self.types is not None:
             return mapped if mapped in self.listed_types else None
@@ -206,4 +219,5 @@ class Options(Settings):
         return {name: value for name, value in self.to_dict().items() if name in self.stated}
 
 
+_DEFAULTS = Options()
 _FORMAT_1 = Options.group().names[: Options.group().names.index("zero_division") + 1]

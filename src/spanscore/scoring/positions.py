@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from spanscore.annotation.arrays import Array, row_of
+from spanscore.annotation.arrays import Array, looked_up, row_of
 from spanscore.annotation.encoding import encode
 from spanscore.annotation.schemes import SCHEMES
 from spanscore.annotation.spans import renumbering
@@ -37,7 +37,10 @@ def count_positions(
         names = [tag[1] if tag else None for tag in tags]
     classes = tuple(sorted({name for name in names if name is not None}))
     class_of = renumbering(names, classes)
-    expected, found = gold_codes[gold.data.ids], predicted_codes[predicted.data.ids]
+    expected, found = (
+        looked_up(gold_codes, gold.data.ids),
+        looked_up(predicted_codes, predicted.data.ids),
+    )
 
     def outcomes(outcome: int, codes: Array, where: Array) -> tuple[int, Array, Array]:
         positions = np.flatnonzero(where & (class_of >= 0)[codes])

@@ -7,6 +7,7 @@ test set or a stack of resampled ones.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -18,9 +19,10 @@ MEASURES = ("precision", "recall", "f1")
 F1 = MEASURES.index("f1")
 
 
-def f_score(precision: Array | float, recall: Array | float, beta: float = 1) -> Array:
+def f_score(precision: Any, recall: Any, beta: float = 1) -> Any:
+    """Of numbers, or of arrays."""
     total = beta**2 * precision + recall
-    return np.asarray((1 + beta**2) * precision * recall / np.where(total > 0, total, 1))
+    return (1 + beta**2) * precision * recall / (total + (total == 0))
 
 
 def f_name(beta: float) -> str:
@@ -38,13 +40,16 @@ class Averaging:
     def measures(self) -> tuple[str, ...]:
         return MEASURES if self.options.beta == 1 else (*MEASURES, "f_beta")
 
+    def ratios(self, outcomes: Any) -> list[Any]:
+        """The measures of `outcomes[TP]` and the others, which are numbers or arrays."""
+        matched, credit = outcomes[TP] + outcomes[PARTIAL], outcomes[TP] + outcomes[PARTIAL] / 2
+        precision = self._divide(credit, matched + outcomes[FP])
+        recall = self._divide(credit, matched + outcomes[FN])
+        betas = dict.fromkeys((1, self.options.beta))
+        return [precision, recall, *(f_score(precision, recall, beta) for beta in betas)]
+
     def per_type(self, outcomes: Array) -> Array:
-        matched = outcomes[..., TP] + outcomes[..., PARTIAL]
-        credit = outcomes[..., TP] + outcomes[..., PARTIAL] / 2
-        precision = self._divide(credit, matched + outcomes[..., FP])
-        recall = self._divide(credit, matched + outcomes[..., FN])
-        f_scores = (f_score(precision, recall, b) for b in dict.fromkeys((1, self.options.beta)))
-        return np.stack([precision, recall, *f_scores], axis=-1)
+        return np.stack(self.ratios(np.moveaxis(outcomes, -1, 0)), axis=-1)
 
     def micro(self, outcomes: Array) -> Array:
         return self.per_type(outcomes.sum(axis=-2))
@@ -72,8 +77,9 @@ class Averaging:
         mean = np.ascontiguousarray(terms).sum(axis=-1) / np.where(total > 0, total, 1)
         return np.where(total > 0, mean, micro)
 
-    def _divide(self, part: Array, whole: Array) -> Array:
-        return np.where(whole > 0, part / np.where(whole > 0, whole, 1), self.options.zero_division)
+    def _divide(self, part: Any, whole: Any) -> Any:
+        is_undefined = whole == 0  # and then `part` is 0 too
+        return (part + self.options.zero_division * is_undefined) / (whole + is_undefined)
 
 
 def support(outcomes: Array) -> Array:

@@ -106,20 +106,27 @@ class Evidence:
         return self.equal_tags / self.tokens if self.tokens else self.options.zero_division
 
     @classmethod
+    def with_readings_of(cls, parts: Sequence[Evidence]) -> Evidence:
+        """The first part, read as all of them are together."""
+        options = parts[0].options
+        references, predictions = [p.references for p in parts], [p.predictions for p in parts]
+        return replace(
+            parts[0],
+            references=Reading.join(references, "references", options.repair_references),
+            predictions=Reading.join(predictions, "predictions", options.repair),
+        )
+
+    @classmethod
     def join(cls, parts: Sequence[Evidence]) -> Evidence:
-        first, options = parts[0], parts[0].options
         if len(parts) == 1:
-            return first
+            return parts[0]
         tallies: Counter[str] = Counter()
         for part in parts:
             tallies.update(dict(part.tallies))
-        references, predictions = [p.references for p in parts], [p.predictions for p in parts]
         return replace(
-            first,
+            cls.with_readings_of(parts),
             counts=Counts.join([part.counts for part in parts]),
             digests=np.concatenate([part.digests for part in parts]),
-            references=Reading.join(references, "references", options.repair_references),
-            predictions=Reading.join(predictions, "predictions", options.repair),
             tokens=sum(part.tokens for part in parts),
             equal_tags=sum(part.equal_tags for part in parts),
             sides=tuple(
@@ -135,11 +142,30 @@ class Evidence:
         )
 
 
+class _Sum(NamedTuple):
+    """Two results that are joined only when they are read, so that `sum()` takes linear time.
+
+    `head` has the settings and readings of the whole, to check what is added next.
+    """
+
+    head: Evidence
+    terms: tuple[Evidence | _Sum, Evidence | _Sum]
+
+    def joined(self) -> Evidence:
+        parts, waiting = [], list(self.terms)
+        while waiting:
+            if isinstance(term := waiting.pop(), _Sum):
+                waiting += term.terms
+            else:
+                parts.append(term)
+        return Evidence.join(parts[::-1])
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Scores(Tabular):
     """Precision, recall and F1 with their counts. Results with the same settings add with `+`."""
 
-    _evidence: Evidence
+    _counted: Evidence | _Sum
 
     @property
     def precision(self) -> float:
@@ -161,15 +187,15 @@ class Scores(Tabular):
 
     @cached_property
     def micro(self) -> Score:
-        return _score(self._averaging.micro(self._totals), self._totals.sum(axis=0))
+        return self._score(self._totals.sum(axis=0).tolist())
 
     @cached_property
     def macro(self) -> Average:
-        return from_ratios(Average, self._averaging.macro(self._totals))
+        return _from_ratios(Average, self._averaging.macro(self._totals).tolist())
 
     @cached_property
     def weighted(self) -> Average:
-        return from_ratios(Average, self._averaging.weighted(self._totals))
+        return _from_ratios(Average, self._averaging.weighted(self._totals).tolist())
 
     @property
     def per_type(self) -> Mapping[str, Score]:
@@ -289,8 +315,15 @@ class Scores(Tabular):
         return [table, slice_table(self)]
 
     def __add__(self, other: Scores | Scored) -> Scores:
-        scores = scores_of(other)
-        return NotImplemented if scores is None else total([self, scores])
+        if (scores := scores_of(other)) is None:
+            return NotImplemented
+        terms = self._counted, scores._counted
+        heads = [term.head if isinstance(term, _Sum) else term for term in terms]
+        _check_addable(heads)
+        return Scores(_Sum(Evidence.with_readings_of(heads), terms))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_counted": self._evidence}  # a long sum is nested too deeply to pickle
 
     def __radd__(self, other: int) -> Scores:
         return self if other == 0 else NotImplemented  # lets sum() start from 0
@@ -309,6 +342,12 @@ class Scores(Tabular):
         from spanscore.scoring.slices import slices_of
 
         return slices_of(self._evidence) if self._evidence.slicing else {}
+
+    @cached_property
+    def _evidence(self) -> Evidence:
+        if isinstance(counted := self._counted, _Sum):
+            counted = vars(self)["_counted"] = counted.joined()
+        return counted
 
     def _ratios(self, score: Average) -> dict[str, float]:
         return {measure: getattr(score, measure) for measure in self._averaging.measures}
@@ -330,7 +369,7 @@ class Scores(Tabular):
     def _totals(self) -> Array:
         return self._counts.totals()
 
-    @property
+    @cached_property
     def _averaging(self) -> Averaging:
         return Averaging(self._evidence.options, self._counts.types)
 
@@ -339,12 +378,15 @@ class Scores(Tabular):
         options = self._evidence.options
         if options.match in UNTYPED_MATCHES:
             return {}
-        ratios = self._averaging.per_type(self._totals)
         return {
-            name: _score(ratios[index], self._totals[index])
-            for index, name in enumerate(self._counts.types)
-            if self._totals[index].any() or name in options.listed_types
+            name: self._score(outcomes)
+            for name, outcomes in zip(self._counts.types, self._totals.tolist(), strict=True)
+            if any(outcomes) or name in options.listed_types
         }
+
+    def _score(self, outcomes: list[int]) -> Score:
+        counts = (outcomes[kind] for kind in (TP, FP, FN, PARTIAL))
+        return _from_ratios(Score, self._averaging.ratios(outcomes), *counts)
 
     @cached_property
     def _settings(self) -> dict[str, str]:
@@ -372,9 +414,13 @@ class Scored(Protocol):
 
 def total(parts: Sequence[Scores]) -> Scores:
     """The result of all the batches together."""
+    counted = [part._evidence for part in parts]
+    _check_addable(counted)
+    return Scores(Evidence.join(counted))
 
-    def settings(scores: Scores) -> dict[str, Any]:
-        evidence = scores._evidence
+
+def _check_addable(parts: Sequence[Evidence]) -> None:
+    def settings(evidence: Evidence) -> dict[str, Any]:
         own = dict(evidence.protocol_settings + evidence.reading_settings)
         sides = [side.name for side in evidence.sides]
         return {"protocol": evidence.protocol, **evidence.options.to_dict(), **own, "also": sides}
@@ -388,7 +434,6 @@ def total(parts: Sequence[Scores]) -> Scores:
                 f"These results cannot be added: they differ in {listing(found)}. "
                 "Score every batch with the same options."
             )
-    return Scores(Evidence.join([part._evidence for part in parts]))
 
 
 def pooled(parts: Sequence[Scores]) -> Scores:
@@ -437,13 +482,7 @@ def _differences(
     ]
 
 
-def _score(ratios: Array, outcomes: Array) -> Score:
-    return from_ratios(Score, ratios, *(int(outcomes[kind]) for kind in (TP, FP, FN, PARTIAL)))
-
-
-def from_ratios(kind: type[A], ratios: Array, *counts: int) -> A:
-    """From what `Averaging` returns."""
-    values = ratios.tolist()
-    score = kind(*values[: F1 + 1], *counts)
-    vars(score)["f_beta"] = values[-1]
+def _from_ratios(kind: type[A], ratios: list[float], *counts: int) -> A:
+    score = kind(*ratios[: F1 + 1], *counts)
+    vars(score)["f_beta"] = ratios[-1]
     return score

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from spanscore.scoring.options import Options, TypeMap
 # Settings that describe how predictions were made or read. They do not decide comparability.
 DESCRIPTIVE = frozenset({"scheme", "scheme_references", "prediction_map", "threshold", "version"})
 
+_SHIFTS = [np.array(bits, np.uint64) for bits in (30, 27, 31)]
+_FACTORS = [np.array(factor, np.uint64) for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)]
 _LONGEST_LIST = 160
 _RESERVED = re.compile(r"[|:,=%\s\x00-\x1f\x7f-\x9f]")
 
@@ -24,12 +27,16 @@ def sentence_digests(spans: SpanTable) -> Array:
 
     Stored results are compared by this value, so it must never change.
     """
-    type_hashes = np.array([int(_digest(_utf8(name)), 16) for name in spans.types], np.uint64)
-    hashes = mix(type_hashes[spans.type] + spans.start.astype(np.uint64))
+    hashes = mix(_type_hashes(spans.types)[spans.type] + spans.start.astype(np.uint64))
     hashes = mix(hashes + spans.end.astype(np.uint64))
     digests = np.zeros(spans.size, np.uint64)
     np.add.at(digests, spans.sentence, hashes)
     return digests
+
+
+@lru_cache(64)
+def _type_hashes(types: tuple[str, ...]) -> Array:
+    return np.array([int(_digest(_utf8(name)), 16) for name in types], np.uint64)
 
 
 def fingerprint(digests: Array) -> str:
@@ -81,6 +88,6 @@ def _digest(data: bytes) -> str:
 
 def mix(values: Array) -> Array:
     """The SplitMix64 finaliser."""
-    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.asarray(values ^ (values >> np.uint64(31)))
+    values = (values ^ (values >> _SHIFTS[0])) * _FACTORS[0]
+    values = (values ^ (values >> _SHIFTS[1])) * _FACTORS[1]
+    return np.asarray(values ^ (values >> _SHIFTS[2]))

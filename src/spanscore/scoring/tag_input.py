@@ -101,7 +101,7 @@ def read_tag_pair(
     if kept is not None:
         gold, predicted = gold.keep(kept), predicted.keep(kept)
     sides = (
-        replace(_named(gold, gold_labels, "references"), has_ignored=kept is not None),
+        _named(gold, gold_labels, "references", has_ignored=kept is not None),
         _named(predicted, _labels_for(predicted, options, "predictions"), "predictions"),
     )
     if options.labels and not any(side.declared for side in sides):
@@ -242,7 +242,9 @@ def _kept_positions(tags: Tags, options: Options, labels: dict[int, str]) -> Arr
     return None if keep.all() else np.flatnonzero(keep)
 
 
-def _named(tags: Tags, labels: dict[int, str], side: str) -> NamedTags:
+def _named(tags: Tags, labels: dict[int, str], side: str, has_ignored: bool = False) -> NamedTags:
+    if _are_text(tags.names):
+        return NamedTags(tags, (), has_ignored)
     if not tags.names and len(tags.ids):
         if tags.ids.min() >= 0 and (highest := int(tags.ids.max())) < _DENSE_ID_RANGE:
             tags = replace(tags, names=tuple(range(highest + 1)))
@@ -256,7 +258,8 @@ def _named(tags: Tags, labels: dict[int, str], side: str) -> NamedTags:
         if value not in labels:
             raise InputError(f"{side}, {tags.first_place(tag_id)}: {_unnamed(value, labels)}")
         names[tag_id] = labels[value]
-    return NamedTags(replace(tags, names=tuple(names)), tuple(labels.values()) if numeric else ())
+    declared = tuple(labels.values()) if numeric else ()
+    return NamedTags(replace(tags, names=tuple(names)), declared, has_ignored)
 
 
 def _is_number(value: object) -> bool:

@@ -45,7 +45,7 @@ class LabelSet:
         # All labels are known here, so a lack of B means IO and not IOB2 with errors.
         self.scheme = "IO" if alphabet.detected == frozenset("I") else alphabet.scheme
         self.types = alphabet.types
-        self._roles: list[int] = alphabet.role[usable.ids].tolist()
+        self._roles: list[int] = [alphabet.role[tag_id] for tag_id in usable.ids.tolist()]
         self._types: list[int] = alphabet.type[usable.ids].tolist()
         self.tags = [
             self._tag(alphabet.letters[tag_id], type_id) if role else "O"
