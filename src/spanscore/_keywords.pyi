@@ -75,6 +75,7 @@ class FamiliarityKeywords(TypedDict, total=False):
     span_fields: str | Iterable[str | int] | None
     cover_gaps: bool | None
     labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    alternative_tags: str | None
 
 class GeneratedKeywords(TypedDict, total=False):
     output_format: str | None
@@ -121,6 +122,7 @@ class LoadDatasetKeywords(TypedDict, total=False):
     span_fields: str | Iterable[str | int] | None
     cover_gaps: bool | None
     labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    alternative_tags: str | None
     scheme: str | type | None
     suffix: bool | None
     ignore: int | str | Collection[int | str] | None
@@ -195,6 +197,7 @@ class RunKeywords(TypedDict, total=False):
     offsets: str | None
     span_fields: str | Iterable[str | int] | None
     cover_gaps: bool | None
+    alternative_tags: str | None
     data_labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
     protocol: str | None
     taxonomy: str | Mapping[str, str] | Mapping[str, Sequence[str]] | None

@@ -280,4 +280,10 @@ def _refuse_letters(side: str, letters: frozenset[str]) -> str:
 
 
 def _refusal(tags: Tags, side: str, tag_id: int, problem: str) -> InputError:
+    if side == "predictions" and is_padding(str(tags.names[tag_id])):
+        # Positions are ignored by their reference, so no option leaves this one out.
+        problem = (
+            "is a special tag, predicted where the reference has a real one. Write 'O' in its "
+            "place, or keep the model from predicting it."
+        )
     return InputError(f"{side}, {tags.first_place(tag_id)}: {quoted(tags.names[tag_id])} {problem}")

@@ -10,6 +10,7 @@ from spanscore import limits
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, choose, setting
+from spanscore.formats.alternatives import Alternatives
 from spanscore.formats.columns.bulk import read_columns
 from spanscore.formats.columns.layout import Layout
 from spanscore.formats.field_names import simplified
@@ -67,16 +68,16 @@ def read_file(path: Path, options: ReadOptions) -> Iterator[Corpus]:
     own = format_of(path, options)
     if options.paired and not own.holds_both_sides:
         raise InputError(f"{path} holds one annotation. Pass the predictions after it.")
-    return finished(own.read(path, options), str(path), options)
+    return finished(own.read(path, replace(options, input_format=own.name)), str(path), options)
 
 
 def finished(chunks: Iterator[Corpus], source: str, options: ReadOptions) -> Iterator[Corpus]:
-    """The chunks with ids named and limits checked."""
+    """The chunks with alternative tags settled, ids named and limits checked."""
     labels = {str(key): name for key, name in options.labels or ()}
     labels |= {f"LABEL_{key}": name for key, name in labels.items()}
     seen: set[str] = set()
     is_empty = True
-    for chunk in chunks:
+    for chunk in map(Alternatives(options.alternative_tags).settled, chunks):
         if isinstance(tags := chunk.annotation, Tags):
             names = tuple(labels.get(str(name).strip(), name) for name in tags.names)
             chunk = replace(chunk, annotation=replace(tags, names=names))

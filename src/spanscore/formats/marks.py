@@ -40,7 +40,7 @@ class Glance:
     @cached_property
     def lines(self) -> list[str]:
         """The first lines that are not blank. The last may be cut short."""
-        return [line for line in self.text.split("\n", 200)[:200] if line.strip()]
+        return [line for line in self.text.lstrip("\n").split("\n", 200)[:200] if line.strip()]
 
     @cached_property
     def is_json(self) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from spanscore.annotation.corpus import Corpus
@@ -30,6 +31,7 @@ class ReadOptions(Settings):
     """`side` says which annotation to take from a file that holds two, and `paired` that the file
     must hold both. `other_column` is then the one that the user named for the other side.
     `references` lends its text to predicted character spans that come without one.
+    `reference_file` says where and how those were read, for predictions with the same columns.
     """
 
     TITLE = "Files"
@@ -41,7 +43,9 @@ class ReadOptions(Settings):
     token_column: str | None = option(
         None, _COLUMN, "The column or field of the tokens: a name, or a number from 1."
     )
-    tag_column: str | None = option(None, _COLUMN, "That of the reference tags or spans.")
+    tag_column: str | None = option(
+        None, _COLUMN, "That of the reference tags or spans; 3,4 reads nested layers."
+    )
     sentence_column: str | None = option(None, _COLUMN, "The column of sentence ids.")
     header: bool = option(False, SWITCH, "The first row is a header, whatever its names.")
     offsets: str | None = option(None, _OFFSETS, "What spans count; inclusive counts tokens.")
@@ -52,11 +56,23 @@ class ReadOptions(Settings):
     )
     cover_gaps: bool = option(False, SWITCH, "Read a discontinuous mention from start to end.")
     labels: Labels | None = option(None, LABELS, "Names for ids: O,B-PER,I-PER or a config.json.")
+    alternative_tags: str | None = option(
+        None, one_of(("first", "last", "all")), "Which to read where a token has several tags."
+    )
     side: str = "references"
     paired: bool = False
     keeps_fields: bool = False
     other_column: str | None = None
     references: Callable[[], Corpus] | None = None
+    reference_file: tuple[Path, ReadOptions] | None = None
+
+    @property
+    def shared_column(self) -> str | None:
+        """The named column or else, in one format with fixed names, that of the references."""
+        if self.tag_column or not self.reference_file:
+            return self.tag_column
+        other = self.reference_file[1]
+        return other.tag_column if other.input_format in (self.input_format, None) else None
 
     @property
     def offsets_flag(self) -> str:

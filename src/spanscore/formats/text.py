@@ -17,6 +17,7 @@ from spanscore import limits
 from spanscore.errors import InputError, quoted, setting
 
 _BLOCK_BYTES = 2**20
+_START_BYTES = 2**16
 _WIDE = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _ASCII = re.compile(r"[\t\n\r -~]{2}")
 _BINARY = {
@@ -62,7 +63,12 @@ def read_text(path: Path, encoding: str | None = None, keep_line_ends: bool = Fa
 
 def read_start(path: Path, encoding: str | None = None) -> str:
     """Enough of a file to tell its format."""
-    return next(_decoded(path, encoding), (1, b""))[1][: 2**16].decode(errors="ignore")
+    start = b""
+    for _, block in _decoded(path, encoding):
+        start += block
+        if len(start) >= _START_BYTES:
+            break
+    return start[:_START_BYTES].decode(errors="ignore")
 
 
 def decode_bytes(data: bytes, source: str) -> str:

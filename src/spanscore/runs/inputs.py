@@ -107,8 +107,15 @@ def _readings(
         own = replace(own, other_column=gold.tag_column, input_format=gold.input_format)
         return replace(gold, other_column=own.tag_column), own
     if Path(predictions).exists() and not is_run_folder(predictions):
-        if reading.input_format and Path(data).exists() and not is_catalogued(data):
-            own = own if _same_marks(data, predictions, own) else own.without("input_format")
+        if Path(data).exists() and not is_catalogued(data):
+            own = replace(own, reference_file=(Path(data), gold))
+            if reading.input_format and not _same_marks(data, predictions, own):
+                own = own.without("input_format")
+        if own.tag_column and not named.prediction_column:
+            warn(
+                f"{setting('tag_column')} does not apply to {data}, so it names the column of the "
+                f"predictions. If that is meant, write {setting('prediction_column')}."
+            )
         # What DATA has used need not apply here too. Anything else that does not is refused.
         unused = tuple(
             name for name in READ_OPTION_NAMES if getattr(own, name) != getattr(gold, name)
@@ -119,6 +126,8 @@ def _readings(
 
 def _same_marks(data: str, predictions: str, reading: ReadOptions) -> bool:
     """The format named for DATA also holds for predictions that look like it."""
+    if not Path(data).is_file():
+        return False
     unnamed = reading.without("input_format")
     return format_of(Path(data), unnamed) is format_of(Path(predictions), unnamed)
 

@@ -27,7 +27,12 @@ def warn_of_doubts(scores: Scores) -> Scores:
 
 
 def doubts_about(scores: Scores) -> list[str]:
-    return [*_about_options(scores), *_about_types(scores), *_about_support(scores)]
+    return [
+        *_about_options(scores),
+        *_about_types(scores),
+        *_about_support(scores),
+        *_about_schemes(scores),
+    ]
 
 
 def warn_of_unmatched(
@@ -65,6 +70,20 @@ def _mapped(scores: Scores, predicted: bool) -> frozenset[str]:
         return reading.types
     names = (evidence.options.mapped_type(name, predicted) for name in reading.types)
     return frozenset(name for name in names if name is not None)
+
+
+def _about_schemes(scores: Scores) -> Iterator[str]:
+    """Predictions that never close a mention have only the letters of IOB2."""
+    evidence = scores._evidence
+    gold, predicted = evidence.references, evidence.predictions
+    is_detected = predicted.detected is not None and predicted.grammar == "IOB2"
+    is_strict = evidence.options.repair != "conlleval"
+    if is_strict and is_detected and gold.grammar == "IOBES" and predicted.ill_formed.get("IOBES"):
+        yield (
+            f"The references are {gold.scheme}, but no predicted tag closes a mention, so the "
+            "predictions were read as IOB2. If they are meant as the references are, each mention "
+            f"is ill-formed: pass {setting('scheme', gold.scheme)}."
+        )
 
 
 def _about_support(scores: Scores) -> Iterator[str]:

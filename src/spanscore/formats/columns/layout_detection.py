@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
-from spanscore.annotation.schemes import is_marked_tag
+from spanscore.annotation.schemes import is_marked_tag, is_padding
 from spanscore.errors import InputError
 from spanscore.formats import field_names as names
 from spanscore.formats.columns.layout import (
@@ -16,13 +19,26 @@ from spanscore.formats.columns.layout import (
     is_clearly_tag,
     split_line,
     unquoted,
+    with_types_joined,
 )
 from spanscore.formats.columns.roles import ColumnRoles, holds_tag_lists, is_column_number
+from spanscore.formats.columns.sheets import csv_rows
 from spanscore.formats.reading import ReadOptions
 
 SAMPLE_LINES = 2000
 
+SHEET_DELIMITERS = ",;|"
+
 _TITLE_ROWS = 10
+_HEADED_ROWS = 200
+_PLAINLY_TAG = re.compile(r"[Oo]$|[BIMELSU][-_].|[bimelsu]-.")
+
+
+class Detected(NamedTuple):
+    """The layout has every column that could hold the tags."""
+
+    layout: Layout
+    roles: ColumnRoles
 
 
 def holds_sentences_of_tags(lines: Sequence[str]) -> bool:
@@ -33,63 +49,120 @@ def holds_sentences_of_tags(lines: Sequence[str]) -> bool:
     return are_tags and bool(widths) and widths not in ({1}, {2})
 
 
-def detect_layout(lines: Sequence[str], source: str, options: ReadOptions) -> Layout:
-    delimiter = _delimiter(lines)
+def detect_layout(lines: Sequence[str], source: str, options: ReadOptions) -> Detected:
+    delimiter = sheet_delimiter(lines) if options.input_format == "csv" else _whitespace(lines)
     rows = [split_line(line, delimiter) for line in lines]
     quotes = delimiter == "\t" and any(_shows_quoting(row) for row in rows)
     if quotes:
         rows = [[unquoted(field) for field in row] for row in rows]
-    rows = [[field.strip() for field in row] for row in rows]
-    skip = _header_end(rows, options)
-    header = tuple(rows[skip - 1]) if skip else ()
-    body = [row if any(row) else [] for row in rows[skip:]]
-    body = [row for row in body if not row or not row[0].startswith(DOCUMENT_START)]
+    skip = _header_end([list(map(str.strip, row)) for row in rows[:_HEADED_ROWS]], options)
+    header = tuple(map(str.strip, rows[skip - 1])) if skip else ()
+    rows = rows[skip:]
+    if wrapped := _rows_of_several_lines(lines[skip:], delimiter):
+        rows, quotes = wrapped, True
+    stripped = (list(map(str.strip, row)) for row in rows)
+    body = [row if any(row) else [] for row in stripped]
+    body = _evened(
+        [r for r in body if not r or not r[0].startswith(DOCUMENT_START)], delimiter, header
+    )
     widths = Counter(len(row) for row in body if row and not row[0].startswith("#"))
     widths = widths or Counter(len(row) for row in body if row and is_marked_tag(row[-1]))
     if not widths:
         raise InputError(f"{source} has no tokens. Give it a line per token, with the tag last.")
     width = max(widths, key=lambda size: (size > 1, widths[size]))
     roles = ColumnRoles(source, options, header, width, body)
-    token, tag = roles.token_and_tag()
-    per_row = holds_tag_lists(roles.columns[tag])
+    token, tags = roles.token_and_tags()
+    per_row = any(holds_tag_lists(roles.columns[tag]) for tag in roles.asked_tags or tags)
     has_sentence_marks = roles.sentence is not None or (roles.indexed and not roles.has_blank_rows)
-    return Layout(
+    layout = Layout(
         delimiter,
         width,
         token,
-        tag,
+        tags[0],
         roles.index,
         roles.sentence,
         roles.document,
         header,
         skip,
-        bare_tags=not all(map(is_clearly_tag, set(roles.columns[tag]))),
-        is_sheet=bool(skip or quotes or per_row or has_sentence_marks or delimiter in ",;|"),
+        layers=tuple(tags[1:]),
+        bare_tags=not all(map(is_clearly_tag, set(roles.columns[tags[-1]]))),
+        is_sheet=bool(skip or quotes or per_row or has_sentence_marks or not delimiter.isspace()),
+        is_quoted=quotes,
         per_row=per_row,
     )
+    return Detected(layout, roles)
 
 
-def _delimiter(lines: Sequence[str]) -> str:
+def _rows_of_several_lines(lines: Sequence[str], delimiter: str) -> list[Row]:
+    """The rows, if quoted cells hold line breaks, as they do where NumPy has printed a list."""
+    opening = '\t"[' if delimiter == "\t" else f'{delimiter}"'  # with tabs, a quote may be a token
+    unclosed = (line for line in lines if line.count('"') % 2)
+    if delimiter == SPACES or not any(opening in delimiter + line for line in unclosed):
+        return []
+    rows: list[Row] = []
+    with suppress(InputError):  # the reader refuses it, with the right line
+        rows.extend(row for _, row in csv_rows(lines, "", delimiter, may_be_cut=True))
+    return rows if any("\n" in cell for row in rows for cell in row) else []
+
+
+def _evened(body: list[Row], delimiter: str, header: Sequence[str]) -> list[Row]:
+    """Rows of one width, where empty cells, types of several words or layers explain the rest."""
+    rows = [row for row in body if row and not row[0].startswith("#")]
+    widths = set(map(len, rows))
+    if header and delimiter == "\t":
+        return [row and row + [""] * (len(header) - len(row)) * (row[0][:1] != "#") for row in body]
+    if len(widths) < 2:
+        return body
+    if delimiter.isspace() and min(widths) > 2:
+        if all(is_clearly_tag(field) for row in rows for field in row[1:]):
+            return [
+                row and row + ["O"] * (max(widths) - len(row)) * (row[0][:1] != "#") for row in body
+            ]
+    if delimiter == SPACES and len({len(with_types_joined(row)) for row in rows}) == 1:
+        return list(map(with_types_joined, body))
+    return body
+
+
+def _filled(lines: Sequence[str]) -> list[str]:
     filled = [line.rstrip(" \t") for line in lines if line.strip()]
-    filled = [line for line in filled if not line.startswith(("#", DOCUMENT_START))] or filled
+    return [line for line in filled if not line.startswith(("#", DOCUMENT_START))] or filled
 
-    def share(delimiter: str) -> float:
-        return sum(delimiter in line for line in filled) / max(len(filled), 1)
 
-    if share("\t") >= 0.5:
-        if share(SPACES) == 0 and len({line.count("\t") for line in filled}) == 1:
-            return "\t"
-        # Tabs that only align, or that stand beside spaces as separators, are plain whitespace.
-        is_even = len({len(split_line(line, SPACES)) for line in filled}) == 1
-        aligns = len({line.count("\t") for line in filled}) > 1
-        cells = [line.split("\t") for line in filled]
-        mixes = all(SPACES not in row[0] for row in cells) and holds_tag_lists(
-            [row[-1] for row in cells]
-        )
-        return SPACES if is_even and (aligns or mixes) else "\t"
-    best = max(",;|", key=share)
-    if share(best) < 0.6:
-        return SPACES
+def _share(lines: Sequence[str], delimiter: str) -> float:
+    return sum(delimiter in line for line in lines) / max(len(lines), 1)
+
+
+def _has_header(lines: Sequence[str], delimiter: str) -> bool:
+    first = split_line(lines[0], delimiter) if lines else []
+    return sum(map(names.is_header_name, first)) > 1 and not _has_tag(first)
+
+
+def _whitespace(lines: Sequence[str]) -> str:
+    filled = _filled(lines)
+    if _share(filled, "\t") < 0.5:
+        has_wrapped_cells = _has_header(filled, "\t") and _rows_of_several_lines(lines, "\t")
+        return "\t" if has_wrapped_cells else SPACES
+    aligns = len({line.count("\t") for line in filled}) > 1
+    if _share(filled, SPACES) == 0 and not aligns:
+        return "\t"
+    # Tabs that only align, or that stand beside spaces as separators, are plain whitespace.
+    is_even = len({len(split_line(line, SPACES)) for line in filled}) == 1
+    cells = [line.split("\t") for line in filled]
+    mixes = all(SPACES not in row[0] for row in cells) and holds_tag_lists([r[-1] for r in cells])
+    return SPACES if is_even and (aligns or mixes) else "\t"
+
+
+def sheet_delimiter(lines: Sequence[str]) -> str:
+    filled = _filled(lines)
+    return max(SHEET_DELIMITERS, key=lambda own: (_has_header(filled, own), _share(filled, own)))
+
+
+def is_csv(lines: Sequence[str]) -> bool:
+    filled, delimiter = _filled(lines), sheet_delimiter(lines)
+    if _has_header(filled, delimiter) and "\t" not in filled[0]:
+        return True
+    if _share(filled, "\t") >= 0.5 or _has_header(filled, "\t") or _share(filled, delimiter) < 0.6:
+        return False
 
     def tagged(delimiter: str) -> int:
         rows = (split_line(line, delimiter)[1:] for line in filled[:200])
@@ -97,23 +170,26 @@ def _delimiter(lines: Sequence[str]) -> str:
             any(is_marked_tag(cell) or holds_tag_lists([cell]) for cell in row) for row in rows
         )
 
-    return best if tagged(best) >= tagged(SPACES) else SPACES
+    return tagged(delimiter) >= tagged(SPACES)
 
 
 def _shows_quoting(row: Row) -> bool:
+    if any(field.startswith(('"[""', "\"['")) for field in row):
+        return True
     return '""""' in row or any(f.startswith('"') and is_marked_tag(unquoted(f)) for f in row[1:])
 
 
 def _header_end(rows: Sequence[Row], options: ReadOptions) -> int:
     """The number of the header line, or 0. Lines above it are titles."""
     flags = options.token_column, options.tag_column, options.sentence_column, options.other_column
-    asked = {name for name in flags if name and not is_column_number(name)}
+    parts = (part for name in filter(None, flags) for part in (name, *name.split(",")))
+    asked = {part for part in parts if part and not is_column_number(part)}
     for number, row in enumerate(rows[:_TITLE_ROWS], 1):
         if not any(row) or row[0].startswith(DOCUMENT_START):
             continue
         if asked & set(row):
             return number
-        if any(map(is_clearly_tag, row[1:] or row)):
+        if _has_tag(row):
             break
         known = sum(map(names.is_header_name, row))
         if row[0].startswith("#") and (row[0] != "#" or known < max(len(row) - 1, 2)):
@@ -123,4 +199,24 @@ def _header_end(rows: Sequence[Row], options: ReadOptions) -> int:
             return number
         if known > 1 and any(map(names.is_annotation_name, row)):
             return number
+        if names.find_named(row, names.TOKENS) and _stands_above_tags(row, rows[number:]):
+            return number
     return 0
+
+
+def _has_tag(row: Row) -> bool:
+    """Beside other names, `pred_b` is a name too, though it could be a tag with a suffix."""
+    is_named = sum(map(names.is_header_name, row)) > 1
+    return any(map(_PLAINLY_TAG.match if is_named else is_clearly_tag, row[1:] or row))
+
+
+def _stands_above_tags(row: Row, below: Sequence[Row]) -> bool:
+    tagged = (
+        name
+        for other in below
+        if len(other) == len(row)
+        for name, cell in zip(row, other, strict=True)
+        if cell.startswith("B-")
+    )
+    name = next(tagged, "")
+    return bool(re.match(r"[^\W\d]", name)) and not (is_padding(name) or name.isupper())

@@ -1,4 +1,4 @@
-"""The lines of a column file that are not tokens: document starts and sentence ids."""
+"""The lines of a column file that are not tokens: document starts, sentence ids and fields."""
 
 from __future__ import annotations
 
@@ -6,8 +6,14 @@ import re
 
 from spanscore.formats.columns.layout import DOCUMENT_START
 
-_NEW_DOCUMENT = re.compile(r"#\s*newdoc\b(?:\s+id\s*=\s*(.*))?")
-_SENTENCE_ID = re.compile(r"#\s*sent_id\s*=\s*(\S+)|#\s+id\s+(?:=\s*)?(\S+)|##\s+(\S+)\t")
+_NEW_DOCUMENT = re.compile(
+    r"#\s*(?:newdoc(?:\b|_)(?:\s*id\s*=\s*(.*))?|(?:\w+:)?doc(?:ument)?_id\s*=\s*(.*))"
+)
+_SENTENCE_ID = re.compile(
+    r"#\s*sent(?:ence)?_id\s*=\s*(\S[^\t]*)|#\s*id\s*=\s*(\S+)|#\s+id\s+(?:=\s*)?(\S+)|##\s+(\S+)\t"
+)
+_FIELD = re.compile(r"(?:^#+\s*|\t)([\w.:-]{1,80}(?: id)?)\s*=([^\t]*)")
+_AFTER_ID = re.compile(r"^(#\s+id\s+\S+) +(?=\w+=)")
 
 
 class Markers:
@@ -22,10 +28,22 @@ class Markers:
         if not named and not line.startswith(DOCUMENT_START):
             return False
         self._documents += 1
-        self.document = (named and named[1] and named[1].strip()) or str(self._documents)
+        name = (named[1] or named[2] or "") if named else ""
+        self.document = name.strip() or str(self._documents)
         return True
 
-    @staticmethod
-    def sentence_id(comment: str) -> str | None:
-        found = _SENTENCE_ID.match(comment)
-        return found[found.lastindex or 0] if found else None
+
+def sentence_id(comment: str) -> str | None:
+    found = _SENTENCE_ID.match(comment)
+    return found[found.lastindex or 0].strip() if found else None
+
+
+def comment_fields(comment: str) -> dict[str, str]:
+    """The `key = value` pairs of a comment. `hipe2022:language` is also `language`."""
+    pairs = _FIELD.findall(_AFTER_ID.sub("\\1\t", comment))
+    return {
+        name: value.strip()
+        for key, value in pairs
+        for name in (key, key.rpartition(":")[2])
+        if key != "text"
+    }

@@ -4,25 +4,39 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from dataclasses import replace
+from functools import cache, cached_property
+from itertools import islice
 from pathlib import Path
 
 from spanscore import limits
 from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.annotation.schemes import is_marked_tag
-from spanscore.errors import InputError, quoted, setting
-from spanscore.formats.columns.bulk import read_columns
+from spanscore.annotation.tags import Tags
+from spanscore.errors import InputError, notices, quoted, setting, warn
+from spanscore.formats import field_names as names
+from spanscore.formats.columns import choice
+from spanscore.formats.columns.bulk import read_pieces
+from spanscore.formats.columns.choice import Candidates, Choice
+from spanscore.formats.columns.layout import SPACES, Layout
 from spanscore.formats.columns.layout_detection import (
     SAMPLE_LINES,
     detect_layout,
     holds_sentences_of_tags,
+    is_csv,
 )
-from spanscore.formats.columns.sheets import read_sheet
+from spanscore.formats.columns.mentions import BLANKS, Mentions
+from spanscore.formats.columns.pieces import Piece, with_distinct_ids
+from spanscore.formats.columns.sheets import read_sentence_rows
 from spanscore.formats.marks import Glance
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
 from spanscore.formats.text import read_blocks, read_lines
 
 _SAMPLE_BYTES = 2**18
+
+
+def has_csv_marks(glance: Glance) -> bool:
+    return has_marks(glance) and is_csv(glance.lines)
 
 
 def has_marks(glance: Glance) -> bool:
@@ -35,39 +49,154 @@ def has_marks(glance: Glance) -> bool:
 
 
 def read_plain(path: Path, options: ReadOptions) -> Iterator[Corpus]:
-    source, blocks = str(path), read_blocks(path, options.encoding)
+    sample = _sample(path, options)
+    if not (options.paired or options.tag_column) and holds_sentences_of_tags(sample):
+        return _lines_of_tags(path, options)
+    return _ColumnFile(path, options, sample).read()
+
+
+class _ColumnFile:
+    def __init__(self, path: Path, options: ReadOptions, sample: list[str]) -> None:
+        self.path, self.source, self.options = path, str(path), options
+        _check_lines(sample, self.source)
+        self.layout, self.roles = detect_layout(sample, self.source, options)
+        self.candidates = self._candidates()
+
+    def read(self) -> Iterator[Corpus]:
+        self._announce()
+        tag, *layers = self.choice.columns
+        keeps_fields = self.options.keeps_fields
+        layout = replace(self.layout, tag=tag, layers=tuple(layers), keeps_fields=keeps_fields)
+        pieces = self._pieces(layout)
+        if layout.delimiter == SPACES:
+            pieces = _with_spaced_types_checked(pieces, self.source)
+        chunks = (piece.corpus(self.source) for piece in pieces)
+        return with_distinct_ids(chunks, layout.sentence is not None and not layout.per_row)
+
+    @cached_property
+    def choice(self) -> Choice:
+        if self.roles.asked_tags:
+            return Choice(tuple(self.roles.asked_tags))
+        if self.options.paired:
+            return choice.of_both_sides(self.candidates, self.options.side)
+        if self.options.side == "references":
+            return choice.of_references(self.candidates)
+        return choice.of_predictions(self.candidates, self._references, self._like_references)
+
+    def _candidates(self) -> Candidates:
+        roles, found = self.roles, self.layout.tag_columns
+        predicted = tuple(c for c in found if names.is_prediction_name(roles.header[c]))
+        gold = tuple(c for c in found if names.is_reference_name(roles.header[c]))
+        if other := tuple(roles.other_side):
+            if self.options.side == "predictions":
+                predicted, gold = tuple(c for c in predicted if c not in other), other
+            else:
+                predicted, gold = (*predicted, *other), tuple(c for c in gold if c not in other)
+        outer_first = roles.indexed and not roles.chunks
+        header, survey = tuple(roles.header), cache(self._survey)
+        return Candidates(self.source, header, found, predicted, gold, outer_first, survey)
+
+    def _pieces(self, layout: Layout) -> Iterator[Piece]:
+        if layout.per_row:
+            lines = read_lines(self.path, self.options.encoding)
+            return read_sentence_rows(lines, self.source, layout)
+        return read_pieces(read_blocks(self.path, self.options.encoding), self.source, layout)
+
+    def _survey(self) -> dict[int, Mentions]:
+        columns = zip(*(piece.layers for piece in self._pieces(self.layout)), strict=True)
+        labels = dict(self.options.labels or ())
+        marked = [Mentions.of_tags(Tags.join(parts), labels) for parts in columns]
+        if not marked:
+            raise InputError(f"{self.source} has no sentences. Check that it is the right file.")
+        return dict(zip(self.layout.tag_columns, marked, strict=True))
+
+    def _references(self) -> Mentions | None:
+        return Mentions.of_corpus(self.options.references()) if self.options.references else None
+
+    def _like_references(self) -> Choice | None:
+        """What was read from the references' file, if it has the same columns of tags."""
+        path, options = self.options.reference_file or (self.path, ReadOptions())
+        if options.input_format not in ("columns", "csv") or not path.is_file():
+            return None
+        if holds_sentences_of_tags(sample := _sample(path, options)) and not options.tag_column:
+            return None
+        own, other = self.candidates, (twin := _ColumnFile(path, options, sample)).candidates
+        if any(own.header) and any(other.header):
+            here, there = ([side.header[c] for c in side.found] for side in (own, other))
+            is_alike = here == there or (
+                sorted(here) == sorted(there) and len(set(here)) == len(here)
+            )
+        else:
+            here, there = ([str(c) for c in side.found] for side in (own, other))
+            is_alike = here == there
+        if not is_alike:
+            return None
+        places = (other.found.index(column) for column in twin.choice.columns)
+        columns = (own.found[at if here == there else here.index(there[at])] for at in places)
+        return twin.choice._replace(columns=tuple(columns))
+
+    def _announce(self) -> None:
+        options, roles, (columns, doubt, _) = self.options, self.roles, self.choice
+        if roles.asked_tags:
+            return
+        numbers = ", ".join(str(column + 1) for column in columns)
+        what = f"column {numbers}" if len(columns) == 1 else f"the nested layers {numbers}"
+        reading = f"{self.source}: reading {options.side} from {what} of {roles.width}"
+        if columns[0] in roles.chunks and not options.paired:
+            doubt = "it holds chunk tags such as B-NP, which are not entities"
+        later = (c for c in roles.free if c > columns[-1] and set(roles.columns[c]) - set(BLANKS))
+        has_others = len(self.candidates.found) > 1 + options.paired or roles.chunks
+        if doubt:
+            warn(f"{reading}, but {doubt}. Name the column to read with {options.tag_flag}.")
+        elif has_others or (
+            roles.width > 3 if options.paired else any(later) and not roles.indexed
+        ):
+            notices.info(f"{reading}; {options.tag_flag} chooses another.")
+
+
+def _sample(path: Path, options: ReadOptions) -> list[str]:
     start = b""
-    for block in blocks:
+    for block in read_blocks(path, options.encoding):
         start += block
         if len(start) >= _SAMPLE_BYTES:
             break
     blank_lines = len(start) - len(start.lstrip(b"\n"))
-    sample = [line.decode() for line in start.split(b"\n", blank_lines + SAMPLE_LINES)[:-1]]
-    if not (options.paired or options.tag_column) and holds_sentences_of_tags(sample):
-        rows = (
-            Sentence([], tags=list(line.split()), line=number)
-            for number, line in enumerate(read_lines(path, options.encoding), 1)
-            if line.strip()
-        )
-        while chunk := list(islice(rows, CHUNK_SENTENCES)):
-            yield Corpus.from_sentences(source, chunk)
-        return
+    return [line.decode() for line in start.split(b"\n", blank_lines + SAMPLE_LINES)[:-1]]
+
+
+def _lines_of_tags(path: Path, options: ReadOptions) -> Iterator[Corpus]:
+    rows = (
+        Sentence([], tags=list(line.split()), line=number)
+        for number, line in enumerate(read_lines(path, options.encoding), 1)
+        if line.strip()
+    )
+    while chunk := list(islice(rows, CHUNK_SENTENCES)):
+        yield Corpus.from_sentences(str(path), chunk)
+
+
+def _check_lines(sample: list[str], source: str) -> None:
     for number, line in enumerate(sample, 1):
-        limits.check_size(
-            len(line), limits.MAX_ROW_BYTES, f"{source}, line {number}", "Write one token per line."
-        )
-        if (
-            " @@ " in line
-            and " ##" in line
-            and not is_marked_tag(line.split()[-1])
-            and line[0] != "#"
-        ):
-            raise InputError(
-                f"{source}, line {number}: {quoted(line)} looks like generated text. "
-                f"To score it, pass {setting('output_format', 'markup')}."
+        where = f"{source}, line {number}"
+        limits.check_size(len(line), limits.MAX_ROW_BYTES, where, "Write one token per line.")
+        if " @@ " in line and " ##" in line:
+            if not is_marked_tag(line.split()[-1]) and line[0] != "#":
+                raise InputError(
+                    f"{where}: {quoted(line)} looks like generated text. "
+                    f"To score it, pass {setting('output_format', 'markup')}."
+                )
+
+
+def _with_spaced_types_checked(pieces: Iterator[Piece], source: str) -> Iterator[Piece]:
+    """Where spaces separate columns, words after a tag may be its type's, or a stray remark."""
+    seen: set[str] = set()
+    for piece in pieces:
+        seen.update(name for tags in piece.layers for name in tags.names)
+        yield piece
+    for name in sorted(seen):
+        if SPACES in name and name.partition(SPACES)[0] in seen:
+            warn(
+                f"{source}: {quoted(name)} is read as one tag, of another type than "
+                f"{quoted(name.partition(SPACES)[0])}. If the rest is a remark, remove it; "
+                "otherwise separate the columns with tabs."
             )
-    layout = detect_layout(sample, source, options)
-    if layout.is_sheet:
-        yield from read_sheet(read_lines(path, options.encoding), source, layout)
-    else:
-        yield from read_columns(chain([start], blocks), source, layout)
+            return

@@ -1,4 +1,4 @@
-"""Decides which columns hold the counters, the tokens and the tags of each side."""
+"""Decides which columns hold the counters, the tokens and tags."""
 
 from __future__ import annotations
 
@@ -7,14 +7,22 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from spanscore.annotation.schemes import are_tags, is_marked_tag, is_placeholder
-from spanscore.errors import InputError, listing, notices, quoted, setting
+from spanscore.annotation.schemes import (
+    are_tags,
+    is_marked_tag,
+    is_padding,
+    is_placeholder,
+    split_tag,
+)
+from spanscore.errors import InputError, listing, quoted, setting
 from spanscore.formats import field_names as names
-from spanscore.formats.columns.layout import Row, cell_items
+from spanscore.formats.columns.layout import NUMBER_LIST, Row, cell_items, is_clearly_tag
+from spanscore.formats.columns.mentions import BLANKS, are_chunk_tags
 from spanscore.formats.reading import ReadOptions
 
 _INDEX = re.compile(r"(?:[0-9]{1,9}-)?([0-9]{1,9})")
 _MOST_COUNTERS = 3
+_ID_NAMES = ("customid", "id", "exampleid", "idx")
 
 Column = Sequence[str]
 
@@ -37,7 +45,11 @@ class ColumnRoles:
         if self._token is None:
             self._token = self._named(names.TOKENS)
         self.sentence, self.document = self._sentence_column(), self._named(names.DOCUMENTS)
+        self.asked_tags = named_columns(options.tag_column, self.header, source, options.tag_flag)
+        self.other_side = named_columns(options.other_column, self.header, source, "the other side")
         self.index: int | None = None
+        self.free: list[int] = []
+        self.chunks: list[int] = []
         self._counters = {self.sentence, self.document}
         self._find_counters()
 
@@ -45,23 +57,22 @@ class ColumnRoles:
     def indexed(self) -> bool:
         return self.index is not None
 
-    def token_and_tag(self) -> tuple[int | None, int]:
-        token, tag = self._token, self._asked(self.options.tag_column, self.options.tag_flag)
-        free = [c for c in range(self.width) if c not in self._counters and c != tag]
+    def token_and_tags(self) -> tuple[int | None, list[int]]:
+        """The tokens' column, and each that could be the one to read tags from."""
+        asked, token = self.asked_tags, self._token
+        free = [c for c in range(self.width) if c not in self._counters and c not in asked]
         if token is None:
-            untagged = [column for column in free if not _holds_tags(self.columns[column])]
+            untagged = [column for column in free if not holds_tags(self.columns[column])]
             if self.width == 2 and len(untagged) == 1:
                 token = untagged[0]  # only a two-column file may put the tag first
             elif free and (
-                len(free) + (tag is not None) > 1 + self.options.paired
-                or (untagged and len(free) > 1)
+                len(free) + bool(asked) > 1 + self.options.paired or (untagged and len(free) > 1)
             ):
                 token = free[0]
-        if tag is None:
-            tag = self._tag([column for column in free if column != token])
-        if tag == token:
-            raise InputError(f"{self.source}: column {tag + 1} cannot hold both tokens and tags.")
-        return token, tag
+        if token in asked:
+            raise InputError(f"{self.source}: column {token + 1} cannot hold both tokens and tags.")
+        self.free = [column for column in free if column != token]
+        return token, sorted({*asked, *self._tags()})
 
     def _sentence_column(self) -> int | None:
         wanted = self.options.sentence_column
@@ -72,8 +83,15 @@ class ColumnRoles:
         if wanted is not None:
             return self._asked(wanted, setting("sentence_column"))
         found = self._where(names.is_sentence_id_name) if self.width > 2 else []
+        ids = [self.header.index(name) for name in names.find_named(self.header, _ID_NAMES)]
         if any(map(holds_tag_lists, self.columns)):
-            return None  # a row is a sentence, and 'sentence' is its text
+            # A row is a sentence, and 'sentence' is its text.
+            found = [
+                c for c in found if names.simplified(self.header[c]) not in ("sent", "sentence")
+            ]
+            return next(iter(found + ids), None)
+        if not self.has_blank_rows and self.width > 2:
+            found += [column for column in ids if self._comes_in_runs(self.columns[column])]
         return found[0] if found else None
 
     def _find_counters(self) -> None:
@@ -81,7 +99,7 @@ class ColumnRoles:
             values = self.columns[column]
             if column in self._counters:
                 continue
-            if column == self._token:
+            if column == self._token or column in self.asked_tags:
                 break
             if self._counts_up(values):
                 self.index = column
@@ -91,7 +109,8 @@ class ColumnRoles:
                 self.sentence = column
             self._counters.add(column)
         if self.sentence is None and not self.indexed and not self.has_blank_rows:
-            self.sentence, self.document = self.document, None
+            if not any(map(holds_tag_lists, self.columns)):
+                self.sentence, self.document = self.document, None
 
     def _counts_up(self, values: Column) -> bool:
         found = [_INDEX.fullmatch(value) for value in values]
@@ -107,82 +126,55 @@ class ColumnRoles:
         return 2 * steps.count(1) >= len(steps) and steps.count(1) + restarts >= 0.9 * len(steps)
 
     def _is_group_id(self, values: Column) -> bool:
-        """Whether values are numbered and come in runs, as the ids of sentences or documents do."""
+        is_numbered = all(any(map(str.isdigit, value)) for value in set(values) if value)
+        return is_numbered and self._comes_in_runs(values)
+
+    def _comes_in_runs(self, values: Column) -> bool:
+        """As the ids of sentences or documents do."""
         pairs = [
             pair for pair, ends in zip(pairwise(values), self._breaks, strict=True) if not ends
         ]
         repeats = sum(second in (first, "") for first, second in pairs)
-        is_numbered = all(any(map(str.isdigit, value)) for value in set(values) if value)
-        return (
-            is_numbered
-            and bool(pairs)
-            and repeats >= len(pairs) / (1 if self.has_blank_rows else 3)
-        )
+        return bool(pairs) and repeats >= len(pairs) / (1 if self.has_blank_rows else 3)
 
-    def _tag(self, free: list[int]) -> int:
-        options = self.options
-        free = [c for c in free if names.simplified(self.header[c]) not in names.NOT_ENTITIES]
-        predicted = [c for c in self._where(names.is_prediction_name) if c in free]
-        gold = [c for c in self._where(names.is_reference_name) if c in free]
-        found = [c for c in free if c in predicted + gold or self._holds_labels(self.columns[c])]
+    def _tags(self) -> list[int]:
+        options, header, columns = self.options, self.header, self.columns
+        free = [c for c in self.free if names.simplified(header[c]) not in names.NOT_ENTITIES]
+        sided = self._where(names.is_prediction_name) + self._where(names.is_reference_name)
+        found = [c for c in free if c in sided or self._holds_labels(columns[c])]
+        if self.asked_tags:
+            return [c for c in found if not are_chunk_tags(columns[c])]
+        # A model's column, or the only one with mentions, is not passed over for lack of O's.
+        types = {split_tag(value)[1] for column in found for value in set(columns[column])} - {""}
+        if found and (options.side == "predictions" or options.paired or not types):
+            found += [c for c in free if c not in found and _holds_some_tags(columns[c], types)]
         if not found:
-            found = [c for c in free if names.is_annotation_name(self.header[c])]
+            found = [c for c in free if names.is_annotation_name(header[c])]
             found = found or (free if len(free) == 1 + options.paired else [])
-        if (other := self._asked(options.other_column, "the other side")) is not None:
-            found = sorted({*found, other})
-            predicted, gold = ([], [other]) if options.side == "predictions" else ([other], [])
+        self.chunks = [c for c in found if c not in sided and are_chunk_tags(columns[c])]
+        entities = [c for c in found if c not in self.chunks]
+        if entities and not set(self.other_side).intersection(self.chunks):
+            found = entities
+        found += [column for column in self.other_side if column not in found]
         if not found:
             raise InputError(
                 f"{self.source}: found no column of tags in rows such as "
-                f"{quoted([column[0] for column in self.columns])}. Write a token and its tag on "
+                f"{quoted([column[0] for column in columns])}. Write a token and its tag on "
                 f"each line, or name the column with {options.tag_flag}."
             )
         if options.paired and len(found) < 2:
             raise InputError(
-                f"{self.source} has one column of tags, so it cannot hold both references and "
-                "predictions. Pass the predictions as a second file, or add them as a last column."
+                f"{self.source} has one column of{' entity' * bool(self.chunks)} tags, so it "
+                "cannot hold both references and predictions. Pass the predictions as a second "
+                "file, or add them as a last column."
             )
-        column = self._choose(found, predicted, gold)
-        later = [c for c in free if c > column and set(self.columns[c]) - {"", "-", "_"}]
-        if len(found) > 1 or (later and not self.indexed):
-            notices.info(
-                f"{self.source}: reading {options.side} from column {column + 1} of "
-                f"{self.width}; {options.tag_flag} chooses another."
-            )
-        return column
-
-    def _choose(self, found: list[int], predicted: list[int], gold: list[int]) -> int:
-        if len(found) == 1:
-            return found[0]
-        if not gold:
-            # Beside other tag columns, one that is called 'label' or 'ner' holds the references.
-            usual = [c for c in found if names.simplified(self.header[c]) in names.TAGS]
-            gold = [c for c in usual if c not in predicted][:1]
-        wants_gold = self.options.side == "references"
-        own, others = (gold, predicted) if wants_gold else (predicted, gold)
-        candidates = own or [column for column in found if column not in others] or found
-        if any(self.header) and len(candidates) > 1 and not wants_gold and (own or others):
-            raise InputError(
-                f"{self.source} has several columns that could hold the predictions: "
-                f"{listing(self.header[c] for c in candidates)}. Name one with "
-                f"{setting('prediction_column')}."
-            )
-        if self.options.paired and not (own or others):
-            if self.indexed:
-                raise InputError(
-                    f"{self.source} has an index column, and such files use further tag columns "
-                    "for nested mentions. If it does hold predictions, name both columns, as in "
-                    f"{setting('tag_column')} {found[0] + 1} {setting('prediction_column')} "
-                    f"{found[1] + 1}."
-                )
-            return found[-2] if wants_gold else found[-1]
-        return candidates[0] if self.indexed or own else candidates[-1]
+        return found
 
     def _holds_labels(self, values: Column) -> bool:
         """Label ids are not tags, but passing over them would score some other column."""
         common, count = Counter(values).most_common(1)[0]
         is_frequent = count >= max(2, 0.4 * len(values)) or self.options.labels is not None
-        return _holds_tags(values) or is_placeholder(common) or (common.isdecimal() and is_frequent)
+        return holds_tags(values) or is_placeholder(common) or (common.isdecimal() and is_frequent)
 
     def _where(self, test: Callable[[str], bool]) -> list[int]:
         return [column for column, name in enumerate(self.header) if test(name)]
@@ -192,17 +184,25 @@ class ColumnRoles:
         return self.header.index(found[0]) if found else None
 
     def _asked(self, value: str | None, flag: str) -> int | None:
-        if not value:
-            return None
-        if value in self.header:
-            return self.header.index(value)
-        if is_column_number(value) and 0 < abs(int(value)) <= self.width:
-            return int(value) - 1 if int(value) > 0 else self.width + int(value)
-        headers = f", or one of {listing(self.header)}" if any(self.header) else ""
-        raise InputError(
-            f"{self.source} has no column {quoted(value)}. Give {flag} a number from 1 to "
-            f"{self.width}{headers}."
-        )
+        return column_named(value, self.header, self.source, flag) if value else None
+
+
+def named_columns(value: str | None, header: Sequence[str], source: str, flag: str) -> list[int]:
+    """The columns that a flag names, with commas between them."""
+    parts = [] if not value else [value] if value in header else value.split(",")
+    return list(dict.fromkeys(column_named(part.strip(), header, source, flag) for part in parts))
+
+
+def column_named(value: str, header: Sequence[str], source: str, flag: str) -> int:
+    if value and value in header:
+        return header.index(value)
+    if is_column_number(value) and 0 < abs(int(value)) <= len(header):
+        return int(value) - 1 if int(value) > 0 else len(header) + int(value)
+    headers = f", or one of {listing(header)}" if any(header) else ""
+    raise InputError(
+        f"{source} has no column {quoted(value)}. Give {flag} a number from 1 to "
+        f"{len(header)}{headers}."
+    )
 
 
 def is_column_number(value: str) -> bool:
@@ -211,13 +211,23 @@ def is_column_number(value: str) -> bool:
 
 def holds_tag_lists(values: Column) -> bool:
     """Whether most cells hold the tags of a whole sentence."""
-    lists = [cell_items(value) for value in values if " " in value or value.startswith("[")]
-    return 2 * sum(map(are_tags, lists)) >= len(values)
+    lists = [value for value in values if " " in value or value.startswith("[")]
+    if 2 * len(lists) < len(values):
+        return False
+    lists = [cell for cell in lists if cell[0] == "[" or not re.search(r"[,;|/+] ", cell)]
+    tagged = sum(bool(NUMBER_LIST.fullmatch(cell)) or are_tags(cell_items(cell)) for cell in lists)
+    return 2 * tagged >= len(values)
 
 
-def _holds_tags(values: Column) -> bool:
+def holds_tags(values: Column) -> bool:
     counts = Counter(values)
     marked = sum(count for value, count in counts.items() if is_marked_tag(value))
     return (
         marked >= 0.6 * len(values) or counts["O"] >= 0.25 * len(values) or holds_tag_lists(values)
     )
+
+
+def _holds_some_tags(values: Column, types: set[str]) -> bool:
+    """Whether its cells are mostly tags or known types, once blanks and padding are set aside."""
+    cells = [value for value in values if value not in BLANKS and not is_padding(value)]
+    return 2 * sum(is_clearly_tag(value) or value in types for value in cells) > len(cells)

@@ -1,0 +1,196 @@
+"""Chooses among several columns of tags, by their names and by what they mark."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from spanscore.errors import InputError, listing, setting
+from spanscore.formats import field_names as names
+from spanscore.formats.columns.mentions import Mentions, are_layers, is_inner_layer
+
+Survey = Callable[[], Mapping[int, Mentions]]
+
+
+class Choice(NamedTuple):
+    """`doubt` says why another choice is plausible. `as_layers` holds even if one layer is left."""
+
+    columns: tuple[int, ...]
+    doubt: str = ""
+    as_layers: bool = False
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The columns of tags in one file. `predicted` and `gold` are those that are named as such.
+
+    With `outer_first`, the first is the usual one, and the others are mostly nested layers.
+    `survey` reads the whole file, so it is called only where names do not decide.
+    """
+
+    source: str
+    header: tuple[str, ...]
+    found: tuple[int, ...]
+    predicted: tuple[int, ...]
+    gold: tuple[int, ...]
+    outer_first: bool
+    survey: Survey
+
+    def listed(self, columns: Sequence[int]) -> str:
+        return listing(self.header[column] or f"column {column + 1}" for column in columns)
+
+    @property
+    def usual(self) -> tuple[int, ...]:
+        """Beside other tag columns, one that is called 'label' or 'ner' holds the references."""
+        usual = (c for c in self.found if names.simplified(self.header[c]) in names.TAGS)
+        return self.gold or tuple(c for c in usual if c not in self.predicted)[:1]
+
+    def without(self, *columns: int) -> list[int]:
+        return [column for column in self.found if column not in columns]
+
+    def only_prediction(self, columns: Sequence[int]) -> Choice:
+        if len(columns) > 1:
+            raise InputError(
+                f"{self.source} has several columns that could hold the predictions: "
+                f"{self.listed(columns)}. Name one with {setting('prediction_column')}."
+            )
+        return Choice(tuple(columns))
+
+    def among(self, column: int, others: Sequence[int]) -> Choice:
+        doubt = f"{self.listed(sorted([column, *others]))} mark different mentions"
+        return Choice((column,), doubt if others else "")
+
+
+def of_both_sides(own: Candidates, side: str) -> Choice:
+    """One side of a file that holds the references and the predictions."""
+    gold, predicted = own.usual, own.predicted
+    if not (gold or predicted):
+        if own.outer_first:
+            raise InputError(
+                f"{own.source} has an index column, and such files use further tag columns for "
+                "nested mentions. If it does hold predictions, name both columns, as in "
+                f"{setting('tag_column')} {own.found[0] + 1} {setting('prediction_column')} "
+                f"{own.found[1] + 1}."
+            )
+        doubt = f"it has {len(own.found)} columns of tags" if len(own.found) > 2 else ""
+        return Choice((own.found[-2 if side == "references" else -1],), doubt)
+    if side == "predictions":
+        rest = predicted or own.without(*gold) or own.found[-1:]
+        return own.only_prediction(rest) if any(own.header) else own.among(rest[-1], rest[:-1])
+    if not (rest := gold or own.without(*predicted)):
+        raise InputError(
+            f"{own.source} has only predictions: {own.listed(predicted)}. Pass the references "
+            f"before it, or name their column with {setting('tag_column')}."
+        )
+    column = rest[0] if gold or own.outer_first else rest[-1]
+    return own.among(column, [other for other in rest if other != column])
+
+
+def of_references(own: Candidates) -> Choice:
+    columns = list(own.gold) or own.without(*own.predicted) or list(own.found)
+    if len(columns) == 1:
+        return Choice((columns[0],))
+    marked = own.survey()
+    filled = [column for column in columns if len(marked[column])]
+    if own.usual or own.outer_first:
+        column = (own.usual or columns)[0]
+        return own.among(column, _of_another_kind(own, column, filled))
+    if not filled:
+        return Choice((columns[-1],))
+    if are_layers([marked[column] for column in columns]):
+        return _layers(own, columns)
+    return own.among(filled[-1], [c for c in filled if not marked[c].copies(marked[filled[-1]])])
+
+
+def _of_another_kind(own: Candidates, column: int, filled: Sequence[int]) -> list[int]:
+    marked = own.survey()
+    chosen = marked[column]
+    return [
+        other
+        for other in filled
+        if not marked[other].copies(chosen)
+        and (own.gold or marked[other].has_other_types(chosen))
+        and (any(own.header) or not is_inner_layer(marked[other], chosen))
+    ]
+
+
+def _layers(own: Candidates, columns: Sequence[int]) -> Choice:
+    marked = own.survey()
+    filled = tuple(column for column in columns if len(marked[column])) or (columns[0],)
+    is_odd = len(marked[columns[-1]]) and not marked[columns[-1]].types & marked[filled[0]].types
+    return Choice(filled, "the layers have no type in common" if is_odd else "", as_layers=True)
+
+
+def of_predictions(
+    own: Candidates, references: Callable[[], Mentions | None], like: Callable[[], Choice | None]
+) -> Choice:
+    """`like` gives the choice that was made for references whose file has the same columns."""
+    if own.predicted:
+        return own.only_prediction(own.predicted)
+    if len(own.found) == 1:
+        return Choice(own.found)
+    marked, gold = own.survey(), references()
+    copies = [column for column in own.found if gold and marked[column].copies(gold)]
+    if not (own.gold and own.without(*own.gold)) and (mirrored := like()):
+        return _as_the_references(own, mirrored, copies)
+    rest = own.without(*copies, *own.gold)
+    if not rest:
+        return Choice(((own.without(*own.usual) or own.found)[-1],))
+    if copies or own.gold:
+        return _beside_the_gold(own, copies, rest)
+    if not (own.usual or own.outer_first) and are_layers([marked[column] for column in rest]):
+        layers = _layers(own, rest)
+        if len(layers.columns) > 1:
+            return layers._replace(doubt="the references do not have these columns")
+    fitting = [c for c in rest if not (gold and marked[c].has_other_types(gold))] or rest
+    if own.outer_first and not any(own.header):
+        first = marked[fitting[0]]
+        others = [c for c in fitting[1:] if len(marked[c]) and not is_inner_layer(marked[c], first)]
+        return own.among(fitting[0], others)
+    column = ([c for c in fitting if c not in own.usual] or fitting)[-1]
+    return own.among(
+        column, [c for c in rest if c != column and not marked[c].copies(marked[column])]
+    )
+
+
+def _as_the_references(own: Candidates, mirrored: Choice, copies: Sequence[int]) -> Choice:
+    marked, column = own.survey(), mirrored.columns[0]
+    if mirrored.as_layers and (len(mirrored.columns) > 1 or len(own.found) > 2):
+        return _layers(own, own.found)
+    if len(mirrored.columns) > 1 or column not in copies:
+        return mirrored._replace(doubt="")
+    chosen = marked[column]
+    others = [
+        other
+        for other in own.without(*copies)
+        if not (is_inner_layer(marked[other], chosen) or is_inner_layer(chosen, marked[other]))
+        and (len(marked[other]) or not own.outer_first)
+    ]
+    rivals = [c for c in others if c > column and marked[c].types & chosen.types]
+    if rivals and not own.outer_first:
+        return Choice((rivals[-1],), f"{own.listed([column])} equals the references")
+    return Choice((column,), _equals_the_gold(own, others) if others else "")
+
+
+def _beside_the_gold(own: Candidates, copies: Sequence[int], rest: Sequence[int]) -> Choice:
+    """A column that equals the references is a copy of them, unless the system made no error."""
+    marked = own.survey()
+    if any(own.header):
+        choice = own.only_prediction(rest)
+    elif own.outer_first and copies[0] == own.found[0]:
+        return Choice((copies[0],), _equals_the_gold(own, rest))
+    elif rest[-1] == own.found[-1]:
+        choice = own.among(rest[-1], rest[:-1])
+    elif any(marked[column].types & marked[copies[-1]].types for column in rest):
+        return own.only_prediction(own.found)
+    else:
+        return Choice((copies[-1],), _equals_the_gold(own, rest))
+    chosen, copy = marked[choice.columns[0]], marked[(own.gold or copies)[0]]
+    if not own.gold and (chosen.has_other_types(copy) or is_inner_layer(chosen, copy)):
+        return choice._replace(doubt=f"{own.listed(copies)} equals the references")
+    return choice
+
+
+def _equals_the_gold(own: Candidates, others: Sequence[int]) -> str:
+    return f"it equals the references, so the predictions may be in {own.listed(others)}"

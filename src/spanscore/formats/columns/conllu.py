@@ -1,0 +1,211 @@
+"""Reads CoNLL-U and CoNLL-U Plus, with entities under a key of MISC or in a column."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.schemes import split_tag
+from spanscore.errors import InputError, listing, quoted, setting, warn
+from spanscore.formats import field_names as names
+from spanscore.formats.columns.bulk import read_columns
+from spanscore.formats.columns.layout import Layout, Row, is_clearly_tag
+from spanscore.formats.columns.mentions import BLANKS, are_chunk_tags
+from spanscore.formats.columns.pieces import with_distinct_ids
+from spanscore.formats.columns.roles import column_named, is_column_number
+from spanscore.formats.marks import Glance
+from spanscore.formats.reading import ReadOptions
+from spanscore.formats.text import read_blocks, read_lines
+
+_COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+_DECLARED = re.compile(r"#\s*global\.columns\s*=(.*)")
+_ID = re.compile(r"[0-9]{1,9}(?:([-.])([0-9]{1,9}))?")
+_KEYS = ("ner", "ne", "name", "nertag", "netag", "namedentity", "entity", "label")
+_NUMBERED = re.compile(r"[^\W\d_]\w*_[0-9]+(?:-[^\W\d_]\w*_[0-9]+)*")
+# The letters of the first, an inner and the last word of a token that has one tag for all.
+_SPREAD = {"B": "BII", "S": "BIE", "E": "IIE", "U": "BIL", "L": "IIL"}
+_SURVEYED_VALUES = 200
+
+Place = int | str
+
+
+def has_marks(glance: Glance) -> bool:
+    if glance.lines and _DECLARED.match(glance.lines[0]):
+        return True
+    rows = [_cells(line) for line in glance.lines if not line.startswith("#")]
+    return bool(rows) and all(
+        len(row) >= len(_COLUMNS) and _ID.fullmatch(row[0]) and re.fullmatch(r"_|[0-9]+", row[6])
+        for row in rows[:-1] or rows
+    )
+
+
+def read_conllu(path: Path, options: ReadOptions) -> Iterator[Corpus]:
+    header, values = _survey(path, options)
+    place = _chosen(str(path), header, values, options)
+    form = options.token_column or ("FORM" if "FORM" in header else "2")
+    token = column_named(form, header, str(path), setting("token_column"))
+    # NameTag numbers its mentions in place of tags, and joins nested ones with a hyphen.
+    marked = [value for value in values.get(place, ()) if value != "O"]
+    is_numbered = bool(marked) and not any(map(is_clearly_tag, marked))
+    is_numbered = is_numbered and all(map(_NUMBERED.fullmatch, marked))
+    depth = 1 + max(value.count("-") for value in marked) if is_numbered else 1
+    words = _Words(str(path), header, token, place, depth if is_numbered else 0)
+    layout = Layout("\t", 2 + depth, 1, 2, index=0, layers=tuple(range(3, 2 + depth)))
+    blocks = map(words.as_columns, read_blocks(path, options.encoding))
+    layout = replace(layout, keeps_fields=options.keeps_fields)
+    return with_distinct_ids(read_columns(blocks, str(path), layout))
+
+
+def _cells(line: str) -> Row:
+    return line.rstrip().split("\t") if "\t" in line else line.split()
+
+
+def _misc(cell: str) -> dict[str, str]:
+    """An item without a key has the key `MISC`."""
+    items = (item.partition("=") for item in cell.split("|") if item != "_")
+    return dict((key, value) if equals else ("MISC", key) for key, equals, value in items)
+
+
+def _survey(path: Path, options: ReadOptions) -> tuple[list[str], dict[Place, Counter[str]]]:
+    """The columns' names, and the values of each column and each key of MISC."""
+    header: list[str] = []
+    values: dict[Place, Counter[str]] = defaultdict(Counter)
+    for line in read_lines(path, options.encoding):
+        if line.startswith("#") or not line.strip():
+            if not header and (declared := _DECLARED.match(line)):
+                header = declared[1].split()
+            continue
+        row = _cells(line)
+        header = header or [*_COLUMNS, *[""] * (len(row) - len(_COLUMNS))]
+        for column, (name, cell) in enumerate(zip(header, row, strict=False)):
+            if cell in BLANKS or name in ("ID", "FORM", "LEMMA", "HEAD"):
+                continue
+            for place, value in _misc(cell).items() if name == "MISC" else [(column, cell)]:
+                own = values[place]
+                if value in own or len(own) < _SURVEYED_VALUES or "-" in value:
+                    own[value] += 1
+    if not header:
+        raise InputError(f"{path} has no tokens. Check that it is the right file.")
+    return header, values
+
+
+def _chosen(
+    source: str, header: list[str], values: dict[Place, Counter[str]], options: ReadOptions
+) -> Place:
+    def name(place: Place) -> str:
+        return place if isinstance(place, str) else header[place] or str(place + 1)
+
+    def holds_entities(place: Place) -> bool:
+        own = values[place]
+        tags = sum(count for value, count in own.items() if is_clearly_tag(value))
+        is_named = names.simplified(name(place).rpartition(":")[2]) in _KEYS
+        is_bracketed = any("(" in value for value in own)  # coreference, under `Entity`
+        is_tagged = 2 * tags > own.total() or (is_named and not is_bracketed)
+        return is_tagged and not are_chunk_tags(own.elements())
+
+    keys = sorted(place for place in values if isinstance(place, str))
+    has_keys = f"Its MISC has the keys {listing(keys)}." if keys else "Its MISC is empty."
+    if asked := options.shared_column:
+        if asked not in values and (asked in header or is_column_number(asked)):
+            column = column_named(asked, header, source, options.tag_flag)
+            if header[column] != "MISC":
+                return column
+        elif asked in values:
+            return asked
+        elif options.tag_column:
+            raise InputError(
+                f"{source} has no {quoted(asked)}, which {options.tag_flag} names. {has_keys}"
+            )
+    found = list(filter(holds_entities, values))
+    predicted = [place for place in found if names.is_prediction_name(name(place))]
+    gold = [place for place in found if place not in predicted]
+    if options.paired and not (predicted and gold):
+        raise InputError(
+            f"{source} holds one annotation. Pass the predictions after it, or name both with "
+            f"{setting('tag_column')} and {setting('prediction_column')}."
+        )
+    found = (predicted if options.side == "predictions" else gold) or found
+    if not found:
+        problem = f"{source} has no entity tags, such as NER=B-PER. {has_keys}"
+        if options.side == "references":
+            raise InputError(f"{problem} Name their key or column with {options.tag_flag}.")
+        warn(f"{problem} It is read as predicting nothing; {options.tag_flag} names a key.")
+        return "NER"
+    if len(found) > 1:
+        raise InputError(
+            f"{source} has tags under several keys or columns: {listing(map(name, found))}. "
+            f"Name one with {options.tag_flag}."
+        )
+    return found[0]
+
+
+@dataclass
+class _Words:
+    """Rewrites the blocks of a file, line for line, as an index, a word and its tags."""
+
+    source: str
+    header: list[str]
+    token: int
+    place: Place
+    numbered_layers: int
+    _line: int = 0
+    _range: tuple[int, int, str] = (0, -1, "O")
+    _open: tuple[str, ...] = ()
+
+    def as_columns(self, block: bytes) -> bytes:
+        return "".join(map(self._rewritten, block.decode().split("\n")[:-1])).encode()
+
+    def _rewritten(self, line: str) -> str:
+        self._line += 1
+        if line.startswith("#") or not line.strip():
+            if not line.strip():
+                self._range, self._open = (0, -1, "O"), ()
+            return line + "\n"
+        row = _cells(line)
+        index = row[self.header.index("ID")] if "ID" in self.header[: len(row)] else "0"
+        if len(row) != len(self.header) or not (found := _ID.fullmatch(index)):
+            raise InputError(
+                f"{self.source}, line {self._line}: {quoted(line)} is not a line of CoNLL-U. Give "
+                f"it a number and {len(self.header)} columns in all, with _ for an empty one."
+            )
+        tag = self._tag(row)
+        if found[1] == "-":
+            self._range = int(index.partition("-")[0]), int(found[2]), tag or "O"
+        elif found[1] and tag not in (None, "O"):
+            warn(
+                f"{self.source}: empty nodes such as 5.1 are not words, so their tags are not read."
+            )
+        if found[1]:
+            return "#\n"
+        tag = tag or self._from_range(int(index))
+        return f"{index}\t{row[self.token]}\t{self._layers(tag) if self.numbered_layers else tag}\n"
+
+    def _tag(self, row: Row) -> str | None:
+        if isinstance(self.place, int):
+            tag = row[self.place]
+        else:
+            misc = row[self.header.index("MISC")] if "MISC" in self.header else "_"
+            tag = _misc(misc).get(self.place, "")
+        return None if tag in (*BLANKS, "*") else tag
+
+    def _from_range(self, word: int) -> str:
+        """Stanza tags a token such as `du`, and not its words."""
+        first, last, tag = self._range
+        if not first <= word <= last:
+            return "O"
+        letter, name = split_tag(tag)
+        if letter not in _SPREAD or first == last:
+            return tag
+        return f"{_SPREAD[letter][(word > first) + (word == last)]}-{name}"
+
+    def _layers(self, tag: str) -> str:
+        before, self._open = self._open, () if tag == "O" else tuple(tag.split("-"))
+        tags = [
+            f"{'I' if own in before[layer : layer + 1] else 'B'}-{own.rpartition('_')[0]}"
+            for layer, own in enumerate(self._open)
+        ]
+        return "\t".join(tags + ["O"] * (self.numbered_layers - len(tags)))

@@ -1,0 +1,135 @@
+"""Reads the files of the HIPE shared tasks, as their scorer does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.schemes import BARE, split_tag
+from spanscore.annotation.tags import Tags
+from spanscore.errors import InputError, counted, listing, warn
+from spanscore.formats.columns.bulk import read_pieces
+from spanscore.formats.columns.layout import Layout
+from spanscore.formats.columns.markers import Markers
+from spanscore.formats.columns.mentions import BLANKS
+from spanscore.formats.columns.pieces import with_distinct_ids
+from spanscore.formats.columns.roles import named_columns
+from spanscore.formats.marks import Glance
+from spanscore.formats.reading import ReadOptions
+from spanscore.formats.text import read_blocks, read_lines
+
+_DEFAULT = "NE-COARSE-LIT"
+
+
+def has_marks(glance: Glance) -> bool:
+    first = next((line for line in glance.lines if not line.startswith("#")), "")
+    return _cells(first.upper())[:2] == ("TOKEN", _DEFAULT)
+
+
+def read_hipe(path: Path, options: ReadOptions) -> Iterator[Corpus]:
+    """A document is one sequence, so that a mention may cross the end of a line or a segment."""
+    layout = _layout(path, options)
+    spelling: dict[str, str] = {}
+    references = options.references() if options.references and not options.paired else None
+    if references:
+        tags = references.tags
+        for name in (split_tag(str(n))[1] for n in tags.names) if tags else references.spans.types:
+            spelling.setdefault(name.casefold(), name)
+    chunks = _chunks(path, layout, options, spelling)
+    if references and not layout.whole_documents:
+        chunks = _in_the_documents_of(references, list(chunks))
+    return with_distinct_ids(chunks)
+
+
+def _cells(line: str) -> tuple[str, ...]:
+    return tuple(cell.strip() for cell in line.rstrip().split("\t"))
+
+
+def _layout(path: Path, options: ReadOptions) -> Layout:
+    header: tuple[str, ...] = ()
+    skip, markers = 0, Markers()
+    for number, line in enumerate(read_lines(path, options.encoding), 1):
+        if line.startswith("#") or not line.strip():
+            markers.starts_document(line)
+        elif header:
+            break
+        else:
+            header, skip = _cells(line), number
+    if len(header) < 2:
+        raise InputError(f"{path} has no HIPE header. Start it with TOKEN, a tab and {_DEFAULT}.")
+    if options.paired and not (options.tag_column and options.other_column):
+        raise InputError(f"{path} holds one annotation. Pass the predictions after it.")
+    tag, *layers = named_columns(options.shared_column, header, str(path), options.tag_flag) or [1]
+    return Layout(
+        "\t",
+        len(header),
+        0,
+        tag,
+        header=header,
+        skip=skip,
+        layers=tuple(layers),
+        bare_tags=True,
+        whole_documents=markers.document is not None,
+        keeps_fields=options.keeps_fields,
+    )
+
+
+def _chunks(
+    path: Path, layout: Layout, options: ReadOptions, spelling: dict[str, str]
+) -> Iterator[Corpus]:
+    def regular(tag: str) -> str:
+        letter, name = split_tag(tag)
+        if letter == "O" or tag.strip() in BLANKS:
+            return "O"
+        name = spelling.setdefault(name.casefold(), name)
+        return name if letter == BARE else f"{letter}-{name}"
+
+    tokens = unannotated = 0
+    has_mentions = False
+    for piece in read_pieces(read_blocks(path, options.encoding), str(path), layout):
+        first = piece.layers[0]
+        tokens += len(first.ids)
+        unannotated += int(
+            np.array([name.strip() in BLANKS for name in first.names])[first.ids].sum()
+        )
+        layers = [replace(tags, names=tuple(map(regular, tags.names))) for tags in piece.layers]
+        has_mentions |= any(set(tags.names) != {"O"} for tags in layers)
+        ids = piece.documents if layout.whole_documents else piece.ids
+        yield replace(piece, layers=layers, ids=ids).corpus(str(path))
+    column = layout.header[layout.tag]
+    others = [] if has_mentions else _columns_with_mentions(path, layout, options)
+    advice = f" {listing(others)} has mentions: choose with {options.tag_flag}." * bool(others)
+    if tokens and unannotated == tokens and options.side == "references":
+        raise InputError(f"{path}: {column} is not annotated, since each cell is _.{advice}")
+    if unannotated:
+        warn(
+            f"{path}: {column} is not annotated for {counted(unannotated, 'token')} of "
+            f"{tokens:,}. They are read as outside any mention.{advice}"
+        )
+    elif others and (options.side == "references" or not options.tag_column):
+        warn(f"{path}: {column} has no mention.{advice}")
+
+
+def _columns_with_mentions(path: Path, layout: Layout, options: ReadOptions) -> list[str]:
+    columns = [at for at, name in enumerate(layout.header) if name.upper().startswith("NE-")]
+    found: set[int] = set()
+    every = replace(layout, layers=tuple(columns))
+    for piece in read_pieces(read_blocks(path, options.encoding), str(path), every):
+        pairs = zip(columns, piece.layers[1:], strict=True)
+        found.update(at for at, tags in pairs if set(tags.names) - {"O", "o", *BLANKS})
+    return [layout.header[at] for at in sorted(found)]
+
+
+def _in_the_documents_of(references: Corpus, chunks: list[Corpus]) -> Iterator[Corpus]:
+    """Systems often leave out the comments that start documents."""
+    if not chunks:
+        return
+    own = Corpus.join(chunks)
+    if isinstance(own.annotation, Tags) and own.offsets[-1] == references.offsets[-1]:
+        tags = replace(own.annotation, offsets=references.offsets)
+        own = Corpus(own.source, references.offsets, tags, own.words, lines=own.lines)
+    yield own

@@ -1,0 +1,127 @@
+"""Rewrites columns and sheets with single tabs between plain cells, line for line."""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
+
+from spanscore.formats.columns.grid import (
+    BREAK_IN_CELL,
+    FILLER,
+    LINE_FEED,
+    SPACE,
+    SPACE_IN_CELL,
+    TAB,
+    TAB_IN_CELL,
+)
+from spanscore.formats.columns.layout import SPACES, Layout
+from spanscore.formats.columns.sheets import csv_rows, not_csv
+
+_QUOTE = ord('"')
+_SPACE_TOKEN = re.compile(rb"(?m)^  (?=[^ \t\n]+ ?$)")
+_QUOTED_CELL = re.compile(rb'"(?<![^\t\n]")((?:[^"\t\n]|"")+)"(?=[\t\n])')
+_IN_CELL = bytes.maketrans(b"\t\n\0", TAB_IN_CELL + BREAK_IN_CELL + b"\t")
+
+
+def tab_separated(blocks: Iterator[bytes], source: str, layout: Layout) -> Iterator[bytes]:
+    """The blocks, from the line below any header."""
+    blocks, line = _after(blocks, layout.skip), layout.skip + 1
+    for block in blocks:
+        if layout.delimiter == SPACES:
+            yield _from_spaces(block, layout)
+        elif layout.delimiter == "\t":
+            block = block if layout.header else _without_trailing_space(block)
+            if layout.is_sheet and b'"' in block:
+                block = _unquoted(block, TAB) or _QUOTED_CELL.sub(_cell_text, block)
+            yield block
+        else:
+            text = None if b"\t" in block else _unquoted(block, ord(layout.delimiter))
+            text = text or _row_by_row(block, blocks, source, layout, line)
+            line += text.count(b"\n")
+            yield text
+
+
+def _after(blocks: Iterator[bytes], lines: int) -> Iterator[bytes]:
+    for block in blocks:
+        *skipped, rest = block.split(b"\n", lines)
+        lines -= len(skipped)
+        if rest:
+            yield rest
+
+
+def _from_spaces(block: bytes, layout: Layout) -> bytes:
+    if (layout.width, layout.token) == (2, 0) and b"  " in block:
+        block = _SPACE_TOKEN.sub(SPACE_IN_CELL + b" ", block)  # a token in a file of characters
+    block = block.replace(b" ", b"\t")
+    while b"\t\t" in block:
+        block = block.replace(b"\t\t", b"\t")
+    return block.replace(b"\t\n", b"\n").replace(b"\n\t", b"\n").removeprefix(b"\t")
+
+
+def _without_trailing_space(block: bytes) -> bytes:
+    data = np.frombuffer(block, np.uint8)
+    last = data[np.flatnonzero(data == LINE_FEED) - 1]
+    if np.any((last == TAB) | (last == SPACE)):
+        return b"\n".join([line.rstrip(b" \t") for line in block.split(b"\n")])
+    return block
+
+
+def _cell_text(found: re.Match[bytes]) -> bytes:
+    return found[1].replace(b'""', b'"')
+
+
+def _unquoted(block: bytes, delimiter: int) -> bytes | None:
+    """The whole block at once, if each quote is regular and closes on its own line."""
+    data = np.frombuffer(block, np.uint8)
+    as_tabs = bytes.maketrans(bytes([delimiter, FILLER[0]]), bytes([TAB, delimiter]))
+    quotes = np.flatnonzero(data == _QUOTE)
+    if not len(quotes):
+        return block.translate(as_tabs)
+    opening, closing = quotes[::2], quotes[1::2]
+    before, after = data[opening - 1], data[closing + 1]
+    beside = np.append(before, after)
+    if len(quotes) % 2 or np.any(
+        (beside != delimiter) & (beside != LINE_FEED) & (beside != _QUOTE)
+    ):
+        return None
+    stretches = np.diff(quotes, prepend=0, append=len(data))
+    inside = np.repeat(np.arange(len(stretches)) % 2 == 1, stretches)
+    enclosed = inside & (data == delimiter)
+    if np.any(inside & (data == LINE_FEED)):
+        return None
+    if delimiter == TAB:  # most such files quote nothing, so their quotes may be tokens
+        is_empty = (closing == opening + 1) & (before != _QUOTE) & (after != _QUOTE)
+        if enclosed.any() or is_empty.any():
+            return None
+    text = data.copy()
+    text[enclosed] = FILLER[0]
+    text[closing] = text[opening[before != _QUOTE]] = 0
+    return text.tobytes().translate(as_tabs, b"\0")
+
+
+def _row_by_row(
+    block: bytes, blocks: Iterator[bytes], source: str, layout: Layout, first_line: int
+) -> bytes:
+    """Reads on into further blocks where a row goes on in them."""
+    pending = deque(block.decode().split("\n")[:-1])
+
+    def lines() -> Iterator[str]:
+        while pending:
+            yield pending.popleft()
+            if not pending:
+                pending.extend(next(blocks, b"").decode().split("\n")[:-1])
+
+    text = []
+    for number, row in csv_rows(lines(), source, layout.delimiter, first_line):
+        line = "\0".join(row).encode().translate(_IN_CELL)
+        if breaks := line.count(BREAK_IN_CELL):
+            own = (cell for at, cell in enumerate(row) if at in (layout.token, layout.tag))
+            if any("\n" in cell and layout.delimiter in cell for cell in own):
+                raise not_csv(source, number, "a quote is not closed")
+        text += [line, *[FILLER] * breaks]
+        if not pending:
+            break
+    return b"\n".join([*text, b""])
