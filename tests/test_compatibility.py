@@ -109,9 +109,11 @@ def test_a_benchmark_folder_and_a_model_of_format_1(cli, monkeypatch):
     outcome = cli("benchmark", "demo", "--model", "model", "--out", "benchmark", *flags)
     assert (outcome.json, "epoch" in outcome.err) == (stored, False)
     cli("run", "model", "demo", "--limit", 12, "--out", "again")
-    assert read_json_lines("again/predictions.jsonl") == read_json_lines(
-        "model/run/predictions.jsonl"
-    )
+    rows = read_json_lines("again/predictions.jsonl")
+    for row in rows:  # format 1 has gained these optional keys
+        del row["confidences"], row["reference_probabilities"]
+        assert all(0 < span.pop("confidence") <= 1 for span in row["spans"])
+    assert rows == read_json_lines("model/run/predictions.jsonl")
 
 
 def test_a_later_format_is_refused(cli):

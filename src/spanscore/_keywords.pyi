@@ -165,6 +165,7 @@ class RunKeywords(TypedDict, total=False):
     batch_tokens: SupportsIndex | None
     onnx: str | PathLike[str] | None
     feed: str | None
+    aggregation: str | None
     labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
     llm: bool | None
     prompt: str | PathLike[str] | None

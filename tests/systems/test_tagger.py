@@ -11,11 +11,11 @@ from support.samples import DEMO, read_two_columns, spans_of
 from support.tiny_models import LABELS
 
 from spanscore.scoring.options import Options
-from spanscore.systems.predictor import CutTokens
 from spanscore.systems.settings import Tagging
 from spanscore.systems.tagger.classifier import Tagger
 from spanscore.systems.tagger.crf import Crf
 from spanscore.systems.tagger.fast_linear import fast_linear
+from spanscore.tagging.inputs import RawText
 from spanscore.tagging.label_set import LabelSet
 from spanscore.tagging.subwords import Encoded, Subwords
 
@@ -162,9 +162,11 @@ def test_crf_against_brute_force():
             for p in scores
             if all(b not in (2, 4) or a in (b - 1, b) for a, b in itertools.pairwise((0, *p)))
         ]
-        assert tuple(crf.decode(emissions.numpy(), *LabelSet("", names).allowed_steps())) == max(
-            valid, key=scores.get
-        )
+        steps = LabelSet("", names).allowed_steps()
+        assert tuple(crf.decode(emissions.numpy(), *steps)) == max(valid, key=scores.get)
+        shares = torch.stack([scores[path] for path in valid]).softmax(0).detach().numpy()
+        marginals = np.einsum("p,ptl->tl", shares, np.eye(5)[np.array(valid)])
+        np.testing.assert_allclose(crf.marginals(emissions.numpy(), *steps), marginals, atol=1e-5)
 
 
 def test_fast_linear_layers_give_the_same_logits(monkeypatch):
@@ -189,8 +191,6 @@ def test_characters_are_fed_with_the_spaces_of_their_raw_text():
     tokenizer = transformers.AutoTokenizer.from_pretrained(
         "google-bert/bert-base-multilingual-cased"
     )
-    (encoded,) = Subwords(tokenizer, 32).encode(
-        [CutTokens(list("去NewYork了"), "去New York了")], "text"
-    )
+    (encoded,) = Subwords(tokenizer, 32).encode_texts([RawText("去New York了")], "text")
     assert tokenizer.convert_ids_to_tokens(encoded.ids) == ["去", "New", "York", "了"]
-    assert encoded.ranges == [(0, 1), (1, 4), (4, 8), (8, 9)]
+    assert encoded.ranges == [(0, 1), (1, 4), (5, 9), (9, 10)]

@@ -5,10 +5,13 @@ from __future__ import annotations
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import count
 
+from spanscore.annotation.characters import find_tokens
 from spanscore.annotation.corpus import Sentence
 from spanscore.annotation.spans import Span
+from spanscore.annotation.text_arrays import is_unspaced
 from spanscore.errors import InputError, choose, setting
 
 TRANSFORMS = ("name-permutation", "mention-permutation", "context-reduction", "mention-reduction")
@@ -17,6 +20,7 @@ DEFAULT_SHARE = 0.3
 Splits = Mapping[str, Sequence[Sentence]]
 Name = tuple[str, ...]
 Rename = Callable[[Name, str], Name]
+Renamed = Callable[[Sentence, Rename], Sentence]
 
 
 def transform(
@@ -27,14 +31,15 @@ def transform(
     if not 0 < share <= 1:
         raise InputError(f"{setting('share')} must lie above 0 and at most at 1, not {share}.")
     generator = random.Random(seed)
+    renamed = partial(_renamed, spellings=_spellings(splits))
     if name.endswith("permutation"):
         rename = _permutation(splits, generator, consistent=name == "name-permutation")
-        return {split: [_renamed(row, rename) for row in rows] for split, rows in splits.items()}
+        return {split: [renamed(row, rename) for row in rows] for split, rows in splits.items()}
     if "train" not in splits:
         raise InputError(f"{name} changes the training split, and this data has none.")
     reduce = _reduce_contexts if name == "context-reduction" else _reduce_mentions
     return {split: list(rows) for split, rows in splits.items()} | {
-        "train": reduce(splits["train"], share, generator)
+        "train": reduce(splits["train"], share, generator, renamed)
     }
 
 
@@ -44,7 +49,30 @@ def _mentions(sentences: Sequence[Sentence]) -> Iterator[tuple[Name, str]]:
             yield tuple(sentence.tokens[start:end]), label
 
 
-def _renamed(sentence: Sentence, rename: Rename) -> Sentence:
+def _in_text(sentence: Sentence) -> Iterator[tuple[Name, int, int]]:
+    """Each mention of a raw text in order, with its characters."""
+    if extents := sentence.text and find_tokens(sentence.text, sentence.tokens):
+        for start, end, _ in sorted(sentence.spans):
+            yield tuple(sentence.tokens[start:end]), extents[start][0], extents[end - 1][1]
+
+
+def _spellings(splits: Splits) -> dict[Name, str]:
+    rows = (row for sentences in splits.values() for row in sentences)
+    return {name: row.text[a:b] for row in rows if row.text for name, a, b in _in_text(row)}
+
+
+def _respelt(sentence: Sentence, names: Sequence[Name], spellings: Mapping[Name, str]) -> str:
+    """The raw text with other names, and all else as it was."""
+    text, pieces, done = sentence.text or "", [], 0
+    join = ("" if is_unspaced([text]) else " ").join
+    for (old, start, end), name in zip(_in_text(sentence), names, strict=True):
+        if name != old:
+            pieces += [text[done:start], spellings.get(name) or join(name)]
+            done = end
+    return "".join([*pieces, text[done:]])
+
+
+def _renamed(sentence: Sentence, rename: Rename, spellings: Mapping[Name, str]) -> Sentence:
     tokens: list[str] = []
     spans, kinds, done = [], {}, 0
     for span in sorted(sentence.spans):
@@ -56,7 +84,9 @@ def _renamed(sentence: Sentence, rename: Rename) -> Sentence:
         tokens += name
         done = span.end
     tokens += sentence.tokens[done:]
-    return Sentence(tokens, spans, None, sentence.id, sentence.document, kinds or None)
+    names = [tuple(tokens[start:end]) for start, end, _ in spans]
+    text = sentence.text and _respelt(sentence, names, spellings)
+    return Sentence(tokens, spans, None, sentence.id, sentence.document, kinds or None, text=text)
 
 
 def _permutation(splits: Splits, generator: random.Random, consistent: bool) -> Rename:
@@ -87,7 +117,7 @@ def _kept_count(total: int, share: float) -> int:
 
 
 def _reduce_mentions(
-    sentences: Sequence[Sentence], share: float, generator: random.Random
+    sentences: Sequence[Sentence], share: float, generator: random.Random, renamed: Renamed
 ) -> list[Sentence]:
     by_type = defaultdict(list)
     for name, label in sorted(set(_mentions(sentences))):
@@ -100,11 +130,11 @@ def _reduce_mentions(
     def rename(name: Name, label: str) -> Name:
         return name if (name, label) in stays else generator.choice(kept[label])
 
-    return [_renamed(sentence, rename) for sentence in sentences]
+    return [renamed(sentence, rename) for sentence in sentences]
 
 
 def _reduce_contexts(
-    sentences: Sequence[Sentence], share: float, generator: random.Random
+    sentences: Sequence[Sentence], share: float, generator: random.Random, renamed: Renamed
 ) -> list[Sentence]:
     order = generator.sample(range(len(sentences)), len(sentences))
     wanted = _kept_count(len(sentences), share)
@@ -126,6 +156,6 @@ def _reduce_contexts(
     result = [sentences[index] for index in sorted(kept)]
     for label in sorted(frames):
         while homeless[label]:
-            result.append(_renamed(generator.choice(frames[label]), rehouse))
+            result.append(renamed(generator.choice(frames[label]), rehouse))
             result[-1].id = None
     return result

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from spanscore.annotation.arrays import Array, join_offsets, offsets_of, row_of, split_rows
+from spanscore.annotation.characters import Extent, find_tokens, join_tokens
 from spanscore.annotation.decoding import Reading, decode_leniently
 from spanscore.annotation.encoding import encode
 from spanscore.annotation.spans import Span, SpanTable
@@ -238,6 +239,27 @@ class Corpus:
         return Wording.of_tokens(
             self.tokens(), "" if self.is_character_level() else " ", self.texts
         )
+
+    def spelt(self) -> list[tuple[str, list[Extent]]]:
+        """Each raw text, or else the tokens joined, and where each token stands in it."""
+        separator, spelt = "" if self.is_character_level() else " ", []
+        for tokens, text in zip(self.tokens(), self.texts or [None] * len(self), strict=True):
+            if text is None or (extents := find_tokens(text, tokens)) is None:
+                spelt.append(join_tokens(tokens, separator))
+            else:
+                spelt.append((text, extents))
+        return spelt
+
+    def in_characters(self, spans: SpanTable) -> list[list[Span]]:
+        """Each sentence's mentions as characters of `spelt`. One without a place is left out."""
+        return [
+            sorted(
+                span._moved(*span._extent or (extents[span.start][0], extents[span.end - 1][1]))
+                for span in row
+                if span.start < span.end
+            )
+            for (_, extents), row in zip(self.spelt(), spans.rows(), strict=True)
+        ]
 
     def mention_texts(self, spans: SpanTable | None = None, longest: int = 2**62) -> list[str]:
         """Each mention's text, cut off with an ellipsis after `longest` tokens."""

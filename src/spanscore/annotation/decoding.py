@@ -117,7 +117,7 @@ class Chunks:
         (edges,) = (~continues).nonzero()
         first, last = edges[:-1], edges[1:] - 1
         self.first_position, self.last_position = position[first], position[last]
-        self._type = type_id[first]
+        self._position, self._first, self._type = position, first, type_id[first]
         self._ends = np.ravel_multi_index(
             (role[first], role[last], touches[first], touches[edges[1:]]), _ENDS
         )
@@ -154,7 +154,17 @@ class Chunks:
         start, end = self.first_position - origin, self.last_position + 1 - origin
         loose = np.zeros(len(start), np.int64)
         types = self.alphabet.types
-        return SpanTable(self.tags.size, types, sentence, start, end, self._type, loose)
+        columns = sentence, start, end, self._type, loose
+        return SpanTable(self.tags.size, types, *columns, self._confidence())
+
+    def _confidence(self) -> Array | None:
+        """The mean over a mention's tags, as in the transformers pipeline."""
+        if self.tags.confidence is None:
+            return None
+        values = self.tags.confidence[self._position]
+        known = ~np.isnan(values)
+        sums, sizes = (np.add.reduceat(v, self._first) for v in (np.nan_to_num(values), 1 * known))
+        return np.asarray(np.divide(sums, sizes, out=np.full(len(sums), np.nan), where=sizes > 0))
 
 
 def decode(tags: Tags, alphabet: Alphabet, side: str, repair: str) -> tuple[SpanTable, Reading]:

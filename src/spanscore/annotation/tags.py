@@ -28,6 +28,7 @@ class Tags:
 
     `locate` describes a flat position in the terms of the input, for error messages.
     `own_labels` are the names of ids where the container had them, as a `ClassLabel` column does.
+    `confidence` is a model's probability for each tag, and NaN where it gave none.
     """
 
     ids: Array
@@ -35,6 +36,7 @@ class Tags:
     offsets: Array
     locate: Locate | None = None
     own_labels: tuple[tuple[int, str], ...] = ()
+    confidence: Array | None = None
 
     @classmethod
     def from_rows(
@@ -62,7 +64,15 @@ class Tags:
         id_type = smallest_id_type(len(names))
         ids = [np.array([index[name] for name in part.names], id_type)[part.ids] for part in parts]
         offsets = join_offsets(part.offsets for part in parts)
-        return cls(np.concatenate(ids), names, offsets, own_labels=parts[0].own_labels)
+        confidence = None
+        if any(part.confidence is not None for part in parts):
+            confidence = np.concatenate(
+                [
+                    np.full(len(p.ids), np.nan) if p.confidence is None else p.confidence
+                    for p in parts
+                ]
+            )
+        return cls(np.concatenate(ids), names, offsets, None, parts[0].own_labels, confidence)
 
     @property
     def size(self) -> int:
@@ -90,16 +100,18 @@ class Tags:
             np.searchsorted(positions, self.offsets),
             lambda position: self.place(int(positions[position])),
             self.own_labels,
+            None if self.confidence is None else self.confidence[positions],
         )
 
     def part(self, first: int, stop: int) -> Tags:
         """Sentences `first` to `stop`."""
         if (first, stop) == (0, self.size):
             return self
-        begin = int(self.offsets[first])
+        begin, end = int(self.offsets[first]), int(self.offsets[stop])
         return replace(
             self,
-            ids=self.ids[begin : self.offsets[stop]],
+            ids=self.ids[begin:end],
+            confidence=None if self.confidence is None else self.confidence[begin:end],
             offsets=self.offsets[first : stop + 1] - begin,
             locate=lambda position: self.place(begin + position),
         )

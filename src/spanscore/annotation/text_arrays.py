@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 import numpy as np
@@ -44,6 +44,12 @@ def _is_in(ranges: str, character: str) -> bool:
 @cache
 def _ascii_classes() -> bytes:
     return bytes(map(_class_of, range(128))) + bytes(128)
+
+
+def is_unspaced(texts: Iterable[str | None]) -> bool:
+    """Whether these are mostly in scripts without spaces between words, such as Chinese."""
+    whole = "".join(filter(None, texts))
+    return 2 * len(re.findall(f"[{_UNSPACED}]", whole)) > sum(map(str.isalpha, whole))
 
 
 class Texts:

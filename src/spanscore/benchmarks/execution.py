@@ -33,7 +33,9 @@ from spanscore.runs.folder import (
     differing_keys,
     digest_of,
     locked,
+    mixed_inputs,
 )
+from spanscore.runs.leaks import may_have_seen_references, warn_of_leak
 from spanscore.runs.record import BenchmarkCell
 from spanscore.systems.kinds import make_predictor
 from spanscore.systems.predictor import Predictor
@@ -50,6 +52,7 @@ class BenchmarkRun:
         processes = Processes.launched()
         self._claim_folder()
         every = [cell for job in self.plan.jobs for cell in self.plan.cells(job)]
+        self._check_old_cells(every)
         began, before = time.monotonic(), sum(map(self.plan.is_finished, every))
         own = range(processes.rank, len(self.plan.jobs), processes.count)
         # The first process ends with the others' jobs: it waits for each, or takes it over.
@@ -75,6 +78,17 @@ class BenchmarkRun:
                 )
                 self._summarise(every)
         return self._summarise(every) if processes.is_main else None
+
+    def _check_old_cells(self, cells: Sequence[BenchmarkCell]) -> None:
+        """Cells that 1.0.0 made on raw text may be summarised, but never joined by new ones."""
+        tests = {target.name: target.test for target in self.plan.targets}
+        finished = list(filter(self.plan.is_finished, cells))
+        for dataset, cell in {cell.dataset: cell for cell in finished}.items():
+            folder, test = RunFolder(self.out / cell.folder), tests[dataset]
+            if test and may_have_seen_references(folder) and next(test.read()).texts:
+                if len(finished) < len(cells):
+                    raise mixed_inputs(self.out)
+                warn_of_leak(folder)
 
     def _attempt(self, job: Job, todo: list[BenchmarkCell]) -> None:
         notices.info(f"{listing((cell.dataset for cell in todo), 3)}, {job.label}, seed {job.seed}")

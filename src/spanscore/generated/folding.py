@@ -8,6 +8,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 
+from spanscore.annotation.characters import TokenGrid, find_tokens, tokenize
+from spanscore.annotation.spans import Span
+
 _LOOKALIKES = str.maketrans(
     dict.fromkeys("'`\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb\u2032", '"')
     | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-")
@@ -35,9 +38,16 @@ def separator_for(tokens: Sequence[str]) -> str:
 
 
 class Source:
-    """The sentence that the model was asked to copy. `text` is its raw text, if that is known."""
+    """The sentence that the model was asked to copy. `text` is its raw text, if that is known.
+
+    The given tokens were then cut at the references, so only the text's own decide on a place.
+    """
 
     def __init__(self, tokens: Sequence[str], text: str | None = None) -> None:
+        self._grid = None
+        if text is not None and (extents := find_tokens(text, tokens)):
+            self._grid = TokenGrid(text, extents)
+            tokens = [text[start:end] for start, end in tokenize(text)]
         self.tokens = tokens
         self.text = separator_for(tokens).join(tokens) if text is None else text
         pieces = list(map(fold, tokens))
@@ -61,6 +71,18 @@ class Source:
     @cached_property
     def _positions(self) -> list[int]:
         return list(accumulate((len(_FOLDS[ord(own)]) for own in self.text), initial=0))
+
+    def place(self, start: int, end: int, label: str) -> tuple[Span, bool]:
+        """A folded range on the given tokens, and whether it has a place there.
+
+        In a raw text, any characters are a place: a mention that cuts a token has its `_extent`.
+        """
+        if self._grid is None:
+            return Span(*self.token_range(start, end), label), self.is_whole_tokens(start, end)
+        positions = self._positions
+        first, stop = bisect_right(positions, start) - 1, bisect_left(positions, end)
+        span, _ = self._grid.place(Span(first, stop, label))
+        return span, (positions[first], positions[stop]) == (start, end)
 
     def is_whole_tokens(self, start: int, end: int) -> bool:
         return start in self._edge_set and end in self._edge_set

@@ -59,12 +59,14 @@ class OutputReader:
                 for mention in found:
                     start, end, label = mention.span
                     label = asked if asked and label == UNTYPED else type_of(label)
-                    mentions.append(mention._replace(span=Span(start, end, label)))
+                    span = Span(start, end, label)._moved(start, end, mention.span._extent)
+                    mentions.append(mention._replace(span=span))
             self._answers.counts["with references"] += bool(references)
             self._answers.counts["missed"] += bool(references) and not mentions
             placed, unplaced = self._apply_policy(mentions, references)
-            rows.append(_over_blank_edges(placed, references, tokens))
-            loose.append(unplaced)
+            whole = [span for span in placed if span._extent is None]
+            rows.append(whole if text else _over_blank_edges(whole, references, tokens))
+            loose.append([*unplaced, *(span for span in placed if span._extent)])
         for name, count in self._answers.tallies().items():
             self.tallies[name] = count
         return Corpus("outputs", gold.offsets, SpanTable.from_rows(rows, loose))
@@ -115,7 +117,7 @@ class OutputReader:
         gold_types = {self.options.mapped_type(span.label, predicted=False) for span in references}
         for span, text, is_placed in mentions:
             label = self._renames.get(span.label, span.label)
-            identity = (span.start, span.end, label, "" if is_placed else fold(text))
+            identity = (span[:2], span._extent, label, "" if is_placed else fold(text))
             if label is None or identity in seen:
                 continue
             seen.add(identity)

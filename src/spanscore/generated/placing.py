@@ -66,15 +66,17 @@ def read_answer(
             ]
         copies = [_Copy(text, mentions, source) for text, mentions in readings]
         found = (min(copies, key=_Copy.distance) if len(copies) > 1 else copies[0]).place()
-    distinct = {(m.span, "" if m.placed else fold(m.text[:_PREAMBLE])): m for m in found}
+    distinct = {
+        (m.span, m.span._extent, "" if m.placed else fold(m.text[:_PREAMBLE])): m for m in found
+    }
     return list(distinct.values())
 
 
 def _generated(source: Source, start: int | None, size: int, label: str, text: str) -> Generated:
     if start is None:
         return Generated(Span(0, 0, label), text.strip(), False)
-    span = Span(*source.token_range(start, start + size), label)
-    return Generated(span, text.strip(), source.is_whole_tokens(start, start + size))
+    span, is_placed = source.place(start, start + size, label)
+    return Generated(span, text.strip(), is_placed)
 
 
 class _Copy:

@@ -206,10 +206,18 @@ def _projected(gold: Corpus, predicted: Corpus, options: Options) -> Corpus:
     spans, reading = side.decoded()
     begin = own_edges[predicted.offsets[spans.sentence] + spans.start]
     end = own_edges[predicted.offsets[spans.sentence] + spans.end]
+    is_astray = spans.loose > 0
+    if spans.extent is not None and predicted.texts:
+        # These cut a token of the run's references, which other references may cut there too.
+        for row in np.flatnonzero(spans.extent[:, 0] >= 0).tolist():
+            sentence = spans.sentence[row]
+            before = (solid_text(predicted.texts[sentence][:at]) for at in spans.extent[row])
+            begin[row], end[row] = (own_edges[predicted.offsets[sentence]] + len(s) for s in before)
+            is_astray[row] = False
     first = np.minimum(row_of(edges, begin), len(edges) - 2)
     sentence = row_of(gold.offsets, first)
     stop = np.clip(np.searchsorted(edges, end), first, gold.offsets[sentence + 1])
-    exact = (edges[first] == begin) & (edges[stop] == end) & (begin < end) & (spans.loose == 0)
+    exact = (edges[first] == begin) & (edges[stop] == end) & (begin < end) & ~is_astray
     loose = np.where(exact, 0, np.arange(1, len(spans) + 1))
     origin = gold.offsets[sentence]
     moved = replace(

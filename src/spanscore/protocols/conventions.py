@@ -46,7 +46,9 @@ def _rows(evaluation: Evaluation) -> Iterator[tuple[str, Average]]:
     )
     protocol = replace(evaluation.protocol, shows=())
 
-    def under(**changes: Any) -> Evaluation:
+    def under(aggregation: str | None = None, **changes: Any) -> Evaluation:
+        if evaluation.variants:
+            return evaluation.variants.under(protocol, replace(base, **changes), aggregation)
         return replace(evaluation, protocol=protocol, options=replace(base, **changes))
 
     lenient = under()
@@ -71,3 +73,5 @@ def _rows(evaluation: Evaluation) -> Iterator[tuple[str, Average]]:
         tokens.totals()
     )
     yield "token level", Average(*ratios.tolist())
+    for name in evaluation.variants.aggregations if evaluation.variants else ():
+        yield f"aggregation {name}", under(name).scores.micro

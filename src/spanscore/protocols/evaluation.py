@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import typing
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -28,6 +29,17 @@ from spanscore.scoring.tag_input import scored_positions
 from spanscore.scoring.text_input import warn_of_edges
 
 
+class Variants(typing.Protocol):
+    """Other readings of a run's tags on a text, which `predicted` holds as spans."""
+
+    @property
+    def aggregations(self) -> list[str]: ...
+
+    def under(
+        self, protocol: Protocol, options: Options, aggregation: str | None
+    ) -> Evaluation: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     """Two sides under a protocol. `reader` is the one that read them, if they were generated."""
@@ -37,6 +49,7 @@ class Evaluation:
     protocol: Protocol
     options: Options
     reader: OutputReader | None = None
+    variants: Variants | None = None
 
     @cached_property
     def scores(self) -> Scores:

@@ -1,44 +1,90 @@
-"""Predictions as a model gave them: `tags`, `raw_spans`, or generated `output`."""
+"""Predictions as a model gave them: tags or spans, on tokens or on a text, or generated text."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
+from spanscore.annotation.arrays import Array
 from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.decoding import Reading
 from spanscore.annotation.spans import Span, SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError
 from spanscore.formats.records.rows import read_unplaced
-from spanscore.formats.writing import span_records
 from spanscore.generated.output_reader import OutputReader, check_outputs
 from spanscore.generated.policy import Policy
 from spanscore.protocols.evaluation import Evaluation, reference_mentions
+from spanscore.protocols.on_text import (
+    OTHER_AGGREGATIONS,
+    TEXT_SPANS,
+    character_spans,
+    is_on_text,
+    placed_on,
+)
 from spanscore.protocols.protocol import Protocol
 from spanscore.scoring.options import Options
 from spanscore.scoring.span_input import read_span_row
 from spanscore.scoring.tag_input import check_lengths
 
 Raw = Mapping[str, Any]
+Chunk = tuple[Corpus, Sequence[Raw]]
 
 
 def raw_spans(spans: list[Span], loose: list[Span]) -> Raw:
-    return {"raw_spans": span_records(spans), "raw_unplaced": unplaced_records(loose)}
+    return {"raw_spans": predicted_records(spans), "raw_unplaced": unplaced_records(loose)}
+
+
+def spans_on_text(text: str, spans: list[Span]) -> Raw:
+    return {"text": text, TEXT_SPANS: predicted_records(spans)}
+
+
+def predicted_records(spans: Iterable[Span]) -> list[dict[str, Any]]:
+    return [span._asdict() | _known(confidence=span.confidence) for span in spans]
 
 
 def unplaced_records(loose: Iterable[Span]) -> list[dict[str, Any]]:
     return [
-        {"label": label, **({"touches": [start, end]} if start < end else {})}
-        for start, end, label in loose
+        _known(
+            label=span.label,
+            touches=[span.start, span.end] if span.start < span.end else None,
+            characters=span._extent,
+            confidence=span.confidence,
+        )
+        for span in loose
     ]
 
 
-class RawReader:
-    """Turns chunks of raw predictions into corpora."""
+def _known(**values: Any) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}
 
-    def __init__(self, protocol: Protocol, options: Options, policy: Policy | None) -> None:
-        self.protocol, self.options = protocol, options
+
+def _confidences(raws: Sequence[Raw], source: str) -> Array | None:
+    """A run that 1.0.0 began has none for its first sentences."""
+    if not any("confidences" in raw for raw in raws):
+        return None
+    rows = [raw.get("confidences") or [None] * len(raw.get("tags", ())) for raw in raws]
+    with suppress(TypeError, ValueError):
+        if all(len(row) == len(raw.get("tags", ())) for row, raw in zip(rows, raws, strict=True)):
+            return np.array([value for row in rows for value in row], float)
+    raise InputError(f"{source} does not have one confidence per tag. Copy the run folder again.")
+
+
+class RawReader:
+    """Turns chunks of raw predictions into corpora. `aggregation` is one of the others."""
+
+    def __init__(
+        self,
+        protocol: Protocol,
+        options: Options,
+        policy: Policy | None,
+        aggregation: str | None = None,
+    ) -> None:
+        self.protocol, self.options, self.aggregation = protocol, options, aggregation
         self.outputs = None if policy is None else OutputReader(policy, options)
 
     def read(self, gold: Corpus, raws: Sequence[Raw], source: str = "") -> Corpus:
@@ -49,23 +95,51 @@ class RawReader:
         if all(isinstance(raw.get("tags"), list) for raw in raws if raw):
             tags = Tags.from_rows([raw.get("tags", ()) for raw in raws])
             check_lengths(gold.offsets, tags.offsets)
-            return Corpus(source, gold.offsets, tags)
+            confidence = _confidences(raws, gold.source)
+            return Corpus(source, gold.offsets, replace(tags, confidence=confidence))
         if any("tags" in raw for raw in raws):
             raise InputError("Some predictions are tags and some are spans. Give one of the two.")
         rows = [read_span_row(raw.get("raw_spans", []), source) for raw in raws]
         loose = [read_unplaced(raw.get("raw_unplaced", []), source) for raw in raws]
-        return Corpus(source, gold.offsets, SpanTable.from_rows(rows, loose))
+        reading = None
+        if any(map(is_on_text, raws)):
+            found, reading = character_spans(raws, self.options, gold.source, self.aggregation)
+            for index, (tokens, raw) in enumerate(zip(gold.tokens(), raws, strict=True)):
+                if spans := found[index]:
+                    rows[index], loose[index] = placed_on(tokens, raw["text"], spans, gold.source)
+        return Corpus(source, gold.offsets, SpanTable.from_rows(rows, loose), reading=reading)
 
-    def evaluate(
-        self, chunks: Iterable[tuple[Corpus, Sequence[Raw]]], keep_text: bool
-    ) -> Evaluation:
-        keep_text = keep_text or self.protocol.removes_spaces or self.options.needs_text
-        golds, predictions = [], []
+    def evaluate(self, chunks: Iterable[Chunk], keep_text: bool) -> Evaluation:
+        golds, predictions, held = [], [], []
         for gold, raws in chunks:
             predictions.append(self.read(gold, raws))
-            golds.append(gold if keep_text else gold.without_text())
-        gold, predicted = Corpus.join(golds), Corpus.join(predictions)
+            golds.append(gold if keep_text or self.protocol.removes_spaces else gold.without_text())
+            held += [(gold, raws)] if keep_text and predictions[-1].reading else []
+        gold = Corpus.join(golds)
+        readings = [part.reading for part in predictions if part.reading]
         predicted = replace(
-            predicted, source=gold.source, lines=gold.lines, line_word=gold.line_word
+            Corpus.join(predictions),
+            source=gold.source,
+            lines=gold.lines,
+            line_word=gold.line_word,
+            reading=Reading.join(readings, "predictions", self.options.repair)
+            if readings
+            else None,
         )
-        return Evaluation(gold, predicted, self.protocol, self.options, self.outputs)
+        variants = _Variants(held) if len(held) == len(golds) else None
+        return Evaluation(gold, predicted, self.protocol, self.options, self.outputs, variants)
+
+
+@dataclass(frozen=True)
+class _Variants:
+    """Tags on a text become spans as they are read, so another repair must read them again."""
+
+    chunks: Sequence[Chunk]
+
+    @property
+    def aggregations(self) -> list[str]:
+        stored = [raw.get(OTHER_AGGREGATIONS, {}) for _, raws in self.chunks for raw in raws]
+        return [name for name in stored[0] if all(name in own for own in stored)]
+
+    def under(self, protocol: Protocol, options: Options, aggregation: str | None) -> Evaluation:
+        return RawReader(protocol, options, None, aggregation).evaluate(self.chunks, True)

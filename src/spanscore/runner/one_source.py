@@ -15,6 +15,7 @@ from typing import Any
 
 from spanscore.analysis.intervals import bootstrap
 from spanscore.annotation.corpus import Corpus, rechunk
+from spanscore.annotation.text_arrays import is_unspaced
 from spanscore.corpora.source import Source
 from spanscore.corpora.user_data import file_checksums
 from spanscore.errors import IncompleteRunError, InputError, collecting, counted, notices, setting
@@ -28,8 +29,9 @@ from spanscore.protocols.settings import ScoringSettings
 from spanscore.runner.progress import progress_bar
 from spanscore.runner.settings import RunSettings
 from spanscore.runner.type_matching import TypeMatch
-from spanscore.runs.folder import RunFolder, digest_of, package_versions
+from spanscore.runs.folder import RunFolder, digest_of, mixed_inputs, package_versions
 from spanscore.runs.journal import Journal
+from spanscore.runs.leaks import may_have_seen_references
 from spanscore.runs.record import BenchmarkCell, DataRecord, Json, RunRecord, without_commit
 from spanscore.runs.rescoring import rescore
 from spanscore.runs.run import Run
@@ -96,7 +98,8 @@ class Runner:
 
             def begin() -> None:
                 restart = self._overwrite and not predictor.is_identified
-                path = stack.enter_context(folder.writing(identity, self._overwrite, restart))
+                writing = folder.writing(identity, self._overwrite, restart, task.raw_text)
+                path = stack.enter_context(writing)
                 journals.append(stack.enter_context(closing(Journal(path, size))))
 
             self.processes.from_main(begin)
@@ -122,11 +125,13 @@ class Runner:
         source, options = self.source, self._options({}, None)
         types, digest, size = set(source.types), hashlib.sha256(), 0
         fields: set[str] = set()
-        has_words = has_characters = False
+        has_words = has_characters = raw_text = unspaced = False
         for chunk in source.read():
             if chunk.words is None and chunk.offsets[-1]:
                 raise InputError(f"{source.name} has no tokens for a model to read.")
             types |= reference_mentions(chunk, self._protocol, options).used_types()
+            raw_text |= chunk.texts is not None
+            unspaced |= is_unspaced(chunk.texts or ())
             has_characters |= chunk.is_character_level()
             for tokens in chunk.tokens():
                 has_words = has_words or any(len(token) > 1 for token in tokens)
@@ -144,12 +149,14 @@ class Runner:
         warn_of_unused(types, type_names)
         task = Task(
             tuple(sorted(types)),
-            has_characters and not has_words,
+            has_characters and not has_words and not raw_text,
             self.examples,
             self._sampling.seed,
             self._scoring.policy.output_format,
             names=names_for(asked, type_names),
             threshold=options.threshold,
+            raw_text=raw_text,
+            unspaced=unspaced,
         )
         return size, digest.hexdigest()[:16], task
 
@@ -253,6 +260,7 @@ class Runner:
                 {**self.source.to_record(), "sha256": file_checksums(self.source)}
             ),
             sentences=self._survey[0],
+            input="text" if self._survey[2].raw_text else "tokens",
             scoring=self._protocol.as_choice(),
             options=self._given_options(mapping, setup),
             policy=policy,
@@ -290,6 +298,8 @@ class Runner:
     def _already_finished(self, folder: RunFolder, model: Mapping[str, Any]) -> Run:
         if folder.record().inputs not in map(self._inputs, (model, without_commit(model))):
             raise folder.taken()
+        if self._survey[2].raw_text and may_have_seen_references(folder):
+            raise mixed_inputs(folder.path)
         notices.info(f"{self.source.name}: already finished in {folder.path}.")
         return rescore(folder, ScoringSettings(by=self._scoring.by))
 

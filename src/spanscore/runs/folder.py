@@ -8,25 +8,24 @@ import json
 import platform
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from spanscore._version import __version__
-from spanscore.annotation.corpus import Corpus, Sentence
+from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, listing, quoted, setting, warn
 from spanscore.formats.atomic import atomic_path, json_line, write_json
 from spanscore.formats.reading import CHUNK_SENTENCES
 from spanscore.formats.records.json_values import parse_json, read_json_object
 from spanscore.formats.replacing import Inputs, check_replaceable, has_keys, starts_with_marks
 from spanscore.formats.text import read_lines
-from spanscore.formats.writing import span_records
 from spanscore.protocols.evaluation import Evaluation
-from spanscore.protocols.predictions import Raw, unplaced_records
+from spanscore.protocols.predictions import Raw
 from spanscore.runs.record import RunRecord, is_whole_record, without_commit
+from spanscore.runs.rows import stored_rows, stored_sentence
 from spanscore.scoring.scores import FORMAT
-from spanscore.scoring.span_input import read_span_row
 
 RESULT = "result.json"
 PREDICTIONS = "predictions.jsonl"
@@ -77,25 +76,29 @@ class RunFolder:
 
     @contextmanager
     def writing(
-        self, identity: Mapping[str, Any], overwrite: bool, restart: bool
+        self, identity: Mapping[str, Any], overwrite: bool, restart: bool, raw_text: bool
     ) -> Iterator[Path]:
         """Hold the folder, and give the journal of the unfinished run with this identity."""
         with locked(self.path):
             self.check_free(overwrite)
             marker, journal = self.path / INCOMPLETE, self.path / JOURNAL
-            earlier = read_json_object(marker).get("identity") if marker.exists() else None
+            begun = read_json_object(marker) if marker.exists() else {}
+            earlier = begun.get("identity")
             older = {**identity, "model": without_commit(identity["model"])}
             if earlier not in (identity, older) or restart:
                 if self.is_finished and not overwrite:
                     raise self.taken()
                 if earlier and not overwrite and journal.exists() and journal.stat().st_size:
+                    if raw_text and "input" not in begun and earlier["text"] == identity["text"]:
+                        raise mixed_inputs(self.path)
                     raise InputError(
                         f"{self.path} holds an unfinished run with another "
                         f"{listing(differing_keys(earlier, identity))}. Finish it with the same "
                         f"command, choose another folder, or pass {setting('overwrite', True)}."
                     )
                 journal.unlink(missing_ok=True)
-                write_json(marker, {"format": FORMAT, "complete": False, "identity": identity})
+                begun = {"format": FORMAT, "complete": False, "identity": identity}
+                write_json(marker, begun | ({"input": "text"} if raw_text else {}))
             yield journal
             marker.unlink()
             journal.unlink(missing_ok=True)
@@ -107,9 +110,10 @@ class RunFolder:
         result: Mapping[str, Any],
         training_mentions: frozenset[str] | None,
     ) -> None:
+        labels = RunRecord.from_dict(result["run"]).model_details.get("labels", ())
         with atomic_path(self.path / PREDICTIONS) as partial:
             with partial.open("wb") as stream:
-                stream.writelines(map(json_line, _rows(chunks, evaluation)))
+                stream.writelines(map(json_line, stored_rows(chunks, evaluation, labels)))
             # An older result must never stand beside newer predictions.
             (self.path / RESULT).unlink(missing_ok=True)
         if training_mentions is None:
@@ -155,7 +159,8 @@ class RunFolder:
         while batch := list(islice(lines, CHUNK_SENTENCES)):
             rows = [parse_json(line, str(path), number) for number, line in batch]
             gold = [
-                _sentence(row, path, number) for row, (number, _) in zip(rows, batch, strict=True)
+                stored_sentence(row, path, number)
+                for row, (number, _) in zip(rows, batch, strict=True)
             ]
             count += len(batch)
             yield Corpus.from_sentences(str(path), gold), rows
@@ -185,6 +190,14 @@ def warn_if_unfinished(folder: Path) -> None:
         if summary.get("complete"):
             return
     warn(f"{folder} is an unfinished benchmark. Repeat its command to run the other cells.")
+
+
+def mixed_inputs(folder: Path) -> InputError:
+    return InputError(
+        f"{folder} holds predictions that spanscore 1.0.0 made on raw text, which it first cut at "
+        "the references' edges. They cannot be mixed with predictions on the text itself. Choose "
+        f"another folder, or for a run pass {setting('overwrite', True)} to start it again."
+    )
 
 
 def check_format(stored: Mapping[str, Any], path: Path) -> None:
@@ -238,62 +251,3 @@ def package_versions() -> dict[str, str]:
         with suppress(importlib.metadata.PackageNotFoundError):
             versions[name] = importlib.metadata.version(name)
     return versions
-
-
-def _rows(
-    chunks: Iterable[tuple[Corpus, Sequence[Raw]]], evaluation: Evaluation
-) -> Iterator[dict[str, Any]]:
-    references, predictions = evaluation.as_written()
-    renames = dict(evaluation.options.prediction_map)
-    predictions = predictions.renamed(lambda name: renames.get(name, name))
-    first = 0
-    for chunk, raws in chunks:
-        stop = first + len(chunk)
-        gold = chunk.sentences(references.part(first, stop))
-        predicted = replace(chunk, words=None).sentences(predictions.part(first, stop))
-        for index, (sentence, own, raw) in enumerate(
-            zip(gold, predicted, raws, strict=True), first
-        ):
-            yield {
-                "id": sentence.id or str(index),
-                "document": sentence.document,
-                "tokens": sentence.tokens,
-                "references": span_records(sentence.spans, sentence.kinds),
-                "spans": span_records(own.spans),
-                "unplaced": unplaced_records(own.loose),
-                **({} if sentence.tags is None else {"reference_tags": sentence.tags}),
-                **({"fields": sentence.fields} if sentence.fields else {}),
-                **raw,
-            }
-        first = stop
-
-
-def _sentence(row: Any, path: Path, number: int) -> Sentence:
-    where = f"{path}, line {number}"
-    tokens = row.get("tokens") if isinstance(row, dict) else None
-    if not isinstance(tokens, list) or not set(map(type, tokens)) <= {str}:
-        raise InputError(f"{where} has no list of tokens. Copy the run folder again.")
-    for key in ("tags", "reference_tags"):
-        tags = row.get(key)
-        if tags is not None and not (
-            isinstance(tags, list)
-            and len(tags) == len(tokens)
-            and set(map(type, tags)) <= {str, int}
-        ):
-            raise InputError(f"{where}: {key} does not have one tag per token. Copy it again.")
-    if tokens and not row.keys() & {"tags", "raw_spans", "output"}:
-        raise InputError(f"{where} has no prediction. Copy the run folder again.")
-    values = row.get("references")
-    spans = read_span_row(values, where)
-    kinds = {s: v["kind"] for s, v in zip(spans, values, strict=True) if v.get("kind")}
-    name, document = row.get("id"), row.get("document")
-    return Sentence(
-        tokens,
-        spans,
-        row.get("reference_tags"),
-        name,
-        document,
-        kinds or None,
-        line=number,
-        fields=row["fields"] if isinstance(row.get("fields"), dict) else None,
-    )

@@ -25,6 +25,7 @@ from spanscore.protocols.fields import sliced_by
 from spanscore.protocols.ids import Identified, reference_order
 from spanscore.protocols.predictions import Raw, RawReader
 from spanscore.runs.folder import RunFolder, find_runs
+from spanscore.runs.leaks import warn_of_leak
 from spanscore.runs.record import DataRecord, RunRecord
 from spanscore.runs.rescoring import first_raws, warn_if_edited
 from spanscore.runs.run import Run
@@ -58,6 +59,8 @@ def _scored(
     if "scheme" in record.options.stated - scoring.options.stated:
         options = options.unless_stated(scheme_references=source.scheme)
     options, policy = protocol.options(options, source.scheme), record.policy
+    if folder:
+        warn_of_leak(folder)
     references, answers = source.read, None
     if not folder and ("output_format" in scoring.policy.stated or holds_outputs(path, reading)):
         whole = source.whole()

@@ -79,6 +79,7 @@ class RunRecord:
 
     `inputs` is a digest of everything that decides the result. `others` holds unknown keys.
     `doubts` are the warnings from reading the data and running the model; 1.0.0 kept none.
+    `input` says whether the data came as `text` or as `tokens`, which 1.0.0 did not record.
     """
 
     model: str = ""
@@ -86,6 +87,7 @@ class RunRecord:
     data: DataRecord = field(default_factory=DataRecord)
     datasets: list[str] | None = None
     sentences: int | None = None
+    input: str | None = None
     scoring: ProtocolChoice = ProtocolChoice()
     options: Options = Options()
     policy: Policy | None = None

@@ -19,6 +19,7 @@ from spanscore.protocols.predictions import Raw, RawReader
 from spanscore.protocols.protocol import Protocol
 from spanscore.protocols.settings import SCORING, ScoringSettings
 from spanscore.runs.folder import RunFolder, find_runs, warn_if_unfinished
+from spanscore.runs.leaks import warn_of_leak
 from spanscore.runs.record import RunRecord
 from spanscore.runs.run import Run, combine, is_one_system
 from spanscore.scoring.doubts import noting, warn_of_unmatched
@@ -58,6 +59,7 @@ def rescore(
     record = RunRecord.from_dict(stored["run"])
     if record.data.options.level == "coarse" and scoring.choice.level == "fine":
         raise InputError(f"{folder.path} holds coarse references, so it has no fine level.")
+    warn_of_leak(folder)
     size = record.sentences or 0
     limit = limit if limit and limit < size else None
     choice = scoring.choice if scoring.choice.protocol else scoring.choice.over(record.scoring)

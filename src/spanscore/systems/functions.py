@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from itertools import repeat
 from typing import Any
 
 from spanscore.annotation.characters import TokenGrid
 from spanscore.errors import InputError, choose, counted, quoted
 from spanscore.formats.standoff.cutting import check_extent
-from spanscore.protocols.predictions import Raw, raw_spans
+from spanscore.protocols.on_text import tags_on_text, text_tags
+from spanscore.protocols.predictions import Raw, raw_spans, spans_on_text
 from spanscore.runs.folder import digest_of
 from spanscore.scoring.span_input import read_span_row
 from spanscore.scoring.tag_input import as_builtin, as_sentences
 from spanscore.systems.predictor import Predictor, Setup, Task
-from spanscore.tagging.inputs import Sentences, text_of
+from spanscore.tagging.inputs import RawText, Sentences, text_of
 
 _BATCH_SENTENCES = 256
 
@@ -34,6 +36,8 @@ class FunctionPredictor(Predictor):
     def prepare(self, task: Task) -> Setup:
         self._separator = "" if task.per_character else " "
         details = {"offsets": "characters" if self._takes_text else "tokens"}
+        if task.raw_text and not self._takes_text:
+            details["feed"] = "words"  # 1.0.0 gave it other tokens
         if code := getattr(self._function, "__code__", None):
             # An edited function must not resume the run of its earlier self.
             constants = [repr(c) for c in code.co_consts if isinstance(c, (str, int, float, tuple))]
@@ -68,7 +72,10 @@ class FunctionPredictor(Predictor):
             for tag in tags:
                 if not isinstance(tag, str) and not (isinstance(tag, int) and tag in self._labels):
                     raise InputError(f"{where}: {quoted(tag)} is not a tag. For ids, pass labels=.")
-            return {"tags": [self._labels.get(tag, tag) for tag in tags]}
+            tags = [self._labels.get(tag, tag) for tag in tags]
+            if isinstance(tokens, RawText):
+                return tags_on_text(text, text_tags(extents, tags, repeat(None)))
+            return {"tags": tags}
         spans = read_span_row(result, where, self._labels)
         if not tokens and not spans:
             return {}  # fits with tags and with spans
@@ -76,6 +83,8 @@ class FunctionPredictor(Predictor):
             for span in spans:
                 if span.end > len(text):
                     check_extent(text, span, where)
+            if isinstance(tokens, RawText):
+                return spans_on_text(text, spans)
             return raw_spans(*TokenGrid(text, extents).place_all(spans))
         for span in spans:
             if span.end > len(tokens):
@@ -84,4 +93,7 @@ class FunctionPredictor(Predictor):
                     f"beyond its {counted(len(tokens), 'token')}. "
                     "If spans count characters, pass offsets='characters'."
                 )
+        if isinstance(tokens, RawText):
+            moved = [s._moved(extents[s.start][0], extents[s.end - 1][1]) for s in spans]
+            return spans_on_text(text, moved)
         return raw_spans(spans, [])

@@ -58,7 +58,7 @@ def _local(model: Any, system: SystemSettings, options: Options) -> Predictor:
     from spanscore.systems import pretrained
     from spanscore.systems.tagger.classifier import Tagger, load_crf
 
-    loading, tokenizer = system.loading, system.loading.tokenizer
+    loading, tokenizer, aggregation = system.loading, system.loading.tokenizer, None
     if isinstance(tokenizer, (str, os.PathLike)):
         own = Loading(trust_remote_code=loading.trust_remote_code)
         tokenizer = pretrained.load_tokenizer(os.fspath(tokenizer), own)
@@ -68,6 +68,7 @@ def _local(model: Any, system: SystemSettings, options: Options) -> Predictor:
             return Tagger.load(name, loading, system.tagging, options, tokenizer)
     else:
         if hasattr(model, "task"):
+            aggregation = _aggregation_of(model)
             model, tokenizer = model.model, tokenizer or model.tokenizer
         if tokenizer is None and not model.name_or_path:
             raise InputError("This model was not loaded by name, so pass its tokenizer=.")
@@ -81,4 +82,13 @@ def _local(model: Any, system: SystemSettings, options: Options) -> Predictor:
         return ChatModel(name, model, tokenizer, system.prompting)
     tokenizer = tokenizer or pretrained.load_tokenizer(name, loading)
     crf = load_crf(model.config, name, loading)
-    return Tagger(name, model, tokenizer, system.tagging, options, crf)
+    tagger = Tagger(name, model, tokenizer, system.tagging, options, crf)
+    tagger.pipeline_aggregation = aggregation
+    return tagger
+
+
+def _aggregation_of(pipeline: Any) -> str | None:
+    """Without one, a pipeline gives subwords and no mentions."""
+    strategy = getattr(pipeline, "_postprocess_params", {}).get("aggregation_strategy")
+    name = getattr(strategy, "value", strategy)
+    return None if name == "none" else name

@@ -13,7 +13,10 @@ from spanscore.tagging.inputs import Sentences
 
 @dataclass(frozen=True)
 class Task:
-    """A prompt draws its examples from `training` with `seed`, and asks for `output_format`."""
+    """A prompt draws its examples from `training` with `seed`, and asks for `output_format`.
+
+    With `raw_text`, each sentence is a `RawText`, and `unspaced` says what script most are in.
+    """
 
     types: tuple[str, ...]
     per_character: bool
@@ -23,6 +26,8 @@ class Task:
     # The types to ask a system for, each with what it is called there.
     names: Mapping[str, str] = field(default_factory=dict)
     threshold: float | None = None
+    raw_text: bool = False
+    unspaced: bool = False
 
 
 @dataclass(frozen=True)

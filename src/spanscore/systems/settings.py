@@ -46,7 +46,12 @@ class Tagging(Settings):
     feed: str | None = option(
         None,
         one_of(("words", "text", "characters")),
-        "What the model gets of character-level data, text unless set.",
+        "What the model gets of raw text and of character-level data, text unless set.",
+    )
+    aggregation: str | None = option(
+        None,
+        one_of(("first", "simple", "average", "max")),
+        "How subword labels become mentions, as in the transformers pipeline; first unless set.",
     )
 
 

@@ -1,31 +1,34 @@
-"""What a system is given."""
+"""What a system is given. None of it depends on the references.
+
+A corpus that came as raw text has tokens that were cut at its mentions. Those are for scoring only.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import repeat
 
-from spanscore.annotation.characters import Extent, find_tokens, join_tokens
+from spanscore.annotation.characters import Extent, join_tokens, tokenize
 from spanscore.annotation.corpus import Corpus
 
 Sentences = Sequence[list[str]]
 
 
-class CutTokens(list[str]):
-    """Tokens that keep the raw text which they were cut from."""
+class RawText(list[str]):
+    """A text, as the list of tokens that the text alone gives."""
 
-    def __init__(self, tokens: list[str], text: str) -> None:
-        super().__init__(tokens)
-        self.text = text
+    def __init__(self, text: str) -> None:
+        self.text, self.extents = text, tokenize(text)
+        super().__init__(text[start:end] for start, end in self.extents)
 
 
 def sentences_of(corpus: Corpus) -> Sentences:
-    rows = zip(corpus.tokens(), corpus.texts or repeat(None), strict=False)
-    return [tokens if text is None else CutTokens(tokens, text) for tokens, text in rows]
+    if corpus.texts is None:
+        return corpus.tokens()
+    return [RawText(text) for text, _ in corpus.spelt()]
 
 
 def text_of(tokens: Sequence[str], separator: str) -> tuple[str, list[Extent]]:
     """The raw text if it is known, or else the tokens joined, and where each token stands in it."""
-    if isinstance(tokens, CutTokens) and (extents := find_tokens(tokens.text, tokens)):
-        return tokens.text, extents
+    if isinstance(tokens, RawText):
+        return tokens.text, tokens.extents
     return join_tokens(tokens, separator)

@@ -1,4 +1,4 @@
-"""From tokens to a model's subwords, and into windows that fit the model."""
+"""From tokens or texts to a model's subwords, and into windows that fit the model."""
 
 from __future__ import annotations
 
@@ -6,11 +6,12 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
-from spanscore.annotation.characters import Extent
+from spanscore.annotation.characters import Extent, join_tokens
 from spanscore.errors import InputError, setting
-from spanscore.tagging.inputs import Sentences, text_of
+from spanscore.tagging.inputs import RawText, Sentences
 
 FEEDS = ("words", "text", "characters")
 
@@ -21,13 +22,25 @@ _SPACE_MARKS = "\u2581\u0120"  # SentencePiece's and byte-level BPE's
 class Encoded:
     """A sentence's subwords. A unit is a subword that carries a tag, at position `heads[i]`.
 
-    The unit's tag belongs to the tokens from `ranges[i][0]` up to `ranges[i][1]`.
+    The unit's tag belongs to the tokens from `ranges[i][0]` up to `ranges[i][1]`, or with a `text`
+    to those characters. If the text was fed whole, every subword is a unit, `words` lists those
+    that begin a word, and `blanks` those that are only a space mark.
     """
 
     size: int
     ids: list[int]
     heads: list[int] = field(default_factory=list)
     ranges: list[tuple[int, int]] = field(default_factory=list)
+    text: str | None = None
+    words: list[int] | None = None
+    blanks: frozenset[int] = frozenset()
+
+    def extents(self, aggregation: str) -> list[tuple[int, int]]:
+        """The ranges of what gets one label: each word, or under `simple` each unit."""
+        if self.words is None or aggregation == "simple":
+            return self.ranges
+        edges = pairwise([*self.words, len(self.ranges)])
+        return [(self.ranges[first][0], self.ranges[stop - 1][1]) for first, stop in edges]
 
 
 class Window(NamedTuple):
@@ -48,7 +61,9 @@ class Subwords:
             self._backend = type(backend).from_str(backend.to_str())
             self._backend.no_truncation()
             self._backend.no_padding()
-            self._backend.encode_special_tokens = True  # a token such as [SEP] is only text
+        self.gives_offsets = self._backend is not None
+        model = getattr(self._backend, "model", None)
+        self.knows_words = bool(getattr(model, "continuing_subword_prefix", None))
         self._word_ids = cache(lambda word: tokenizer.encode(word, add_special_tokens=False))
         self._marks_words = True
         split, joined = self._words([["a", "b"]])[0].ids, self._words([["a b"]])[0].ids
@@ -69,24 +84,31 @@ class Subwords:
     def encode(self, sentences: Sentences, feed: str) -> list[Encoded]:
         if feed != "text":
             return self._words(sentences)
-        if self._backend is None:
-            raise InputError(
-                "Feeding natural text needs a tokenizer that gives offsets, and this one does not. "
-                f"If the model takes one character per token, pass {setting('feed', 'characters')}."
-            )
-        spelt = [text_of(tokens, "") for tokens in sentences]
-        texts = [text for text, _ in spelt]
-        encodings = self._backend.encode_batch(texts, add_special_tokens=False)
+        spelt = [join_tokens(tokens, "") for tokens in sentences]
+        encodings = self._encodings([text for text, _ in spelt], is_pretokenized=False)
         return [_over_characters(*own, found) for own, found in zip(spelt, encodings, strict=True)]
+
+    def encode_texts(self, texts: Sequence[RawText], feed: str) -> list[Encoded]:
+        if feed == "text":
+            found = self._encodings([own.text for own in texts], is_pretokenized=False, is_raw=True)
+            unknown = self.tokenizer.unk_token_id
+            return [self._whole_text(t.text, e, unknown) for t, e in zip(texts, found, strict=True)]
+        encoded = self._words(texts if feed == "words" else [list(own.text) for own in texts])
+        for own, text in zip(encoded, texts, strict=True):
+            own.size, own.text = len(text.text), text.text
+            if feed == "words":
+                own.ranges = [text.extents[word] for word, _ in own.ranges]
+        return encoded
 
     def windows(self, encoded: Encoded) -> Iterator[Window]:
         """Windows overlap by half, and each unit is answered where it has context on both sides."""
         heads, total, margin = encoded.heads, len(encoded.ids), self.room // 4
-        unit = 0
+        words, unit = encoded.words or heads, 0
         while unit < len(heads):
             start = max(min(heads[unit] - margin, total - self.room), 0)
             if start:
-                start = heads[bisect_left(heads, start)]  # begin with a whole word
+                word = bisect_left(words, start)  # begin with a whole word
+                start = min([*words[word : word + 1], heads[unit]])
             stop = min(start + self.room, total)
             last = len(heads) if stop == total else max(bisect_left(heads, stop - margin), unit + 1)
             shift = len(self._prefix) - start
@@ -94,12 +116,35 @@ class Subwords:
             yield Window(ids, [head + shift for head in heads[unit:last]], unit)
             unit = last
 
+    def _encodings(self, rows: Sequence[Any], is_pretokenized: bool, is_raw: bool = False) -> Any:
+        if self._backend is None:
+            raise InputError(
+                "Feeding natural text needs a tokenizer that gives offsets, and this one does not. "
+                f"Pass {setting('feed', 'words')} or, if the model takes one character per token, "
+                f"{setting('feed', 'characters')}."
+            )
+        # A token such as [SEP] is only a word, but a raw text is read as it is when deployed.
+        splits = not is_raw or getattr(self.tokenizer, "split_special_tokens", False)
+        self._backend.encode_special_tokens = splits
+        return self._backend.encode_batch(rows, is_pretokenized, add_special_tokens=False)
+
+    def _whole_text(self, text: str, encoding: Any, unknown: int | None) -> Encoded:
+        """Words are those of the transformers pipeline, which has no better way to find them."""
+        ids, pieces, offsets = encoding.ids, encoding.tokens, encoding.offsets
+        if self.knows_words:
+            goes_on = [len(piece) != b - a for piece, (a, b) in zip(pieces, offsets, strict=True)]
+        else:
+            goes_on = [a > 0 and " " not in text[a - 1 : a + 1] for a, _ in offsets]
+        words = [n for n, own in enumerate(ids) if not n or not goes_on[n] or own == unknown]
+        blanks = frozenset(n for n, piece in enumerate(pieces) if not piece.strip(_SPACE_MARKS))
+        return Encoded(len(text), ids, list(range(len(ids))), offsets, text, words, blanks)
+
     def _words(self, sentences: Sentences) -> list[Encoded]:
         if self._backend is None:
             return [self._words_one_by_one(tokens) for tokens in sentences]
         mark = "" if self._marks_words else " "
         rows = [[mark + word if word.strip() else "" for word in tokens] for tokens in sentences]
-        encodings = self._backend.encode_batch(rows, is_pretokenized=True, add_special_tokens=False)
+        encodings = self._encodings(rows, is_pretokenized=True)
         result = []
         for tokens, encoding in zip(sentences, encodings, strict=True):
             result.append(encoded := Encoded(len(tokens), encoding.ids))

@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 import torch
 
-UNLABELLED = -100
-
 
 class Example(NamedTuple):
     """A window's subword ids, and for each its tag id or `UNLABELLED`."""

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -11,9 +10,10 @@ import torch
 import transformers
 
 from spanscore.annotation.aliases import match_types
-from spanscore.annotation.corpus import Corpus, Sentence
-from spanscore.annotation.encoding import encode, iob2_labels
-from spanscore.errors import InputError
+from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.encoding import iob2_labels
+from spanscore.annotation.text_arrays import is_unspaced
+from spanscore.errors import InputError, notices, setting, warn
 from spanscore.protocols.predictions import RawReader
 from spanscore.protocols.protocol import Protocol
 from spanscore.runner.settings import RunSettings
@@ -26,7 +26,8 @@ from spanscore.systems.tagger.adapter import Adapter
 from spanscore.systems.tagger.classifier import Tagger
 from spanscore.systems.tagger.crf import Crf
 from spanscore.tagging.inputs import sentences_of
-from spanscore.training.batches import UNLABELLED, Example
+from spanscore.tagging.labelling import UNLABELLED, fitting_aggregation, label_units
+from spanscore.training.batches import Example
 from spanscore.training.data import TrainingData
 from spanscore.training.optimisation import Optimisation
 from spanscore.training.recipes import Recipe
@@ -58,11 +59,12 @@ class Training:
         transformers.set_seed(self.seed)
         tagger = self._new_tagger(iob2_labels(types))
         base = pretrained.describe(tagger.model)["revision"]
-        tagger.prepare(Task(types, train.is_character_level(), lambda: train))
+        tagger.adapt(_task(train, types))
+        examples, misfits = self._examples(tagger, train, types, chooses=True)
         settings = {
             "format": 1,
             "crf": self.recipe.crf,
-            "feed": tagger.feed,
+            **tagger.feeding.to_record(),
             "max_length": tagger.max_length,
         }
         setattr(tagger.model.config, pretrained.CONFIG_KEY, settings)
@@ -78,10 +80,10 @@ class Training:
             self.settings.progress,
         )
         if data.pretraining:
-            optimisation.pretrain(_examples(tagger, data.pretraining, types))
-        selection = optimisation.fit(
-            _examples(tagger, data.train, types), partial(self._dev_score, tagger, validation)
-        )
+            source = Corpus.from_sentences("source domain", data.pretraining)
+            optimisation.pretrain(self._examples(tagger, source, types)[0])
+        tagger.adapt(_task(validation, types))
+        selection = optimisation.fit(examples, partial(self._dev_score, tagger, validation))
         tagger.model.config._commit_hash = None
         return tagger, {
             "base_model": {"name": self.model, "revision": base},
@@ -89,6 +91,7 @@ class Training:
             "seed": self.seed,
             "processes": self.processes.count,
             "train_sentences": len(data.train),
+            **({} if misfits is None else {"mentions_off_subwords": misfits}),
             "selected_on": data.selection,
             "best_epoch": selection.best_epoch,
             "dev_scores": selection.dev_scores,
@@ -137,20 +140,38 @@ class Training:
         scores = reader.evaluate([chunk], keep_text=False).scores
         return scores.also[self.recipe.select_by] if self.recipe.select_by else scores.main.value
 
+    def _examples(
+        self, tagger: Tagger, corpus: Corpus, types: tuple[str, ...], chooses: bool = False
+    ) -> tuple[list[Example], int | None]:
+        """For texts, also the number of mentions that cut a subword.
 
-def _examples(
-    tagger: Tagger, sentences: Sequence[Sentence], types: tuple[str, ...]
-) -> list[Example]:
-    """A unit takes the tag of its first token, and is labelled in exactly one window."""
-    corpus = Corpus.from_sentences("train", sentences)
-    tag_ids, starts = encode(corpus.spans.over(types), corpus.offsets).ids, corpus.offsets.tolist()
-    examples: list[Example] = []
-    for start, encoded in zip(
-        starts, tagger.subwords.encode(sentences_of(corpus), tagger.feed), strict=False
-    ):
-        for window in tagger.subwords.windows(encoded):
-            labels = [UNLABELLED] * len(window.ids)
-            for unit, head in enumerate(window.heads, window.first_unit):
-                labels[head] = int(tag_ids[start + encoded.ranges[unit][0]])
-            examples.append(Example(window.ids, labels))
-    return examples
+        `chooses` gives the tagger the aggregation that can find these mentions.
+        """
+        encoded = tagger.feeding.encode(tagger.subwords, sentences_of(corpus))
+        is_open = chooses and not self.settings.system.tagging.aggregation
+        if is_open and tagger.feeding.aggregation == "first":
+            if (fitting := fitting_aggregation(corpus, encoded)) != "first":
+                notices.info(f"Using {setting('aggregation', fitting)}: mentions end inside words.")
+                tagger.feeding = replace(tagger.feeding, aggregation=fitting)
+        aggregation = tagger.feeding.aggregation
+        # A CRF must learn the steps between the very units that it will decode.
+        only_first = self.recipe.crf and aggregation != "simple"
+        labelled = label_units(corpus, encoded, types, only_first)
+        if labelled.misfits:
+            warn(
+                f"{labelled.misfits:,} of the {len(corpus.spans):,} training mentions begin or end "
+                "inside a subword, so this model cannot mark them exactly. They are trained on as "
+                "the subwords that they touch."
+            )
+        examples = [
+            Example(window.ids, labels)
+            for _, window, labels in labelled.windows(tagger.subwords)
+            if max(labels) != UNLABELLED
+        ]
+        return examples, labelled.misfits if aggregation else None
+
+
+def _task(corpus: Corpus, types: tuple[str, ...]) -> Task:
+    if corpus.texts is None:
+        return Task(types, corpus.is_character_level(), lambda: corpus)
+    return Task(types, False, lambda: corpus, raw_text=True, unspaced=is_unspaced(corpus.texts))

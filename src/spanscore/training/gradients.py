@@ -13,7 +13,8 @@ from spanscore.systems.processes import Processes
 from spanscore.systems.tagger.crf import Crf
 from spanscore.systems.tagger.forward import TorchForward
 from spanscore.systems.tagger.unpadded import Unpadded, unpadded
-from spanscore.training.batches import UNLABELLED, Example, split_by_length
+from spanscore.tagging.labelling import UNLABELLED
+from spanscore.training.batches import Example, split_by_length
 from spanscore.training.fast_gradients import FastGradients
 
 # What a further pass costs, in padded subwords. A GPU hides much padding, and `Unpadded` skips it.

@@ -25,6 +25,7 @@ from spanscore.formats.records.span_fields import read_mentions
 from spanscore.formats.standoff.cutting import cut_into_tokens, tokenize_around
 from spanscore.formats.standoff.mentions import Mentions, is_copy
 from spanscore.formats.standoff.offsets import OffsetCheck
+from spanscore.scoring.span_input import read_confidence, read_span_row
 
 
 @dataclass(frozen=True)
@@ -139,12 +140,15 @@ class RowReader:
         values = list(chain.from_iterable(own for own in rows.annotations if type(own) is list))
         kinds = [value.get("kind") if type(value) is dict else None for value in values]
         is_run = self._shape.annotation == "spans" and "references" in rows.records[0]
-        if not is_run and not any(kinds):
+        has_text = "character_spans" in rows.records[0]  # a run on raw text
+        if not is_run and not has_text and not any(kinds):
             return corpus
         sentences, each = corpus.sentences(), iter(kinds if len(kinds) == len(read) else ())
         for row, spans in enumerate(read.spans(len(corpus))):
             pairs = zip(spans, each, strict=False)
             sentences[row].kinds = {span: kind for span, kind in pairs if type(kind) is str} or None
+            if has_text and isinstance(text := rows.records[row].get("text"), str):
+                sentences[row].text = text
             if is_run:
                 unplaced = rows.records[row].get("unplaced") or []
                 sentences[row].loose = read_unplaced(unplaced, rows.where(row))
@@ -176,6 +180,10 @@ class RowReader:
 def read_unplaced(values: Any, where: str) -> list[Span]:
     try:
         spans = [Span._make((*value.get("touches", (0, 0)), value["label"])) for value in values]
+        for span, value in zip(spans, values, strict=True):
+            span.confidence = read_confidence(value)
+            if "characters" in value:
+                span._extent = read_span_row([(*value["characters"], span.label)], where)[0][:2]
         if all((type(s.start), type(s.end), type(s.label)) == (int, int, str) for s in spans):
             if all(0 <= span.start <= span.end < 2**31 for span in spans):
                 return spans

@@ -128,6 +128,9 @@ def _offsets(
     spans: Spans, key: str, tokens: str | None, text: str | None, source: str, options: ReadOptions
 ) -> str:
     named, flag = options.span_fields, options.offsets_flag
+    if key in ("spans", "references") and all("unplaced" in record for record, _ in spans[:1]):
+        if spans and tokens:
+            return "tokens"  # a run's own file
     if tokens is None:
         from_pipeline = any(isinstance(s, Mapping) and "entity_group" in s for _, s in spans[:1])
         return "characters" if text is not None or from_pipeline else "tokens"

@@ -99,7 +99,9 @@ class LanguageModel(Predictor):
                 Span(*span[:2], names[span.label]) for span in row.spans if span.label in names
             ]
             answer = render(row.tokens, spans, task.output_format)
-            examples.append({"sentence": self._separator.join(row.tokens), "answer": answer})
+            examples.append(
+                {"sentence": row.text or self._separator.join(row.tokens), "answer": answer}
+            )
         types = list(asked.values())
         return {"types": types, "examples": examples, "output_format": task.output_format}
 
@@ -112,7 +114,10 @@ class LanguageModel(Predictor):
             raise InputError(
                 f"{setting('shots')} is {shots}, but training has {len(corpus)} sentences."
             )
-        rows = corpus.sentences(corpus.spans.outermost())
+        rows = corpus.sentences(spans := corpus.spans.outermost())
+        if corpus.texts:  # their tokens were cut at the mentions, so the text itself is marked up
+            pairs = zip(corpus.spelt(), corpus.in_characters(spans), strict=True)
+            rows = [Sentence(list(text), own, text=text) for (text, _), own in pairs]
         # Sentences with mentions come first: an example without one shows nothing of the format.
         order = random.Random(task.seed).sample(rows, len(rows))
         return sorted(order, key=lambda row: not row.spans)[:shots]

@@ -12,7 +12,7 @@ import numpy as np
 import transformers
 
 from spanscore.annotation.arrays import Array
-from spanscore.errors import InputError, setting
+from spanscore.errors import InputError, setting, warn
 from spanscore.protocols.predictions import Raw
 from spanscore.scoring.options import Options
 from spanscore.systems import pretrained
@@ -22,6 +22,8 @@ from spanscore.systems.settings import Loading, Tagging
 from spanscore.systems.tagger.crf import CRF_FILE, Crf
 from spanscore.systems.tagger.forward import Padding
 from spanscore.systems.tagger.loading import forward_pass, load_classifier
+from spanscore.tagging.decoder import Decoder
+from spanscore.tagging.feeding import Feeding
 from spanscore.tagging.inputs import Sentences
 from spanscore.tagging.label_set import LabelSet
 from spanscore.tagging.subwords import Subwords, Window
@@ -45,9 +47,8 @@ class Tagger(Predictor):
         if self.max_length > longest:
             raise InputError(f"{setting('max_length')} is {wanted}, but {name} takes {longest}.")
         self.subwords = Subwords(tokenizer, self.max_length)
-        self._asked_feed = tagging.feed
-        self._character_feed = "characters" if trained.get("feed") == "characters" else "text"
-        self.feed = self._asked_feed or "words"
+        self._tagging, self.feeding = tagging, Feeding(tagging.feed or "words")
+        self.pipeline_aggregation: str | None = None  # of the pipeline that the model came in
         padding = Padding(self.subwords.pad_id, self.subwords.suffix_types)
         self.forward = forward_pass(name, model, padding, tagging)
 
@@ -62,26 +63,34 @@ class Tagger(Predictor):
         return cls(name, model, tokenizer, tagging, options, load_crf(model.config, name, loading))
 
     def prepare(self, task: Task) -> Setup:
-        self.feed = self._asked_feed or (self._character_feed if task.per_character else "words")
-        if self.feed == "text" and not task.per_character:
-            raise InputError(f"{setting('feed', 'text')} is for data with a token per character.")
+        self.adapt(task)
+        self._warn_of_pipeline()
         details = {
             **self.forward.describe(),
             "labels": self.labels.tags,
-            "feed": self.feed,
+            **self.feeding.to_record(),
             "max_length": self.max_length,
             "crf": self.crf is not None,
         }
         return Setup(details, self.labels.types, self.labels.scheme)
 
+    def adapt(self, task: Task) -> None:
+        """Choose the feed and the aggregation for this kind of data."""
+        trained = getattr(self.model.config, CONFIG_KEY, None) or {}
+        wishes = self._tagging.feed, self._tagging.aggregation, trained
+        if task.raw_text:
+            self.feeding = Feeding.for_text(*wishes, self.subwords, task.unspaced)
+        else:
+            self.feeding = Feeding.for_tokens(*wishes, task.per_character)
+
     def predict(self, sentences: Sentences) -> Iterator[tuple[int, Raw]]:
-        encoded = self.subwords.encode(sentences, self.feed)
-        steps = self.labels.allowed_steps() if self.crf else None
+        encoded = self.feeding.encode(self.subwords, sentences)
+        decoder = Decoder(self.labels, self.feeding.aggregation or "first", self.crf)
         # Equal inputs, such as datelines, go through the model once.
         askers: dict[tuple[int, ...], list[tuple[int, Window]]] = defaultdict(list)
         for index, sentence in enumerate(encoded):
             if not sentence.heads:
-                yield index, {"tags": ["O"] * sentence.size}
+                yield index, decoder.raw(sentence, np.zeros((0, len(self.labels.tags))))
             for window in self.subwords.windows(sentence):
                 askers[window.ids].append((index, window))
         answered = [0] * len(encoded)
@@ -92,12 +101,18 @@ class Tagger(Predictor):
                 answered[index] += len(window.heads)
                 if answered[index] == len(encoded[index].heads):
                     scores = np.concatenate([part for _, part in sorted(parts.pop(index).items())])
-                    labels = (
-                        self.crf.decode(scores, *steps)
-                        if self.crf and steps
-                        else scores.argmax(-1).tolist()
-                    )
-                    yield index, {"tags": self.labels.spread(encoded[index], labels)}
+                    yield index, decoder.raw(encoded[index], scores)
+
+    def _warn_of_pipeline(self) -> None:
+        own = self.pipeline_aggregation
+        used = self.feeding.aggregation or ("simple" if self.feeding.feed == "text" else "first")
+        if own in (None, used) or self._tagging.aggregation:
+            return
+        warn(
+            f"This pipeline aggregates by {own!r}, but its model is scored with {used!r}, so its "
+            f"own output may score differently. To score the pipeline as it is set, pass "
+            f"{setting('aggregation', own)}."
+        )
 
 
 def load_crf(config: Any, name: str, loading: Loading) -> Crf | None:

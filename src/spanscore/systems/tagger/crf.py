@@ -66,12 +66,8 @@ class Crf(torch.nn.Module):
         """The best path that takes only allowed steps."""
         if not len(emissions):
             return []
-        start, end, transitions = (
-            value.detach().float().cpu().numpy()
-            for value in (self.start, self.end, self.transitions)
-        )
-        transitions = np.where(may_follow, transitions, -np.inf).astype(float)
-        best, pointers = np.where(may_start, start, -np.inf) + emissions[0], []
+        start, end, transitions = self._allowed(may_start, may_follow)
+        best, pointers = start + emissions[0], []
         for scores in emissions[1:]:
             candidates = best[:, None] + transitions
             pointers.append(candidates.argmax(0))
@@ -80,3 +76,25 @@ class Crf(torch.nn.Module):
         for pointer in reversed(pointers):
             path.append(int(pointer[path[-1]]))
         return path[::-1]
+
+    def marginals(self, emissions: Array, may_start: Array, may_follow: Array) -> Array:
+        """The probability of each label at each position, over the paths that are allowed."""
+        start, end, steps = (np.exp(w - w.max()) for w in self._allowed(may_start, may_follow))
+        weights = np.exp((emissions - emissions.max(1, keepdims=True)).astype(float))
+        forward, backward = np.empty_like(weights), np.empty_like(weights)
+        for at, own in enumerate(weights):
+            reached = (forward[at - 1] @ steps if at else start) * own
+            forward[at] = reached / reached.sum()
+        backward[-1] = end
+        for at in range(len(weights) - 1, 0, -1):
+            reached = steps @ (weights[at] * backward[at])
+            backward[at - 1] = reached / reached.sum()
+        both = forward * backward
+        return np.asarray(both / both.sum(1, keepdims=True))
+
+    def _allowed(self, may_start: Array, may_follow: Array) -> tuple[Array, Array, Array]:
+        start, end, transitions = (
+            value.detach().float().cpu().numpy().astype(float)
+            for value in (self.start, self.end, self.transitions)
+        )
+        return np.where(may_start, start, -np.inf), end, np.where(may_follow, transitions, -np.inf)

@@ -1,0 +1,100 @@
+"""The labels that a model is trained on: IOB2 ids on its subwords, window by window."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from spanscore.annotation.characters import trim
+from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.encoding import encode
+from spanscore.annotation.spans import Span
+from spanscore.tagging.subwords import Encoded, Subwords, Window
+
+UNLABELLED = -100
+
+# A few mentions inside words, such as "Obama" in "Obamas", do not outweigh what words give.
+_RARE = 0.05
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Sentences with a label per unit. `misfits` counts the mentions that cut a subword."""
+
+    encoded: Sequence[Encoded]
+    labels: list[list[int]]
+    misfits: int = 0
+
+    def windows(self, subwords: Subwords) -> Iterator[tuple[int, Window, list[int]]]:
+        """Each window with its sentence and a label per id. A unit is labelled in exactly one."""
+        for index, (encoded, own) in enumerate(zip(self.encoded, self.labels, strict=True)):
+            for window in subwords.windows(encoded):
+                labels = [UNLABELLED] * len(window.ids)
+                for unit, head in enumerate(window.heads, window.first_unit):
+                    labels[head] = own[unit]
+                yield index, window, labels
+
+
+def label_units(
+    corpus: Corpus,
+    encoded: Sequence[Encoded],
+    types: tuple[str, ...],
+    only_first: bool = False,
+) -> Labelled:
+    """The corpus's mentions must be flat, and the ids follow `iob2_labels(types)`.
+
+    On tokens, a unit takes the tag of its first token. On a text, every subword is labelled, so
+    that each aggregation can read the model, unless `only_first` keeps each word's first alone.
+    """
+    if not encoded or encoded[0].text is None:
+        tag_ids = encode(corpus.spans.over(types), corpus.offsets).ids.tolist()
+        rows = zip(corpus.offsets.tolist(), encoded, strict=False)
+        return Labelled(encoded, [[tag_ids[at + n] for n, _ in own.ranges] for at, own in rows])
+    begins = {name: 1 + 2 * index for index, name in enumerate(types)}
+    labels, misfits = [], 0
+    for own, mentions in zip(encoded, corpus.in_characters(corpus.spans), strict=True):
+        row, edges = [0] * len(own.heads), _Edges(own, "simple")
+        for mention in mentions:
+            misfits += not edges.fits(mention)
+            first, stop = edges.touched(mention)
+            while first < stop and row[first]:
+                first += 1  # it shares a subword with the mention before
+            if first < stop:
+                begin = begins[mention.label]
+                row[first:stop] = [begin, *[begin + 1] * (stop - first - 1)]
+        if only_first and own.words is not None:
+            starts = set(own.words)
+            row = [label if unit in starts else UNLABELLED for unit, label in enumerate(row)]
+        labels.append(row)
+    return Labelled(encoded, labels, misfits)
+
+
+def fitting_aggregation(corpus: Corpus, encoded: Sequence[Encoded]) -> str:
+    """`first`, unless mentions often end inside words, as in Korean. Only `simple` finds those."""
+    inside = 0
+    for own, mentions in zip(encoded, corpus.in_characters(corpus.spans), strict=True):
+        subwords, words = _Edges(own, "simple"), _Edges(own, "first")
+        inside += sum(subwords.fits(mention) and not words.fits(mention) for mention in mentions)
+    return "simple" if inside > _RARE * len(corpus.spans) else "first"
+
+
+class _Edges:
+    """Where the words or subwords of a text begin and end, without whitespace."""
+
+    def __init__(self, encoded: Encoded, aggregation: str) -> None:
+        blanks = encoded.blanks if aggregation == "simple" else ()
+        trimmed = [trim(encoded.text or "", *extent) for extent in encoded.extents(aggregation)]
+        self._units = [n for n, (a, b) in enumerate(trimmed) if a < b and n not in blanks]
+        self._starts, self._ends = ([trimmed[n][side] for n in self._units] for side in (0, 1))
+
+    def _range(self, mention: Span) -> tuple[int, int]:
+        return bisect_right(self._ends, mention.start), bisect_left(self._starts, mention.end) - 1
+
+    def touched(self, mention: Span) -> tuple[int, int]:
+        first, last = self._range(mention)
+        return (self._units[first], self._units[last] + 1) if first <= last else (0, 0)
+
+    def fits(self, mention: Span) -> bool:
+        first, last = self._range(mention)
+        return first <= last and (self._starts[first], self._ends[last]) == mention[:2]
