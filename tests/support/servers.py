@@ -156,3 +156,11 @@ def started(command, url, **arguments):
     finally:
         process.kill()
         process.wait()
+
+
+def call_route(url, name, *arguments):
+    """The events with which a Gradio app answers a call of its API."""
+    body, headers = json.dumps({"data": arguments}).encode(), {"Content-Type": "application/json"}
+    call = urllib.request.Request(f"{url}/gradio_api/call/{name}", body, headers)
+    event = json.load(urllib.request.urlopen(call))["event_id"]
+    return urllib.request.urlopen(f"{call.full_url}/{event}").read().decode()

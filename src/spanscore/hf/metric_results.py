@@ -9,7 +9,7 @@ from typing import Any
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError
 from spanscore.generated.policy import Policy
-from spanscore.protocols.in_memory import evaluate_tags, score_outputs
+from spanscore.protocols.in_memory import evaluate_outputs, evaluate_tags
 from spanscore.protocols.protocol import PROTOCOLS, ProtocolChoice
 from spanscore.scoring.doubts import warn_of_doubts
 from spanscore.scoring.engine import count, read_sides, read_span_sides
@@ -113,7 +113,10 @@ def _fine_grained_f1(settings: MetricSettings, predictions: Any, references: Any
 
 
 def _llm_f1(settings: MetricSettings, predictions: Any, references: Any, tokens: Any) -> Result:
-    scores = score_outputs(references, predictions, tokens, settings.policy, settings.options)
+    evaluation = evaluate_outputs(
+        references, predictions, tokens, settings.policy, settings.options
+    )
+    scores = evaluation.checked().scores
     return _result(scores, **_overall(scores), **scores.tallies)
 
 

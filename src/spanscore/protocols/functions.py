@@ -11,7 +11,7 @@ from spanscore.analysis.error_analysis import ErrorAnalysis
 from spanscore.errors import InputError, collecting, setting
 from spanscore.generated.policy import Policy
 from spanscore.protocols.fields import sliced_by
-from spanscore.protocols.in_memory import evaluate, score_outputs
+from spanscore.protocols.in_memory import evaluate, evaluate_outputs
 from spanscore.protocols.protocol import ProtocolChoice
 from spanscore.scoring.doubts import keeping_doubts, noting
 from spanscore.scoring.options import STRING_MATCHES, Options
@@ -34,7 +34,7 @@ def score_generated(
     `tokens` holds the tokens of each sentence that the model was asked about.
     """
     settings = Policy.parse(options), Options.parse(options), ProtocolChoice.parse(options).find()
-    return score_outputs(references, predictions, tokens, *settings)
+    return evaluate_outputs(references, predictions, tokens, *settings).checked().scores
 
 
 @takes(Options.group(), ProtocolChoice.group())

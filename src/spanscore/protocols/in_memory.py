@@ -19,7 +19,6 @@ from spanscore.protocols.evaluation import Evaluation
 from spanscore.protocols.predictions import RawReader
 from spanscore.protocols.protocol import Protocol
 from spanscore.scoring.options import Options
-from spanscore.scoring.scores import Scores
 from spanscore.scoring.span_input import read_span_pair, read_spans
 from spanscore.scoring.tag_input import (
     as_rows,
@@ -33,14 +32,14 @@ from spanscore.scoring.tag_input import (
 )
 
 
-def score_outputs(
+def evaluate_outputs(
     references: Any,
     predictions: Any,
     tokens: Any,
     policy: Policy,
     options: Options,
     protocol: Protocol = Protocol(),
-) -> Scores:
+) -> Evaluation:
     gold = _corpus(
         _annotation(references, "references", options), as_rows(tokens, "tokens", "tokens")
     )
@@ -48,7 +47,7 @@ def score_outputs(
     check_sizes({"references": len(gold), "predictions": len(outputs)})
     chunk = gold, [{"output": output} for output in outputs]
     reader = RawReader(protocol, protocol.options(options), policy)
-    return reader.evaluate([chunk], keep_text=False).checked().scores
+    return reader.evaluate([chunk], keep_text=True)
 
 
 def evaluate_tags(

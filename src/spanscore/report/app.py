@@ -2,68 +2,105 @@
 
 from __future__ import annotations
 
-import html
+import json
 import os
+import shlex
 import tempfile
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from spanscore.annotation.schemes import SCHEMES
-from spanscore.corpora.catalogue import find_dataset
-from spanscore.errors import InputError
-from spanscore.protocols.protocol import PROTOCOLS
+from spanscore.analysis.intervals import bootstrap
+from spanscore.analysis.resampling import Sampling
+from spanscore.corpora.catalogue import is_catalogued
+from spanscore.corpora.request import DataRequest
+from spanscore.errors import InputError, options_spelt
+from spanscore.formats.reading import PredictionReading, ReadOptions
+from spanscore.protocols.settings import SCORING
+from spanscore.report.exports import run_json
+from spanscore.report.forms.controls import Controls, Typed, as_arguments
+from spanscore.report.forms.files import Upload, pasted, save, uploaded
+from spanscore.report.forms.results import IN_TURN, OF_THE_PAGE, Freshness, with_messages
 from spanscore.report.html_report import render_report
-from spanscore.report.serving import check_pasted, gr, page, with_messages
-from spanscore.runs.prediction_files import score_predictions
-from spanscore.runs.run import renamed
+from spanscore.report.serving import gr, page
+from spanscore.report.views.templates import fill
+from spanscore.runs.inputs import score_files
+from spanscore.runs.run import Run
 from spanscore.runs.settings import ScoreSettings
-from spanscore.scoring.options import MATCHES, REPAIRS
 
 _EXAMPLE = (
     "Ada B-PER\nLovelace I-PER\nvisited O\nTurin B-LOC\n\nThe O\nBBC B-ORG\nsang O\n",
     "Ada B-PER\nLovelace I-PER\nvisited O\nTurin B-ORG\n\nThe B-ORG\nBBC I-ORG\nsang O\n",
 )
-_CHOICES = {
-    "match": MATCHES,
-    "repair": ("default", *REPAIRS),
-    "scheme": ("auto", *SCHEMES),
-    "protocol": tuple(name for name in PROTOCOLS if name != "demo"),
-}
+_INTRODUCTION = """# spanscore
+Score named entity predictions. Paste or upload column files, CSV, JSON Lines, an annotation
+tool's export or a language model's answers. Several files of predictions are compared. If one file
+holds both sides, leave the predictions empty."""
+# No option here takes a path, or the name of a dataset.
+_GROUPS = (
+    *SCORING[:2],
+    DataRequest.group().only("limit").titled(ReadOptions.TITLE),
+    ReadOptions.group(),
+    PredictionReading.group().titled(ReadOptions.TITLE),
+    *SCORING[2:],
+)
+_COMMON = ("match", "protocol", "prediction_map")
+# The arguments of the API's `score` after the four inputs.
+_API_OPTIONS = ("match", "repair", "scheme", "protocol", "exclude_types", "encoding")
 
 
 def build_app() -> Any:
+    controls = Controls(_GROUPS, _COMMON)
+
+    def score_page(*values: Any) -> list[Any]:
+        def sides() -> tuple[list[Upload], list[Upload]]:
+            return (
+                pasted(values[0], "references") + uploaded(values[1]),
+                pasted(values[2], "predictions") + uploaded(values[3]),
+            )
+
+        messages, result = _scored(sides, controls.typed(values[4:]))
+        return [messages, result, *controls.unfolding(messages)]
+
     with page("spanscore") as app:
-        gr.Markdown(
-            "# spanscore\nScore named entity predictions. Paste or upload column files, CSV, JSON "
-            "Lines or Parquet. If one file holds both tag columns, leave the predictions empty."
-        )
+        gr.Markdown(_INTRODUCTION)
         inputs: list[Any] = []
         with gr.Row():
-            for side in ("References", "Predictions"):
+            for side, label, count in (
+                ("References", "or a file of references", "single"),
+                ("Predictions", "or files of predictions", "multiple"),
+            ):
                 with gr.Column():
-                    text = gr.Textbox(
-                        label=side, lines=8, max_lines=8, placeholder="Ada B-PER\nwrote O"
-                    )
                     inputs += [
-                        text,
-                        gr.File(label=f"or a file of {side.lower()}", type="binary", height=140),
+                        gr.Textbox(
+                            label=side, lines=8, max_lines=8, placeholder="Ada B-PER\nwrote O"
+                        ),
+                        gr.File(label=label, file_count=count, height=140),
                     ]
-        with gr.Row():
-            inputs += [
-                gr.Dropdown(list(values), label=name.title()) for name, values in _CHOICES.items()
-            ]
-            inputs.append(gr.Textbox(label="Exclude types", placeholder="misc, other"))
-            inputs.append(gr.Textbox(label="Encoding", placeholder="utf-8"))
+        controls.draw()
+        inputs += controls.components.values()
         with gr.Row():
             example, button = gr.Button("Fill in an example"), gr.Button("Score", variant="primary")
-        outputs = [
-            gr.HTML(elem_id="messages", padding=False),
-            gr.HTML(elem_id="report", padding=False),
-        ]
+        outputs = [gr.HTML(elem_id="messages"), gr.HTML(elem_id="report")]
         example.click(lambda: _EXAMPLE, None, [inputs[0], inputs[2]], api_name="example")
-        button.click(score_form, inputs, outputs, api_name="score")
+        Freshness(inputs, dict.fromkeys(outputs, "")).starting(button.click).then(
+            score_page,
+            inputs,
+            [*outputs, *controls.folds.values()],
+            show_progress_on=outputs[1],
+            **IN_TURN,
+            **OF_THE_PAGE,
+        )
+        _add_score_route(outputs)
     return app
+
+
+def _add_score_route(outputs: list[Any]) -> None:
+    """Programs call it with a fixed list of arguments, so it has hidden inputs of its own."""
+    with gr.Column(visible=False):
+        inputs = [gr.Textbox(), gr.File(type="binary"), gr.Textbox(), gr.File(type="binary")]
+        inputs += [gr.Textbox(text) for text in ("exact", "default", "auto", "none", "", "")]
+        gr.Button().click(score_form, inputs, outputs, api_name="score", **IN_TURN)
 
 
 def score_form(
@@ -74,45 +111,72 @@ def score_form(
     *values: str | None,
 ) -> tuple[str, str]:
     """Messages and the report, as HTML. Input is only ever content, and never a path."""
-    form = dict(zip((*_CHOICES, "exclude_types", "encoding"), values, strict=True))
-    encoding = (form.pop("encoding") or "").strip() or None
-    excluded = [
-        name.strip() for name in (form.pop("exclude_types") or "").split(",") if name.strip()
-    ]
-    given = {name: value for name, value in form.items() if value != "default"}
 
-    def report(folder: Path) -> str:
-        gold = _saved(folder / "references", gold_text, gold_file)
-        predicted = _saved(folder / "predictions", predicted_text, predicted_file)
-        if gold is None:
-            raise InputError("There are no references. Paste them or upload a file.")
-        settings = ScoreSettings.parse({**given, "exclude_types": excluded, "encoding": encoding})
-        reading = replace(settings.data.reading, paired=predicted is None)
-        source = find_dataset(gold, replace(settings.data, reading=reading)).source()
-        source, reading = replace(source, name="references"), replace(reading, side="predictions")
-        run = score_predictions(source, predicted or gold, reading, settings, keep_text=True)
-        return render_report([renamed(run, "Predictions")])
+    def side(name: str, text: str | None, file: bytes | None) -> list[Upload]:
+        return pasted(text, name) + ([] if file is None else [Upload(name, file)])
 
-    with tempfile.TemporaryDirectory() as scratch:
-        document, messages = with_messages(
-            lambda: report(Path(scratch)), lambda text: text.replace(scratch + os.sep, "")
-        )
-    if document is None:
-        return messages, ""
-    return messages, (
-        f'<iframe title="Report" sandbox="allow-scripts" srcdoc="{html.escape(document)}" '
-        'style="width:100%;height:1900px;border:0;border-radius:10px"></iframe>'
+    texts = zip(_API_OPTIONS, ((value or "").strip() for value in values), strict=True)
+    return _scored(
+        lambda: (
+            side("references", gold_text, gold_file),
+            side("predictions", predicted_text, predicted_file),
+        ),
+        {name: text for name, text in texts if text and (name, text) != ("repair", "default")},
     )
 
 
-def _saved(path: Path, text: str | None, upload: bytes | None) -> Path | None:
-    pasted = text if text and text.strip() else None
-    if pasted and upload is not None:
-        raise InputError(f"The {path.name} are both pasted and uploaded. Remove one of the two.")
-    if pasted:
-        check_pasted(pasted, path.name)
-        upload = pasted.encode("utf-8", "replace")
-    if upload is None:
-        return None
-    path.write_bytes(upload)
-    return path
+def _scored(
+    sides: Callable[[], tuple[list[Upload], list[Upload]]], typed: Typed
+) -> tuple[str, str]:
+    controls = Controls(_GROUPS, _COMMON)
+    with tempfile.TemporaryDirectory() as scratch, options_spelt(controls.spell):
+
+        def without_folder(text: str) -> str:
+            return text.replace(scratch + os.sep, "")
+
+        def result() -> str:
+            gold, predictions = sides()
+            if not gold:
+                raise InputError("There are no references. Paste them or upload a file.")
+            if len(gold) > 1:
+                raise InputError(
+                    "The references are both pasted and uploaded. Remove one of the two."
+                )
+            settings, uploads = ScoreSettings.parse(controls.given(typed)), gold + predictions
+            paths = [save(upload, Path(scratch)) for upload in uploads]
+            runs = score_files(str(paths[0]), list(map(str, paths[1:])), settings, keep_text=True)
+            saved_as = [
+                p.name
+                for p, own in zip(paths, uploads, strict=True)
+                if own.is_pasted or p.name != own.name
+            ]
+            return fill(
+                "app_result.html",
+                report=render_report(runs),
+                json=_json_lines(runs).replace(json.dumps(scratch + os.sep)[1:-1], ""),
+                json_name="scores.jsonl" if len(runs) > 1 else "scores.json",
+                commands=_commands([path.name for path in paths], as_arguments(typed)),
+                saved_as=saved_as,
+            )
+
+        shown, messages = with_messages(result, without_folder)
+    return messages, shown or ""
+
+
+def _json_lines(runs: list[Run]) -> str:
+    sampling, lines = Sampling(), []
+    for run in runs:
+        intervals = bootstrap(run.scores, sampling.resamples, sampling.seed, run.documents, True)
+        lines.append(json.dumps(run_json(run, intervals, len(runs) > 1)) + "\n")
+    return "".join(lines)
+
+
+def _commands(names: list[str], flags: list[str]) -> str:
+    gold, *predictions = (
+        f"./{name}" if is_catalogued(name) or name.startswith(("-", "hf:")) else name
+        for name in names
+    )
+    scored = [[gold, name] for name in predictions] or [[gold]]
+    commands = [["score", *files, *flags, "--json"] for files in scored]
+    commands.append(["report", gold, *predictions, *flags, "--out", "report.html"])
+    return "".join(shlex.join(["spanscore", *command]) + "\n" for command in commands)

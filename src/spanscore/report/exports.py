@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import PurePath
+from typing import Any
 
+from spanscore.analysis.intervals import Intervals
 from spanscore.corpora.catalogue import CATALOGUE, is_catalogued
 from spanscore.corpora.download import COMMIT
 from spanscore.corpora.hub_datasets import HubName
@@ -13,6 +16,17 @@ from spanscore.errors import InputError, setting
 from spanscore.runs.run import Run, is_one_system, run_title
 from spanscore.scoring.scores import Score, figure_name
 from spanscore.tables import printable
+
+
+def run_json(run: Run, intervals: Intervals | None, names_model: bool) -> dict[str, Any]:
+    """What `--json` prints of a run, apart from the analyses that were asked for."""
+    record = run._record
+    value = {**run.scores.to_dict(), "dataset": run.dataset, "split": record.data.split}
+    value |= {"model": run.model} if names_model else {}
+    value |= {"setting": record.cell.setting, "seed": record.cell.seed} if record.cell else {}
+    value |= {"intervals": intervals.to_dict()} if intervals else {}
+    value |= {"shared_types": asdict(record.shared_types)} if record.shared_types else {}
+    return value
 
 
 def conlleval(runs: Sequence[Run]) -> str:

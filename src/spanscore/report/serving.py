@@ -1,38 +1,53 @@
-"""What the web app and the metric Spaces share: safe defaults for Gradio, and error messages."""
+"""What the web app and the metric Spaces share: safe defaults for Gradio, and their uploads."""
 
 from __future__ import annotations
 
-import html
 import os
-import warnings
-from collections.abc import Callable
+import signal
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
-from spanscore.errors import InputError, SpanscoreWarning, notices_to
-from spanscore.limits import MIB
-from spanscore.tables import printable
+from spanscore.report.forms.files import MAX_UPLOAD_BYTES
+from spanscore.report.views.templates import ASSETS
 
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 import gradio as gr
 
-__all__ = ["check_pasted", "gr", "launch", "page", "with_messages"]
-
-MAX_UPLOAD_BYTES = 20 * MIB
+__all__ = ["gr", "launch", "page"]
 
 
-def page(title: str) -> gr.Blocks:
-    """Uploads are deleted within the hour."""
-    return gr.Blocks(
+@contextmanager
+def page(title: str) -> Iterator[gr.Blocks]:
+    """Uploads are deleted within the hour, and when the process ends."""
+    os.environ["GRADIO_TEMP_DIR"] = _upload_folder().name
+    style, script = ((ASSETS / f"forms/form.{kind}").read_text("utf-8") for kind in ("css", "js"))
+    with gr.Blocks(
         title=title, analytics_enabled=False, delete_cache=(1800, 1800), fill_width=False
-    )
+    ) as blocks:
+        yield blocks
+        gr.HTML(f"<style>{style}</style>", js_on_load=script)
+
+
+@cache
+def _upload_folder() -> tempfile.TemporaryDirectory[str]:
+    """Gradio's own folder is shared with other apps, and it empties it only after a calm end."""
+    if parent := os.environ.get("GRADIO_TEMP_DIR") or None:
+        os.makedirs(parent, exist_ok=True)
+    return tempfile.TemporaryDirectory(prefix="spanscore-uploads-", dir=parent)
 
 
 def launch(
     blocks: gr.Blocks, host: str | None = None, port: int | None = None, **arguments: Any
 ) -> None:
     """On loopback, unless `host` or the Space's environment says otherwise."""
+    if not arguments.get("prevent_thread_lock"):
+        # SIGTERM would end the process without deleting its temporary folders.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     blocks.launch(
         server_name=host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1"),
         server_port=port,
@@ -40,41 +55,17 @@ def launch(
         max_file_size=MAX_UPLOAD_BYTES,
         ssr_mode=False,
         footer_links=[],
-        # The default fonts would come from another site.
+        # The default fonts would come from another site, and the default greys are too faint.
         theme=gr.themes.Base(
             primary_hue="blue",
             font=["system-ui", "sans-serif"],
             font_mono=["ui-monospace", "monospace"],
+        ).set(
+            body_text_color_subdued="*neutral_500",
+            block_title_text_color="*neutral_700",
+            input_placeholder_color="*neutral_500",
+            input_placeholder_color_dark="*neutral_400",
+            button_primary_background_fill="*primary_600",
         ),
         **arguments,
     )
-
-
-def with_messages(action: Callable[[], Any], clean: Callable[[str], str] = str) -> tuple[Any, str]:
-    """The action's result, or `None`, and its error, warnings and notices as HTML."""
-    result, messages = None, []
-    noticed: list[str] = []
-    with (
-        warnings.catch_warnings(record=True) as caught,
-        notices_to(lambda notice: noticed.append(notice.getMessage())),
-    ):
-        warnings.simplefilter("always", SpanscoreWarning)
-        try:
-            result = action()
-        except InputError as error:
-            messages.append(("Error", "208 52 60", str(error)))
-    ours = dict.fromkeys(str(w.message) for w in caught if w.category is SpanscoreWarning)
-    messages += [("Warning", "205 118 0", message) for message in ours]
-    messages += [("Note", "39 110 214", message) for message in dict.fromkeys(noticed)]
-    return result, "".join(
-        f'<p role="alert" style="padding:10px 14px;border-radius:8px;background:rgb({colour}/.13)">'
-        f"<b>{kind}:</b> {html.escape(printable(clean(message)))}</p>"
-        for kind, colour, message in messages
-    )
-
-
-def check_pasted(text: str, what: str) -> None:
-    if len(text) > MAX_UPLOAD_BYTES:
-        raise InputError(
-            f"The {what} are over {MAX_UPLOAD_BYTES // MIB} MiB. Use the spanscore command."
-        )

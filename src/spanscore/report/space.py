@@ -4,14 +4,30 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from spanscore.errors import InputError
+from spanscore.errors import InputError, options_spelt
 from spanscore.formats.records.json_values import parse_json
-from spanscore.report.serving import check_pasted, gr, launch, page, with_messages
+from spanscore.report.forms.controls import Controls
+from spanscore.report.forms.files import check_pasted
+from spanscore.report.forms.metric_result import show_result
+from spanscore.report.forms.pasted import read_inputs, with_marks
+from spanscore.report.forms.results import IN_TURN, OF_THE_PAGE, Freshness, with_messages
+from spanscore.report.serving import gr, launch, page
 
 __all__ = ["build_space", "launch"]
+
+_ORDER = ["texts", "tokens", "references", "predictions"]
+_COMMON = ("taxonomy", "output_format", "mode", "match", "scheme", "prediction_map")
+_HINTS = {
+    "tags": "A sentence of tags per line, Python or JSON lists, or a token and its tag per line.",
+    "spans": "Python or JSON lists of (start, end, type), or of objects with those keys.",
+    "texts": "As it is, a line for each sentence, or a list of strings.",
+    "tokens": "A sentence per line, or lists. Leave it empty if the references have the tokens.",
+}
+_KLUE_HINT = "A sentence per line with KLUE's marks, or a tag for each character."
 
 
 def build_space(folder: Path, load_metric: Callable[[], Any]) -> Any:
@@ -19,36 +35,105 @@ def build_space(folder: Path, load_metric: Callable[[], Any]) -> Any:
     examples = json.loads((folder / "examples.json").read_text("utf-8"))
     card = (folder / "README.md").read_text("utf-8").split("---\n", 2)[2]
     metric = load_metric()
-    names = [*sorted(metric.features, key=["tokens", "references", "predictions"].index), "options"]
-    rows = [
-        [json.dumps(example.get(name, {}), ensure_ascii=False) for name in names]
-        for example in examples
+    kinds = {name: metric._inputs[name] for name in sorted(metric._inputs, key=_ORDER.index)}
+    by_character = metric.name == "klue_ner"
+    groups = [
+        group.without("sample_weight").titled("Scoring") for group in metric._definition.groups
     ]
+    controls = Controls(groups, _COMMON)
 
-    def compute(*texts: str) -> tuple[Any, str]:
-        return with_messages(lambda: _compute(load_metric(), dict(zip(names, texts, strict=True))))
+    def filled(example: dict[str, Any]) -> list[Any]:
+        rows = {name: example.get(name) for name in kinds}
+        if by_character:
+            tokens = rows.pop("tokens") or ()
+            rows = {name: list(map(with_marks, tokens, example[name])) for name in rows}
+        texts = [_as_text(rows.get(name)) for name in kinds]
+        return [*texts, *controls.showing(example.get("options", {}))]
+
+    def compute_page(*values: Any) -> list[Any]:
+        def compute() -> tuple[str, Any]:
+            texts = {name: text or "" for name, text in zip(kinds, values, strict=False)}
+            for name, text in texts.items():
+                check_pasted(text, name)
+            given = controls.given(controls.typed(values[len(kinds) :]))
+            options = {controls.options[name].keyword: value for name, value in given.items()}
+            return show_result(load_metric(), read_inputs(texts, kinds, by_character), options)
+
+        with options_spelt(controls.spell):
+            shown, messages = with_messages(compute)
+        summary, result = shown or ("", None)
+        return [messages, summary, result, *controls.unfolding(messages)]
 
     with page(metric.name) as space:
         gr.Markdown(f"# {metric.name}\n{metric.description}")
         with gr.Row():
-            with gr.Column():
-                inputs = [
-                    gr.Textbox(text, label=f"{name} (JSON)", lines=1 if name == "options" else 3)
-                    for name, text in zip(names, rows[0], strict=True)
-                ]
-                button = gr.Button("Compute", variant="primary")
-            with gr.Column():
-                messages, result = (
-                    gr.HTML(elem_id="messages"),
-                    gr.JSON(label="result", elem_id="result"),
+            inputs = [
+                gr.Textbox(
+                    label=name.title(),
+                    info=_KLUE_HINT if by_character and kind == "tags" else _HINTS[kind],
+                    lines=4,
+                    max_lines=12,
                 )
-        button.click(compute, inputs, [result, messages], api_name="compute")
-        gr.Examples(rows, inputs, cache_examples=False)
+                for name, kind in kinds.items()
+            ]
+        controls.draw()
+        inputs += controls.components.values()
+        for component, value in zip(inputs, filled(examples[0]), strict=True):
+            component.value = value
+        with gr.Row():
+            choices = [gr.Button(f"Example {n}") for n in range(1, len(examples) + 1)]
+            button = gr.Button("Compute", variant="primary", scale=2)
+        messages, summary = gr.HTML(elem_id="messages"), gr.HTML(elem_id="summary")
+        with gr.Accordion("The result as JSON"):
+            result = gr.JSON(show_label=False, elem_id="result")
+        freshness = Freshness(inputs, {messages: "", summary: "", result: None})
+        starts = [button.click] + [
+            choice.click(partial(filled, example), None, inputs, **OF_THE_PAGE).then
+            for choice, example in zip(choices, examples, strict=True)
+        ]
+        for start in starts:
+            freshness.starting(start).then(
+                compute_page,
+                inputs,
+                [messages, summary, result, *controls.folds.values()],
+                show_progress_on=summary,
+                **IN_TURN,
+                **OF_THE_PAGE,
+            )
         gr.Markdown(card.lstrip().partition("\n")[2])
+        names = [*sorted(metric.features, key=_ORDER.index), "options"]
+        _add_compute_route(
+            load_metric, {n: examples[0].get(n, {}) for n in names}, [result, messages]
+        )
     return space
 
 
-def _compute(metric: Any, texts: dict[str, str]) -> Any:
+def _as_text(rows: list[Any] | None) -> str:
+    """An example's input in the plainest form that keeps it whole."""
+    if not rows:
+        return ""
+    if all(isinstance(row, str) and "\n" not in row for row in rows):
+        return "\n".join(rows)
+    if all(isinstance(item, str) and item.split() == [item] for row in rows for item in row):
+        return "\n".join(map(" ".join, rows))
+    return json.dumps(rows, ensure_ascii=False)
+
+
+def _add_compute_route(
+    load_metric: Callable[[], Any], defaults: dict[str, Any], outputs: list[Any]
+) -> None:
+    """Programs call it with JSON for each input and for the options, so its inputs are its own."""
+
+    def compute(*texts: str) -> tuple[Any, str]:
+        named = dict(zip(defaults, texts, strict=True))
+        return with_messages(lambda: _from_json(load_metric(), named))
+
+    with gr.Column(visible=False):
+        inputs = [gr.Textbox(json.dumps(value, ensure_ascii=False)) for value in defaults.values()]
+        gr.Button().click(compute, inputs, outputs, api_name="compute", **IN_TURN)
+
+
+def _from_json(metric: Any, texts: dict[str, str]) -> Any:
     for name, text in texts.items():
         check_pasted(text or "", name)
     values = {

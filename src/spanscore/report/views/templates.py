@@ -20,6 +20,19 @@ _STYLES = ("page", "tables", "sentences")
 
 
 def render(template: str, **values: Any) -> str:
+    """A whole page."""
+    script = '"use strict";\n' + _joined("scripts/{}.js", _SCRIPTS)
+    return fill(
+        template,
+        version=__version__,
+        style=_joined("styles/{}.css", _STYLES),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        **values,
+    )
+
+
+def fill(template: str, **values: Any) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(ASSETS / "templates"),
         autoescape=True,
@@ -33,14 +46,7 @@ def render(template: str, **values: Any) -> str:
         "text": lambda value: printable(str(value)),
     }
     environment.tests["link"] = lambda cell: isinstance(cell, Link)
-    script = '"use strict";\n' + _joined("scripts/{}.js", _SCRIPTS)
-    return environment.get_template(template).render(
-        version=__version__,
-        style=_joined("styles/{}.css", _STYLES),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        **values,
-    )
+    return environment.get_template(template).render(**values)
 
 
 def _joined(pattern: str, names: tuple[str, ...]) -> str:

@@ -1,0 +1,78 @@
+"""A metric module's result on its Space: the main score, each type, and the sentences."""
+
+from __future__ import annotations
+
+import pprint
+from dataclasses import replace
+from typing import Any
+
+from spanscore.annotation.arrays import offsets_of
+from spanscore.annotation.corpus import Words
+from spanscore.protocols.evaluation import Evaluation
+from spanscore.protocols.in_memory import evaluate, evaluate_outputs
+from spanscore.protocols.protocol import PROTOCOLS
+from spanscore.report.html_report import render_sentences
+from spanscore.report.views.templates import fill
+from spanscore.scoring.scores import figure_name
+from spanscore.tables import Cell, Table, percent
+
+_LONGEST_SNIPPET = 4000
+
+
+def show_result(metric: Any, inputs: dict[str, Any], options: dict[str, Any]) -> tuple[str, Any]:
+    """HTML, and the result that it shows. `inputs` may have tokens that only the page uses."""
+    arguments = {name: rows for name, rows in inputs.items() if name in metric._inputs} | options
+    result = metric.compute(**arguments)
+    figures = {key: value for key, value in result.items() if isinstance(value, (int, float))}
+    main = next(key for end in ("_f_beta", "_f1") for key in figures if key.endswith(end))
+    html = fill(
+        "space_result.html",
+        figures=[(_heading(key), _shown(figures[key])) for key in dict.fromkeys([main, *figures])],
+        table=_per_type(result),
+        signature=result.get("signature"),
+        sentences=render_sentences(_evaluation(metric, inputs, options)),
+        snippet=_snippet(metric.name, arguments),
+    )
+    return html, result
+
+
+def _heading(key: str) -> str:
+    return "F1" if key == "f1" else figure_name(key).replace("f beta", "F-beta")
+
+
+def _shown(value: float) -> Cell:
+    return value if isinstance(value, int) else percent(value)
+
+
+def _per_type(result: dict[str, Any]) -> Table | None:
+    types = {name: own for name, own in result.items() if isinstance(own, dict)}
+    if not types:
+        return None
+    rows = [[name, *map(_shown, own.values())] for name, own in types.items()]
+    return Table(["type", *map(_heading, next(iter(types.values())))], rows)
+
+
+def _evaluation(metric: Any, inputs: dict[str, Any], options: dict[str, Any]) -> Evaluation:
+    settings = metric._definition.parse(options)
+    sides, tokens = (inputs["references"], inputs["predictions"]), inputs.get("tokens")
+    if metric._inputs["predictions"] == "texts":
+        return evaluate_outputs(*sides, tokens, settings.policy, settings.options)
+    protocol = PROTOCOLS["klue-ner"] if metric.name == "klue_ner" else settings.choice.find()
+    texts = inputs.get("texts")
+    evaluation = evaluate(*sides, None if texts else tokens, texts, protocol, settings.options)
+    if not texts:
+        return evaluation
+    characters = Words([character for text in texts for character in text])
+    gold = replace(evaluation.gold, words=characters, offsets=offsets_of(map(len, texts)))
+    return replace(evaluation, gold=gold)
+
+
+def _snippet(name: str, arguments: dict[str, Any]) -> str | None:
+    shown = (pprint.pformat(value, width=88, compact=True) for value in arguments.values())
+    lines = [
+        f"    {key}={text.replace(chr(10), chr(10) + ' ' * 8)},"
+        for key, text in zip(arguments, shown, strict=True)
+    ]
+    head = ["import spanscore", "", f'metric = spanscore.load_metric("{name}")']
+    snippet = "\n".join([*head, "result = metric.compute(", *lines, ")", "print(result)"])
+    return snippet if len(snippet) <= _LONGEST_SNIPPET else None
