@@ -32,6 +32,11 @@ LOWEST_CONTRAST = """() => {
 }"""
 
 
+def span_of(side, sentence, start, end, label):
+    sureness = {} if side == "gold" else {"confidence": (7 * sentence + 13 * start) % 100 / 100}
+    return {"start": start, "end": end, "label": label, **sureness}
+
+
 def random_sides(types=TYPES, size=40):
     """Gold and two models, with nested and crossing mentions."""
     draw = random.Random(0)
@@ -51,7 +56,8 @@ def random_sides(types=TYPES, size=40):
             {
                 "id": f"s{n}",
                 "tokens": ["aa", "bb", "cc", "aa", "bb", "dd", "ee", "ff", "gg", "hh"],
-                "spans": sorted(row),
+                "genre": ["news", "<i>blog</i>", None][n % 3],
+                "spans": [span_of(name, n, *span) for span in sorted(row)],
             }
             for n, row in enumerate(rows)
         ]
@@ -79,12 +85,12 @@ def report(cli, page):
 def test_each_number_opens_that_many_mentions(report, types, match):
     random_sides(types)
     write("train", "aa\tB-LOC\nbb\tI-LOC\n\ncc\tB-PER\n")
-    page = report("gold.jsonl", "a.jsonl", "--train", "train", "--match", match)
+    page = report("gold.jsonl", "a.jsonl", "--train", "train", "--match", match, "--by", "genre")
     page.evaluate(
         "for (const own of document.querySelectorAll('[data-show] bdi')) own.parentElement.remove()"
     )
     clicked = page.evaluate(CLICK_EACH_NUMBER)
-    for key in ('"cell"', '"seen"', '"length"', '"mentions"', '"type"'):
+    for key in ('"cell"', '"seen"', '"length"', '"mentions"', '"type"', '"group"'):
         assert any(key in query for query, _, _ in clicked), key
     assert [own for own in clicked if not own[2].startswith(f"{own[1]} mention")] == []
 
@@ -127,7 +133,7 @@ def test_the_filters_of_two_models(report):
 def test_contrast_keyboard_and_phone(report, page, scheme):
     random_sides()
     page.emulate_media(color_scheme=scheme)
-    report("gold.jsonl", "a.jsonl", "b.jsonl", "--limit", 30)
+    report("gold.jsonl", "a.jsonl", "b.jsonl", "--limit", 30, "--by", "genre")
     ratio, where = page.evaluate(LOWEST_CONTRAST)
     assert ratio >= 4.5, where
 
@@ -146,6 +152,31 @@ def test_contrast_keyboard_and_phone(report, page, scheme):
     too_wide = "[...document.querySelectorAll('html, .scroll')].filter((box) => box.scrollWidth > box.clientWidth)"
     assert page.evaluate(f"{too_wide}.map((box) => box.ariaLabel)") == []
     assert page.outside == []
+
+
+def test_the_threshold_moves(report, cli):
+    random_sides()
+    page = report("gold.jsonl", "a.jsonl", "--threshold", 0.25, "--beta", 2)
+    cells = page.locator(".threshold td")
+
+    def expect_the_command_at(threshold):
+        result = cli(
+            "score", "gold.jsonl", "a.jsonl", "--threshold", threshold, "--beta", 2, "--json"
+        ).json
+        micro = result["micro"]
+        figures = [f"{100 * micro[name]:.2f}" for name in ("precision", "recall", "f_beta")]
+        expect(cells).to_have_text([threshold, *figures, str(micro["tp"] + micro["fp"])])
+        return figures[-1]
+
+    expect(page.locator(".lead b")).to_have_text(expect_the_command_at("0.25"))
+    page.get_by_role("slider").fill("0.57")
+    expect_the_command_at("0.57")
+    page.keyboard.press("ArrowRight")
+    expect_the_command_at("0.571")
+    page.get_by_role("button", name="Go to the best F2").click()
+    expect_the_command_at(cells.first.inner_text())
+    page.get_by_role("slider").fill("1")
+    expect(cells.last).to_have_text("0")
 
 
 def html_of(cli, *arguments):
@@ -169,6 +200,14 @@ def test_untyped_matching_shows_no_macro_average(cli, match):
     assert ("1 for half credit" in shown) == (match == "partial")
 
 
+def test_doubts_stand_near_the_score(cli):
+    write("a", "Ada B-person I-PER\n\nBob B-person B-PER\n\nran O O\n")
+    html = html_of(cli, "a", "--limit", 2)
+    doubts = html.partition("Doubts about this score")[2].partition("<h2>Scores")[0]
+    for fragment in ("count as different", "only the first 2 sentences", "1 ill-formed mention"):
+        assert fragment in doubts
+
+
 def test_no_local_path_is_shown(cli, tmp_path):
     import spanscore
 
@@ -178,4 +217,7 @@ def test_no_local_path_is_shown(cli, tmp_path):
     assert ("x/out.txt" in html, "private" in html) == (True, False)
     for name in "xy":
         spanscore.run(lambda rows: PREDICTED, str(gold), out=tmp_path / "private/runs" / name)
-    assert "private" not in html_of(cli, *(tmp_path / "private/runs" / name for name in "xy"))
+    edited = tmp_path / "private/runs/x/predictions.jsonl"
+    edited.write_text(edited.read_text("utf-8").replace('"B-PER"', '"O"'), "utf-8")
+    html = html_of(cli, *(tmp_path / "private/runs" / name for name in "xy"))
+    assert ("edited" in html, "private" in html) == (True, False)

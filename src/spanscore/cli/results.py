@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
@@ -86,20 +86,14 @@ def show_runs(runs: Sequence[Run], shown: Shown, knows_training: bool = False) -
             intervals = bootstrap(
                 run.scores, resamples, sampling.seed, run.documents, not shown.intervals
             )
-        analyses, record = _analyses(run, shown, knows_training), run._record
+        analyses = _analyses(run, shown, knows_training)
         tables.append(run_table(run, intervals))
         sliced = intervals.slices if intervals else {}
         if run.slices:
             tables.append(slice_table(run.scores, {key: own.main for key, own in sliced.items()}))
         tables += intervals.tables() if intervals and shown.intervals else []
         tables += [table for analysis in analyses.values() for table in analysis.tables()]
-        value = {**run.scores.to_dict(), "dataset": run.dataset, "split": record.data.split}
-        value |= {"model": run.model} if len(runs) > 1 else {}
-        value |= {"setting": record.cell.setting, "seed": record.cell.seed} if record.cell else {}
-        value |= {"intervals": intervals.to_dict()} if intervals else {}
-        value |= {"shared_types": asdict(record.shared_types)} if record.shared_types else {}
-        for key, own in sliced.items():
-            value["slices"][key]["intervals"] = own.to_dict()
+        value = exports.run_json(run, intervals, len(runs) > 1)
         value |= shown.gates.to_dict(reasons)
         values.append(value | {key: analysis.to_dict() for key, analysis in analyses.items()})
     if len(runs) > 1 and is_one_system(runs):

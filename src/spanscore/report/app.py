@@ -16,7 +16,9 @@ from spanscore.corpora.catalogue import is_catalogued
 from spanscore.corpora.request import DataRequest
 from spanscore.errors import InputError, options_spelt
 from spanscore.formats.reading import PredictionReading, ReadOptions
-from spanscore.protocols.settings import SCORING
+from spanscore.generated.policy import Policy
+from spanscore.protocols.protocol import ProtocolChoice
+from spanscore.protocols.settings import ScoringSettings
 from spanscore.report.exports import run_json
 from spanscore.report.forms.controls import Controls, Typed, as_arguments
 from spanscore.report.forms.files import Upload, pasted, save, uploaded
@@ -27,6 +29,7 @@ from spanscore.report.views.templates import fill
 from spanscore.runs.inputs import score_files
 from spanscore.runs.run import Run
 from spanscore.runs.settings import ScoreSettings
+from spanscore.scoring.options import Options
 
 _EXAMPLE = (
     "Ada B-PER\nLovelace I-PER\nvisited O\nTurin B-LOC\n\nThe O\nBBC B-ORG\nsang O\n",
@@ -38,11 +41,13 @@ tool's export or a language model's answers. Several files of predictions are co
 holds both sides, leave the predictions empty."""
 # No option here takes a path, or the name of a dataset.
 _GROUPS = (
-    *SCORING[:2],
+    ProtocolChoice.group(),
+    Options.group(),
     DataRequest.group().only("limit").titled(ReadOptions.TITLE),
     ReadOptions.group(),
     PredictionReading.group().titled(ReadOptions.TITLE),
-    *SCORING[2:],
+    Policy.group(),
+    ScoringSettings.group().titled(Options.TITLE),
 )
 _COMMON = ("match", "protocol", "prediction_map")
 # The arguments of the API's `score` after the four inputs.

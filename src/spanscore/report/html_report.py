@@ -10,10 +10,13 @@ from spanscore.protocols.evaluation import Evaluation
 from spanscore.report.overview import columns_of, model_by_dataset, paired_tests
 from spanscore.report.views import errors as error_views
 from spanscore.report.views import scores as score_views
+from spanscore.report.views.confidence import confidence_view
+from spanscore.report.views.doubts import doubts_of
 from spanscore.report.views.names import PublicNames
 from spanscore.report.views.sentences import SentenceData
 from spanscore.report.views.templates import render
-from spanscore.runs.run import Run, run_table, run_title
+from spanscore.runs.run import Run, run_caveats, run_table, run_title
+from spanscore.scoring.scores import figure_name
 
 
 def render_report(runs: Sequence[Run], resamples: int = 1000, seed: int = 0) -> str:
@@ -32,6 +35,7 @@ def render_report(runs: Sequence[Run], resamples: int = 1000, seed: int = 0) -> 
                 errors._values,
                 name=name,
                 label=label,
+                groups=score_views.slice_numbers(run.scores).tolist() if run.slices else None,
                 matrix=sections[-1]["confusion"]["types"],
                 group=None if run.scores.differences(column.first.scores) else number,
             )
@@ -41,7 +45,10 @@ def render_report(runs: Sequence[Run], resamples: int = 1000, seed: int = 0) -> 
         title=title + (f" on {columns[0].name}" if len(runs) > len(columns) == 1 else ""),
         overview=model_by_dataset(columns) if len(runs) > 1 else None,
         tests=list(paired_tests(columns, 10 * resamples, seed)),
-        mains=score_views.on_axis([section["main"] for section in sections]),
+        mains=score_views.on_axis(
+            [section["main"] for section in sections],
+            " or ".join(sorted({run.scores._f_name for run in runs})),
+        ),
         sections=sections,
         data=sentences.to_json(),
     )
@@ -58,20 +65,26 @@ def _section(
     run: Run, label: str, errors: ErrorAnalysis, names: PublicNames, resamples: int, seed: int
 ) -> dict[str, Any]:
     scores, intervals = run.scores, run.intervals(resamples=resamples, seed=seed)
-    rows = score_views.type_rows(scores, intervals, run._evaluation.pairing)
+    pairing, caveats = run._evaluation.pairing, run_caveats(run)
+    rows = score_views.type_rows(scores, intervals, pairing)
+    slices = score_views.slice_rows(scores, intervals, pairing) if scores.slices else None
+    notes = [note for note in run_table(run).notes[1:] if note not in (*caveats, scores.signature)]
     return {
         "label": label,
         "scores": scores,
         "match": scores._evidence.options.match,
         "cards": score_views.cards(scores, intervals),
-        "doubts": [],
+        "errors_match": errors.match,
+        "doubts": list(map(names.text, doubts_of(run))),
+        "confidence": confidence_view(run),
         "main": score_views.main_row(label, scores, intervals),
         "method": intervals.method,
-        "plot": score_views.on_axis(rows),
+        "plot": score_views.on_axis(rows, scores._f_name),
+        "by": slices and score_views.on_axis(slices, figure_name(scores.main.name)),
         "hidden_types": len(scores.per_type) - sum(not row.is_average for row in rows),
-        "notes": list(map(names.text, run_table(run).notes[1:-1])),
+        "notes": list(map(names.text, notes)),
         "kinds": errors.kinds,
         "confusion": error_views.heat_map(errors),
         "slices": list(error_views.slice_tables(errors)),
-        "frequent": error_views.frequent_table(errors),
+        "frequent": error_views.frequent_table(errors, run._evaluation.gold.words is not None),
     }

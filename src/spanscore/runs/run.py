@@ -129,13 +129,19 @@ def run_table(run: Run, intervals: Intervals | None = None) -> Table:
     if mapping := scores._evidence.options.prediction_map:
         pairs = (f"{old} -> {new or '(dropped)'}" for old, new in mapping)
         notes.append(f"predicted types mapped: {listing(pairs, 40)}")
+    notes += [*run_caveats(run), *table.notes]
+    return Table(table.columns, table.rows, table.totals, run_title(run), notes)
+
+
+def run_caveats(run: Run) -> list[str]:
+    scores, notes = run.scores, []
     if truncated := run._record.truncated_outputs:
         notes.append(f"{counted(truncated, 'output')} cut off at the token limit")
     for side, repair in (("predictions", "repair"), ("references", "repair_references")):
         if count := scores.repairs[side]:
             fate = "discarded" if getattr(scores._evidence.options, repair) == "discard" else "kept"
             notes.append(f"{counted(count, 'ill-formed mention')} in the {side}, {fate}")
-    return Table(table.columns, table.rows, table.totals, run_title(run), [*notes, *table.notes])
+    return notes
 
 
 def across_datasets(runs: Sequence[Run]) -> Table:

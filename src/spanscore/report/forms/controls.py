@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -103,12 +104,11 @@ def _label(name: str) -> str:
 
 def _control(option: Option) -> Any:
     name, kind, help = option
-    described = {"label": _label(name), "info": help.partition(" One of ")[0]}
+    described = {"label": _label(name), "info": re.sub(r" One of [^.]*\.", "", help)}
     choices = [own.name for own in FORMATS] if name == "input_format" else kind.choices
     if choices:
-        default = help.partition(" Default: ")[2].removesuffix(".")
-        unset = (f"default ({default})" if default in choices else "default", "")
-        return gr.Dropdown([unset, *((own, own) for own in choices)], value="", **described)
+        named = [("default", ""), *((own, own) for own in choices if own != "default")]
+        return gr.Dropdown(named, value="", **described)
     if kind.form is bool:
         return gr.Checkbox(**described)
     example = _EXAMPLES.get(kind.form)

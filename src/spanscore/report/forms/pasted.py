@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.decoding import decode_leniently
 from spanscore.annotation.schemes import is_marked_tag
+from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, quoted
 from spanscore.formats.files import read_file
 from spanscore.formats.reading import ReadOptions
@@ -85,7 +87,9 @@ def _rows(text: str, kind: str) -> list[Any] | None:
 
 def _tokens(text: str, by_character: bool) -> list[Any]:
     lines = (line for line in _lines(text) if line.strip())
-    return _rows(text, "tokens") or [_from_marks(line)[1] if by_character else line.split() for line in lines]
+    return _rows(text, "tokens") or [
+        _from_marks(line)[1] if by_character else line.split() for line in lines
+    ]
 
 
 def _answers(text: str, sentences: int) -> list[Any]:
@@ -180,7 +184,7 @@ def _from_marks(line: str) -> tuple[list[str], list[str]]:
 
 def with_marks(characters: list[str], tags: list[str]) -> str:
     text = list(characters)
-    for start, end, label in tags_to_spans(tags):
+    for start, end, label in decode_leniently(Tags.from_rows([tags]), "tags").spans():
         text[start] = "<" + text[start]
         text[end - 1] += f":{label}>"
     return "".join(text)

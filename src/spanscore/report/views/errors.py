@@ -52,11 +52,12 @@ def slice_tables(errors: ErrorAnalysis) -> Iterator[Table]:
         yield replace(table, columns=columns, rows=rows)
 
 
-def frequent_table(errors: ErrorAnalysis) -> Table:
+def frequent_table(errors: ErrorAnalysis, has_tokens: bool) -> Table:
     table, rows = errors.frequent_table(), []
     for row, error in zip(table.rows, errors.frequent, strict=True):
         texts = [text for text in (error.reference, error.prediction) if text]
         link = Link(error.count, " → ".join(texts), error.kind, mentions=astuple(error)[2:])
-        is_cut = any(text.endswith("…") for text in texts)
-        rows.append(row if is_cut else [link, *row[1:]])
+        # The browser finds a mention by its tokens, which a cut or generated text is not.
+        is_found = has_tokens and errors.match == "exact" and "…" not in link.query["label"]
+        rows.append([link, *row[1:]] if is_found else row)
     return replace(table, rows=rows, title="")

@@ -15,8 +15,8 @@ from spanscore.tables import percent, percent_range, printable
 
 ASSETS = Path(__file__).parents[1] / "assets"
 # Each script may use those before it.
-_SCRIPTS = ("data", "marks", "sentence", "browser", "errors", "differences", "main")
-_STYLES = ("page", "tables", "sentences")
+_SCRIPTS = ("data", "marks", "sentence", "browser", "errors", "differences", "threshold", "main")
+_STYLES = ("page", "tables", "charts", "sentences")
 
 
 def render(template: str, **values: Any) -> str:

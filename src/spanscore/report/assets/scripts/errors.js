@@ -1,6 +1,7 @@
 // The error browser of one run. A button's data-show holds a query, with any of these keys:
 // kind and type set the controls; side (0 or 1) is the side that must have the type and the slice;
-// cell is a row and column of the matrix; mentions are each side's text and type.
+// cell is a row and column of the matrix; mentions are each side's text and type;
+// group is the number of a slice of the sentences.
 function errorBrowser() {
   const kind = byId("kind"), scopeButton = byId("scope");
   let run, scope = {};
@@ -24,6 +25,7 @@ function errorBrowser() {
 
   function wants(pair, index) {
     if (kind.value === "errors" ? pair.kind === "correct" : ![pair.kind, "all"].includes(kind.value)) return false;
+    if (scope.group !== undefined && run.groups[index] !== scope.group) return false;
     const type = browser.type(), sides = scope.side === undefined ? pair.sides : [pair.sides[scope.side]];
     return sides.some((span) => span && (!type || span.type === type) && (!scope.slice || isInSlice(span)))
       && (!scope.cell || pair.sides.every((span, side) => matrixIndex(span) === scope.cell[side]))

@@ -10,6 +10,7 @@ function chooseRun() {
 runSelect?.addEventListener("change", chooseRun);
 chooseRun();
 if (byId("differences")) showDifferences();
+document.querySelectorAll("[data-slider]").forEach(thresholdSlider);
 
 // In a frame, a link to a part of this page would load the page around it.
 for (const link of document.querySelectorAll(".contents a")) {

@@ -1,0 +1,53 @@
+"""The precision-recall curve and the reliability diagram, as positions in an SVG."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from spanscore.errors import InputError
+from spanscore.runs.run import Run
+from spanscore.scoring.ratios import f_score
+
+_STEPS = 1000  # of the threshold's slider
+_EVEN_POINTS = 200
+
+
+def confidence_view(run: Run) -> dict[str, Any] | None:
+    """`None` without confidences, and only a `problem` if they cannot be used."""
+    if run._evaluation.pairing.predictions.confidence is None:
+        return None
+    try:
+        calibration = run.calibration()
+    except InputError as error:
+        return {"problem": str(error)}
+    if calibration.best is None:
+        return None
+    columns = calibration._columns
+    falling = -columns["threshold"]
+    start = run.scores._evidence.options.threshold or 0
+    # Each stop of the slider has its exact point. Others fill the curve where stops are too coarse.
+    stops = np.append(np.arange(_STEPS + 1) / _STEPS, [start, calibration.best.threshold])
+    even = np.linspace(0, len(falling) - 1, _EVEN_POINTS).astype(int)
+    kept = np.union1d(np.searchsorted(falling, -stops, "right") - 1, even)
+    kept = kept[kept >= 0]
+    precision, recall = columns["precision"][kept], columns["recall"][kept]
+    low = min(np.floor(10 * precision.min()) / 10, 0.9)
+    positions = np.stack([100 * recall, 100 * (1 - precision) / (1 - low)], axis=1).round(2)
+    figures = np.stack([precision, recall, f_score(precision, recall, calibration.beta)], axis=1)
+    points = zip(
+        columns["threshold"][kept].tolist(),
+        positions.tolist(),
+        [[f"{100 * value:.2f}" for value in row] for row in figures.tolist()],
+        columns["predictions"][kept].tolist(),
+        strict=True,
+    )
+    return {
+        "problem": None,
+        "calibration": calibration,
+        "tables": calibration.tables(),
+        "line": " ".join(f"{x:g},{y:g}" for x, y in positions.tolist()),
+        "precision_ticks": [f"{100 * value:g}" for value in np.linspace(low, 1, 5).round(3)],
+        "slider": {"points": list(points), "start": start, "best": calibration.best.threshold},
+    }
