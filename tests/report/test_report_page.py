@@ -1,12 +1,13 @@
 """From the report's numbers to their sentences, and the page on any screen."""
 
+import json
 import random
 import re
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from support.samples import GOLD, PREDICTED, TOKENS, columns, json_lines, write
+from support.samples import GOLD, PREDICTED, ROOT, TOKENS, columns, json_lines, write
 
 TYPES = ["LOC", "PER", "<b>it's</b>", "__proto__"]
 CLICK_EACH_NUMBER = """() => [...document.querySelectorAll("article:not([hidden]) [data-show]")]
@@ -208,6 +209,16 @@ def test_doubts_stand_near_the_score(cli):
         assert fragment in doubts
 
 
+def test_a_benchmark_has_its_table(cli):
+    html = html_of(cli, ROOT / "tests/fixtures/format-1/benchmark")
+    section = html.partition("<h2>Benchmark")[2].partition("</section>")[0]
+    summary = json.loads(
+        (ROOT / "tests/fixtures/format-1/benchmark/summary.json").read_text("utf-8")
+    )
+    mean = f"{100 * summary['results'][0]['mean']:.2f}"
+    assert (f"<bdi>{mean}</bdi>" in section, f'width="{mean}%"' in section) == (True, True)
+
+
 def test_no_local_path_is_shown(cli, tmp_path):
     import spanscore
 
@@ -218,6 +229,6 @@ def test_no_local_path_is_shown(cli, tmp_path):
     for name in "xy":
         spanscore.run(lambda rows: PREDICTED, str(gold), out=tmp_path / "private/runs" / name)
     edited = tmp_path / "private/runs/x/predictions.jsonl"
-    edited.write_text(edited.read_text("utf-8").replace('"B-PER"', '"O"'), "utf-8")
+    edited.write_text(edited.read_text("utf-8").replace('"I-PER"', '"O"'), "utf-8")
     html = html_of(cli, *(tmp_path / "private/runs" / name for name in "xy"))
     assert ("edited" in html, "private" in html) == (True, False)

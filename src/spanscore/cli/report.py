@@ -11,6 +11,7 @@ from spanscore.cli.flags import Given, with_flags
 from spanscore.errors import InputError
 from spanscore.formats.atomic import write_text
 from spanscore.formats.replacing import check_replaceable, starts_with_marks
+from spanscore.runs.folder import SUMMARY
 from spanscore.runs.inputs import is_run_folder, rescore_folders, score_files
 from spanscore.runs.settings import INPUTS, ScoreSettings
 
@@ -38,6 +39,7 @@ def report(
     spanscore report runs/bert runs/roberta --out report.html
     spanscore report gold.conll predicted.conll --out report.html
     """
+    from spanscore.benchmarks.summary import Summary
     from spanscore.report.html_report import render_report
 
     settings, sampling = ScoreSettings.parse(given), Sampling.parse(given)
@@ -52,5 +54,7 @@ def report(
         runs = rescore_folders(inputs, settings, keep_text=False, skip_unfinished=True)
     else:
         runs = score_files(inputs[0], inputs[1:], settings, keep_text=True)
-    write_text(out, render_report(runs, sampling.resamples, sampling.seed))
+    folders = [Path(name) for name in inputs if is_run_folder(inputs[0])]
+    benchmarks = [Summary.read(own).tables() for own in folders if (own / SUMMARY).is_file()]
+    write_text(out, render_report(runs, sampling.resamples, sampling.seed, benchmarks))
     say(f"Wrote {out}")

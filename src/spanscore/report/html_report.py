@@ -17,9 +17,16 @@ from spanscore.report.views.sentences import SentenceData
 from spanscore.report.views.templates import render
 from spanscore.runs.run import Run, run_caveats, run_table, run_title
 from spanscore.scoring.scores import figure_name
+from spanscore.tables import Table
 
 
-def render_report(runs: Sequence[Run], resamples: int = 1000, seed: int = 0) -> str:
+def render_report(
+    runs: Sequence[Run],
+    resamples: int = 1000,
+    seed: int = 0,
+    benchmarks: Sequence[Sequence[Table]] = (),
+) -> str:
+    """`benchmarks` holds the tables of each benchmark's summary."""
     names = PublicNames(runs)
     runs = list(map(names.run, runs))
     columns, sentences, sections = columns_of(runs), SentenceData(names.text), []
@@ -49,6 +56,7 @@ def render_report(runs: Sequence[Run], resamples: int = 1000, seed: int = 0) -> 
             [section["main"] for section in sections],
             " or ".join(sorted({run.scores._f_name for run in runs})),
         ),
+        benchmarks=[list(map(names.table, tables)) for tables in benchmarks],
         sections=sections,
         data=sentences.to_json(),
     )

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from spanscore.corpora.catalogue import is_catalogued
 from spanscore.runs.run import Run
+from spanscore.tables import Table
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
 _SEPARATOR = re.compile(r"[/\\]")
@@ -40,6 +41,15 @@ class PublicNames:
 
     def text(self, message: str) -> str:
         return self._pattern.sub(lambda found: self._all[found[0]], message)
+
+    def table(self, table: Table) -> Table:
+        """Its title, its notes and the names of its rows."""
+        rows, totals = (
+            [[self.text(str(name)), *cells] for name, *cells in own]
+            for own in (table.rows, table.totals)
+        )
+        notes = list(map(self.text, table.notes))
+        return Table(table.columns, rows, totals, self.text(table.title), notes)
 
 
 def last_parts(paths: Iterable[str]) -> dict[str, str]:

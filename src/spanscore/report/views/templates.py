@@ -11,7 +11,7 @@ import jinja2
 
 from spanscore._version import __version__
 from spanscore.report.views.links import Link
-from spanscore.tables import percent, percent_range, printable
+from spanscore.tables import Figure, percent, percent_range, printable
 
 ASSETS = Path(__file__).parents[1] / "assets"
 # Each script may use those before it.
@@ -46,6 +46,7 @@ def fill(template: str, **values: Any) -> str:
         "text": lambda value: printable(str(value)),
     }
     environment.tests["link"] = lambda cell: isinstance(cell, Link)
+    environment.tests["figure"] = lambda cell: isinstance(cell, Figure)
     return environment.get_template(template).render(**values)
 
 
