@@ -1,5 +1,7 @@
 """Matching by text, and the zero-shot protocols."""
 
+import json
+
 import pytest
 from support.samples import columns, counts, write
 
@@ -61,6 +63,20 @@ def test_real_predictions(cli, real_data, predictions, options, as_set, as_multi
     assert cli(*command, "--protocol", "gollie").counts == as_multiset
     if not is_wnut:
         assert cli(*command, "--protocol", "universalner").counts == (4567, 368, 318)
+
+
+def test_generated_strings_count_as_the_model_wrote_them():
+    def scored(*texts, **options):
+        answer = json.dumps([{"text": text, "type": "loc"} for text in texts])
+        sides = {**SIDES, "predictions": [answer], "output_format": "json"}
+        return counts(spanscore.score_generated(**sides, **options))
+
+    # "the Paris" and "Rome" are not in the sentence.
+    assert scored("the Paris", "Rome", "ROME!", "Hague", protocol="universalner") == (2, 1, 0)
+    assert scored("the Paris", "Rome", "Par", "paris", protocol="gollie") == (1, 1, 3)
+    assert scored("the Paris", "Rome", "Par", "paris", match="strings") == (1, 3, 3)
+    assert scored("Paris", "Paris", "Paris", match="strings") == (2, 1, 2)
+    assert scored("Paris", "Paris", "Paris")[1] == 0  # by position, a repeat counts once
 
 
 def test_gliner_cuts_at_a_half_and_keeps_the_surest_of_overlapping_spans():

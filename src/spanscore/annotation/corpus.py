@@ -236,9 +236,7 @@ class Corpus:
         """The text, if it is known. With `texts` and no tokens, the spans count characters."""
         if self.words is None and (self.texts or self.offsets[-1] or len(self.spans)):
             return Wording(self.texts) if self.texts else None
-        return Wording.of_tokens(
-            self.tokens(), "" if self.is_character_level() else " ", self.texts
-        )
+        return Wording.of_tokens(self.spelt(), self.offsets, self.texts is not None)
 
     def spelt(self) -> list[tuple[str, list[Extent]]]:
         """Each raw text, or else the tokens joined, and where each token stands in it."""

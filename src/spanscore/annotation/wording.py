@@ -8,8 +8,8 @@ from itertools import chain
 
 import numpy as np
 
-from spanscore.annotation.arrays import Array, offsets_of
-from spanscore.annotation.characters import find_tokens, join_tokens
+from spanscore.annotation.arrays import Array
+from spanscore.annotation.characters import Extent
 from spanscore.annotation.spans import SpanTable
 
 
@@ -27,17 +27,11 @@ class Wording:
 
     @classmethod
     def of_tokens(
-        cls, rows: Sequence[Sequence[str]], separator: str, raw_texts: Sequence[str | None] | None
+        cls, spelt: Sequence[tuple[str, list[Extent]]], offsets: Array, is_raw: bool
     ) -> Wording:
-        texts, extents = [], []
-        for tokens, text in zip(rows, raw_texts or [None] * len(rows), strict=True):
-            found = None if text is None else find_tokens(text, tokens)
-            if text is None or found is None:
-                text, found = join_tokens(tokens, separator)
-            texts.append(text)
-            extents += found
-        flat = np.fromiter(chain.from_iterable(extents), np.int64).reshape(-1, 2)
-        return cls(texts, flat, offsets_of(map(len, rows)), raw_texts is not None)
+        edges = chain.from_iterable(chain.from_iterable(extents for _, extents in spelt))
+        extents = np.fromiter(edges, np.int64).reshape(-1, 2)
+        return cls([text for text, _ in spelt], extents, offsets, is_raw)
 
     def keep(self, positions: Array) -> Wording:
         """For spans that count only the given flat positions."""
@@ -47,18 +41,19 @@ class Wording:
 
     def in_characters(self, spans: SpanTable) -> SpanTable:
         """The same rows over characters. A mention without a place stays empty."""
-        return self._located(spans)[0]
+        return self.located(spans)[0]
 
     def strings(self, spans: SpanTable) -> list[str | None]:
         """Each mention's text, or `None` for a loose one whose characters are not known."""
-        located, is_known = self._located(spans)
+        located, is_known = self.located(spans)
         columns = (located.sentence, located.start, located.end, is_known)
         return [
             self.texts[sentence][start:end] if known else None
             for sentence, start, end, known in zip(*(c.tolist() for c in columns), strict=True)
         ]
 
-    def _located(self, spans: SpanTable) -> tuple[SpanTable, Array]:
+    def located(self, spans: SpanTable) -> tuple[SpanTable, Array]:
+        """The rows over characters, and whether each has its own, and not those of its tokens."""
         is_known = spans.loose == 0
         if self.extents is None or self.offsets is None or not len(self.extents):
             return spans, is_known

@@ -60,6 +60,7 @@ class OutputReader:
                     start, end, label = mention.span
                     label = asked if asked and label == UNTYPED else type_of(label)
                     span = Span(start, end, label)._moved(start, end, mention.span._extent)
+                    span._written = mention.span._written
                     mentions.append(mention._replace(span=span))
             self._answers.counts["with references"] += bool(references)
             self._answers.counts["missed"] += bool(references) and not mentions
@@ -127,6 +128,7 @@ class OutputReader:
             is_known |= mapped in self._mapped_ontology
             if not is_placed:
                 self.tallies["unaligned"] += is_scored
+                span._written = span._written if is_known else ()  # or its string could match
                 loose += [span] if self.policy.unaligned == "penalize" else []
             elif not is_known:
                 self.tallies["unknown_type"] += is_scored
@@ -158,4 +160,4 @@ def _over_blank_edges(spans: list[Span], references: list[Span], tokens: list[st
             solid = [index for index in range(start, end) if tokens[index].strip()]
             if solid:
                 wider[solid[0], solid[-1] + 1] = (start, end)
-    return [Span(*wider.get(span[:2], span[:2]), span.label) for span in spans] if wider else spans
+    return [span._moved(*wider.get(span[:2], span[:2])) for span in spans] if wider else spans

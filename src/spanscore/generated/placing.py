@@ -66,10 +66,15 @@ def read_answer(
             ]
         copies = [_Copy(text, mentions, source) for text, mentions in readings]
         found = (min(copies, key=_Copy.distance) if len(copies) > 1 else copies[0]).place()
-    distinct = {
-        (m.span, m.span._extent, "" if m.placed else fold(m.text[:_PREAMBLE])): m for m in found
-    }
-    return list(distinct.values())
+    same: dict[object, list[Generated]] = {}
+    for mention in found:
+        text = "" if mention.placed else fold(mention.text[:_PREAMBLE])
+        same.setdefault((mention.span, mention.span._extent, text), []).append(mention)
+    for repeats in same.values():
+        # A multiset counts each item of a list, but a second copy of the sentence is no new item.
+        counted = repeats if output_format == "json" else repeats[:1]
+        repeats[-1].span._written = tuple(mention.text for mention in counted)
+    return [repeats[-1] for repeats in same.values()]
 
 
 def _generated(source: Source, start: int | None, size: int, label: str, text: str) -> Generated:

@@ -15,6 +15,7 @@ from spanscore.annotation.corpus import Corpus, Words
 from spanscore.annotation.spans import SpanTable
 from spanscore.errors import InputError, counted, notices, quoted, setting
 from spanscore.protocols.ids import Identified, own_ids, reference_order
+from spanscore.protocols.solid import narrow_to_extents, solid_text, with_extents
 from spanscore.scoring.engine import Annotation
 from spanscore.scoring.options import Options
 
@@ -50,7 +51,7 @@ def align(
         is_ours = not (gold.own_tokens and predicted.own_tokens)
         is_recut = gold.words.strings() != predicted.words.strings()
         if is_ours or (is_recut and _characters(gold.words)[0] == _characters(predicted.words)[0]):
-            moved = _projected(gold, predicted, options)
+            moved = _projected(gold, predicted, options, keep_text)
             if not is_ours:
                 notices.info(
                     f"{predicted.source} cuts the same text into other tokens, so its mentions "
@@ -65,10 +66,6 @@ def identified(corpus: Corpus) -> Identified:
         return list(map(solid_text, corpus.tokens())) if corpus.words else None
 
     return Identified(corpus.source, own_ids(corpus), texts)
-
-
-def solid_text(tokens: Iterable[str]) -> str:
-    return "".join(unicodedata.normalize("NFKD", "".join(tokens)).split())
 
 
 def _unshuffled(pair: tuple[Corpus, Corpus]) -> tuple[Corpus, Corpus]:
@@ -195,7 +192,7 @@ def _characters(words: Words | None) -> tuple[str, Array]:
     return "".join(solid), offsets_of(map(len, solid))
 
 
-def _projected(gold: Corpus, predicted: Corpus, options: Options) -> Corpus:
+def _projected(gold: Corpus, predicted: Corpus, options: Options, keep_text: bool) -> Corpus:
     """Predictions on the same text, cut into other tokens, moved to the references' tokens."""
     (text, edges), (own_text, own_edges) = _characters(gold.words), _characters(predicted.words)
     if text != own_text:
@@ -206,18 +203,14 @@ def _projected(gold: Corpus, predicted: Corpus, options: Options) -> Corpus:
     spans, reading = side.decoded()
     begin = own_edges[predicted.offsets[spans.sentence] + spans.start]
     end = own_edges[predicted.offsets[spans.sentence] + spans.end]
-    is_astray = spans.loose > 0
-    if spans.extent is not None and predicted.texts:
+    is_known = spans.loose == 0
+    if spans.extent is not None and (wording := predicted.wording()):
         # These cut a token of the run's references, which other references may cut there too.
-        for row in np.flatnonzero(spans.extent[:, 0] >= 0).tolist():
-            sentence = spans.sentence[row]
-            before = (solid_text(predicted.texts[sentence][:at]) for at in spans.extent[row])
-            begin[row], end[row] = (own_edges[predicted.offsets[sentence]] + len(s) for s in before)
-            is_astray[row] = False
+        is_known = narrow_to_extents(begin, end, spans, wording)
     first = np.minimum(row_of(edges, begin), len(edges) - 2)
     sentence = row_of(gold.offsets, first)
     stop = np.clip(np.searchsorted(edges, end), first, gold.offsets[sentence + 1])
-    exact = (edges[first] == begin) & (edges[stop] == end) & (begin < end) & ~is_astray
+    exact = (edges[first] == begin) & (edges[stop] == end) & (begin < end) & is_known
     loose = np.where(exact, 0, np.arange(1, len(spans) + 1))
     origin = gold.offsets[sentence]
     moved = replace(
@@ -229,4 +222,8 @@ def _projected(gold: Corpus, predicted: Corpus, options: Options) -> Corpus:
         loose=loose,
         extent=None,
     )
+    cutting = np.flatnonzero(is_known & ~exact & (first < stop))
+    if keep_text and len(cutting) and (wording := gold.wording()):
+        margins = begin - edges[first], edges[stop] - end
+        moved = with_extents(moved, cutting, margins, wording)
     return Corpus(predicted.source, gold.offsets, moved.normalised(), reading=reading)

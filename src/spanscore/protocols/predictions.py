@@ -110,10 +110,11 @@ class RawReader:
         return Corpus(source, gold.offsets, SpanTable.from_rows(rows, loose), reading=reading)
 
     def evaluate(self, chunks: Iterable[Chunk], keep_text: bool) -> Evaluation:
+        needs_text = keep_text or self.protocol.removes_spaces or self.options.needs_text
         golds, predictions, held = [], [], []
         for gold, raws in chunks:
             predictions.append(self.read(gold, raws))
-            golds.append(gold if keep_text or self.protocol.removes_spaces else gold.without_text())
+            golds.append(gold if needs_text else gold.without_text())
             held += [(gold, raws)] if keep_text and predictions[-1].reading else []
         gold = Corpus.join(golds)
         readings = [part.reading for part in predictions if part.reading]

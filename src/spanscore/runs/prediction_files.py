@@ -14,7 +14,7 @@ from spanscore.formats.files import check_options_apply, read_file
 from spanscore.formats.reading import ReadOptions
 from spanscore.generated.files import holds_outputs, read_outputs
 from spanscore.generated.policy import Policy
-from spanscore.protocols.alignment import Chunks, align, identified, solid_text
+from spanscore.protocols.alignment import Chunks, align, identified
 from spanscore.protocols.evaluation import (
     Evaluation,
     has_spaces,
@@ -24,6 +24,7 @@ from spanscore.protocols.evaluation import (
 from spanscore.protocols.fields import sliced_by
 from spanscore.protocols.ids import Identified, reference_order
 from spanscore.protocols.predictions import Raw, RawReader
+from spanscore.protocols.solid import solid_text
 from spanscore.runs.folder import RunFolder, find_runs
 from spanscore.runs.leaks import warn_of_leak
 from spanscore.runs.record import DataRecord, RunRecord
