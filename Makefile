@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 OLDEST := .venv-oldest
+GLINER := .venv-gliner
 OLDEST_PYTHON ?= python3.10
 WITHOUT_TORCH := scoring formats generated report/test_output.py analysis/test_transforms.py \
 	corpora/test_loaders.py
@@ -9,7 +10,7 @@ PINNED := --quiet --constraint constraints/development.txt
 export HF_HUB_DISABLE_TELEMETRY := 1
 export GRADIO_ANALYTICS_ENABLED := False
 
-.PHONY: demo test test-slow lint test-oldest test-python test-release benchmark keywords
+.PHONY: demo test test-slow lint test-oldest test-gliner test-python test-release benchmark keywords
 
 demo: $(VENV)/.models
 	$(VENV)/bin/spanscore run dslim/bert-base-NER demo
@@ -28,6 +29,9 @@ lint: $(VENV)/.development
 
 test-oldest: $(OLDEST)/.ready
 	$(OLDEST)/bin/pytest -n 2 --dist loadfile $(shell grep -rl --include 'test_*.py' pytest.mark.hf tests)
+
+test-gliner: $(GLINER)/.ready
+	$(GLINER)/bin/pytest tests/systems/check_gliner.py
 
 test-python:
 	$(OLDEST_PYTHON) -m venv .venv-python
@@ -61,4 +65,11 @@ $(OLDEST)/.ready: pyproject.toml constraints/oldest.txt
 	$(OLDEST)/bin/pip install --quiet --constraint constraints/oldest.txt torch
 	$(OLDEST)/bin/pip install --quiet --constraint constraints/oldest.txt \
 		--editable ".[models,endpoint,seqeval]" pytest pytest-xdist
+	touch $@
+
+# gliner needs an older transformers than the development pin.
+$(GLINER)/.ready: pyproject.toml constraints/gliner.txt
+	$(PYTHON) -m venv $(GLINER)
+	$(GLINER)/bin/pip install --quiet --constraint constraints/gliner.txt torch
+	$(GLINER)/bin/pip install --quiet --constraint constraints/gliner.txt --editable ".[gliner]" pytest
 	touch $@

@@ -16,6 +16,7 @@ _EXTRA_MODULES = {
     "models": ("torch", "transformers", "accelerate"),
     "onnx": ("onnxruntime",),
     "peft": ("peft",),
+    "gliner": ("gliner", "torch", "transformers"),
     "endpoint": ("openai",),
     "app": ("gradio",),
     "seqeval": ("seqeval",),

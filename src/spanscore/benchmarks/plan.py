@@ -13,6 +13,7 @@ from typing import Any
 from spanscore.annotation.schemes import is_placeholder
 from spanscore.benchmarks.jobs import Job, plan_jobs
 from spanscore.benchmarks.settings import BenchmarkSettings
+from spanscore.benchmarks.zero_shot import CORPORA, as_in_the_papers
 from spanscore.corpora.builtin.crossner import SOURCE_DOMAIN
 from spanscore.corpora.catalogue import datasets_with, find_dataset
 from spanscore.corpora.download import sha256_of
@@ -25,6 +26,7 @@ from spanscore.runner.all_sources import distinct_names
 from spanscore.runs.folder import SETTINGS, RunFolder, digest_of
 from spanscore.runs.record import BenchmarkCell
 from spanscore.scoring.scores import FORMAT
+from spanscore.systems.gliner.recognition import find_config
 from spanscore.systems.settings import Connection, Prompting
 from spanscore.tables import Cell, Table
 from spanscore.training.data import Target
@@ -52,12 +54,26 @@ class BenchmarkPlan:
         self.model, self.out, self.given, self.run = model, out, given, given.run.for_model()
         system, choice = self.run.system, self.run.scoring.choice
         self.is_llm = system.is_prompted
-        if not self.is_llm:  # the batch size is then the recipe's
+        self.is_zero_shot_table = list(names) == [ZERO_SHOT]
+        if ZERO_SHOT in names and not self.is_zero_shot_table:
+            raise InputError(f"{ZERO_SHOT} is a whole benchmark. Name no other data beside it.")
+        # Planning to train asks the Hub nothing.
+        may_be_gliner = ZERO_SHOT in (*names, *given.setting) or Path(model).is_dir()
+        self._gliner = (
+            find_config(model, system.loading) if may_be_gliner and not self.is_llm else None
+        )
+        self.is_told_types = self.is_llm or self._gliner is not None
+        if self._gliner:
+            require_extra("gliner", "GLiNER")
+        if self.is_zero_shot_table:
+            names, self.run = CORPORA, as_in_the_papers(self.run, self._gliner is not None)
+        if not self.is_told_types:  # the batch size is then the recipe's
             system = replace(system, prompting=system.prompting.without("batch_size"))
             self.run = replace(self.run, system=system)
         self.targets = self._targets(names)
         protocols = {t.name: choice.for_source(t.test) for t in self.targets if t.test}
-        if len(kinds := {protocol.name for protocol in protocols.values()}) > 1:
+        kinds = {protocol.name for protocol in protocols.values()}
+        if len(kinds) > 1 and not self.is_zero_shot_table:
             raise InputError(
                 f"{listing(sorted(kinds))} train differently. Give each its own {setting('out')}."
             )
@@ -66,7 +82,7 @@ class BenchmarkPlan:
         self.benchmark = benchmark_for(
             self.protocol.name, self.protocol.taxonomy is not None, model, begun.get("seeds") or ()
         )
-        default = (ZERO_SHOT,) if self.is_llm else self.benchmark.default_settings
+        default = (ZERO_SHOT,) if self.is_told_types else self.benchmark.default_settings
         self.settings = [
             choose("setting", name, self.benchmark.all_settings)
             for name in given.setting or default
@@ -139,7 +155,10 @@ class BenchmarkPlan:
         if self.run.system.connection.endpoint:
             return None
         # Loading the config first turns a wrong model name into one error and not one per cell.
-        self._config  # noqa: B018
+        if self._gliner is None:
+            self._config  # noqa: B018
+        elif not Path(self.model).is_dir():
+            return self._gliner.parent.name
         if not Path(self.model).is_dir():
             from spanscore.systems.pretrained import commit_of
 
@@ -168,17 +187,19 @@ class BenchmarkPlan:
         given, jobs = self.given, []
         sizes, keeps_batch_size = given.train_size or [None], "batch_size" in given.recipe.stated
         for name in self.settings:
-            if self.is_llm and name != ZERO_SHOT:
+            if self.is_told_types and name != ZERO_SHOT:
                 raise InputError(
-                    f"A language model is prompted, not trained: use {setting('setting')} "
-                    f"{ZERO_SHOT}."
+                    f"{'GLiNER' if self._gliner else 'A language model'} is prompted, not trained: "
+                    f"use {setting('setting')} {ZERO_SHOT}."
                 )
             has_source = all(target.source_domain for target in self.targets)
             if name in ("pretrain", "joint") and not has_source:
                 raise InputError(
                     f"{name} adds the source domain to a target domain. Name only targets."
                 )
-            trains = name != ZERO_SHOT or (has_source and not self.is_llm and not self._is_tagger)
+            trains = name != ZERO_SHOT or (
+                has_source and not self.is_told_types and not self._is_tagger
+            )
             # Without training or examples, every seed would give the same run.
             varies = trains or self.run.system.prompting.shots or given.seeds
             seeds = self.benchmark.first_seeds(given.seeds if varies else 1)
@@ -211,9 +232,11 @@ class BenchmarkPlan:
             elif name == "train_size":
                 applies = any(job.train_size for job in self.jobs)
             elif name in (*_RECIPE_OPTIONS, "keep_models"):
-                applies = bool(trained) or (name == "batch_size" and self.is_llm)
+                applies = bool(trained) or (name == "batch_size" and self.is_told_types)
             elif name in ("labels", "onnx"):
-                applies = not trained and not self.is_llm
+                applies = not trained and not self.is_told_types
+            elif name == "type_names":
+                applies = self.is_told_types
             elif name in _LLM_OPTIONS:
                 applies = self.is_llm
             if not applies:
@@ -244,7 +267,7 @@ class BenchmarkPlan:
         ]
         description = {
             "model": self.model,
-            "protocol": self.protocol.name,
+            "protocol": ZERO_SHOT if self.is_zero_shot_table else self.protocol.name,
             "datasets": [target.name for target in self.targets],
             "settings": list(dict.fromkeys(job.label for job in self.jobs)),
             "seeds": sorted({job.seed for job in self.jobs}),

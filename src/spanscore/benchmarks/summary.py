@@ -10,6 +10,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from spanscore.analysis.seeds import SeedSummary
+from spanscore.benchmarks.zero_shot import protocol_tables, under_each_protocol
 from spanscore.errors import listing
 from spanscore.formats.records.json_values import read_json_object
 from spanscore.runs.folder import SUMMARY, RunFolder, check_format
@@ -17,7 +18,7 @@ from spanscore.runs.record import BenchmarkCell, RunRecord
 from spanscore.runs.run import pooled_micro
 from spanscore.scoring.scores import FORMAT, figure_name
 from spanscore.tables import Cell, Table, Tabular, percent
-from spanscore.training.recipes import published_figure
+from spanscore.training.recipes import ZERO_SHOT, published_figure
 
 FAILURE = "failure.json"
 
@@ -73,6 +74,12 @@ class Summary(Tabular):
             if len(datasets) > 1 and not any(cell["setting"] == setting for cell in unfinished):
                 means += _over_datasets(setting, datasets)
         values = {"format": FORMAT, "complete": not unfinished, **settings}
+        if settings["protocol"] == ZERO_SHOT:
+            folders: dict[str, list[RunFolder]] = defaultdict(list)
+            for cell in cells:
+                if all(cell.dataset != other["dataset"] for other in unfinished):
+                    folders[cell.dataset].append(RunFolder(folder / cell.folder))
+            values["protocols"] = under_each_protocol(folders, settings["overrides"])
         return cls({**values, "results": rows, "means": means, "unfinished": unfinished})
 
     def to_dict(self) -> dict[str, Any]:
@@ -108,6 +115,8 @@ class Summary(Tabular):
             f"{cell['error'] or 'not run yet'}"
             for cell in values["unfinished"]
         ]
+        if "protocols" in values:
+            return protocol_tables(values["model"], values["protocols"], notes[1:])
         columns = [
             "dataset",
             "setting",

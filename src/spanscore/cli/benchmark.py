@@ -24,7 +24,7 @@ from spanscore.training.recipes import SETTING_OPTIONS, Recipe
     Output.group(),
 )
 def benchmark(
-    names: Annotated[list[str], typer.Argument(help="Datasets, or folders of split files.")],
+    names: Annotated[list[str], typer.Argument(help="Datasets, folders of splits, or zero-shot.")],
     model: Annotated[str, typer.Option(help="A Hub name or a model folder.")],
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The benchmark folder.")] = None,
     dry_run: Annotated[
@@ -37,6 +37,7 @@ def benchmark(
 
     spanscore benchmark crossner --model bert-base-cased --dry-run
     spanscore benchmark crossner/ai --model bert-base-cased --seeds 1 --out results/ai
+    spanscore benchmark zero-shot --model my-llm --llm --out results/zero-shot
     """
     name = Output.parse(given).name()
     written = {key: value for key, value in given.items() if key not in Output.group().names}

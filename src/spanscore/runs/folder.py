@@ -36,7 +36,16 @@ JOURNAL = "incomplete.jsonl"
 SUMMARY = "summary.json"
 SETTINGS = "benchmark.json"
 
-_PACKAGES = ("numpy", "torch", "transformers", "tokenizers", "datasets", "accelerate", "openai")
+_PACKAGES = (
+    "numpy",
+    "torch",
+    "transformers",
+    "tokenizers",
+    "datasets",
+    "accelerate",
+    "openai",
+    "gliner",
+)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any
 from spanscore.errors import InputError, quoted, require_extra, setting
 from spanscore.scoring.options import Options
 from spanscore.settings import Settings
+from spanscore.systems.gliner.recognition import is_gliner
 from spanscore.systems.predictor import Predictor
 from spanscore.systems.settings import Loading, SystemSettings
 from spanscore.systems.startup import collection_paused
@@ -40,6 +41,14 @@ def make_predictor(model: Any, system: SystemSettings, options: Options) -> Pred
         return EndpointModel(str(model), system.connection, prompting)
     if prompting.llm:
         _refuse("a local language model", tagging, system.connection)
+    elif is_gliner(model, loading):
+        unused = loading.only("tokenizer"), tagging.without("feed", "max_length")
+        _refuse("GLiNER", *unused, prompting.without("batch_size"), system.connection)
+        require_extra("gliner", "GLiNER")
+        with collection_paused():
+            from spanscore.systems.gliner.model import Gliner
+
+            return Gliner(model, system)
     else:
         _refuse("a token classifier", prompting, system.connection)
     require_extra("models", "Running a model")

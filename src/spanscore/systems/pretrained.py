@@ -176,12 +176,16 @@ def _is_adapted(model: Any) -> bool:
     return hasattr(model, "active_peft_config")
 
 
-def describe(model: Any) -> dict[str, Any]:
-    """`weights` hashes a sample of each tensor, to tell local checkpoints apart."""
+def weights_digest(model: Any) -> str:
+    """Hashes a sample of each tensor, to tell local checkpoints apart."""
     digest = hashlib.sha256()
     for weight in model.parameters():
         flat = weight.detach().reshape(-1)
         digest.update(flat[:: len(flat) // 1024 + 1].float().cpu().numpy().tobytes())
+    return digest.hexdigest()[:16]
+
+
+def describe(model: Any) -> dict[str, Any]:
     origin: dict[str, Any] = {"revision": getattr(model.config, "_commit_hash", None)}
     if _is_adapted(model):
         revision = origin["revision"] or model.active_peft_config.revision
@@ -191,7 +195,7 @@ def describe(model: Any) -> dict[str, Any]:
         }
     return {
         **origin,
-        "weights": digest.hexdigest()[:16],
+        "weights": weights_digest(model),
         "device": model.device.type,
         "dtype": str(model.dtype).removeprefix("torch."),
     }

@@ -1,0 +1,1 @@
+"""GLiNER, which tags whatever types it is given."""

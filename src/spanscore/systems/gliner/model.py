@@ -1,0 +1,187 @@
+"""GLiNER as a predictor."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from spanscore.annotation.characters import Extent, TokenGrid
+from spanscore.annotation.spans import Span
+from spanscore.errors import InputError, counted, setting
+from spanscore.formats.records.json_values import read_json_object
+from spanscore.protocols.predictions import Raw, raw_spans
+from spanscore.systems import pretrained
+from spanscore.systems.gliner.recognition import find_config
+from spanscore.systems.gliner.windows import Window, windows, without_overlaps
+from spanscore.systems.predictor import Predictor, Setup, Task
+from spanscore.systems.settings import Loading, SystemSettings
+from spanscore.tagging.inputs import Sentences, text_of
+
+_THRESHOLD = 0.5
+# Windows are sorted by length among this many sentences, whose predictions are then saved.
+_GROUP_SENTENCES = 256
+_LEAST_ROOM = 8
+
+
+class _Words(str):
+    """A window for GLiNER's `inference`, which then reports places in words and not characters."""
+
+    words: list[str]
+
+    def numbered(self) -> list[tuple[str, int, int]]:
+        return [(word, index, index + 1) for index, word in enumerate(self.words)]
+
+
+class Gliner(Predictor):
+    takes_names = True
+
+    def __init__(self, model: Any, system: SystemSettings) -> None:
+        loading, self._tagging = system.loading, system.tagging
+        if isinstance(model, str):
+            self.name, (self.model, self._commit) = model, _load(model, loading)
+        else:
+            self.name, self._commit = type(model).__name__, None
+            is_moved = loading.stated & {"device", "dtype"}
+            self.model = _placed(copy.deepcopy(model), loading) if is_moved else model
+        self._batch_size = system.prompting.batch_size
+        self._processor = self.model.data_processor
+        self._tokenizer = self._processor.transformer_tokenizer
+        self._takes_tokens = self._tagging.feed in ("words", "characters")
+
+    def prepare(self, task: Task) -> Setup:
+        if not task.names:
+            raise InputError(f"{self.name} is told the data's types, and the data has none.")
+        self._separator = "" if task.per_character else " "
+        self._types = {name: own for own, name in task.names.items()}
+        self._threshold = _THRESHOLD if task.threshold is None else task.threshold
+        longest = self._longest_input()
+        self._room = longest - self._prompt_size()
+        if self._room < _LEAST_ROOM:
+            raise InputError(
+                f"The names of {counted(len(self._types), 'type')} leave no room for text in "
+                f"{longest:,} subwords. Shorten them with {setting('type_names')}."
+            )
+        weights = next(self.model.parameters())
+        details = {
+            "revision": self._commit,
+            "weights": pretrained.weights_digest(self.model),
+            "device": weights.device.type,
+            "dtype": str(weights.dtype).removeprefix("torch."),
+            "type_names": dict(task.names),
+            "threshold": self._threshold,
+            "feed": "words" if self._takes_tokens else "text",
+            "max_length": longest,
+        }
+        return Setup(details, types=tuple(task.names))
+
+    def predict(self, sentences: Sentences) -> Iterator[tuple[int, Raw]]:
+        for first in range(0, len(sentences), _GROUP_SENTENCES):
+            group = sentences[first : first + _GROUP_SENTENCES]
+            split = list(map(self._split, group))
+            found = self._tag([words for words, _ in split])
+            for index, (tokens, (_, extents), spans) in enumerate(
+                zip(group, split, found, strict=True), first
+            ):
+                moved = [s._moved(extents[s.start][0], extents[s.end - 1][1]) for s in spans]
+                yield index, self._raw(tokens, moved)
+
+    def _raw(self, tokens: list[str], spans: list[Span]) -> Raw:
+        text, extents = text_of(tokens, self._separator)
+        return raw_spans(*TokenGrid(text, extents).place_all(spans))
+
+    def _split(self, tokens: list[str]) -> tuple[list[str], list[Extent]]:
+        text, extents = text_of(tokens, self._separator)
+        if self._takes_tokens:
+            words = [(text[start:end], start, end) for start, end in extents]
+        else:
+            words = list(self._processor.words_splitter(text))
+        words = [word for word in words if word[0].strip()]
+        return [word for word, _, _ in words], [(start, end) for _, start, end in words]
+
+    def _tag(self, rows: list[list[str]]) -> list[list[Span]]:
+        """Each row's mentions, counted in words."""
+        cut = [(row, window) for row, words in enumerate(rows) for window in self._windows(words)]
+        cut.sort(key=lambda pair: pair[1].first - pair[1].stop)
+        found: list[list[Span]] = [[] for _ in rows]
+        answers = self._infer([rows[row][window.first : window.stop] for row, window in cut])
+        for (row, window), entities in zip(cut, answers, strict=True):
+            for entity in entities:
+                start, end = window.first + entity["start"], window.first + entity["end"]
+                if window.own_from <= (start + end) / 2 < window.own_to:
+                    label = self._types.get(entity["label"], entity["label"])
+                    found[row].append(Span(start, end, label, float(entity["score"])))
+        return list(map(without_overlaps, found))
+
+    def _infer(self, rows: list[list[str]]) -> list[list[dict[str, Any]]]:
+        texts = [_Words(" ".join(words)) for words in rows]
+        for text, words in zip(texts, rows, strict=True):
+            text.words = words
+        own_splitter, self._processor.words_splitter = (
+            self._processor.words_splitter,
+            _Words.numbered,
+        )
+        try:
+            with pretrained.inference(self.model):
+                return list(
+                    self.model.inference(
+                        texts,
+                        list(self._types),
+                        threshold=self._threshold,
+                        batch_size=self._batch_size,
+                    )
+                )
+        finally:
+            self._processor.words_splitter = own_splitter
+
+    def _windows(self, words: list[str]) -> list[Window]:
+        """GLiNER itself drops the words beyond either of its two limits."""
+        sizes = [0] * len(words)
+        if words:
+            flags = {"is_split_into_words": True, "add_special_tokens": False, "verbose": False}
+            for word in self._tokenizer(words, **flags).word_ids():
+                sizes[word] += 1
+        return windows(sizes, self._room, self.model.config.max_len, self.model.config.max_width)
+
+    def _prompt_size(self) -> int:
+        if getattr(self.model.config, "labels_encoder", None):  # the names go to another encoder
+            return int(self._tokenizer.num_special_tokens_to_add())
+        (prompt,), _ = self._processor.prepare_inputs([[]], list(self._types))
+        return len(self._tokenizer(prompt, is_split_into_words=True, verbose=False)["input_ids"])
+
+    def _longest_input(self) -> int:
+        encoder = self.model.config.encoder_config
+        # DeBERTa's positions are relative. RoBERTa's begin at 2.
+        has_positions = getattr(encoder, "position_biased_input", True)
+        positions = getattr(encoder, "max_position_embeddings", None) if has_positions else None
+        is_shifted = "roberta" in getattr(encoder, "model_type", "")
+        limits = (
+            positions and positions - 2 * is_shifted,
+            min(self._tokenizer.model_max_length, 10**6),
+            self._tagging.max_length,
+        )
+        return int(min(filter(None, limits)))
+
+
+def _load(name: str, loading: Loading) -> tuple[Any, str | None]:
+    import gliner
+
+    config = find_config(name, loading)
+    assert config is not None
+    # The package would run an encoder's own code without asking.
+    parts = [part for part in read_json_object(config).values() if isinstance(part, dict)]
+    if any(part.get("auto_map") for part in parts) and not loading.trust_remote_code:
+        raise InputError(
+            f"{name} needs its own code, which does not run unless you pass "
+            f"{setting('trust_remote_code', True)}. Read that code first."
+        )
+    commit = None if config.parent == Path(name) else config.parent.name
+    with pretrained.loading_errors(name, loading):
+        model = gliner.GLiNER.from_pretrained(name, revision=commit)
+    return _placed(model, loading), commit
+
+
+def _placed(model: Any, loading: Loading) -> Any:
+    dtype = pretrained.torch_dtype(loading.dtype or "float32")
+    return model.to(pretrained.choose_device(loading.device), dtype)
