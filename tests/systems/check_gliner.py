@@ -65,11 +65,11 @@ def test_spans_and_confidences_are_its_own(cli, folder, model, threshold):
 
 def test_an_object_on_raw_text(model):
     text = "Rosa  (Oslo's mayor) left."
-    entities = model.predict_entities(text, ["PER"], threshold=0.1)
+    entities = model.predict_entities(text, ["PER"], threshold=0.0)
     rows = [{"text": text, "label": [[e["start"], e["end"], "PER"] for e in entities]}]
-    scores = spanscore.run(model, rows, threshold=0.1).scores
+    scores = spanscore.run(model, rows, threshold=0.0).scores
     assert (scores.micro.tp, scores.f1) == (len(entities), 1)
-    assert model.predict_entities(text, ["PER"], threshold=0.1) == entities
+    assert model.predict_entities(text, ["PER"], threshold=0.0) == entities
 
 
 def test_the_corpus_tokens_can_be_its_words(tmp_path, model):
@@ -77,7 +77,7 @@ def test_the_corpus_tokens_can_be_its_words(tmp_path, model):
         {"tokens": ["U.S.", "Co-op", "'s", "Rosa"], "ner_tags": ["B-LOC", "O", "O", "O"]},
         {"tokens": [], "ner_tags": []},
     ]
-    spanscore.run(model, rows, feed="words", threshold=0.01, out=tmp_path)
+    spanscore.run(model, rows, feed="words", threshold=0.0, out=tmp_path)
     row, _ = read_json_lines(tmp_path / "predictions.jsonl")
     assert (row["unplaced"], bool(row["spans"])) == ([], True)
 

@@ -7,6 +7,7 @@ from itertools import repeat
 from typing import Any
 
 from spanscore.annotation.characters import TokenGrid
+from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, choose, counted, quoted
 from spanscore.formats.standoff.cutting import check_extent
 from spanscore.protocols.on_text import tags_on_text, text_tags
@@ -18,6 +19,14 @@ from spanscore.systems.predictor import Predictor, Setup, Task
 from spanscore.tagging.inputs import RawText, Sentences, text_of
 
 _BATCH_SENTENCES = 256
+
+
+def raw_from_characters(tokens: list[str], separator: str, spans: list[Span]) -> Raw:
+    """For spans that count the characters of the text which the system was given."""
+    text, extents = text_of(tokens, separator)
+    if isinstance(tokens, RawText):
+        return spans_on_text(text, spans)
+    return raw_spans(*TokenGrid(text, extents).place_all(spans))
 
 
 class FunctionPredictor(Predictor):
@@ -83,9 +92,7 @@ class FunctionPredictor(Predictor):
             for span in spans:
                 if span.end > len(text):
                     check_extent(text, span, where)
-            if isinstance(tokens, RawText):
-                return spans_on_text(text, spans)
-            return raw_spans(*TokenGrid(text, extents).place_all(spans))
+            return raw_from_characters(tokens, self._separator, spans)
         for span in spans:
             if span.end > len(tokens):
                 raise InputError(

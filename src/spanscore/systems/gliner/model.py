@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from spanscore.annotation.characters import Extent, TokenGrid
+from spanscore.annotation.characters import Extent
 from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, counted, setting
 from spanscore.formats.records.json_values import read_json_object
-from spanscore.protocols.predictions import Raw, raw_spans
+from spanscore.protocols.predictions import Raw
 from spanscore.systems import pretrained
+from spanscore.systems.functions import raw_from_characters
 from spanscore.systems.gliner.recognition import find_config
 from spanscore.systems.gliner.windows import Window, windows, without_overlaps
 from spanscore.systems.predictor import Predictor, Setup, Task
@@ -85,11 +86,7 @@ class Gliner(Predictor):
                 zip(group, split, found, strict=True), first
             ):
                 moved = [s._moved(extents[s.start][0], extents[s.end - 1][1]) for s in spans]
-                yield index, self._raw(tokens, moved)
-
-    def _raw(self, tokens: list[str], spans: list[Span]) -> Raw:
-        text, extents = text_of(tokens, self._separator)
-        return raw_spans(*TokenGrid(text, extents).place_all(spans))
+                yield index, raw_from_characters(tokens, self._separator, moved)
 
     def _split(self, tokens: list[str]) -> tuple[list[str], list[Extent]]:
         text, extents = text_of(tokens, self._separator)
