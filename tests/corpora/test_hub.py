@@ -230,7 +230,8 @@ def test_a_models_commit_is_recorded_and_null_still_resumes(site, tmp_path, requ
     }
     data = ["demo", "--limit", 4, "--json"]
     for flags, commit in (([], MAIN), (["--revision", "v1"], OLD)):
-        result = json.loads(output(site.online, "run", "someone/ner", *data, *flags))
+        output(site.online, "run", "someone/ner", *data, *flags, "--out", tmp_path / commit)
+        result = json.loads((tmp_path / commit / "result.json").read_text())
         assert result["run"]["model"]["revision"] == commit
 
     def benchmark(name):

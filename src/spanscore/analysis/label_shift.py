@@ -72,7 +72,7 @@ class Embeddings:
         row_of = {name: row for row, name in enumerate(self.names)}
         vectors = self.vectors[[row_of[name] for name in names]].astype(float)
         lengths = np.linalg.norm(vectors, axis=1)
-        for row in np.flatnonzero(~np.isfinite(lengths) | (lengths == 0)):
+        for row in np.flatnonzero(~np.isfinite(lengths) | (lengths == 0)).tolist():
             raise InputError(
                 f"{self.model} gave {quoted(names[row])} a vector that is zero or not finite. "
                 "Rename the type, or use another model."

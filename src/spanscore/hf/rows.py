@@ -12,8 +12,7 @@ from itertools import chain
 from typing import Any
 
 from spanscore.annotation.arrays import split_rows
-from spanscore.annotation.characters import find_tokens, join_tokens
-from spanscore.annotation.corpus import Corpus, Sentence
+from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.encoding import encode
 from spanscore.corpora.catalogue import Dataset, datasets_with, find_datasets
 from spanscore.corpora.inspection import well_formed
@@ -69,7 +68,7 @@ class Rows:
         for other in data.openers.keys() - {None, *sources}:
             with suppress(InputError):  # such as a test set without labels
                 every.append(well_formed(data.source(other), options))
-        columns = _OF_TEXT if any(map(_is_raw_text, every)) else _OF_TOKENS
+        columns: tuple[str, ...] = _OF_TEXT if any(c.texts for c in every) else _OF_TOKENS
         if columns == _OF_TOKENS and not any(corpus.words for corpus in every):
             has_lengths = any(corpus.offsets[-1] for corpus in every)
             columns = ("id", "document", "spans", *["ner_tags"] * has_lengths)
@@ -104,40 +103,28 @@ class Rows:
                 digest.update(json.dumps(part).encode())
         return digest.hexdigest()
 
-    def _of_chunk(self, chunk: Corpus) -> Iterator[dict[str, Any]]:
+    def _of_chunk(self, chunk: Corpus) -> list[dict[str, Any]]:
         if others := chunk.spans.used_types() - set(self.types):
             raise InputError(f"{chunk.source} has the undeclared types {listing(sorted(others))}.")
-        tags: list[Any] = [None] * len(chunk)
+        rows: list[dict[str, Any]] = [
+            {
+                "id": s.id,
+                "document": s.document,
+                "tokens": s.tokens,
+                "spans": span_records(s.spans, s.kinds),
+            }
+            for s in chunk.sentences()
+        ]
         if "ner_tags" in self.columns:
             ids = encode(chunk.spans.outermost().over(self.types), chunk.offsets).ids
-            tags = split_rows(ids.tolist(), chunk.offsets)
-        separator = "" if "text" in self.columns and chunk.is_character_level() else " "
-        for sentence, ner_tags in zip(chunk.sentences(), tags, strict=True):
-            spans = span_records(sentence.spans, sentence.kinds)
-            row = {"id": sentence.id, "document": sentence.document, "tokens": sentence.tokens}
-            if "text" in self.columns:
-                yield row | _on_characters(sentence, spans, separator)
-            else:
-                yield {**row, "spans": spans, "ner_tags": ner_tags}
-
-
-def _is_raw_text(corpus: Corpus) -> bool:
-    return bool(corpus.texts) and not (corpus.own_tokens and corpus.words)
-
-
-def _on_characters(
-    sentence: Sentence, spans: list[dict[str, Any]], separator: str
-) -> dict[str, Any]:
-    text = sentence.text
-    if not sentence.tokens:
-        return {"text": text or "", "spans": spans}
-    if text is None or (extents := find_tokens(text, sentence.tokens)) is None:
-        text, extents = join_tokens(sentence.tokens, separator)
-    moved = [
-        {**span, "start": extents[span["start"]][0], "end": extents[span["end"] - 1][1]}
-        for span in spans
-    ]
-    return {"text": text, "spans": moved}
+            for row, tags in zip(rows, split_rows(ids.tolist(), chunk.offsets), strict=True):
+                row["ner_tags"] = tags
+        if "text" in self.columns:
+            for row, (text, extents) in zip(rows, chunk.spelt(), strict=True):
+                row["text"] = text
+                for span in row["spans"]:
+                    span.update(start=extents[span["start"]][0], end=extents[span["end"] - 1][1])
+        return rows
 
 
 def _types_of(corpus: Dataset, opened: Mapping[tuple[str, str], Source]) -> set[str]:

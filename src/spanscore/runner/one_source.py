@@ -296,7 +296,7 @@ class Runner:
         return digest_of([model, data, options, rest])
 
     def _already_finished(self, folder: RunFolder, model: Mapping[str, Any]) -> Run:
-        if folder.record().inputs not in map(self._inputs, (model, without_commit(model))):
+        if folder.record().inputs not in (self._inputs(model), self._inputs(without_commit(model))):
             raise folder.taken()
         if self._survey[2].raw_text and may_have_seen_references(folder):
             raise mixed_inputs(folder.path)

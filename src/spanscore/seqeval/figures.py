@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from spanscore.annotation.tags import Tags
+from spanscore.annotation.arrays import offsets_of
 from spanscore.errors import InputError, choose, quoted, setting
 from spanscore.scoring.engine import count, read_sides, read_span_sides
 from spanscore.scoring.scores import Score, Scores
@@ -32,7 +32,7 @@ class Figures:
         scheme = keywords.get("scheme")
         if keywords.get("mode") == "strict" and is_users_own(scheme):
             rows = as_rows(y_true, "references"), as_rows(y_pred, "predictions")
-            check_lengths(*(Tags.from_rows(side).offsets for side in rows))
+            check_lengths(offsets_of(map(len, rows[0])), offsets_of(map(len, rows[1])))
             spans = (strict_spans(side, keywords["scheme"], keywords["suffix"]) for side in rows)
             return cls.of_spans(*spans, **keywords)
         settings = SeqevalOptions.parse(keywords)
