@@ -1,6 +1,7 @@
 """The command, as whole processes."""
 
 import compileall
+import csv
 import subprocess
 import sys
 import tempfile
@@ -39,4 +40,28 @@ def command(data: Data) -> Iterator[Row]:
         yield "spanscore score", ours, f"itself on ten million tokens ({memory})", large
 
 
-PARTS = (command,)
+def sheets(data: Data) -> Iterator[Row]:
+    def write(path: Path, form: str, text: str) -> None:
+        with path.open("w", encoding="utf-8", newline="") as file:
+            if form != "CSV":
+                file.write(("" if form == "plain columns" else "token\ttag\n") + text)
+                return
+            writer = csv.writer(file)
+            writer.writerow(["sentence_id", "token", "tag"])
+            for number, sentence in enumerate(text.strip().split("\n\n")):
+                writer.writerows([number, *line.split()] for line in sentence.strip().split("\n"))
+
+    def seconds(form: str) -> float:
+        with tempfile.TemporaryDirectory() as scratch:
+            paths = [Path(scratch, name) for name in ("gold", "predicted")]
+            for path, file in zip(paths, data.files, strict=False):
+                write(path, form, (file.read_text("utf-8").strip() + "\n\n") * COPIES)
+            words = [str(Path(sys.executable).with_name("spanscore")), "score", *map(str, paths)]
+            return best_time(lambda: subprocess.run(words, check=True, capture_output=True), 5)
+
+    plain = seconds("plain columns")
+    for form in ("CSV", "columns with a header"):
+        yield "spanscore score on plain columns", plain, f"itself on {form}", seconds(form)
+
+
+PARTS = (command, sheets)

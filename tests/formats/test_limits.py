@@ -59,6 +59,13 @@ def test_ten_million_tokens_fit_in_500_mib(tmp_path):
     assert int(peak) < 500
 
 
+@pytest.mark.slow
+def test_one_sentence_at_the_limit_needs_memory_in_proportion(tmp_path):
+    copies = 63 * MIB // 128
+    path = write(tmp_path / "data", (b"a\tO\n" * 30 + b"An\tB-PE\n") * copies)
+    assert json.loads(capped("score", path, path, "--json").stdout)["micro"]["tp"] == copies
+
+
 def test_long_overlapping_spans_need_no_copy_of_each(tmp_path):
     for name, shift in (("gold", 0), ("predicted", 1)):
         spans = [[5 * i, 5 * (30_000 + i + shift * (i % 2)), "A"] for i in range(10_000)]

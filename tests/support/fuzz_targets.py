@@ -9,6 +9,7 @@ import sys
 import tempfile
 import warnings
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 if __name__ == "__main__":
@@ -22,7 +23,7 @@ with instrumented:
     from spanscore import InputError, score_generated
     from spanscore.annotation.corpus import Corpus
     from spanscore.corpora.builtin.klue import LAYOUT
-    from spanscore.formats.files import read_file, read_fixed_columns
+    from spanscore.formats.files import applicable_options, read_file, read_fixed_columns
     from spanscore.formats.reading import ReadOptions
     from spanscore.formats.standoff.ace import AceSelection, parse_ace
     from spanscore.formats.writing import write_corpus
@@ -59,6 +60,34 @@ def columns(data, name="data"):
         paired=len(data) % 5 == 0, side=("references", "predictions")[len(data) % 2]
     )
     check(Corpus.join(list(read_file(saved(name, data), options))))
+
+
+def sheets(data):
+    """As predictions beside references of the same file, so that every choice of column is tried."""
+    path = saved("sheet", data)
+    gold = applicable_options(path, ReadOptions(keeps_fields=True))
+    references = Corpus.join(list(read_file(path, gold)))
+    own = replace(
+        gold, side="predictions", references=lambda: references, reference_file=(path, gold)
+    )
+    check(Corpus.join(list(read_file(path, replace(own, alternative_tags="all")))))
+
+
+def _named(data, name):
+    options = ReadOptions(input_format=name, keeps_fields=len(data) % 2)
+    check(Corpus.join(list(read_file(saved(name, data), options))))
+
+
+def conllu(data):
+    _named(data, "conllu")
+
+
+def hipe(data):
+    _named(data, "hipe")
+
+
+def webanno(data):
+    _named(data, "webanno")
 
 
 def json_records(data):
@@ -108,6 +137,24 @@ SEEDS = {
         b"-DOCSTART- O\n\n# id a1\nAda B-PER B-PER\n#a O I-PER\n\nb I-X O\n",
         b"# newdoc\n1\ta\tB-X\t-\n2\t \tO\t-\n\n1\t#\tO\t-\n",
         b'sentence_id,token,gold,pred\n1,"a,",B-X,O\n1,"""",O,O\n2,b,O,O\n',
+    ],
+    sheets: [
+        b'doc_id,sentence_id,token,label,bert,note\nd,1,a,B-X,O,"b\nc"\n,,",",O,O,\ne,1,b,I-X,B-Y,\n',
+        b"a\tB-X\tO\tO\nb\tI-X\tB-Y\tO\n\nc\tB-X\tO\n",
+        b"id,tokens,tags\n1,\"['a' 'b'\n 'c']\",\"['O', 'B-X', 'O']\"\n2,d,O\n",
+        b"# k = v\n1 a N B-NP B-X y\n2 b V B-VP O\n1 c N B-NP B-X,B-Y\n",
+    ],
+    conllu: [
+        b"# sent_id = 1\n1-2\tab\t_\t_\t_\t_\t_\t_\t_\tner=S-X\n1\ta\t_\t_\t_\t_\t0\t_\t_\t_\n"
+        b"2\tb\t_\t_\t_\t_\t1\t_\t_\tA=b\n2.1\tc\t_\t_\t_\t_\t_\t_\t_\t_\n\n",
+        b"# global.columns = ID FORM MISC\n1\ta\tNE=X_1-Y_2\n2\tb\tNE=X_1\n",
+    ],
+    hipe: [
+        b"TOKEN\tNE-COARSE-LIT\tNE-NESTED\n# document_id = d\na\tB-x\tO\n\n#\tI-X\tB-y\nb\t_\t_\n"
+    ],
+    webanno: [
+        b"#FORMAT=WebAnno TSV 3.3\n#T_SP=a.NamedEntity|value\n\n#Sentence.id=s\n#Text=a bc\n"
+        b"1-1\t0-1\ta\tX[1]|*\n1-2\t2-4\tbc\t_\n1-2.1\t2-3\tb\tX[1]\n\n2-1\t5-6\t\\_\tY\\|\n"
     ],
     json_records: [
         b'{"id":1,"tokens":["a","b"],"tags":["B-X","O"],"predictions":[[0,1,"X"]]}\n' * 2,

@@ -130,7 +130,8 @@ def _blocks(stream: Any, source: str, name: str, keep_ends: bool) -> Iterator[tu
             for _ in range(2):  # finish a line end
                 block += text.read(1) if block[-1] == "\r" else ""
             if "\r" in block and not keep_ends:  # Python's csv on Windows writes CR CR LF
-                block = io.StringIO(block.replace("\r\r\n", "\n"), newline=None).read()
+                block = block.replace("\r\r\n", "\n")
+                block = io.IncrementalNewlineDecoder(None, True).decode(block, True)
             if "\0" in block:
                 line += block.count("\n", 0, block.index("\0"))
                 raise InputError(
