@@ -20,6 +20,7 @@ _EXTRA_MODULES = {
     "endpoint": ("openai",),
     "app": ("gradio",),
     "seqeval": ("seqeval",),
+    "spacy": ("spacy",),
 }
 
 

@@ -14,6 +14,7 @@ from spanscore.corpora.source import Source, standard_split
 from spanscore.errors import InputError, listing
 from spanscore.formats.files import check_options_apply, finished, read_file
 from spanscore.formats.reading import ReadOptions
+from spanscore.formats.records import saved_datasets
 from spanscore.formats.records.parquet import label_names
 from spanscore.formats.records.sentences import read_record_stream
 from spanscore.formats.standoff import brat
@@ -27,7 +28,10 @@ _SPLIT_IN_NAME = re.compile(r"(?:^|[-_.])(train|dev|val|valid|validation|test)(?
 def open_path(path: Path, reading: ReadOptions) -> Openers:
     """A file has no splits. A folder has one for each file or brat folder named after a split."""
     splits: dict[str | None, list[Path]] = {}
-    if path.is_dir() and not any(path.glob("*.ann")):
+    if saved_datasets.is_saved(path):
+        for name, folder in saved_datasets.split_folders(path).items():
+            splits[standard_split(name)] = [folder]
+    elif path.is_dir() and not any(path.glob("*.ann")):
         for child in sorted(path.iterdir()):
             found = _SPLIT_IN_NAME.search(child.name.lower())
             if found and not child.name.startswith("."):
@@ -48,9 +52,13 @@ def _file_source(name: str, split: str | None, paths: list[Path], reading: ReadO
         for path in paths:
             yield from read_file(path, readings[path])
 
-    files = [file for path in paths for file in brat.annotation_files(path)]
+    files = [file for path in paths for file in _files_of(path)]
     form = readings[paths[0]].input_format
     return Source(name, split, chunks, provenance={"local": True}, files=files, format=form)
+
+
+def _files_of(path: Path) -> list[Path]:
+    return (saved_datasets.shards if saved_datasets.is_saved(path) else brat.annotation_files)(path)
 
 
 def file_checksums(source: Source) -> Mapping[str, str]:

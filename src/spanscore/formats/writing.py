@@ -20,6 +20,7 @@ from spanscore.formats.columns.layout import DOCUMENT_START
 from spanscore.formats.columns.sheets import FORMULA, OWN_HEADER
 from spanscore.formats.files import read_file
 from spanscore.formats.reading import ReadOptions
+from spanscore.formats.records.rows import CUT_FROM
 from spanscore.scoring.engine import Annotation
 from spanscore.scoring.options import Options
 
@@ -124,10 +125,16 @@ def _csv(rows: list[Sentence]) -> bytes:
 
 
 def _records(rows: list[Sentence]) -> Iterator[dict[str, Any]]:
+    has_confidence = any(span.confidence is not None for row in rows for span in row.spans)
     for index, row in enumerate(rows):
         record = {"id": row.id or str(index), "document": row.document, "tokens": row.tokens}
+        if row.text is not None:
+            record[CUT_FROM] = row.text
         if row.tags is None:
-            yield {**record, "spans": span_records(row.spans, row.kinds)}
+            spans = span_records(row.spans, row.kinds)
+            for own, span in zip(spans, row.spans if has_confidence else (), strict=False):
+                own["confidence"] = span.confidence
+            yield {**record, "spans": spans}
         else:
             yield {**record, "ner_tags": row.tags}
 

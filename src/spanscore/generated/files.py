@@ -12,6 +12,7 @@ from spanscore.formats.files import format_of
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.json_values import read_records
 from spanscore.formats.records.metadata import id_field, names_in
+from spanscore.formats.table import PLAIN_RECORDS
 from spanscore.formats.text import read_lines
 from spanscore.generated.answer_field import answer_field, candidates
 from spanscore.generated.replies import Reply, ended, read_reply, refusal_of, reply_in
@@ -41,7 +42,7 @@ def holds_outputs(path: Path, options: ReadOptions) -> bool:
 
 
 def _first_record(path: Path, options: ReadOptions) -> Any:
-    if format_of(path, options).name != "json":
+    if format_of(path, options).name not in PLAIN_RECORDS:
         return None
     return next(read_records(path, options.encoding)[1], (0, None))[1]
 

@@ -33,6 +33,7 @@ def choose_annotation(sample: Sequence[Record], source: str, options: ReadOption
     predicted = list(filter(names.is_prediction_name, lists))
     gold = list(filter(names.is_reference_name, lists))
     usual = [key for key in names.find_named(lists, names.SPANS) if holds_spans(values[key])]
+    usual += [key for key in lists if key.startswith("spans.") and key not in predicted + gold]
     usual += names.find_named(lists, names.TAGS)
     # A field that is always empty yields to one that is not.
     usual.sort(key=lambda key: not any(values[key]))

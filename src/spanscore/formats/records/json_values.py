@@ -5,17 +5,19 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from spanscore import limits
-from spanscore.errors import InputError, counted
+from spanscore.errors import InputError, counted, quoted
 from spanscore.formats import field_names as names
 from spanscore.formats.records.span_fields import is_span
 from spanscore.formats.text import read_lines, read_text
+
+Object = dict[str, Any]
 
 _DECODER = json.JSONDecoder(strict=False)
 _NOT_NESTING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[^"\[\]{}]+')
@@ -50,7 +52,34 @@ def read_json_object(path: Path) -> dict[str, Any]:
     return value
 
 
-def read_records(path: Path, encoding: str | None) -> tuple[str, Iterator[tuple[int, Any]]]:
+def read_objects(path: Path, encoding: str | None) -> tuple[str, Iterator[tuple[int, Object]]]:
+    """As `read_records`, for a format whose records are objects and have no wrapper."""
+    word, values = read_records(path, encoding, unwraps=False)
+
+    def checked(number: int, value: Any) -> tuple[int, Object]:
+        if not isinstance(value, dict):
+            raise InputError(f"{path}, {word} {number}: {quoted(value)} must be a JSON object.")
+        return number, value
+
+    return word, starmap(checked, values)
+
+
+def objects_in(holder: Object, key: str, where: str) -> list[Object]:
+    found = holder.get(key) or []
+    if not isinstance(found, list) or not all(isinstance(item, dict) for item in found):
+        raise InputError(f"{where}: {key!r} is {quoted(found)}. Give it a list of objects.")
+    return found
+
+
+def whole_in(holder: Object, key: str, where: str) -> int:
+    if not re.fullmatch(r"\s*[0-9]{1,15}\s*", str(holder.get(key))):
+        raise InputError(f"{where}: {key!r} is {quoted(holder.get(key))}. Give it a whole number.")
+    return int(holder[key])
+
+
+def read_records(
+    path: Path, encoding: str | None, unwraps: bool = True
+) -> tuple[str, Iterator[tuple[int, Any]]]:
     """The word for a record's place ("line" or "record"), and each record with its number."""
     source = str(path)
     lines = ((n, line) for n, line in enumerate(read_lines(path, encoding), 1) if line.strip())
@@ -67,8 +96,9 @@ def read_records(path: Path, encoding: str | None) -> tuple[str, Iterator[tuple[
             first = _parsed(head[0][1], source, head[0][0]) if head else []
         except InputError:
             head, first = [], _parsed(read_text(path, encoding), source)
-    if len(head) < 2 and (records := _records_within(first, source)) is not None:
-        return "record", enumerate(records, 1)
+    if len(head) < 2 and (unwraps or isinstance(first, list)):
+        if (records := _records_within(first, source)) is not None:
+            return "record", enumerate(records, 1)
     if not head:
         return "record", enumerate([first], 1)
     return "line", chain([(head[0][0], first)], _line_values(chain(head[1:], lines), source))

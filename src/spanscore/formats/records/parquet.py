@@ -46,10 +46,14 @@ def _opened(path: Path) -> Iterator[tuple[Any, dict[str, list[str]]]]:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             unpacked = sum(group.total_byte_size for group in groups)
             limits.check_expansion(unpacked, path.stat().st_size, str(path))
-            metadata = json.loads((file.schema_arrow.metadata or {}).get(b"huggingface", b"{}"))
-            yield file, label_names(metadata.get("info", {}).get("features", {}))
+            yield file, schema_label_names(file.schema_arrow)
     except (pa.ArrowException, OSError, json.JSONDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path} is not a whole Parquet file ({error}). Get it again.") from None
+
+
+def schema_label_names(schema: Any) -> dict[str, list[str]]:
+    metadata = json.loads((schema.metadata or {}).get(b"huggingface", b"{}"))
+    return label_names(metadata.get("info", {}).get("features", {}))
 
 
 def label_names(features: Mapping[str, Any]) -> dict[str, list[str]]:

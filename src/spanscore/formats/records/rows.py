@@ -27,6 +27,9 @@ from spanscore.formats.standoff.mentions import Mentions, is_copy
 from spanscore.formats.standoff.offsets import OffsetCheck
 from spanscore.scoring.span_input import read_confidence, read_span_row
 
+# Where we write tokens that were cut around the mentions, this keeps the text for models to read.
+CUT_FROM = "cut_from"
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -50,7 +53,17 @@ class RowReader:
     def read(self, rows: Rows) -> Corpus:
         if self._check:
             return self._character_spans(rows, self._check)
-        return self._token_spans(rows) if self._shape.offsets else self._tags(rows)
+        corpus = self._token_spans(rows) if self._shape.offsets else self._tags(rows)
+        if CUT_FROM not in rows.records[0]:
+            return corpus
+        texts = [str(record.get(CUT_FROM)) for record in rows.records]
+        for row, tokens in enumerate(corpus.tokens()):
+            if find_tokens(texts[row], tokens) is None:
+                raise InputError(
+                    f"{rows.where(row)}: the tokens do not spell the text in {CUT_FROM!r}. "
+                    "Correct it, or remove that field from all records."
+                )
+        return replace(corpus, texts=texts)
 
     def _tags(self, rows: Rows) -> Corpus:
         tags, lists = None, rows.annotations

@@ -15,7 +15,7 @@ from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
 from spanscore.formats.records.annotation_field import nested_holders
 from spanscore.formats.records.borrowing import counts_characters, with_reference_text
 from spanscore.formats.records.metadata import Record, names_in, other_fields
-from spanscore.formats.records.rows import RowReader, Rows
+from spanscore.formats.records.rows import CUT_FROM, RowReader, Rows
 from spanscore.formats.records.shapes import Shape, as_record, detect_shape
 from spanscore.formats.records.twin_fields import first_disagreement
 
@@ -45,7 +45,9 @@ def read_record_stream(
             numbers, records = (list(chain(*column)) for column in zip(*batches, strict=True))
             shape, records = with_reference_text(shape, records, source, gold)
             batches = _batches(zip(numbers, records, strict=True), source)
-    reader = _RecordReader(shape, source, line_word, options, label_names or {})
+    reader = _RecordReader(
+        shape, source, line_word, options, {} if label_names is None else label_names
+    )
     for batch in batches:
         if (chunk := reader.read(*batch)) is not None:
             yield chunk
@@ -109,7 +111,7 @@ class _RecordReader:
             self._check_twins(corpus, rows)
         fields: list[dict[str, Any] | None] | None = None
         if self._options.keeps_fields:
-            used = (shape.text, shape.annotation)
+            used = (shape.text, shape.annotation, CUT_FROM)
             fields = [other_fields(record, used, self._label_names) for record in records]
         return replace(
             corpus,

@@ -19,10 +19,11 @@ Named = tuple[str, ...] | None
 
 _EDGES = ("offset", "position", "pos", "char", "index", "idx")
 _STARTS = (
-    *("start", "startoffset", "begin", "beginoffset", "charstart"),
+    *("start", "startoffset", "begin", "beginoffset", "charstart", "spanstart", "spanbegin"),
     *(f"start{word}" for word in _EDGES),
 )
-_ENDS = ("end", "charend", *(f"end{word}" for word in _EDGES))
+_ENDS = ("end", "charend", "spanend", *(f"end{word}" for word in _EDGES))
+_LENGTHS = ("length", "len")
 LABELS = ("label", "entitygroup", "entitytype", "type", "tag", "labels", "category")
 # The first two are always the span's text. A tokenizer may have respelt the next ones, and the
 # last ones may be something else, such as a name in a knowledge base.
@@ -38,6 +39,7 @@ class _Keys(NamedTuple):
     end: Any
     label: Any
     copy: str | None = None
+    is_length: bool = False
 
 
 @lru_cache(256)
@@ -52,8 +54,24 @@ def _keys_among(keys: tuple[Any, ...], named: Named) -> _Keys:
         # Rasa keeps the label in `entity`, and so does a pipeline that gives tokens.
         label = first(LABELS) or (first(("entity",)) if "value" in names else None)
         chosen = first(_STARTS), first(_ENDS), label
+        if not chosen[1] and first(_LENGTHS):
+            chosen = first((*_STARTS, "offset")), first(_LENGTHS), label
+    is_length = bool(find_named([chosen[1] or ""], _LENGTHS))
     names = [name for name in names if name not in chosen]
-    return _Keys(chosen[0], chosen[1], chosen[2], first(COPIES))
+    return _Keys(chosen[0], chosen[1], chosen[2], first(COPIES), is_length)
+
+
+def _opened(value: Any) -> Any:
+    """With what it holds in objects and pairs under keys such as `span.begin` and `span.1`."""
+    if not isinstance(value, Mapping) or "start" in value:
+        return value
+    found = dict(value)
+    for key, held in value.items():
+        if isinstance(held, Mapping):
+            found |= {f"{key}.{name}": inner for name, inner in held.items()}
+        elif isinstance(held, list) and list(map(type, held)) == [int, int]:
+            found |= {f"{key}.1": held[0], f"{key}.2": held[1]}
+    return found
 
 
 def _keys_of(value: Any, named: Named) -> _Keys | None:
@@ -70,10 +88,11 @@ def _keys_of(value: Any, named: Named) -> _Keys | None:
 
 def span_fields(value: Any, named: Named = None) -> tuple[Any, Any, Any]:
     """The start, end and label, each `None` if it is not found."""
-    if (keys := _keys_of(value, named)) is None:
+    if (keys := _keys_of(value := _opened(value), named)) is None:
         return None, None, None
     start, end, label = (None if key is None else value[key] for key in keys[:3])
-    return _whole(start), _whole(end), label
+    start, end = _whole(start), _whole(end)
+    return start, start + end if keys.is_length and type(start) is type(end) is int else end, label
 
 
 def is_span(value: Any, named: Named = None) -> bool:
@@ -143,7 +162,7 @@ def _uniform(rows: Sequence[Any], where: Callable[[int], str], named: Named) -> 
     if kinds not in ({list}, {dict}) or len(set(map(tuple if dict in kinds else len, flat))) > 1:
         return None
     keys = _keys_among(tuple(flat[0]), named) if dict in kinds else _keys_of(flat[0], named)
-    if keys is None or None in keys[:3]:
+    if keys is None or None in keys[:3] or keys.is_length:
         return None
     starts, ends, labels = (list(map(itemgetter(key), flat)) for key in keys[:3])
     copies = list(map(itemgetter(keys.copy), flat)) if keys.copy else None
@@ -167,7 +186,7 @@ def _uniform(rows: Sequence[Any], where: Callable[[int], str], named: Named) -> 
 
 def _listed(row: Any, where: str) -> list[Any]:
     if isinstance(row, Mapping) and all(isinstance(column, list) for column in row.values()):
-        if len(set(map(len, row.values()))) == 1:  # as datasets 3 stores a list of spans
+        if len(set(map(len, row.values()))) <= 1:  # as datasets 3 stores a list of spans
             return [dict(zip(row, span, strict=True)) for span in zip(*row.values(), strict=True)]
     if not isinstance(row, list):
         raise InputError(
@@ -186,7 +205,7 @@ def _complete(value: Any, named: Named, where: str) -> tuple[Any, Any, Any]:
     elif label is None and isinstance(value, Mapping) and {"entity", "word"} <= value.keys():
         fix = "It is a token, not a mention. Set the pipeline's aggregation_strategy"
     elif isinstance(value, Mapping):
-        fix = f"Say which of its keys ({listing(value)}) they are with "
+        fix = f"Say which of its keys ({listing(_opened(value))}) they are with "
         fix += setting("span_fields", "START,END,LABEL")
     else:
         fix = f"Give their places in the list, such as {setting('span_fields', '2,3,1')}"

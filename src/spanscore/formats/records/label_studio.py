@@ -1,0 +1,163 @@
+"""Reads Label Studio's exports: JSON with whole tasks, and the flat JSON-MIN and CSV."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from spanscore.annotation.corpus import Corpus
+from spanscore.errors import InputError, counted, listing, quoted, warn
+from spanscore.formats.columns.sheets import csv_rows
+from spanscore.formats.field_names import is_prediction_name
+from spanscore.formats.marks import Glance
+from spanscore.formats.reading import ReadOptions
+from spanscore.formats.records.json_values import parse_json, read_objects
+from spanscore.formats.records.label_studio_tasks import ANNOTATOR, Opinion, Task, whole_tasks
+from spanscore.formats.records.metadata import keys_of, names_in
+from spanscore.formats.records.sentences import read_record_stream
+from spanscore.formats.text import read_text
+
+Numbered = list[tuple[int, dict[str, Any]]]
+
+_REGION = re.compile(r'"labels"\s*:\s*\[')
+_CELL_OF_REGIONS = re.compile(r'"\[\{""[^\n]*""labels""\s*:\s*\[')
+_ADDRESS = re.compile(r"(/data/(upload|local-files)|(https?|s3|gs|azure-blob):/)/\S+")
+
+
+def has_marks(glance: Glance) -> bool:
+    keys = glance.json_keys
+    if not glance.is_json:
+        header = set(re.split(r'["\s]*[,;\t]["\s]*', "".join(glance.lines[:1]).strip('" ')))
+        has_regions = len(header) > 1 and _CELL_OF_REGIONS.search(glance.text)
+        return bool(has_regions) or {"annotation_id", "annotator", "lead_time"} <= header
+    if "data" in keys and keys & {"annotations", "predictions", "completions"}:
+        if keys & {"result", "drafts", "total_annotations", "inner_id"}:
+            return True
+    has_regions = keys >= {"start", "end"} and _REGION.search(glance.text)
+    return bool(has_regions or keys >= {"annotation_id", "annotator"}) and "tokens" not in keys
+
+
+def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:
+    source = str(path)
+    if Glance(path, options.encoding).is_json:
+        word, rows = read_objects(path, options.encoding)
+    else:
+        word, rows = "line", _sheet(path, options.encoding)
+    numbered, place = list(rows), f"{source}, {word}"
+    if any(isinstance(row.get("data"), dict) for _, row in numbered):
+        tasks = whole_tasks(numbered, source, place, options)
+        reading = replace(options, tag_column="spans", token_column=None)
+    else:
+        tasks = _flat_tasks(numbered, options)
+        is_person = (options.tag_column or "").startswith(ANNOTATOR)
+        reading = options
+        if is_person:
+            reading = replace(options, tag_column=None, side="references")
+    records = _records(_labelled(tasks, source, options), place, options)
+    return read_record_stream(records, source, word, reading)
+
+
+def _sheet(path: Path, encoding: str | None) -> Iterator[tuple[int, dict[str, Any]]]:
+    text = read_text(path, encoding, keep_line_ends=True)
+    lines = text.split("\n" if "\n" in text else "\r")
+    delimiter = max(",;\t", key=next(filter(str.strip, lines), "").count)
+    rows = (row for row in csv_rows(lines, str(path), delimiter) if any(map(str.strip, row[1])))
+    _, header = next(rows, (0, []))
+    for number, row in rows:
+        if any(row[len(header) :]):
+            raise InputError(
+                f"{path}, line {number} has {len(row)} cells for {len(header)} columns. "
+                "Export the project again."
+            )
+        cells = {name.strip(): cell for name, cell in zip(header, row, strict=False) if cell}
+        for name, cell in cells.items():
+            if re.match(r'\s*\[\s*(\{\s*"|\]\s*$)', cell):
+                cells[name] = parse_json(cell, str(path), number)
+        yield number, cells
+
+
+def _flat_tasks(rows: Numbered, options: ReadOptions) -> list[Task]:
+    """A row is one annotation of a task, and has no key for regions unless some were marked."""
+    records = [row for _, row in rows]
+    keys = [key for key in keys_of(records) if any(_are_regions(r.get(key)) for r in records)]
+    blank: dict[str, Any] = {key: [] for key in keys or ["label"] if not is_prediction_name(key)}
+    has_serials = any(row.get("annotation_id") for row in records)
+    wanted = options.tag_column if (options.tag_column or "").startswith(ANNOTATOR) else None
+    tasks: dict[object, Task] = {}
+    for (number, row), name in zip(
+        rows, names_in(records, "id") or [None] * len(rows), strict=True
+    ):
+        record = row | {key: empty for key, empty in blank.items() if row.get(key) in (None, "")}
+        key = name if has_serials and name else number
+        task = tasks.setdefault(key, Task(number, record, [], is_labelled=False))
+        who = f"{ANNOTATOR}{row.get('annotator')}"
+        is_annotation = row.get("annotation_id") or not has_serials or any(map(record.get, keys))
+        if is_annotation and wanted in (None, who):
+            regions = [span for key in keys for span in _items(record.get(key))]
+            task.opinions.append(Opinion(who, regions, record))
+            task.is_labelled = True
+    return list(tasks.values())
+
+
+def _items(value: Any) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _are_regions(value: Any) -> bool:
+    return any("start" in item for item in _items(value))
+
+
+def _labelled(tasks: list[Task], source: str, options: ReadOptions) -> list[Task]:
+    """A task that nobody annotated is no evidence that its text has no mentions."""
+    kept = [task for task in tasks if task.is_labelled]
+    if options.side == "predictions":
+        if not kept or len(kept) == len(tasks):
+            return tasks
+        if options.paired or not options.references:
+            return kept
+        gold = options.references()
+        known = set(gold.ids or ())
+        wanted = [task for task in tasks if str(task.record.get("id")) in known]
+        return wanted if len(wanted) == len(gold) else kept if len(kept) == len(gold) else tasks
+    if tasks and not kept:
+        raise InputError(
+            f"{source} has no task with such an annotation. Export the annotated tasks, or name "
+            f"another annotation with {options.tag_flag}, such as predictions or {ANNOTATOR}1."
+        )
+    if len(kept) < len(tasks):
+        left_out = counted(len(tasks) - len(kept), "task")
+        warn(
+            f"{source}: left out {left_out} whose annotation is missing (unlabelled) or cancelled."
+        )
+    return kept
+
+
+def _records(tasks: list[Task], place: str, options: ReadOptions) -> Iterator[tuple[int, Any]]:
+    if disputed := [task for task in tasks if len({own.mentions for own in task.opinions}) > 1]:
+        opinions = disputed[0].opinions
+        problem = (
+            f"{place} {disputed[0].number} has several {options.side} that differ, from "
+            f"{listing(own.who for own in opinions)} ({counted(len(disputed), 'such task')}). "
+            f"Choose with {options.tag_flag} {opinions[-1].who}, or keep one annotation per task."
+        )
+        if not opinions[0].who.startswith(ANNOTATOR):
+            raise InputError(problem)
+        warn(f"{problem} The first of each task is used.")
+    if bare := [task for task in tasks if not task.opinions]:
+        warn(
+            f"{place} {bare[0].number} has no {options.side} ({counted(len(bare), 'such task')}). "
+            "It is read as having no mentions."
+        )
+    for task in tasks:
+        own = task.opinions[0] if task.opinions else Opinion("", [], task.record)
+        text = own.record.get(options.token_column or "text", own.record.get("text"))
+        if isinstance(text, str) and _ADDRESS.fullmatch(text):
+            if not all(str(region.get("text")) in text for region in own.regions):
+                raise InputError(
+                    f"{place} {task.number}: {quoted(text)} is the address of a text, and not the "
+                    "text that was annotated. Put that file's content in its place."
+                )
+        yield task.number, own.record

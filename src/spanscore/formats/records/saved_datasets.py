@@ -1,0 +1,68 @@
+"""Reads the Arrow files that `save_to_disk` writes, without the cost of importing `datasets`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from spanscore.annotation.corpus import Corpus
+from spanscore.errors import InputError, listing
+from spanscore.formats.marks import Glance
+from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
+from spanscore.formats.records.json_values import objects_in, read_json_object
+from spanscore.formats.records.parquet import schema_label_names
+from spanscore.formats.records.sentences import read_record_stream
+
+_STATE, _SPLITS = "state.json", "dataset_dict.json"
+
+
+def has_marks(glance: Glance) -> bool:
+    return glance.suffix == ".arrow" or is_saved(glance.path)
+
+
+def is_saved(path: Path) -> bool:
+    has_shards = (path / _STATE).is_file() and (path / "dataset_info.json").is_file()
+    return has_shards or (path / _SPLITS).is_file()
+
+
+def split_folders(path: Path) -> dict[str, Path]:
+    """Those of a saved `DatasetDict`, and none for anything else."""
+    if not (path / _SPLITS).is_file():
+        return {}
+    names = read_json_object(path / _SPLITS).get("splits")
+    if not isinstance(names, list) or not names:
+        raise InputError(f"{path / _SPLITS} lists no splits. Save the dataset again.")
+    return {str(name): path / Path(str(name)).name for name in names}
+
+
+def shards(path: Path) -> list[Path]:
+    if splits := split_folders(path):
+        if len(splits) > 1:
+            raise InputError(f"{path} has several splits. Name one: {listing(splits.values())}.")
+        (path,) = splits.values()
+    if not path.is_dir():
+        return [path]
+    files = objects_in(read_json_object(path / _STATE), "_data_files", str(path / _STATE))
+    return [path / Path(str(file.get("filename"))).name for file in files]
+
+
+def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:
+    names: dict[str, list[str]] = {}
+    rows = (row for shard in shards(path) for row in _rows(shard, names))
+    return read_record_stream(enumerate(rows, 1), str(path), "row", options, names)
+
+
+def _rows(shard: Path, names: dict[str, list[str]]) -> Iterator[dict[str, Any]]:
+    """Adds the shard's label names to `names` before its first row."""
+    import pyarrow as pa
+
+    try:
+        with pa.memory_map(str(shard)) as file, pa.ipc.open_stream(file) as stream:
+            names.update(schema_label_names(stream.schema))
+            for batch in stream:
+                batch.validate(full=True)
+                for first in range(0, len(batch), CHUNK_SENTENCES):
+                    yield from batch.slice(first, CHUNK_SENTENCES).to_pylist()
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise InputError(f"{shard} is not a whole Arrow file ({error}). Save it again.") from None
