@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from support.samples import counts, random_flat_spans
+from support.samples import counts, random_flat_spans, write
 
 import spanscore
 from spanscore import InputError, SpanscoreWarning, score_spans
@@ -95,6 +95,13 @@ def test_f_beta_is_the_main_score_everywhere():
     assert seeds.mean == first.to_metrics()["f_beta"]
     assert all("F2" in str(result) for result in (first, intervals, comparison, seeds))
     assert first.differences(spanscore.score(references=rows[0], predictions=rows[1]))
+
+
+def test_the_command_reports_f_beta(cli):
+    write("both", "a B-A B-A\nb B-A O\n")
+    assert "micro F0.5 83.33" in cli("score", "both", "--beta", 0.5).out
+    card = cli("score", "both", "--beta", 2, "--format", "model-index").out
+    assert card.index("name: micro F2") < card.index("value: 0.555") < card.index("name: micro F1")
 
 
 TEXTS = ["Ask Mira Holm now", "In Lyon today"]

@@ -72,6 +72,12 @@ def test_calibration_of_a_worked_example():
     assert "micro" in str(nothing)
 
 
+def test_a_shown_threshold_keeps_the_same_predictions():
+    close = [[(0, 1, "A", 0.91234789), (5, 6, "A", 0.912341)], []]
+    assert " 0.912347 " in str(calibration(references=GOLD, predictions=close))
+    assert " 0.6000 " in str(calibration(references=GOLD, predictions=SURE))
+
+
 def test_calibration_agrees_with_scikit_learn_on_ties():
     metrics = pytest.importorskip("sklearn.metrics")
     from sklearn.calibration import calibration_curve

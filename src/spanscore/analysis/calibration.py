@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -132,7 +133,7 @@ class Calibration(Tabular):
     def tables(self) -> list[Table]:
         def row(name: str, own: Calibration) -> list[Cell]:
             errors = (Figure("" if x is None else f"{x:.4f}") for x in (own.ece, own.brier))
-            best = (*_cells(own.best), percent(own._best_f))
+            best = (*own._cells(own.best), percent(own._best_f))
             return [name, percent(own.average_precision), *errors, *best, own.references]
 
         point = ["threshold", "precision", "recall"]
@@ -144,7 +145,7 @@ class Calibration(Tabular):
             ["AP is average precision, and ECE the expected calibration error.", NOTE],
         )
         targets: list[list[Cell]] = [
-            [f"{name} {target:.0%}", *_cells(found)]
+            [f"{name} {target:.0%}", *self._cells(found)]
             for name, find in (("recall", self.precision_at), ("precision", self.recall_at))
             for target in _TARGETS
             if (found := find(target))
@@ -186,6 +187,16 @@ class Calibration(Tabular):
     def _best_f(self) -> float:
         return float(f_score(self.best.precision, self.best.recall, self.beta)) if self.best else 0
 
+    def _cells(self, point: Point | None) -> list[Cell]:
+        """The threshold is rounded down, and only as far as keeps the same predictions."""
+        if point is None:
+            return [Figure("")] * 3
+        below = self._confidence[point.predictions :].max(initial=-1)
+        whole, _, digits = np.format_float_positional(point.threshold).partition(".")
+        cuts = (f"{whole}.{digits[:size]:0<4}" for size in count(4))
+        shown = next(cut for cut in cuts if float(cut) > below)
+        return [Figure(shown), percent(point.precision), percent(point.recall)]
+
     def _figures(self) -> dict[str, Any]:
         names = ("average_precision", "ece", "brier", "best_threshold", "best_f1")
         return {
@@ -200,23 +211,16 @@ def calibrate(mentions: Mentions, signature: str) -> Calibration:
     (gold, predicted), options = mentions.compared, mentions.options
     confidence = confidences(predicted, setting("calibration").removesuffix("="))
     order = np.argsort(-confidence, kind="stable")
-    columns = confidence[order], *gains(gold, predicted.take(order), options)
-    whole = Calibration(len(gold), *columns, options.beta, signature=signature)
+    sure, (added, credit) = confidence[order], gains(gold, predicted.take(order), options)
+    whole = Calibration(len(gold), sure, added, credit, options.beta, {}, signature)
     if options.match in UNTYPED_MATCHES:
         return whole
     type_ids = predicted.type[order]
     support, sizes = (np.bincount(ids, minlength=len(gold.types)) for ids in (gold.type, type_ids))
     groups = np.split(np.argsort(type_ids, kind="stable"), np.cumsum(sizes))
     per_type = {
-        name: Calibration(count, *(c[rows] for c in columns), options.beta, signature=signature)
-        for name, count, rows in zip(gold.types, support.tolist(), groups, strict=False)
-        if count or len(rows)
+        name: Calibration(size, sure[rows], added[rows], credit[rows], options.beta, {}, signature)
+        for name, size, rows in zip(gold.types, support.tolist(), groups, strict=False)
+        if size or len(rows)
     }
     return replace(whole, per_type=per_type)
-
-
-def _cells(point: Point | None) -> list[Cell]:
-    if point is None:
-        return [Figure("")] * 3
-    # In full, since a rounded threshold may keep other predictions.
-    return [Figure(repr(point.threshold)), percent(point.precision), percent(point.recall)]

@@ -71,14 +71,17 @@ def model_index(runs: Sequence[Run]) -> str:
     for run in runs:
         scores = run.scores
         average = scores._evidence.main_average
+        measures = {scores._f_name.lower(): "f_beta"} | {
+            m: m for m in ("f1", "precision", "recall")
+        }
         metrics = [
             {
-                "type": measure,
-                "name": figure_name(f"{average}_{measure}"),
+                "type": name,
+                "name": figure_name(f"{average}_{name}"),
                 "value": getattr(getattr(scores, average), measure),
                 "args": {"signature": scores.signature},
             }
-            for measure in ("f1", "precision", "recall")
+            for name, measure in measures.items()
         ]
         results.append(
             {
