@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -173,11 +173,32 @@ class Corpus:
             fields=self.fields and self.fields[first:stop],
         )
 
-    def select(self, order: Sequence[int]) -> Corpus:
-        """These sentences, in this order."""
-        cuts = [0, *(np.flatnonzero(np.diff(order) != 1) + 1).tolist(), len(order)]
-        runs = [self.part(order[first], order[stop - 1] + 1) for first, stop in pairwise(cuts)]
-        return replace(Corpus.join(runs), reading=self.reading)
+    def select(self, order: list[int]) -> Corpus:
+        """These distinct sentences, in this order."""
+        lengths, annotation = np.diff(self.offsets)[order], self.annotation
+        offsets = offsets_of(lengths)
+        tokens = np.arange(offsets[-1]) + np.repeat(self.offsets[order] - offsets[:-1], lengths)
+        if isinstance(annotation, Tags):
+            annotation = replace(annotation.keep(tokens), offsets=offsets, locate=None)
+        else:
+            place = np.full(len(self), -1)
+            place[order] = np.arange(len(order))
+            moved = replace(annotation, size=len(order), sentence=place[annotation.sentence])
+            annotation = moved.take(moved.sentence >= 0).normalised()
+        words = self.words.strings() if self.words else None
+        columns: dict[str, Any] = {
+            name: [values[index] for index in order]
+            for name in ("ids", "documents", "kinds", "texts", "fields")
+            if (values := getattr(self, name))
+        }
+        return replace(
+            self,
+            offsets=offsets,
+            annotation=annotation,
+            words=None if words is None else Words(list(map(words.__getitem__, tokens.tolist()))),
+            lines=None if self.lines is None else self.lines[tokens],
+            **columns,
+        )
 
     def keep(self, positions: Array) -> Corpus:
         """Only the tokens at the given flat positions. Spans are first written as tags."""
