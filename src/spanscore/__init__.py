@@ -9,6 +9,7 @@ from spanscore._version import __version__
 
 if TYPE_CHECKING:
     from spanscore import seqeval
+    from spanscore.analysis.audit import Audit
     from spanscore.analysis.calibration import Calibration
     from spanscore.analysis.comparison import Comparison
     from spanscore.analysis.error_analysis import ErrorAnalysis
@@ -22,11 +23,13 @@ if TYPE_CHECKING:
     from spanscore.protocols.plain import score, score_spans
     from spanscore.runner.all_sources import run
     from spanscore.runner.familiarity import familiarity
+    from spanscore.runs.auditing import audit
     from spanscore.runs.rescoring import load_run
     from spanscore.runs.run import Run
     from spanscore.scoring.scores import Score, Scores
 
 __all__ = [
+    "Audit",
     "Calibration",
     "Comparison",
     "ErrorAnalysis",
@@ -41,6 +44,7 @@ __all__ = [
     "__version__",
     "analyze_errors",
     "argmax_logits",
+    "audit",
     "calibration",
     "compare",
     "compute_metrics",
@@ -74,6 +78,8 @@ _MODULES = {
     "runner.all_sources": ("run",),
     "protocols.functions": ("analyze_errors", "calibration", "compare", "score_generated"),
     "runner.familiarity": ("familiarity",),
+    "analysis.audit": ("Audit",),
+    "runs.auditing": ("audit",),
     "runs.run": ("Run",),
     "runs.rescoring": ("load_run",),
 }

@@ -9,6 +9,9 @@ class ClassLabel(Protocol):
     @property
     def names(self) -> Any: ...
 
+class AuditKeywords(TypedDict, total=False):
+    top: SupportsIndex | None
+
 class CalibrationKeywords(TypedDict, total=False):
     scheme: str | type | None
     scheme_references: str | type | None

@@ -17,7 +17,7 @@ from spanscore.errors import IncompleteRunError, InputError
 
 INCOMPLETE, BAD_INPUT, GATE_FAILED, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 130, 141
 
-_COMMANDS = ("run", "score", "compare", "train", "benchmark", "report", "app", "data")
+_COMMANDS = ("run", "score", "compare", "audit", "train", "benchmark", "report", "app", "data")
 _DATA_COMMANDS = ("list", "stats", "validate", "convert", "transform", "familiarity")
 
 

@@ -28,12 +28,14 @@ from spanscore.protocols.predictions import Raw, RawReader
 from spanscore.protocols.settings import ScoringSettings
 from spanscore.runner.progress import progress_bar
 from spanscore.runner.settings import RunSettings
+from spanscore.runner.trained_on import was_trained_on
 from spanscore.runner.type_matching import TypeMatch
 from spanscore.runs.folder import RunFolder, digest_of, mixed_inputs, package_versions
 from spanscore.runs.journal import Journal
 from spanscore.runs.leaks import may_have_seen_references
 from spanscore.runs.record import BenchmarkCell, DataRecord, Json, RunRecord, without_commit
 from spanscore.runs.rescoring import rescore
+from spanscore.runs.rows import reference_probabilities
 from spanscore.runs.run import Run
 from spanscore.scoring.doubts import noting, warn_of_unmatched
 from spanscore.scoring.options import Options
@@ -244,7 +246,8 @@ class Runner:
         mentions, sampling = self.seen, self._sampling
         keep_text = self.folder is None or mentions is not None
         reader = RawReader(self._protocol, self._options({}, setup), policy)
-        evaluation = reader.evaluate(chunks(), keep_text)
+        held = None if self.folder else list(chunks())  # the journal goes with its scratch folder
+        evaluation = reader.evaluate(held or chunks(), keep_text)
         if match is None and policy is None:
             match = self._match_types(sorted(evaluation.as_written()[1].used_types()), setup)
         mapping = match.mapping if match else {}
@@ -273,20 +276,24 @@ class Runner:
             seed=sampling.seed,
             inputs=self._inputs(model),
             training=self.training,
+            trained_on_data=was_trained_on(model["name"], self.source),
             cell=self.cell,
             packages=package_versions(),
         ).to_dict()
         documents = evaluation.gold.documents
         if self.folder is None:
             in_memory = partial(replace, evaluation) if self.processes.count == 1 else None
-            return Run(scores, record, None, {}, documents, in_memory, mentions)
+            probabilities = None
+            if held and in_memory and "labels" in model:
+                probabilities = partial(reference_probabilities, held, evaluation, model["labels"])
+            return Run(scores, record, None, {}, documents, in_memory, mentions, probabilities)
         result = scores.to_dict()
         if sampling.resamples:
             intervals = bootstrap(scores, sampling.resamples, sampling.seed, documents, True)
             result["intervals"] = intervals.to_dict()
         folder.write(chunks(), evaluation, {**result, "run": record}, mentions)
         load = partial(_stored, folder)
-        return Run(scores, record, folder.path, {}, documents, load, mentions)
+        return Run(scores, record, folder.path, {}, documents, load, mentions, folder.probabilities)
 
     def _inputs(self, model: Mapping[str, Any]) -> str:
         """A digest of everything that decides the result."""

@@ -21,10 +21,11 @@ from spanscore.formats.reading import CHUNK_SENTENCES
 from spanscore.formats.records.json_values import parse_json, read_json_object
 from spanscore.formats.replacing import Inputs, check_replaceable, has_keys, starts_with_marks
 from spanscore.formats.text import read_lines
+from spanscore.protocols.distributions import REFERENCE_PROBABILITIES
 from spanscore.protocols.evaluation import Evaluation
 from spanscore.protocols.predictions import Raw
 from spanscore.runs.record import RunRecord, is_whole_record, without_commit
-from spanscore.runs.rows import stored_rows, stored_sentence
+from spanscore.runs.rows import Probabilities, stored_rows, stored_sentence
 from spanscore.scoring.scores import FORMAT
 
 RESULT = "result.json"
@@ -160,6 +161,10 @@ class RunFolder:
     def training_mentions(self) -> frozenset[str] | None:
         path = self.path / TRAINING_MENTIONS
         return frozenset(read_json_object(path).get("mentions", ())) if path.exists() else None
+
+    def probabilities(self) -> Probabilities:
+        rows = (row for _, rows in self.chunks(self.record().sentences or 0) for row in rows)
+        return [row.get(REFERENCE_PROBABILITIES) for row in rows]
 
     def chunks(self, sentences: int) -> Iterator[tuple[Corpus, list[Raw]]]:
         """The references, and the raw predictions."""

@@ -100,6 +100,7 @@ class RunRecord:
     seed: int | None = None
     inputs: str | None = None
     training: Json | None = None
+    trained_on_data: bool | None = None
     cell: BenchmarkCell | None = None
     packages: Mapping[str, str] | None = None
     others: Json = field(default_factory=dict)

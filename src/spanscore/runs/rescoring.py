@@ -90,6 +90,7 @@ def rescore(
         documents=evaluation.gold.documents,
         _load_evaluation=partial(replace, evaluation) if keep_text else partial(evaluate, True),
         _training_mentions=training_mentions or folder.training_mentions(),
+        _load_probabilities=folder.probabilities,
     )
 
 

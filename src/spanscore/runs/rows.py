@@ -21,6 +21,15 @@ from spanscore.protocols.on_text import TEXT_SPANS, TEXT_TAGS
 from spanscore.protocols.predictions import Raw, predicted_records, unplaced_records
 from spanscore.scoring.span_input import read_span_row
 
+# For each sentence, if its model gave them, the probability of each token's reference tag.
+Probabilities = list[list[float | None] | None]
+
+
+def reference_probabilities(
+    chunks: Iterable[tuple[Corpus, Sequence[Raw]]], evaluation: Evaluation, labels: Sequence[str]
+) -> Probabilities:
+    return [row.get(REFERENCE_PROBABILITIES) for row in stored_rows(chunks, evaluation, labels)]
+
 
 def stored_rows(
     chunks: Iterable[tuple[Corpus, Sequence[Raw]]], evaluation: Evaluation, labels: Sequence[str]
@@ -82,6 +91,10 @@ def stored_sentence(row: Any, path: Path, number: int) -> Sentence:
             raise InputError(f"{where}: {key} does not have one tag per token. Copy it again.")
     if tokens and not row.keys() & {"tags", "raw_spans", "output", TEXT_TAGS, TEXT_SPANS}:
         raise InputError(f"{where} has no prediction. Copy the run folder again.")
+    if (found := row.get(REFERENCE_PROBABILITIES)) is not None:
+        is_list = isinstance(found, list) and len(found) == len(tokens)
+        if not is_list or not set(map(type, found)) <= {float, int, type(None)}:
+            raise InputError(f"{where} does not have one probability per token. Copy it again.")
     text = row.get("text")
     if text is not None or row.keys() & {TEXT_TAGS, TEXT_SPANS}:
         if not isinstance(text, str) or find_tokens(text, tokens) is None:

@@ -17,6 +17,7 @@ from spanscore.analysis.intervals import Intervals, bootstrap
 from spanscore.errors import InputError, counted, listing
 from spanscore.protocols.evaluation import Evaluation
 from spanscore.runs.record import RunRecord
+from spanscore.runs.rows import Probabilities
 from spanscore.scoring.options import Options
 from spanscore.scoring.ratios import Averaging
 from spanscore.scoring.scores import Average, Scores, figure_name, pooled
@@ -37,6 +38,7 @@ class Run(Tabular):
     documents: Sequence[str | None] | None = None
     _load_evaluation: Callable[[], Evaluation] | None = None
     _training_mentions: frozenset[str] | None = None
+    _load_probabilities: Callable[[], Probabilities] | None = None
 
     @property
     def dataset(self) -> str:

@@ -13,11 +13,13 @@ from typing import TYPE_CHECKING, Any
 from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.catalogue import Dataset, find_dataset, second_dataset
 from spanscore.corpora.source import Source
+from spanscore.corpora.user_data import file_checksums
 from spanscore.errors import InputError, collecting, notices, require_extra, setting
 from spanscore.formats.atomic import write_json
 from spanscore.formats.replacing import Inputs, check_replaceable, has_keys
 from spanscore.runner.one_source import Runner
 from spanscore.runner.settings import RunSettings
+from spanscore.runner.trained_on import TRAINING_RECORD
 from spanscore.runs.folder import RunFolder, locked, package_versions
 from spanscore.runs.run import Run
 from spanscore.scoring.scores import FORMAT
@@ -29,8 +31,6 @@ from spanscore.training.recipes import Recipe, benchmark_for
 
 if TYPE_CHECKING:
     from spanscore.systems.tagger.classifier import Tagger
-
-TRAINING_RECORD = "training.json"
 
 _CONFIG = "config.json"
 _MODEL_FILES = (
@@ -117,8 +117,9 @@ def _train(
         tagger, record = Training(
             model, training_data, recipe, seed, protocol, run, processes
         ).fit()
+    source = dataset.training_source()
     record |= {
-        "data": dataset.training_source().to_record(),
+        "data": {**source.to_record(), "sha256": file_checksums(source)},
         "overrides": benchmark.overrides(recipe),
     }
     processes.from_main(lambda: save_model(tagger, record, out))
