@@ -229,6 +229,8 @@ def test_no_local_path_is_shown(cli, tmp_path):
     for name in "xy":
         spanscore.run(lambda rows: PREDICTED, str(gold), out=tmp_path / "private/runs" / name)
     edited = tmp_path / "private/runs/x/predictions.jsonl"
-    edited.write_text(edited.read_text("utf-8").replace('"I-PER"', '"O"'), "utf-8")
+    edited.write_text(
+        edited.read_text("utf-8").replace('"tags": ["B-PER"', '"tags": ["O"'), "utf-8"
+    )
     html = html_of(cli, *(tmp_path / "private/runs" / name for name in "xy"))
     assert ("edited" in html, "private" in html) == (True, False)

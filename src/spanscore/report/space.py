@@ -27,7 +27,6 @@ _HINTS = {
     "texts": "As it is, a line for each sentence, or a list of strings.",
     "tokens": "A sentence per line, or lists. Leave it empty if the references have the tokens.",
 }
-_KLUE_HINT = "A sentence per line with KLUE's marks, or a tag for each character."
 
 
 def build_space(folder: Path, load_metric: Callable[[], Any]) -> Any:
@@ -70,7 +69,7 @@ def build_space(folder: Path, load_metric: Callable[[], Any]) -> Any:
             inputs = [
                 gr.Textbox(
                     label=name.title(),
-                    info=_KLUE_HINT if by_character and kind == "tags" else _HINTS[kind],
+                    info=_hint(name, kind, by_character),
                     lines=4,
                     max_lines=12,
                 )
@@ -100,12 +99,20 @@ def build_space(folder: Path, load_metric: Callable[[], Any]) -> Any:
                 **IN_TURN,
                 **OF_THE_PAGE,
             )
-        gr.Markdown(card.lstrip().partition("\n")[2])
-        names = [*sorted(metric.features, key=_ORDER.index), "options"]
+        gr.Markdown(card.lstrip().partition("\n")[2].lstrip().removeprefix(metric.description))
+        names = [*sorted(metric._definition.inputs, key=_ORDER.index), "options"]
         _add_compute_route(
             load_metric, {n: examples[0].get(n, {}) for n in names}, [result, messages]
         )
     return space
+
+
+def _hint(name: str, kind: str, by_character: bool) -> str:
+    if by_character and kind == "tags":
+        return "A sentence per line with KLUE's marks, or a tag for each character."
+    if name == "texts":
+        return "Optional: the texts whose characters the spans count, one per line."
+    return _HINTS[kind]
 
 
 def _as_text(rows: list[Any] | None) -> str:

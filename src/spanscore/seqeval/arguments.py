@@ -20,7 +20,9 @@ class SeqevalOptions(Settings):
     mode: str | None = option(None, one_of(("strict", "default")), "seqeval's mode.")
     sample_weight: None = option(None, Kind("None"), "Refused, since seqeval ignores it.")
     zero_division: object = option(
-        None, Kind("float | str"), "The value of an undefined ratio; 'warn' is 0 with a warning."
+        None,
+        Kind("float | str", form=float),
+        "The value of an undefined ratio; 'warn' is 0 with a warning.",
     )
     options: Options = field(default_factory=Options)
 
