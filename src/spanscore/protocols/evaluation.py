@@ -21,10 +21,11 @@ from spanscore.protocols import figures
 from spanscore.protocols.protocol import Protocol
 from spanscore.scoring.doubts import warn_of_doubts
 from spanscore.scoring.engine import Annotation, count, mentions_of, read_sides
+from spanscore.scoring.evidence import Evidence, Side
 from spanscore.scoring.matching import pair_equal, unpaired
 from spanscore.scoring.mentions import Mentions
 from spanscore.scoring.options import STRING_MATCHES, Options
-from spanscore.scoring.scores import Evidence, Scores, Side
+from spanscore.scoring.scores import Scores
 from spanscore.scoring.tag_input import scored_positions
 from spanscore.scoring.text_input import warn_of_edges
 

@@ -15,10 +15,10 @@ from spanscore.corpora.taxonomies import Taxonomy
 from spanscore.errors import InputError, counted, listing, quoted, setting, suggestion, warn
 from spanscore.scoring.counts import count_matches
 from spanscore.scoring.engine import Annotation
+from spanscore.scoring.evidence import Side
 from spanscore.scoring.mentions import Mentions
 from spanscore.scoring.options import Options
 from spanscore.scoring.positions import count_positions
-from spanscore.scoring.scores import Side
 
 _TELLING_SHARE = 0.02
 

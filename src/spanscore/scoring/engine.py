@@ -17,9 +17,9 @@ from spanscore.annotation.spans import SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.annotation.wording import Wording
 from spanscore.scoring.counts import count_matches
+from spanscore.scoring.evidence import Evidence
 from spanscore.scoring.mentions import Mentions
 from spanscore.scoring.options import Options
-from spanscore.scoring.scores import Evidence
 from spanscore.scoring.selection import selected
 from spanscore.scoring.signature import sentence_digests
 from spanscore.scoring.span_input import read_span_pair

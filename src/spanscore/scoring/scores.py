@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-import numpy as np
-
 from spanscore._version import __version__
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.decoding import SPANS, Reading
-from spanscore.errors import InputError, listing
 from spanscore.scoring.counts import FN, FP, PARTIAL, TP, Counts
+from spanscore.scoring.evidence import Evidence, Sum, check_addable, differing
 from spanscore.scoring.options import UNTYPED_MATCHES, Options
 from spanscore.scoring.ratios import F1, Averaging, f_name
 from spanscore.scoring.signature import DESCRIPTIVE, describe, fingerprint
@@ -62,110 +59,11 @@ class Main(NamedTuple):
     value: float
 
 
-class Side(NamedTuple):
-    """A further figure of a protocol: the F1 of one `average` of other counts."""
-
-    name: str
-    average: str
-    counts: Counts
-    options: Options
-
-    @property
-    def value(self) -> float:
-        counts = self.counts.including(self.options.listed_types)
-        averaging = Averaging(self.options, counts.types)
-        return float(getattr(averaging, self.average)(counts.totals())[F1])
-
-
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """Everything that was counted. It adds up over batches; `Scores` divides it."""
-
-    options: Options
-    counts: Counts
-    digests: Array
-    references: Reading
-    predictions: Reading
-    tokens: int = 0
-    equal_tags: int = 0
-    protocol: str = "none"
-    main_average: str = "micro"
-    protocol_settings: tuple[tuple[str, str], ...] = ()
-    reading_settings: tuple[tuple[str, str], ...] = ()
-    sides: tuple[Side, ...] = ()
-    tallies: tuple[tuple[str, int], ...] = ()
-    has_ignored: bool = False
-    # Warnings from reading and predicting, which the counts cannot tell again.
-    noted: tuple[str, ...] = ()
-    # What the sentences are sliced by, and each one's value of it.
-    slicing: tuple[str, tuple[str, ...]] | None = None
-
-    @property
-    def accuracy(self) -> float:
-        """The share of tags that are equal as written."""
-        return self.equal_tags / self.tokens if self.tokens else self.options.zero_division
-
-    @classmethod
-    def with_readings_of(cls, parts: Sequence[Evidence]) -> Evidence:
-        """The first part, read as all of them are together."""
-        options = parts[0].options
-        references, predictions = [p.references for p in parts], [p.predictions for p in parts]
-        return replace(
-            parts[0],
-            references=Reading.join(references, "references", options.repair_references),
-            predictions=Reading.join(predictions, "predictions", options.repair),
-        )
-
-    @classmethod
-    def join(cls, parts: Sequence[Evidence]) -> Evidence:
-        if len(parts) == 1:
-            return parts[0]
-        tallies: Counter[str] = Counter()
-        for part in parts:
-            tallies.update(dict(part.tallies))
-        return replace(
-            cls.with_readings_of(parts),
-            counts=Counts.join([part.counts for part in parts]),
-            digests=np.concatenate([part.digests for part in parts]),
-            tokens=sum(part.tokens for part in parts),
-            equal_tags=sum(part.equal_tags for part in parts),
-            sides=tuple(
-                same[0]._replace(counts=Counts.join([side.counts for side in same]))
-                for same in zip(*(part.sides for part in parts), strict=True)
-            ),
-            tallies=tuple(tallies.items()),
-            has_ignored=any(part.has_ignored for part in parts),
-            noted=tuple(dict.fromkeys(doubt for part in parts for doubt in part.noted)),
-            slicing=(slicings[0][0], tuple(value for _, own in slicings for value in own))
-            if len(slicings := [part.slicing for part in parts if part.slicing]) == len(parts)
-            else None,
-        )
-
-
-class _Sum(NamedTuple):
-    """Two results that are joined only when they are read, so that `sum()` takes linear time.
-
-    `head` has the settings and readings of the whole, to check what is added next.
-    """
-
-    head: Evidence
-    terms: tuple[Evidence | _Sum, Evidence | _Sum]
-
-    def joined(self) -> Evidence:
-        parts, waiting = [], list(self.terms)
-        while waiting:
-            if isinstance(term := waiting.pop(), _Sum):
-                waiting += term.terms
-            else:
-                parts.append(term)
-        return Evidence.join(parts[::-1])
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Scores(Tabular):
     """Precision, recall and F1 with their counts. Results with the same settings add with `+`."""
 
-    _counted: Evidence | _Sum
+    _counted: Evidence | Sum
 
     @property
     def precision(self) -> float:
@@ -249,7 +147,7 @@ class Scores(Tabular):
         """What keeps two results from being comparable. Empty if they are."""
         other = other if isinstance(other, Scores) else other.scores
         reading = dict(self._evidence.reading_settings + other._evidence.reading_settings)
-        return _differences(self._settings, other._settings, DESCRIPTIVE | reading.keys())
+        return differing(self._settings, other._settings, DESCRIPTIVE | reading.keys())
 
     def to_dict(self) -> dict[str, Any]:
         def counted(score: Score) -> dict[str, Any]:
@@ -318,9 +216,9 @@ class Scores(Tabular):
         if (scores := scores_of(other)) is None:
             return NotImplemented
         terms = self._counted, scores._counted
-        heads = [term.head if isinstance(term, _Sum) else term for term in terms]
-        _check_addable(heads)
-        return Scores(_Sum(Evidence.with_readings_of(heads), terms))
+        heads = [term.head if isinstance(term, Sum) else term for term in terms]
+        check_addable(heads)
+        return Scores(Sum(Evidence.with_readings_of(heads), terms))
 
     def __getstate__(self) -> dict[str, Any]:
         return {"_counted": self._evidence}  # a long sum is nested too deeply to pickle
@@ -345,7 +243,7 @@ class Scores(Tabular):
 
     @cached_property
     def _evidence(self) -> Evidence:
-        if isinstance(counted := self._counted, _Sum):
+        if isinstance(counted := self._counted, Sum):
             counted = vars(self)["_counted"] = counted.joined()
         return counted
 
@@ -415,25 +313,8 @@ class Scored(Protocol):
 def total(parts: Sequence[Scores]) -> Scores:
     """The result of all the batches together."""
     counted = [part._evidence for part in parts]
-    _check_addable(counted)
+    check_addable(counted)
     return Scores(Evidence.join(counted))
-
-
-def _check_addable(parts: Sequence[Evidence]) -> None:
-    def settings(evidence: Evidence) -> dict[str, Any]:
-        own = dict(evidence.protocol_settings + evidence.reading_settings)
-        sides = [side.name for side in evidence.sides]
-        return {"protocol": evidence.protocol, **evidence.options.to_dict(), **own, "also": sides}
-
-    first = settings(parts[0])
-    # These only say how the input was written; `Reading.join` checks the schemes.
-    spelling = frozenset({"scheme", "scheme_references", "suffix", "labels", "ignore"})
-    for part in parts[1:]:
-        if found := _differences(first, settings(part), spelling):
-            raise InputError(
-                f"These results cannot be added: they differ in {listing(found)}. "
-                "Score every batch with the same options."
-            )
 
 
 def pooled(parts: Sequence[Scores]) -> Scores:
@@ -470,16 +351,6 @@ def scores_of(result: Any) -> Scores | None:
     """Whatever takes `Scores` takes a run."""
     scores = getattr(result, "scores", result)
     return scores if isinstance(scores, Scores) else None
-
-
-def _differences(
-    first: Mapping[str, Any], second: Mapping[str, Any], ignored: frozenset[str]
-) -> list[str]:
-    return [
-        f"{name} ({first.get(name, 'none')} against {second.get(name, 'none')})"
-        for name in {**first, **second}
-        if name not in ignored and first.get(name) != second.get(name)
-    ]
 
 
 def _from_ratios(kind: type[A], ratios: list[float], *counts: int) -> A:

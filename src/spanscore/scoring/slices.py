@@ -12,7 +12,8 @@ import numpy as np
 from spanscore.annotation.arrays import Array
 from spanscore.errors import InputError, quoted, setting
 from spanscore.scoring.counts import Counts
-from spanscore.scoring.scores import Evidence, Scores, figure_name
+from spanscore.scoring.evidence import Evidence
+from spanscore.scoring.scores import Scores, figure_name
 from spanscore.scoring.tag_input import as_builtin
 from spanscore.tables import Cell, Table, percent, percent_range
 

@@ -1,0 +1,143 @@
+"""Everything that was counted, and how it adds up over batches."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from spanscore.annotation.arrays import Array
+from spanscore.annotation.decoding import Reading
+from spanscore.errors import InputError, listing
+from spanscore.scoring.counts import Counts
+from spanscore.scoring.options import Options
+from spanscore.scoring.ratios import F1, Averaging
+
+
+class Side(NamedTuple):
+    """A further figure of a protocol: the F1 of one `average` of other counts."""
+
+    name: str
+    average: str
+    counts: Counts
+    options: Options
+
+    @property
+    def value(self) -> float:
+        counts = self.counts.including(self.options.listed_types)
+        averaging = Averaging(self.options, counts.types)
+        return float(getattr(averaging, self.average)(counts.totals())[F1])
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Everything that was counted. It adds up over batches; `Scores` divides it."""
+
+    options: Options
+    counts: Counts
+    digests: Array
+    references: Reading
+    predictions: Reading
+    tokens: int = 0
+    equal_tags: int = 0
+    protocol: str = "none"
+    main_average: str = "micro"
+    protocol_settings: tuple[tuple[str, str], ...] = ()
+    reading_settings: tuple[tuple[str, str], ...] = ()
+    sides: tuple[Side, ...] = ()
+    tallies: tuple[tuple[str, int], ...] = ()
+    has_ignored: bool = False
+    # Warnings from reading and predicting, which the counts cannot tell again.
+    noted: tuple[str, ...] = ()
+    # What the sentences are sliced by, and each one's value of it.
+    slicing: tuple[str, tuple[str, ...]] | None = None
+
+    @property
+    def accuracy(self) -> float:
+        """The share of tags that are equal as written."""
+        return self.equal_tags / self.tokens if self.tokens else self.options.zero_division
+
+    @classmethod
+    def with_readings_of(cls, parts: Sequence[Evidence]) -> Evidence:
+        """The first part, read as all of them are together."""
+        options = parts[0].options
+        references, predictions = [p.references for p in parts], [p.predictions for p in parts]
+        return replace(
+            parts[0],
+            references=Reading.join(references, "references", options.repair_references),
+            predictions=Reading.join(predictions, "predictions", options.repair),
+        )
+
+    @classmethod
+    def join(cls, parts: Sequence[Evidence]) -> Evidence:
+        if len(parts) == 1:
+            return parts[0]
+        tallies: Counter[str] = Counter()
+        for part in parts:
+            tallies.update(dict(part.tallies))
+        return replace(
+            cls.with_readings_of(parts),
+            counts=Counts.join([part.counts for part in parts]),
+            digests=np.concatenate([part.digests for part in parts]),
+            tokens=sum(part.tokens for part in parts),
+            equal_tags=sum(part.equal_tags for part in parts),
+            sides=tuple(
+                same[0]._replace(counts=Counts.join([side.counts for side in same]))
+                for same in zip(*(part.sides for part in parts), strict=True)
+            ),
+            tallies=tuple(tallies.items()),
+            has_ignored=any(part.has_ignored for part in parts),
+            noted=tuple(dict.fromkeys(doubt for part in parts for doubt in part.noted)),
+            slicing=(slicings[0][0], tuple(value for _, own in slicings for value in own))
+            if len(slicings := [part.slicing for part in parts if part.slicing]) == len(parts)
+            else None,
+        )
+
+
+class Sum(NamedTuple):
+    """Two results that are joined only when they are read, so that `sum()` takes linear time.
+
+    `head` has the settings and readings of the whole, to check what is added next.
+    """
+
+    head: Evidence
+    terms: tuple[Evidence | Sum, Evidence | Sum]
+
+    def joined(self) -> Evidence:
+        parts, waiting = [], list(self.terms)
+        while waiting:
+            if isinstance(term := waiting.pop(), Sum):
+                waiting += term.terms
+            else:
+                parts.append(term)
+        return Evidence.join(parts[::-1])
+
+
+def check_addable(parts: Sequence[Evidence]) -> None:
+    def settings(evidence: Evidence) -> dict[str, Any]:
+        own = dict(evidence.protocol_settings + evidence.reading_settings)
+        sides = [side.name for side in evidence.sides]
+        return {"protocol": evidence.protocol, **evidence.options.to_dict(), **own, "also": sides}
+
+    first = settings(parts[0])
+    # These only say how the input was written; `Reading.join` checks the schemes.
+    spelling = frozenset({"scheme", "scheme_references", "suffix", "labels", "ignore"})
+    for part in parts[1:]:
+        if found := differing(first, settings(part), spelling):
+            raise InputError(
+                f"These results cannot be added: they differ in {listing(found)}. "
+                "Score every batch with the same options."
+            )
+
+
+def differing(
+    first: Mapping[str, Any], second: Mapping[str, Any], ignored: frozenset[str]
+) -> list[str]:
+    return [
+        f"{name} ({first.get(name, 'none')} against {second.get(name, 'none')})"
+        for name in {**first, **second}
+        if name not in ignored and first.get(name) != second.get(name)
+    ]
