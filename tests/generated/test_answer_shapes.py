@@ -1,6 +1,7 @@
 """The many ways in which models write mentions, and answers that cannot be read."""
 
 import json
+import random
 
 import pytest
 from support.samples import counts, json_lines, write
@@ -124,6 +125,15 @@ def test_one_answer_that_cannot_be_read_gives_a_warning(output, output_format):
     }[output_format]
     with pytest.warns(spanscore.SpanscoreWarning, match="of 1 output, .* could not be read"):
         assert scored([right] * 20 + [output], output_format).tallies["unread_answers"] == 1
+
+
+@pytest.mark.filterwarnings("ignore::spanscore.SpanscoreWarning")
+@pytest.mark.parametrize("output_format", ["markup", "xml", "json"])
+def test_no_jumble_of_syntax_is_refused(output_format):
+    pieces = [*"[]{}(),:'\"<>/\\ 0", '"text"', '"type"', '"start"', '"end"', '"PER"', '"Elm"', '""', "19", "<PER>", "</PER>", "</ >", "<a =>", "Elm", "@@", "##", "</think>"]  # fmt: skip
+    generator = random.Random(0)
+    outputs = ["".join(generator.choices(pieces, k=generator.randrange(30))) for _ in range(1500)]
+    assert scored(outputs, output_format).micro.support == 3000
 
 
 def test_markup_that_is_partly_read():

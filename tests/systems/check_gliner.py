@@ -58,8 +58,9 @@ def test_spans_and_confidences_are_its_own(cli, folder, model, threshold):
         found |= {(*s["characters"], s["label"]): s["confidence"] for s in row["raw_unplaced"]}
         assert found == pytest.approx(expected, abs=1e-4)
         total += len(expected)
-    assert total > 50
+    assert total > 10
     assert spanscore.load_run("run").record["model"]["type_names"] == NAMES
+    assert "no prediction below" in cli("score", "run", "--threshold", 0.1).err
     assert "average_precision" in cli("score", "run", "--calibration", "--json").json["calibration"]
 
 

@@ -49,7 +49,7 @@ class OutputReader:
         self._answers.counts["opened by the prompt"] += prompt_opens
         rows: list[list[Span]] = []
         loose: list[list[Span]] = []
-        texts = gold.texts or [None] * len(gold)
+        texts: Sequence[str | None] = gold.texts or [None] * len(gold)
         for tokens, text, references, raw in zip(
             gold.tokens(), texts, gold_spans.rows(), raws, strict=True
         ):
@@ -99,7 +99,8 @@ class OutputReader:
         answers.add("answers")
         if mentions:
             answers.add_read(answer, source, types)
-            if all(mention.span.start == mention.span.end for mention in mentions):
+            is_from_run = asked is not None or "usage" in reply  # so it is in its right place
+            if not is_from_run and all(own.span.start == own.span.end for own in mentions):
                 answers.add("astray", answer)
             return mentions
         answers.add("empty")

@@ -18,7 +18,7 @@ _NOTHING = re.compile(
 )
 _MARKS = "[]<>{}()|*#=_"
 _BRACKETED = re.compile(r"[\[<]/?([\w /-]{1,80})")
-_LABELLED = re.compile(r"""[\w-]+(?=["']?\s?[:=\t])|(?<=[/:=\t-])\s?\w+""")
+_LABELLED = re.compile(r"""\b[\w-]{1,80}(?=["']?\s?[:=\t])|(?<=[/:=\t-])\s?\w+""")
 _SHAPES = {
     "markup": re.compile("@@"),
     "xml": re.compile(r"</[\w -]{1,80}>"),
@@ -45,7 +45,8 @@ class AnswerCounts:
     def add_empty(self, answer: str, source: Source, types: Collection[str]) -> None:
         """Counts an answer without mentions, unless it is a sound way of saying so."""
         plain = _FENCE.sub("", answer).strip()
-        if _NOTHING.match(plain) or plain in ("[]", "{}") or not (plain or source.folded):
+        says_so = _NOTHING.match(plain) and "[" not in plain and "<" not in plain
+        if says_so or plain in ("[]", "{}") or not (plain or source.folded):
             return
         if self.output_format == "json":
             is_sound, is_marked = _judge_list(plain, source)

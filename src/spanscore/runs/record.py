@@ -132,6 +132,11 @@ class RunRecord:
         return (self.training or {}).get("selected_on")
 
     @property
+    def least_confidence(self) -> float:
+        """Below this, the system gave no predictions."""
+        return float(self.model_details.get("threshold") or 0)
+
+    @property
     def truncated_outputs(self) -> int:
         return (self.usage or {}).get("truncated_outputs", 0)
 

@@ -71,6 +71,11 @@ def rescore(
         evaluation, described = evaluate(keep_text).checked(), stored["run"]
         for doubt in record.doubts or ():
             warn(doubt)
+        if options.threshold is not None and options.threshold < record.least_confidence:
+            warn(
+                f"{folder.path} holds no prediction below a confidence of "
+                f"{record.least_confidence:g}. Run the model again with the lower threshold."
+            )
         if record.doubts is not None and record.unmatched_types:
             _warn_of_unmatched(record.data.name, record.unmatched_types, evaluation.scores)
         warn_if_edited(folder, None if scoring.is_stated or limit else evaluation.scores)
