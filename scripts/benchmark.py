@@ -9,10 +9,14 @@ import platform
 from typing import Annotated
 
 import typer
-from timings import commands, functions, models
+from timings import commands, functions, models, records
 from timings.measuring import Data
 
-PARTS = {part.__name__: part for module in (commands, functions, models) for part in module.PARTS}
+PARTS = {
+    part.__name__: part
+    for module in (commands, functions, models, records)
+    for part in module.PARTS
+}
 
 
 def main(parts: Annotated[list[str] | None, typer.Argument(help=", ".join(PARTS))] = None) -> None:

@@ -136,6 +136,8 @@ def test_text_is_borrowed_by_id(cli):
     assert cli("score", "g", "p", "--json").counts == (2, 0, 0)
     write("p", json_lines([predicted[0], {"id": "c", "spans": []}]))
     assert "'c'" in cli("score", "g", "p", status=2).err
+    write("p", json_lines([{"id": "y", "spans": []}, {"id": "x", "spans": []}]))
+    assert "paired by position" in cli("score", "g", "p").err
 
 
 @pytest.mark.parametrize("name", ["b.jsonl", "b.parquet"])

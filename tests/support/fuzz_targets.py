@@ -31,7 +31,7 @@ with instrumented:
         syntax,
     )
 
-from support import ace_documents
+from support import ace_documents, tool_samples
 
 SEPARATOR = b"\x01"
 SCRATCH = tempfile.TemporaryDirectory()
@@ -92,6 +92,10 @@ def webanno(data):
 
 def json_records(data):
     columns(data, "data.jsonl")
+
+
+def tool_exports(data):
+    columns(data)
 
 
 def klue(data):
@@ -163,6 +167,7 @@ SEEDS = {
         b'{"doc_key":"d","sentences":[["a"],["b"]],"ner":[[],[[1,1,"X"]]]}',
         b'{"tokens":["a"],"references":[],"spans":[],"unplaced":[{"label":"X","touches":[0,1]}]}',
     ],
+    tool_exports: tool_samples.FILES,
     klue: ["## a : b\tc\n## id-1\t<가:PS>\n가\tB-PS\n \tI-PS\n#\tO\n\n".encode()],
     brat: [b"Al Bo\r\nmet.\x01T1\tX 0 2;3 5\tAl Bo\nT2\tY 7 9\tme\nR1\ta b\n"],
     ace: [

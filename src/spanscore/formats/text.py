@@ -54,6 +54,12 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
 
 def read_text(path: Path, encoding: str | None = None, keep_line_ends: bool = False) -> str:
     """A whole document."""
+    start = next(raw_blocks(path), b"")
+    # Setting up a stream costs more than reading a small file, and brat has thousands.
+    if len(start) < _BLOCK_BYTES and b"\0" not in start and (keep_line_ends or b"\r" not in start):
+        if _encoding_of(start, str(path), encoding) == "utf-8":
+            with suppress(UnicodeDecodeError):
+                return start.decode()
     whole, advice = bytearray(), "Use JSON Lines, or split it."
     for _, block in _decoded(path, encoding, keep_line_ends):
         whole += block

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from spanscore.annotation.corpus import Corpus
-from spanscore.errors import InputError, counted, quoted, setting
+from spanscore.errors import InputError, counted, listing, quoted, setting, warn
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.metadata import Record, names_in
 from spanscore.formats.records.shapes import Shape
@@ -33,6 +34,12 @@ def with_reference_text(
     ids = names_in(records, shape.id)
     if ids and gold.ids and ids != gold.ids and set(ids) & set(gold.ids) - {None}:
         texts = _by_id(ids, texts, source, gold)
+    elif ids and ids != gold.ids and len(ids) == len(texts) and (gold.ids or _are_shuffled(ids)):
+        # Once they have the references' text, nothing else can show a wrong order.
+        warn(
+            f"The ids of {source} ({listing(ids, 4)}) are not in {gold.source}, so its spans are "
+            "paired by position. Give both the same ids, and the order cannot matter."
+        )
     if len(records) != len(texts):
         raise InputError(
             f"{source} has {counted(len(records), 'record')} for the {len(texts):,} of "
@@ -40,6 +47,12 @@ def with_reference_text(
         )
     with_text: list[Record] = [{**r, _TEXT: text} for r, text in zip(records, texts, strict=True)]
     return replace(shape, text=_TEXT, offsets="characters"), with_text
+
+
+def _are_shuffled(ids: list[str | None]) -> bool:
+    found = [re.fullmatch(r"\D*(\d{1,18})", name or "") for name in ids]
+    numbers = [int(match[1]) for match in found if match]
+    return len(numbers) == len(ids) and numbers != sorted(numbers)
 
 
 def _by_id(ids: list[str | None], texts: list[str], source: str, gold: Corpus) -> list[str]:

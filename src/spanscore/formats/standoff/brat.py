@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,20 +24,28 @@ _OLD_LINE_END = re.compile(r"\r(?=[TREAMN#*][0-9]*[ \t])")
 
 
 def has_marks(glance: Glance) -> bool:
-    return bool(annotation_files(glance.path)) if glance.path.is_dir() else glance.suffix == ".ann"
+    if glance.path.is_dir():
+        return any(_is_annotation(name) for _, _, names in os.walk(glance.path) for name in names)
+    return glance.suffix == ".ann"
 
 
 def annotation_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    found = [*path.rglob("*.ann"), *path.rglob("*.ann.gz")]
-    return sorted(file for file in found if not file.name.startswith("._"))
+    return [path / name for name in _names_below(path) if _is_annotation(name)]
 
 
-def text_file(annotation: Path) -> Path:
-    plain = annotation.with_name(annotation.name.removesuffix(".gz")).with_suffix(".txt")
-    packed = plain.with_name(plain.name + ".gz")
-    return packed if packed.exists() and not plain.exists() else plain
+def _names_below(folder: Path) -> list[str]:
+    """As strings, since a corpus may have so many files that `rglob` takes longer than reading."""
+    found = []
+    for parent, _, names in os.walk(folder):
+        parts = Path(parent).relative_to(folder).parts
+        found += [(*parts, name) for name in names]
+    return list(map("/".join, sorted(found)))
+
+
+def _is_annotation(name: str) -> bool:
+    return name.endswith((".ann", ".ann.gz")) and not name.rpartition("/")[2].startswith("._")
 
 
 def read_brat(path: Path, options: ReadOptions) -> Iterator[Corpus]:
@@ -44,20 +53,31 @@ def read_brat(path: Path, options: ReadOptions) -> Iterator[Corpus]:
 
 
 def _documents(path: Path, encoding: str | None) -> Iterator[Document]:
-    files, is_folder = annotation_files(path), path.is_dir()
-    texts = list(map(text_file, files))
-    if is_folder and (alone := set(path.rglob("*.txt")) - set(texts)):
-        warn(
-            f"{path}: left out {listing(sorted(f.name for f in alone))}, for lack of an .ann file."
-        )
-    for file, own_text in zip(files, texts, strict=True):
-        if not own_text.exists():
-            raise InputError(f"{file} has no text. Put {own_text.name} beside it.")
-        name = "/".join(file.parts[len(path.parts) :]) if is_folder else file.name
-        text = read_text(own_text, encoding, keep_line_ends=True)
-        document = Document(text, f"{file}, line", name.removesuffix(".gz").removesuffix(".ann"))
+    if path.is_dir():
+        folder, names = path, _names_below(path)
+        annotations = list(filter(_is_annotation, names))
+    else:
+        folder, annotations = path.parent, [path.name]
+        names = [name for name in _text_names(_stem(path.name)) if (folder / name).exists()]
+    present, stems = set(names), list(map(_stem, annotations))
+    if alone := {name for name in names if name.endswith(".txt")} - {f"{s}.txt" for s in stems}:
+        warn(f"{path}: left out {listing(sorted(alone))}, for lack of an .ann file.")
+    for name, stem in zip(annotations, stems, strict=True):
+        file = folder / name
+        if not (own_text := next(filter(present.__contains__, _text_names(stem)), None)):
+            raise InputError(f"{file} has no text. Put {Path(stem).name}.txt beside it.")
+        text = read_text(folder / own_text, encoding, keep_line_ends=True)
+        document = Document(text, f"{file}, line", stem)
         _add_mentions(document, read_text(file, encoding, keep_line_ends=True))
         yield document
+
+
+def _stem(name: str) -> str:
+    return os.path.splitext(name.removesuffix(".gz"))[0]
+
+
+def _text_names(stem: str) -> tuple[str, str]:
+    return f"{stem}.txt", f"{stem}.txt.gz"
 
 
 def _add_mentions(document: Document, annotation: str) -> None:
