@@ -98,6 +98,17 @@ def test_hipe_documents_are_sequences(tmp_path):
     assert [own["language"] for own in corpus.fields] == ["fr", "de"]
 
 
+@pytest.mark.parametrize("delimiter", "\t;")
+def test_hipe_as_a_spreadsheet_saves_it(tmp_path, delimiter):
+    rows = ((line.split("\t") + [""] * 4)[:5] for line in HIPE.splitlines())
+    content = "".join(delimiter.join(f'"{c}"' * bool(c) for c in row) + "\n" for row in rows)
+    saved, original = (
+        read(write(tmp_path / "a", "Title\n" + content)),
+        read(write(tmp_path / "b", HIPE)),
+    )
+    assert (saved.sentences(), saved.ids) == (original.sentences(), ["d1", "d2"])
+
+
 def test_hipe_predictions(cli):
     write("gold", HIPE), write("upper", HIPE.replace("B-org\t", "b-ORG\t").replace("loc.adm", "X"))
     assert cli("score", "gold", "upper", "--json").counts == (3, 0, 0)

@@ -18,6 +18,8 @@ COLUMNS = {
     "fine": ["B-job", "I-job", "I-job", "I-job", "O", "B-name"],
     "poorfine": ["O", "O", "O", "O", "O", "B-name"],
     "blanks": ["", "", "", "", "", "B-PER"],
+    "letters": list("OOOOOB"),
+    "types": ["", "", "", "", "", "PER"],
     "none": ["O"] * 6,
 }
 
@@ -44,6 +46,8 @@ def table(spec, separator="\t"):
         ("word gold none none", 2, False),
         ("word gold inner", 3, True),
         ("word gold fine", 2, True),
+        ("token=word pred=model", 1, True),
+        ("token=word iob=letters type=types", 1, True),
         ("word gold model", 1, True),
         ("token=word ner_tags=gold fine_ner_tags=poorfine", 2, True),
         ("token=word gold_a=gold gold_b=model", 2, True),
@@ -71,6 +75,11 @@ ALL, HALF, NOTHING = (2, 0, 0), (1, 0, 1), (0, 0, 2)
         ("word gold", "word gold none none", None, NOTHING, True),
         ("word gold", "word none gold", None, ALL, True),
         ("word gold", "index word gold model", None, ALL, True),
+        ("index word gold", "index word gold model", None, HALF, False),
+        ("index word gold", "index word gold none", None, NOTHING, False),
+        ("index word gold inner", "index word gold inner model none", None, HALF, False),
+        ("word gold inner none", "word gold inner none none", None, (0, 0, 3), True),
+        ("word gold", "word model none none", None, HALF, True),
         ("word gold", "word model poorfine", None, HALF, True),
         ("word gold", "token=word bert=model ner=gold", None, HALF, False),
         ("word gold", "token=word bert=model expected=gold", None, HALF, False),
@@ -135,6 +144,8 @@ def test_a_sparse_layer_is_found_anywhere_in_the_file(cli):
     flat = table("word gold none none") + "\n"
     write("a", flat * 500 + table("word gold inner none") + "\n" + table("word gold inner"))
     assert cli("data", "stats", "a", "--json").json["mentions"] == 2 * 500 + 3 + 3
+    write("a", (table("word gold none") + "\n") * 500 + table("word gold inner none none"))
+    assert cli("data", "stats", "a", "--json").json["mentions"] == 2 * 500 + 3
 
 
 def test_types_with_spaces(cli):

@@ -154,6 +154,8 @@ def _blocks(stream: Any, source: str, name: str, keep_ends: bool) -> Iterator[tu
         ) from None
     except UnicodeError:
         raise InputError(f"{source} is cut short, or is not {name} text. {advice}") from None
+    finally:
+        text.close()
 
 
 def _encoding_of(start: bytes, source: str, named: str | None) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 from spanscore import limits
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.corpus import Corpus, Words
-from spanscore.formats.columns.grid import Grid
+from spanscore.formats.columns.grid import Grid, as_written
 from spanscore.formats.columns.layout import Layout
 from spanscore.formats.columns.pieces import Piece
 from spanscore.formats.columns.review import Review, Reviewer
@@ -38,6 +38,16 @@ def read_pieces(blocks: Iterator[bytes], source: str, layout: Layout) -> Iterato
             held.append(fresh)
     if held:
         yield _joined(held)
+
+
+def widest_line(blocks: Iterator[bytes], source: str, layout: Layout) -> str:
+    """The line with the most fields, among those that cannot be comments."""
+    width, line = 0, ""
+    for grid in map(Grid, tab_separated(blocks, source, layout)):
+        widths = grid.widths * (grid.data[grid.starts] != ord("#"))
+        if widths.max() > width:
+            width, line = int(widths.max()), as_written(grid.lines(widths.argmax()[None])[0])
+    return line
 
 
 def _joined(held: list[Piece]) -> Piece:

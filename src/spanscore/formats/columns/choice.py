@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from spanscore.errors import InputError, listing, setting
@@ -19,6 +19,13 @@ class Choice(NamedTuple):
     columns: tuple[int, ...]
     doubt: str = ""
     as_layers: bool = False
+
+
+class Mirror(NamedTuple):
+    """The choice for the references, in the `shared` columns that their file has too."""
+
+    choice: Choice
+    shared: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -123,17 +130,23 @@ def _layers(own: Candidates, columns: Sequence[int]) -> Choice:
 
 
 def of_predictions(
-    own: Candidates, references: Callable[[], Mentions | None], like: Callable[[], Choice | None]
+    own: Candidates, references: Callable[[], Mentions | None], like: Callable[[], Mirror | None]
 ) -> Choice:
-    """`like` gives the choice that was made for references whose file has the same columns."""
     if own.predicted:
         return own.only_prediction(own.predicted)
     if len(own.found) == 1:
         return Choice(own.found)
     marked, gold = own.survey(), references()
     copies = [column for column in own.found if gold and marked[column].copies(gold)]
-    if not (own.gold and own.without(*own.gold)) and (mirrored := like()):
-        return _as_the_references(own, mirrored, copies)
+    if not (own.gold and own.without(*own.gold)) and (mirror := like()):
+        added = own.without(*mirror.shared)
+        if not added:
+            return _as_the_references(own, mirror.choice, copies)
+        if len(added) == len(mirror.shared) > 1:  # as GermEval's scorer takes them
+            return Choice(tuple(added[mirror.shared.index(c)] for c in mirror.choice.columns))
+        if mirror.choice.as_layers:
+            return Choice(tuple(added), "the columns before it may be layers of the predictions")
+        return _beside_the_gold(replace(own, outer_first=False), mirror.choice.columns, added)
     rest = own.without(*copies, *own.gold)
     if not rest:
         return Choice(((own.without(*own.usual) or own.found)[-1],))
@@ -148,7 +161,7 @@ def of_predictions(
         first = marked[fitting[0]]
         others = [c for c in fitting[1:] if len(marked[c]) and not is_inner_layer(marked[c], first)]
         return own.among(fitting[0], others)
-    column = ([c for c in fitting if c not in own.usual] or fitting)[-1]
+    column = max(fitting, key=lambda c: (c not in own.usual, bool(len(marked[c])), c))
     return own.among(
         column, [c for c in rest if c != column and not marked[c].copies(marked[column])]
     )

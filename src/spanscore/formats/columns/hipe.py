@@ -13,21 +13,22 @@ from spanscore.annotation.schemes import BARE, split_tag
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, counted, listing, warn
 from spanscore.formats.columns.bulk import read_pieces
-from spanscore.formats.columns.layout import Layout
+from spanscore.formats.columns.layout import Layout, split_line, unquoted
 from spanscore.formats.columns.markers import Markers
 from spanscore.formats.columns.mentions import BLANKS
 from spanscore.formats.columns.pieces import with_distinct_ids
 from spanscore.formats.columns.roles import named_columns
+from spanscore.formats.field_names import simplified
 from spanscore.formats.marks import Glance
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.text import read_blocks, read_lines
 
-_DEFAULT = "NE-COARSE-LIT"
+_TOKEN, _DEFAULT = "token", "necoarselit"
+_LINES_TO_HEADER = 30
 
 
 def has_marks(glance: Glance) -> bool:
-    first = next((line for line in glance.lines if not line.startswith("#")), "")
-    return _cells(first.upper())[:2] == ("TOKEN", _DEFAULT)
+    return any(map(_header, glance.lines[:_LINES_TO_HEADER]))
 
 
 def read_hipe(path: Path, options: ReadOptions) -> Iterator[Corpus]:
@@ -45,34 +46,44 @@ def read_hipe(path: Path, options: ReadOptions) -> Iterator[Corpus]:
     return with_distinct_ids(chunks)
 
 
-def _cells(line: str) -> tuple[str, ...]:
-    return tuple(cell.strip() for cell in line.rstrip().split("\t"))
+def _header(line: str) -> tuple[str, tuple[str, ...]] | None:
+    """The separator and the names, which a spreadsheet may have saved in its own way."""
+    for delimiter in "\t,;" if "coarse" in line.lower() else ():
+        cells = tuple(unquoted(cell.strip()) for cell in split_line(line, delimiter))
+        if {_TOKEN, _DEFAULT} <= set(map(simplified, cells)):
+            return delimiter, cells
+    return None
 
 
 def _layout(path: Path, options: ReadOptions) -> Layout:
-    header: tuple[str, ...] = ()
-    skip, markers = 0, Markers()
+    found, skip, is_quoted, markers = None, 0, False, Markers()
     for number, line in enumerate(read_lines(path, options.encoding), 1):
-        if line.startswith("#") or not line.strip():
-            markers.starts_document(line)
-        elif header:
+        if line.startswith(("#", '"#')) or not line.strip():
+            markers.starts_document(line.lstrip('"'))
+        elif found:
             break
         else:
-            header, skip = _cells(line), number
-    if len(header) < 2:
-        raise InputError(f"{path} has no HIPE header. Start it with TOKEN, a tab and {_DEFAULT}.")
+            found, skip, is_quoted = _header(line), number, '"' in line
+    if not found:
+        raise InputError(
+            f"{path} has no HIPE header. Start it with TOKEN, a tab and NE-COARSE-LIT."
+        )
     if options.paired and not (options.tag_column and options.other_column):
         raise InputError(f"{path} holds one annotation. Pass the predictions after it.")
-    tag, *layers = named_columns(options.shared_column, header, str(path), options.tag_flag) or [1]
+    delimiter, header = found
+    plain = list(map(simplified, header))
+    named = named_columns(options.shared_column, header, str(path), options.tag_flag)
+    tag, *layers = named or [plain.index(_DEFAULT)]
     return Layout(
-        "\t",
+        delimiter,
         len(header),
-        0,
+        plain.index(_TOKEN),
         tag,
         header=header,
         skip=skip,
         layers=tuple(layers),
         bare_tags=True,
+        is_sheet=is_quoted,
         whole_documents=markers.document is not None,
         keeps_fields=options.keeps_fields,
     )

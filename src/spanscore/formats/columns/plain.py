@@ -16,8 +16,8 @@ from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, notices, quoted, setting, warn
 from spanscore.formats import field_names as names
 from spanscore.formats.columns import choice
-from spanscore.formats.columns.bulk import read_pieces
-from spanscore.formats.columns.choice import Candidates, Choice
+from spanscore.formats.columns.bulk import read_pieces, widest_line
+from spanscore.formats.columns.choice import Candidates, Choice, Mirror
 from spanscore.formats.columns.layout import SPACES, Layout
 from spanscore.formats.columns.layout_detection import (
     SAMPLE_LINES,
@@ -60,6 +60,9 @@ class _ColumnFile:
         self.path, self.source, self.options = path, str(path), options
         _check_lines(sample, self.source)
         self.layout, self.roles = detect_layout(sample, self.source, options)
+        if self._may_gain_layers():
+            sample = [*sample, "", widest_line(self._blocks(), self.source, self.layout)]
+            self.layout, self.roles = detect_layout(sample, self.source, options)
         self.candidates = self._candidates()
 
     def read(self) -> Iterator[Corpus]:
@@ -83,6 +86,15 @@ class _ColumnFile:
             return choice.of_references(self.candidates)
         return choice.of_predictions(self.candidates, self._references, self._like_references)
 
+    def _may_gain_layers(self) -> bool:
+        """LitBank gives each book the layers that it needs, and people join the books."""
+        layout = self.layout
+        has_only_tags = layout.token == 0 and len(layout.tag_columns) == layout.width - 1 > 1
+        return has_only_tags and not layout.is_sheet and set(self.roles.columns[-1]) == {"O"}
+
+    def _blocks(self) -> Iterator[bytes]:
+        return read_blocks(self.path, self.options.encoding)
+
     def _candidates(self) -> Candidates:
         roles, found = self.roles, self.layout.tag_columns
         predicted = tuple(c for c in found if names.is_prediction_name(roles.header[c]))
@@ -100,7 +112,7 @@ class _ColumnFile:
         if layout.per_row:
             lines = read_lines(self.path, self.options.encoding)
             return read_sentence_rows(lines, self.source, layout)
-        return read_pieces(read_blocks(self.path, self.options.encoding), self.source, layout)
+        return read_pieces(self._blocks(), self.source, layout)
 
     def _survey(self) -> dict[int, Mentions]:
         columns = zip(*(piece.layers for piece in self._pieces(self.layout)), strict=True)
@@ -113,45 +125,56 @@ class _ColumnFile:
     def _references(self) -> Mentions | None:
         return Mentions.of_corpus(self.options.references()) if self.options.references else None
 
-    def _like_references(self) -> Choice | None:
-        """What was read from the references' file, if it has the same columns of tags."""
+    def _like_references(self) -> Mirror | None:
+        """Whether this has the tag columns of the references' file, or a copy of them and more."""
         path, options = self.options.reference_file or (self.path, ReadOptions())
         if options.input_format not in ("columns", "csv") or not path.is_file():
             return None
         if holds_sentences_of_tags(sample := _sample(path, options)) and not options.tag_column:
             return None
-        own, other = self.candidates, (twin := _ColumnFile(path, options, sample)).candidates
-        if any(own.header) and any(other.header):
-            here, there = ([side.header[c] for c in side.found] for side in (own, other))
-            is_alike = here == there or (
-                sorted(here) == sorted(there) and len(set(here)) == len(here)
-            )
+        twin = _ColumnFile(path, options, sample)
+        own, other = self.candidates, twin.candidates
+        here = {own.header[column]: column for column in own.found}
+        if any(own.header) and any(other.header) and len(here) == len(own.found):
+            places = {column: here.get(other.header[column], -1) for column in other.found}
         else:
-            here, there = ([str(c) for c in side.found] for side in (own, other))
-            is_alike = here == there
-        if not is_alike:
+            places = {column: column for column in other.found}
+        if not set(places.values()) <= set(own.found) or len(set(places.values())) < len(places):
             return None
-        places = (other.found.index(column) for column in twin.choice.columns)
-        columns = (own.found[at if here == there else here.index(there[at])] for at in places)
-        return twin.choice._replace(columns=tuple(columns))
+        chosen = twin.choice.columns
+        if len(places) < len(own.found):
+            if not all(own.survey()[places[c]].copies(other.survey()[c]) for c in chosen):
+                return None
+        columns = tuple(map(places.__getitem__, chosen))
+        return Mirror(twin.choice._replace(columns=columns), tuple(places.values()))
 
     def _announce(self) -> None:
-        options, roles, (columns, doubt, _) = self.options, self.roles, self.choice
+        options, roles, columns = self.options, self.roles, self.choice.columns
         if roles.asked_tags:
             return
         numbers = ", ".join(str(column + 1) for column in columns)
         what = f"column {numbers}" if len(columns) == 1 else f"the nested layers {numbers}"
         reading = f"{self.source}: reading {options.side} from {what} of {roles.width}"
-        if columns[0] in roles.chunks and not options.paired:
-            doubt = "it holds chunk tags such as B-NP, which are not entities"
-        later = (c for c in roles.free if c > columns[-1] and set(roles.columns[c]) - set(BLANKS))
-        has_others = len(self.candidates.found) > 1 + options.paired or roles.chunks
-        if doubt:
+        if options.paired:
+            has_others = roles.width > 3
+        else:
+            later = (roles.columns[c] for c in roles.free if c > columns[-1] and not roles.indexed)
+            has_others = any(set(cells) - set(BLANKS) for cells in later)
+            has_others |= len(self.candidates.found) > 1 or bool(roles.chunks)
+        if doubt := self._misgiving(columns[0]) or self.choice.doubt:
             warn(f"{reading}, but {doubt}. Name the column to read with {options.tag_flag}.")
-        elif has_others or (
-            roles.width > 3 if options.paired else any(later) and not roles.indexed
-        ):
+        elif has_others:
             notices.info(f"{reading}; {options.tag_flag} chooses another.")
+
+    def _misgiving(self, column: int) -> str:
+        """Why a column may be the wrong one, even where there is no other."""
+        if column in self.roles.chunks and not self.options.paired:
+            return "it holds chunk tags such as B-NP, which are not entities"
+        if self.options.side == "references" and column in self.candidates.predicted:
+            return f"{quoted(self.roles.header[column])} sounds like predictions"
+        if (types := self.roles.types_beside(column)) is not None:
+            return f"its tags have no types, which seem to be in column {types + 1}"
+        return ""
 
 
 def _sample(path: Path, options: ReadOptions) -> list[str]:

@@ -74,6 +74,16 @@ class ColumnRoles:
         self.free = [column for column in free if column != token]
         return token, sorted({*asked, *self._tags()})
 
+    def types_beside(self, column: int) -> int | None:
+        """A column that is filled just where one of letters alone, such as `B`, marks a mention."""
+        letters = self.columns[column]
+        if set(letters) == {"O"} or any(len(letter) != 1 for letter in letters):
+            return None
+        inside = [letter != "O" for letter in letters]
+        others = (c for c in self.free if c != column and max(map(len, self.columns[c])) > 1)
+        filled = ((c, [cell not in (*BLANKS, "O") for cell in self.columns[c]]) for c in others)
+        return next((other for other, own in filled if own == inside), None)
+
     def _sentence_column(self) -> int | None:
         wanted = self.options.sentence_column
         if self.options.side == "predictions" and not self.options.paired:
