@@ -68,7 +68,8 @@ class _Labels:
         """The places among `rows` at which a new id begins."""
         places = grid.changes(rows, self._column)
         cells = np.array(list(map(str.strip, grid.cells(rows[places], self._column))), object)
-        places, cells = places[cells != ""], np.append(self._values[-1:], cells[cells != ""])
+        current = np.array(self._values[-1:], object)
+        places, cells = places[cells != ""], np.append(current, cells[cells != ""])
         is_new = cells[1:] != cells[:-1]
         self._values = [cells[0], *cells[1:][is_new].tolist()]
         self._places = np.append(-1, places[is_new])
