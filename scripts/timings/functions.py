@@ -62,6 +62,21 @@ def batches(data: Data) -> Iterator[Row]:
     yield "sum of 10,000 Scores", added(100), "ten times the sum of 1,000", 10 * added(10)
 
 
+def entities(data: Data) -> Iterator[Row]:
+    from seqeval import scheme as their_scheme
+    from seqeval.metrics.sequence_labeling import get_entities as theirs
+
+    from spanscore.seqeval import scheme
+    from spanscore.seqeval.metrics.sequence_labeling import get_entities
+
+    rows = data.column(0)
+    ours = best_time(lambda: list(map(get_entities, rows)))
+    yield "get_entities per sentence", ours, "seqeval", best_time(lambda: list(map(theirs, rows)))
+    ours = best_time(lambda: scheme.Entities(rows, scheme.IOB2))
+    peer = best_time(lambda: their_scheme.Entities(rows, their_scheme.IOB2))
+    yield "Entities", ours, "seqeval", peer
+
+
 def hook(data: Data) -> Iterator[Row]:
     from seqeval.metrics import classification_report
 
@@ -96,4 +111,4 @@ def statistics(data: Data) -> Iterator[Row]:
     yield "compare, 10,000 resamples", ours, "seqeval per resample (extrapolated)", once * 10_000
 
 
-PARTS = (lists, columns, batches, hook, statistics)
+PARTS = (lists, entities, columns, batches, hook, statistics)

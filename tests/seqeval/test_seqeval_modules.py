@@ -101,6 +101,9 @@ def test_chunk_helpers():
             assert getattr(ours, function)(before, letter, "A", name) is expected
             assert getattr(ours, function)(*as_bilou, "A", name) is expected
     assert ours.get_entities(["U-A", "B-A", "L-A"]) == [("A", 0, 0), ("A", 1, 2)]
+    assert ours.get_entities(np.array(["ORG", "ORG", "PER", "O"])) == [("ORG", 0, 1), ("PER", 2, 2)]
+    with pytest.raises(InputError, match="padding"):
+        ours.get_entities(["B-A", "[PAD]"])
 
 
 @pytest.mark.parametrize("name", [None, "IOB1", "IOB2", "IOE2", "IOBES", "BILOU"])

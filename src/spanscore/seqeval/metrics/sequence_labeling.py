@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from spanscore.annotation.decoding import Chunks
 from spanscore.annotation.schemes import read_alphabet
 from spanscore.annotation.tags import Tags
 from spanscore.scoring.tag_input import as_rows, as_sentences, check_lengths, intern
@@ -113,15 +114,31 @@ def get_entities(seq: Any, suffix: bool = False) -> list[tuple[str, int, int]]:
 
     A list of sentences counts as one sequence, with an extra position after each sentence.
     """
-    rows = as_sentences(seq, "seq")
-    tags = Tags.from_rows([rows] if rows and isinstance(rows[0], str) else as_rows(rows, "seq"))
-    spans = Chunks(tags, read_alphabet(tags, "seq", "auto", suffix)).spans()
-    origin = tags.offsets[spans.sentence] + spans.sentence
-    columns = (spans.type, origin + spans.start, origin + spans.end - 1)
-    return [
-        (spans.types[own], first, last)
-        for own, first, last in zip(*(column.tolist() for column in columns), strict=True)
-    ]
+    tags = as_sentences(seq, "seq")
+    if tags and not isinstance(tags[0], str):
+        tags = [tag for row in as_rows(tags, "seq") for tag in (*row, "O")]
+    # Programs call this once per sentence, where setting up arrays would cost more than the loop.
+    parts = _letters_and_types(frozenset([*tags, "O"]), suffix)
+    found, first, before, type_before = [], 0, "O", ""
+    for position, tag in enumerate([*tags, "O"]):
+        letter, name = parts[tag]
+        if letter != "O" or before != "O":
+            if end_of_chunk(before, letter, type_before, name):
+                found.append((type_before, first, position - 1))
+            if start_of_chunk(before, letter, type_before, name):
+                first = position
+            before, type_before = letter, name
+    return found
+
+
+@lru_cache(4096)
+def _letters_and_types(names: frozenset[str], suffix: bool) -> dict[str, tuple[str, str]]:
+    tags = replace(Tags.from_rows([sorted(names, key=str)]), locate=lambda position: "a tag")
+    alphabet = read_alphabet(tags, "seq", "auto", suffix)
+    return {
+        name: (letter or "I", "" if letter == "O" else alphabet.types[own])
+        for name, letter, own in zip(tags.names, alphabet.letters, alphabet.type, strict=True)
+    }
 
 
 def end_of_chunk(prev_tag: str, tag: str, prev_type: str, type_: str) -> bool:
