@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from spanscore.annotation.schemes import is_placeholder, read_alphabet
+from spanscore.annotation.schemes import is_padding, is_placeholder, read_alphabet
 from spanscore.annotation.tags import Tags
-from spanscore.errors import InputError
+from spanscore.errors import InputError, counted, listing, setting
+from spanscore.hf.trainer_data import label_list
+from spanscore.hf.trainer_sets import Answer, EvaluationSet
+from spanscore.protocols.in_memory import evaluate_tags
+from spanscore.protocols.protocol import Protocol, ProtocolChoice
 from spanscore.scoring.engine import count, read_sides
-from spanscore.scoring.options import Options
+from spanscore.scoring.options import STRING_MATCHES, UNTYPED_MATCHES, Options
 from spanscore.scoring.scores import Scores, total
 from spanscore.seqeval.arguments import SeqevalOptions
 from spanscore.settings import takes
@@ -20,18 +27,29 @@ if TYPE_CHECKING:
     from spanscore._keywords import ComputeMetricsKeywords, Unpack
 
 
-@takes(SeqevalOptions.group(), Options.group().without("labels"))
+@takes(SeqevalOptions.group(), Options.group().without("labels"), ProtocolChoice.group())
 def compute_metrics(
-    labels: Any, *, per_type: bool = False, **options: Unpack[ComputeMetricsKeywords]
+    labels: Any,
+    *,
+    dataset: Any = None,
+    per_type: bool = False,
+    **options: Unpack[ComputeMetricsKeywords],
 ) -> MetricsHook:
     """A function for `Trainer(compute_metrics=...)`, given the label list or `id2label`.
 
-    It returns `precision`, `recall`, `f1`, `accuracy` and `macro_f1`, and with `per_type` also
-    keys such as `PER_f1`.
+    It returns `precision`, `recall`, `f1`, `accuracy` and `macro_f1`, a protocol's further figures,
+    and with `per_type` also keys such as `PER_f1`. With `dataset`, which is what `encode_dataset`
+    returned or a mapping of names to those, it scores whole sentences as `run` does.
     """
     if labels is None:
         raise InputError("compute_metrics needs the labels: a list of tag names or id2label.")
-    return MetricsHook(SeqevalOptions.parse({**options, "labels": labels}), per_type)
+    settings = SeqevalOptions.parse({**options, "labels": labels})
+    protocol = ProtocolChoice.parse(options).find()
+    if dataset is None:
+        return PositionHook(settings, protocol, per_type)
+    several = list(dataset.values()) if isinstance(dataset, Mapping) else dataset
+    datasets = several if isinstance(several, (list, tuple)) and several else [dataset]
+    return SentenceHook(settings, protocol, per_type, datasets)
 
 
 def argmax_logits(logits: Any, labels: Any = None) -> Any:
@@ -40,46 +58,153 @@ def argmax_logits(logits: Any, labels: Any = None) -> Any:
 
 
 class MetricsHook:
-    def __init__(self, settings: SeqevalOptions, per_type: bool) -> None:
+    def __init__(self, settings: SeqevalOptions, protocol: Protocol, per_type: bool) -> None:
         self._settings, self._options, self._per_type = settings, settings.options, per_type
-        self._batches: list[Scores] = []
-        self._check_labels()
-
-    def __call__(self, prediction: Any, compute_result: bool = True) -> dict[str, float]:
-        """With `batch_eval_metrics`, Trainer calls this per batch and asks for a result once."""
-        outputs, references = prediction[0], prediction[1]
-        batches, self._batches = self._batches, []  # an error must not leave batches behind
-        # With eval_do_concat_batches=False, both are lists of batches.
-        are_batches = isinstance(references, list) and any(np.ndim(r) == 2 for r in references[:1])
-        pairs = zip(outputs, references, strict=True) if are_batches else [(outputs, references)]
-        batches += [
-            Scores(count(*read_sides(gold, self._ids(own), self._options))) for own, gold in pairs
-        ]
-        if not compute_result:
-            self._batches = batches
-            return {}
-        scores = self._settings.checked(total(batches))
-        flat = scores.to_metrics() if self._per_type else scores._summary_metrics()
-        return {**flat, "accuracy": scores._evidence.accuracy}
-
-    def _ids(self, outputs: Any) -> Any:
-        if isinstance(outputs, tuple) and getattr(outputs[0], "ndim", 0) > 1:
-            outputs = outputs[0]  # hidden states and attentions follow the logits
-        if isinstance(outputs, list) and outputs and np.ndim(outputs[0]) == 2:
-            return [self._ids(np.asarray(row)[None])[0] for row in outputs]
-        if getattr(outputs, "ndim", 0) != 3:
-            return outputs
-        named = sum(key >= 0 for key, _ in self._options.labels or ())
-        if outputs.shape[-1] != named:
-            raise InputError(
-                f"The model has {outputs.shape[-1]} classes, but labels names {named}. "
-                "Pass the model's own labels: compute_metrics(model.config.id2label)."
-            )
-        return outputs.argmax(-1)
-
-    def _check_labels(self) -> None:
-        """Fail before training, and not at the first evaluation."""
+        self._protocol = protocol
+        self._kept: list[Any] = []
+        # Fail before training, and not at the first evaluation.
         names = [name for _, name in self._options.labels or ()]
         if any(map(is_placeholder, names)):
             tags = replace(Tags.from_rows([names]), locate=lambda position: f"id {position}")
             read_alphabet(tags, "labels", "auto", suffix=False)
+
+    def __call__(self, prediction: Any, compute_result: bool = True) -> dict[str, float]:
+        """With `batch_eval_metrics`, Trainer calls this per batch and asks for a result once."""
+        outputs, references = prediction[0], prediction[1]
+        inputs = getattr(prediction, "inputs", None)
+        inputs = inputs.get("input_ids") if isinstance(inputs, Mapping) else inputs
+        kept, self._kept = self._kept, []  # an error must not leave batches behind
+        # With eval_do_concat_batches=False, all are lists of batches.
+        if isinstance(references, list) and any(np.ndim(r) == 2 for r in references[:1]):
+            inputs = inputs or [None] * len(references)
+        else:
+            outputs, references, inputs = [outputs], [references], [inputs]
+        for own, gold, given in zip(outputs, references, inputs, strict=True):
+            if isinstance(own, (tuple, list)) and len(own) and getattr(own[0], "ndim", 0) > 2:
+                own = own[0]  # hidden states and attentions follow the logits
+            elif isinstance(own, tuple) and getattr(own[0], "ndim", 0) > 1:
+                own = own[0]
+            kept += self._read(own, gold, given)
+        if not compute_result:
+            self._kept = kept
+            return {}
+        return self._result(kept)
+
+    def _read(self, outputs: Any, references: Any, inputs: Any) -> Iterable[Any]:
+        raise NotImplementedError
+
+    def _result(self, kept: Sequence[Any]) -> dict[str, float]:
+        raise NotImplementedError
+
+    def _check_classes(self, logits: Any) -> None:
+        named = sum(key >= 0 for key, _ in self._options.labels or ())
+        if logits.shape[-1] != named:
+            raise InputError(
+                f"The model has {logits.shape[-1]} classes, but labels names {named}. "
+                "Pass the model's own labels: compute_metrics(model.config.id2label)."
+            )
+
+    def _metrics(self, scores: Scores, types: Iterable[str]) -> dict[str, float]:
+        """Each of `types` has its keys, whether or not it occurred."""
+        evidence = self._settings.checked(scores)._evidence
+        flat = scores.to_metrics() if self._per_type else scores._summary_metrics()
+        if self._per_type and evidence.options.match not in UNTYPED_MATCHES:
+            absent = dict.fromkeys(scores._ratios(scores.micro), evidence.options.zero_division)
+            for name in sorted(types):
+                for key, value in {**absent, "number": 0}.items():
+                    flat.setdefault(f"{name}_{key}", value)
+        return {**flat, "accuracy": evidence.accuracy} if self._has_accuracy(scores) else flat
+
+    def _has_accuracy(self, scores: Scores) -> bool:
+        return True
+
+
+class PositionHook(MetricsHook):
+    """Scores the labelled positions of each row."""
+
+    def __init__(self, settings: SeqevalOptions, protocol: Protocol, per_type: bool) -> None:
+        super().__init__(settings, protocol, per_type)
+        if protocol.removes_spaces or protocol.options(self._options).match in STRING_MATCHES:
+            raise InputError(
+                f"This way of scoring reads the text, so it needs {setting('dataset')}: the "
+                "evaluation data as encode_dataset returns it."
+            )
+
+    def _read(self, outputs: Any, references: Any, inputs: Any) -> Iterable[Scores]:
+        ids = self._ids(outputs)
+        if self._protocol == Protocol():
+            return [Scores(count(*read_sides(references, ids, self._options)))]
+        return [evaluate_tags(references, ids, None, self._protocol, self._options).scores]
+
+    def _result(self, kept: Sequence[Scores]) -> dict[str, float]:
+        return self._metrics(total(kept), self._types())
+
+    def _ids(self, outputs: Any) -> Any:
+        if isinstance(outputs, list) and outputs and np.ndim(outputs[0]) == 2:
+            return [self._ids(np.asarray(row)[None])[0] for row in outputs]
+        if getattr(outputs, "ndim", 0) != 3:
+            return outputs
+        self._check_classes(outputs)
+        return outputs.argmax(-1)
+
+    def _types(self) -> Iterator[str]:
+        options = self._protocol.options(self._options)
+        for key, label in options.labels or ():
+            if key >= 0 and not is_padding(label):
+                with suppress(InputError):  # such a label is refused only if it occurs
+                    tags = Tags.from_rows([[label]])
+                    for name in read_alphabet(tags, "labels", options.scheme, options.suffix).types:
+                        sides = (options.scored_type(name, side) for side in (False, True))
+                        yield from filter(None, sides)
+
+
+class SentenceHook(MetricsHook):
+    """Joins the windows of whichever of its datasets was evaluated."""
+
+    def __init__(
+        self, settings: SeqevalOptions, protocol: Protocol, per_type: bool, datasets: Sequence[Any]
+    ) -> None:
+        super().__init__(settings, protocol, per_type)
+        names = label_list(self._options.labels or ())
+        self._sets = [EvaluationSet(own, names, protocol, self._options) for own in datasets]
+
+    def _read(self, outputs: Any, references: Any, inputs: Any) -> Iterator[Answer]:
+        given = repeat(None) if inputs is None else _rows(inputs)
+        for own, gold, ids in zip(_rows(outputs), _rows(references), given, strict=False):
+            if own.ndim == 2:
+                self._check_classes(own)
+            if len(own) != len(gold) or not np.isfinite(own).all():
+                raise InputError(
+                    "The model did not give a finite score for each label of each subword. If "
+                    "training diverged, lower the learning rate."
+                )
+            yield Answer(own, gold, ids)
+
+    def _result(self, kept: Sequence[Answer]) -> dict[str, float]:
+        results = [
+            self._metrics(own.evaluate(outputs).checked().scores, own.types)
+            for own in self._sets
+            if (outputs := own.align(kept)) is not None
+        ]
+        if not results:
+            raise InputError(
+                f"Trainer evaluated {counted(len(kept), 'row')} that {setting('dataset')} does not "
+                f"have in this order (its rows: {listing(map(len, self._sets))}). Pass every "
+                "evaluation set to it, as a mapping. If Trainer reorders rows, as it does to group "
+                'them by length, set include_for_metrics=["inputs"] in TrainingArguments.'
+            )
+        if any(result != results[0] for result in results):
+            raise InputError(
+                "Two evaluation sets have the same labels, and so cannot be told apart. Set "
+                'include_for_metrics=["inputs"] in TrainingArguments, or give each its own hook.'
+            )
+        return results[0]
+
+    def _has_accuracy(self, scores: Scores) -> bool:
+        return bool(scores._evidence.tokens)
+
+
+def _rows(batch: Any) -> list[Any]:
+    if hasattr(batch, "detach"):  # with batch_eval_metrics, these are tensors on the device
+        batch = (batch.float() if batch.is_floating_point() else batch).detach().cpu().numpy()
+    return list(map(np.asarray, batch))
