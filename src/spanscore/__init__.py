@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from spanscore.annotation.spans import Span
     from spanscore.errors import IncompleteRunError, InputError, SpanscoreWarning
     from spanscore.hf.loading import load_dataset, load_metric, metric_path
+    from spanscore.hf.trainer_data import encode_dataset
     from spanscore.hf.trainer_hook import argmax_logits, compute_metrics
     from spanscore.protocols.functions import analyze_errors, calibration, compare, score_generated
     from spanscore.protocols.plain import score, score_spans
@@ -49,6 +50,7 @@ __all__ = [
     "compare",
     "compute_metrics",
     "confidence_intervals",
+    "encode_dataset",
     "familiarity",
     "load_dataset",
     "load_metric",
@@ -74,6 +76,7 @@ _MODULES = {
     "protocols.plain": ("score", "score_spans"),
     "annotation.spans": ("Span",),
     "hf.loading": ("load_dataset", "load_metric", "metric_path"),
+    "hf.trainer_data": ("encode_dataset",),
     "hf.trainer_hook": ("argmax_logits", "compute_metrics"),
     "runner.all_sources": ("run",),
     "protocols.functions": ("analyze_errors", "calibration", "compare", "score_generated"),

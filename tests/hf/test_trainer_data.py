@@ -25,7 +25,10 @@ WORDS += [
 ]
 TEXTS = [
     {"text": "Rosas aide left Oslo-based firms.", "spans": [[0, 4, "PER"], [16, 20, "LOC"]]},
-    {"text": "Nova Scotia  xyz. " * 30, "spans": [[0, 11, "LOC"], [0, 4, "ORG"], [522, 533, "LOC"]]},
+    {
+        "text": "Nova Scotia  xyz. " * 30,
+        "spans": [[0, 11, "LOC"], [0, 4, "ORG"], [522, 533, "LOC"]],
+    },
     *({"text": " ".join(row), "spans": [[0, len(row[0]), "person"]]} for row in SIDES[0][:9]),
 ]
 TEXTS = [

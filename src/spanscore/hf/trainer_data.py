@@ -9,11 +9,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from spanscore.annotation.aliases import match_types
-from spanscore.annotation.characters import is_unspaced
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.encoding import iob2_labels
+from spanscore.annotation.text_arrays import is_unspaced
 from spanscore.corpora.catalogue import find_dataset
 from spanscore.corpora.request import DataRequest
+from spanscore.corpora.source import standard_split
 from spanscore.errors import InputError, at_least, choose, listing, setting, warn
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.parquet import label_names
@@ -24,8 +25,8 @@ from spanscore.tagging.decoder import AGGREGATIONS
 from spanscore.tagging.feeding import Feeding
 from spanscore.tagging.inputs import sentences_of
 from spanscore.tagging.label_set import LabelSet
-from spanscore.tagging.labelling import Labelled, fitting_aggregation, label_units
-from spanscore.tagging.subwords import Subwords, tokenizer_limit
+from spanscore.tagging.labelling import fitting_aggregation, label_units
+from spanscore.tagging.subwords import DEFAULT_LENGTH, Subwords, tokenizer_limit
 
 if TYPE_CHECKING:
     from spanscore._keywords import EncodeDatasetKeywords, Unpack
@@ -63,7 +64,9 @@ def encode_dataset(
     names = names or iob2_labels(types | declared)
 
     limit = tokenizer_limit(tokenizer)
-    wanted = limit or 512 if max_length is None else at_least("max_length", max_length, 4)
+    wanted = (
+        limit or DEFAULT_LENGTH if max_length is None else at_least("max_length", max_length, 4)
+    )
     if limit and wanted > limit:
         raise InputError(f"{setting('max_length')} is {wanted}, but the tokenizer takes {limit}.")
     if aggregation is not None:
@@ -75,7 +78,10 @@ def encode_dataset(
         )
         for split, corpus in corpora.items()
     }
-    return encoded[None] if None in encoded else datasets.DatasetDict(encoded)
+    if None in encoded:
+        return encoded[None]
+    splits = dataset if isinstance(dataset, Mapping) else encoded  # keeps a key such as "dev"
+    return datasets.DatasetDict({key: encoded[standard_split(str(key))] for key in splits})
 
 
 def label_list(labels: Labels) -> list[str]:
@@ -108,7 +114,7 @@ def _rows(
     encoded = feeding.encode(subwords, sentences_of(corpus))
     flat = _trainable(corpus, labels)
     chosen = feeding.aggregation or "first"
-    found = label_units(flat, encoded, labels.types, chosen, only_first=chosen == "first")
+    found = label_units(flat, encoded, labels.types, only_first=chosen == "first")
     found.warn_of_misfits(len(flat.spans))
     if feeding.aggregation and not aggregation and chosen == "first":
         if (fitting := fitting_aggregation(flat, encoded)) != chosen:
@@ -116,7 +122,7 @@ def _rows(
                 "Many of these mentions end inside a word, where a label per word cannot mark "
                 f"them. Pass {setting('aggregation', fitting)}, here and to spanscore.run."
             )
-    windows = list(Labelled(encoded, labels.from_iob2(found.labels)).windows(subwords))
+    windows = list(found.under(labels).windows(subwords))
     if not windows:
         raise InputError(f"{corpus.source} has no text that this tokenizer keeps.")
     sentences = [

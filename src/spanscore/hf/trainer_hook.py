@@ -80,10 +80,8 @@ class MetricsHook:
         else:
             outputs, references, inputs = [outputs], [references], [inputs]
         for own, gold, given in zip(outputs, references, inputs, strict=True):
-            if isinstance(own, (tuple, list)) and len(own) and getattr(own[0], "ndim", 0) > 2:
+            if isinstance(own, tuple) and getattr(own[0], "ndim", 0) > 1:
                 own = own[0]  # hidden states and attentions follow the logits
-            elif isinstance(own, tuple) and getattr(own[0], "ndim", 0) > 1:
-                own = own[0]
             kept += self._read(own, gold, given)
         if not compute_result:
             self._kept = kept
@@ -104,15 +102,15 @@ class MetricsHook:
                 "Pass the model's own labels: compute_metrics(model.config.id2label)."
             )
 
-    def _metrics(self, scores: Scores, types: Iterable[str]) -> dict[str, float]:
-        """Each of `types` has its keys, whether or not it occurred."""
+    def _metrics(self, scores: Scores, types: Mapping[str, str]) -> dict[str, float]:
+        """Each of `types` gets the figures of the type that it is scored as, even if absent."""
         evidence = self._settings.checked(scores)._evidence
         flat = scores.to_metrics() if self._per_type else scores._summary_metrics()
         if self._per_type and evidence.options.match not in UNTYPED_MATCHES:
             absent = dict.fromkeys(scores._ratios(scores.micro), evidence.options.zero_division)
-            for name in sorted(types):
+            for name, scored in sorted(types.items()):
                 for key, value in {**absent, "number": 0}.items():
-                    flat.setdefault(f"{name}_{key}", value)
+                    flat.setdefault(f"{name}_{key}", flat.get(f"{scored}_{key}", value))
         return {**flat, "accuracy": evidence.accuracy} if self._has_accuracy(scores) else flat
 
     def _has_accuracy(self, scores: Scores) -> bool:
@@ -137,7 +135,7 @@ class PositionHook(MetricsHook):
         return [evaluate_tags(references, ids, None, self._protocol, self._options).scores]
 
     def _result(self, kept: Sequence[Scores]) -> dict[str, float]:
-        return self._metrics(total(kept), self._types())
+        return self._metrics(total(kept), {name: name for name in self._types()})
 
     def _ids(self, outputs: Any) -> Any:
         if isinstance(outputs, list) and outputs and np.ndim(outputs[0]) == 2:

@@ -61,7 +61,9 @@ def stored_windows(
     stored = [sentence.to_json() for sentence in sentences]
     corpus = hashlib.sha256(json.dumps(stored).encode()).hexdigest()[:12]
     starts = sorted({index for index, _ in windows})
-    carried = dict(zip(starts, zip([0, *starts[1:]], [*starts[1:], None], strict=True), strict=True))
+    carried = dict(
+        zip(starts, zip([0, *starts[1:]], [*starts[1:], None], strict=True), strict=True)
+    )
     for index, window in windows:
         record = {"sentence": [corpus, index], "first": window.first_unit, "heads": window.heads}
         own = {"holds": stored[slice(*carried[index])]} if window.first_unit == 0 else {}

@@ -90,9 +90,12 @@ class EvaluationSet:
         return reader.evaluate([(self._gold, raws)], keep_text=False)
 
     @cached_property
-    def types(self) -> tuple[str, ...]:
-        """Those that can be scored, whatever the model predicts."""
-        return (*self._match.shared, *self._match.only_model, *self._match.only_data)
+    def types(self) -> dict[str, str]:
+        """Those that can be scored, and the model's own names for the data's."""
+        match = self._match
+        scored = {name: name for name in (*match.shared, *match.only_model, *match.only_data)}
+        aliases = {old: new for old, new in match.mapping.items() if new and new in scored}
+        return aliases | scored
 
     def _as_logits(self, ids: Array, aggregation: str) -> Array:
         if aggregation in ("average", "max") or self._given.threshold is not None:

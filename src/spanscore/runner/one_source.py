@@ -29,7 +29,6 @@ from spanscore.protocols.settings import ScoringSettings
 from spanscore.runner.progress import progress_bar
 from spanscore.runner.settings import RunSettings
 from spanscore.runner.trained_on import was_trained_on
-from spanscore.runner.type_matching import TypeMatch
 from spanscore.runs.folder import RunFolder, digest_of, mixed_inputs, package_versions
 from spanscore.runs.journal import Journal
 from spanscore.runs.leaks import may_have_seen_references
@@ -37,6 +36,7 @@ from spanscore.runs.record import BenchmarkCell, DataRecord, Json, RunRecord, wi
 from spanscore.runs.rescoring import rescore
 from spanscore.runs.rows import reference_probabilities
 from spanscore.runs.run import Run
+from spanscore.runs.type_matching import TypeMatch
 from spanscore.scoring.doubts import noting, warn_of_unmatched
 from spanscore.scoring.options import Options
 from spanscore.systems.predictor import Predictor, Setup, Task

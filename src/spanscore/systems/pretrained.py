@@ -16,6 +16,7 @@ from spanscore.errors import InputError, setting
 from spanscore.formats.records.json_values import read_json_object
 from spanscore.systems.processes import Processes
 from spanscore.systems.settings import Loading
+from spanscore.tagging.subwords import DEFAULT_LENGTH, tokenizer_limit
 
 CONFIG_KEY = "spanscore"
 WEIGHT_FILES = tuple(
@@ -23,8 +24,6 @@ WEIGHT_FILES = tuple(
     for name in ("model.safetensors", "pytorch_model.bin")
     for index in ("", ".index.json")
 )
-
-_DEFAULT_LENGTH = 512
 
 
 @contextmanager
@@ -162,14 +161,14 @@ def inference(model: torch.nn.Module) -> Iterator[None]:
 
 
 def longest_input(model: Any, tokenizer: Any) -> int:
-    limits = [tokenizer.model_max_length] if tokenizer.model_max_length < 10**7 else []
+    limits = [limit] if (limit := tokenizer_limit(tokenizer)) else []
     limits += [model.fixed_length] if getattr(model, "fixed_length", None) else []
     model = model.get_base_model() if _is_adapted(model) else model
     if (positions := getattr(model.config, "max_position_embeddings", None) or 0) > 0:
         # RoBERTa and its kin number positions from after the padding id.
         padding = getattr(getattr(model.base_model, "embeddings", None), "padding_idx", None)
         limits.append(positions - (0 if padding is None else padding + 1))
-    return int(min(limits, default=_DEFAULT_LENGTH))
+    return int(min(limits, default=DEFAULT_LENGTH))
 
 
 def _is_adapted(model: Any) -> bool:

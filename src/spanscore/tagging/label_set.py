@@ -51,6 +51,7 @@ class LabelSet:
             self._tag(alphabet.letters[tag_id], type_id) if role else "O"
             for tag_id, role, type_id in zip(usable.ids, self._roles, self._types, strict=True)
         ]
+        self._ids = {tag: n for n, tag in enumerate(self.tags) if not is_padding(labels[n])}
 
     def spread(self, encoded: Encoded, labels: Sequence[int]) -> list[str]:
         """A tag for every token. One without a subword continues a mention around it, or is O."""
@@ -72,6 +73,20 @@ class LabelSet:
                     tags[stop - 1] = self._tag(end, type_id)
             previous, reached = label, stop
         return tags
+
+    def id_of(self, tag: str) -> int:
+        """A model may lack a tag that its data never had, such as B-PER. Another then stands in."""
+        name = tag if self.scheme == "plain" else tag.partition("-")[2]
+        wanted = [tag]
+        if tag != "O":
+            letters = SCHEMES[self.scheme].letters
+            wanted += [
+                self._tag(own, self.types.index(name)) for own in (tag[0], *letters[1:], letters[0])
+            ]
+        for own in wanted:
+            if own in self._ids:
+                return self._ids[own]
+        raise InputError(f"The labels have no {tag}. Add it to {setting('labels')}.")
 
     def allowed_steps(self) -> tuple[Array, Array]:
         """In IOB2: which labels may start a sentence, and which may follow each label."""

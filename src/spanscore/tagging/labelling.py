@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from spanscore.annotation.characters import trim
 from spanscore.annotation.corpus import Corpus
-from spanscore.annotation.encoding import encode
+from spanscore.annotation.decoding import decode_leniently
+from spanscore.annotation.encoding import encode, iob2_labels
 from spanscore.annotation.spans import Span
+from spanscore.annotation.tags import Tags
+from spanscore.errors import warn
+from spanscore.tagging.label_set import LabelSet
 from spanscore.tagging.subwords import Encoded, Subwords, Window
 
 UNLABELLED = -100
@@ -26,6 +30,16 @@ class Labelled:
     labels: list[list[int]]
     misfits: int = 0
 
+    def under(self, labels: LabelSet) -> Labelled:
+        """With the ids and the scheme of a model that has its own labels for these types."""
+        names = iob2_labels(labels.types)
+        tags = Tags.from_rows([[names[n] for n in row if n != UNLABELLED] for row in self.labels])
+        tags = encode(decode_leniently(tags, "labels"), tags.offsets, labels.scheme)
+        table = {tag_id: labels.id_of(tags.names[tag_id]) for tag_id in tags.used()}
+        ids = map(table.__getitem__, tags.ids.tolist())
+        rows = [[n if n == UNLABELLED else next(ids) for n in row] for row in self.labels]
+        return replace(self, labels=rows)
+
     def windows(self, subwords: Subwords) -> Iterator[tuple[int, Window, list[int]]]:
         """Each window with its sentence and a label per id. A unit is labelled in exactly one."""
         for index, (encoded, own) in enumerate(zip(self.encoded, self.labels, strict=True)):
@@ -34,6 +48,14 @@ class Labelled:
                 for unit, head in enumerate(window.heads, window.first_unit):
                     labels[head] = own[unit]
                 yield index, window, labels
+
+    def warn_of_misfits(self, mentions: int) -> None:
+        if self.misfits:
+            warn(
+                f"{self.misfits:,} of the {mentions:,} training mentions begin or end inside a "
+                "subword, so this model cannot mark them exactly. They are trained on as the "
+                "subwords that they touch."
+            )
 
 
 def label_units(

@@ -13,6 +13,7 @@ from spanscore.annotation.characters import Extent, join_tokens
 from spanscore.errors import InputError, setting
 from spanscore.tagging.inputs import RawText, Sentences
 
+DEFAULT_LENGTH = 512
 FEEDS = ("words", "text", "characters")
 
 _SPACE_MARKS = "\u2581\u0120"  # SentencePiece's and byte-level BPE's
@@ -49,6 +50,11 @@ class Window(NamedTuple):
     ids: tuple[int, ...]
     heads: list[int]
     first_unit: int
+
+
+def tokenizer_limit(tokenizer: Any) -> int | None:
+    """A tokenizer without a limit has a huge number in its place."""
+    return int(tokenizer.model_max_length) if tokenizer.model_max_length < 10**7 else None
 
 
 class Subwords:

@@ -13,7 +13,7 @@ from spanscore.annotation.aliases import match_types
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.encoding import iob2_labels
 from spanscore.annotation.text_arrays import is_unspaced
-from spanscore.errors import InputError, notices, setting, warn
+from spanscore.errors import InputError, notices, setting
 from spanscore.protocols.predictions import RawReader
 from spanscore.protocols.protocol import Protocol
 from spanscore.runner.settings import RunSettings
@@ -157,12 +157,7 @@ class Training:
         # A CRF must learn the steps between the very units that it will decode.
         only_first = self.recipe.crf and aggregation != "simple"
         labelled = label_units(corpus, encoded, types, only_first)
-        if labelled.misfits:
-            warn(
-                f"{labelled.misfits:,} of the {len(corpus.spans):,} training mentions begin or end "
-                "inside a subword, so this model cannot mark them exactly. They are trained on as "
-                "the subwords that they touch."
-            )
+        labelled.warn_of_misfits(len(corpus.spans))
         examples = [
             Example(window.ids, labels)
             for _, window, labels in labelled.windows(tagger.subwords)
