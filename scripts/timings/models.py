@@ -150,11 +150,16 @@ def _script(function: Callable[..., None], *arguments: object) -> list[str]:
 
 def _process(words: list[str], **variables: str) -> tuple[float, str]:
     """Its seconds and its output."""
-    printed: list[bytes] = []
+    printed: list[str] = []
     run = partial(
-        subprocess.run, words, check=True, capture_output=True, env=os.environ | variables
+        subprocess.run,
+        words,
+        check=True,
+        capture_output=True,
+        text=True,
+        env=os.environ | variables,
     )
-    return best_time(lambda: printed.append(run().stdout), 1), printed[0].decode()
+    return best_time(lambda: printed.append(run().stdout), 1), printed[0]
 
 
 def _load_only(name: str) -> None:

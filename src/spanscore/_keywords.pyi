@@ -54,6 +54,21 @@ class ComputeMetricsKeywords(TypedDict, total=False):
     min_overlap: float | None
     overlap_of: str | None
     beta: float | None
+    protocol: str | None
+    taxonomy: str | Mapping[str, str] | Mapping[str, Sequence[str]] | None
+    level: str | None
+
+class EncodeDatasetKeywords(TypedDict, total=False):
+    input_format: str | None
+    encoding: str | None
+    token_column: str | int | None
+    tag_column: str | int | None
+    sentence_column: str | int | None
+    header: bool | None
+    offsets: str | None
+    span_fields: str | Iterable[str | int] | None
+    cover_gaps: bool | None
+    alternative_tags: str | None
 
 class FamiliarityKeywords(TypedDict, total=False):
     type_map: Mapping[str, str | None] | None

@@ -33,7 +33,7 @@ class FastGradients(TorchFunctionMode):
         kwargs = kwargs or {}
         if func is functional.linear and len(args) == 3 and id(args[1]) in self._large:
             if self._onednn and args[0].ndim > 1 and not torch.is_autocast_enabled("cpu"):
-                return _Linear.apply(*args)
+                return _Linear.apply(*args)  # type: ignore[no-untyped-call]
         elif func is functional.embedding and len(args) == 2 and id(args[1]) in self._large:
             kwargs = {**kwargs, "sparse": self._sparse}
         return func(*args, **kwargs)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from math import ceil
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
 
@@ -134,8 +134,9 @@ class Optimisation:
         for name, weight in network.named_parameters():
             is_norm = isinstance(network.get_submodule(name.rpartition(".")[0]), torch.nn.LayerNorm)
             (exempt if is_norm or _UNDECAYED.search(name) else decayed).append(weight)
+        groups: list[dict[str, Any]] = [{"params": decayed}, {"params": exempt, "weight_decay": 0}]
         return torch.optim.AdamW(
-            [{"params": decayed}, {"params": exempt, "weight_decay": 0.0}],
+            groups,
             weight_decay=self.recipe.weight_decay,
             fused=self.device.type in ("cpu", "cuda"),
         )

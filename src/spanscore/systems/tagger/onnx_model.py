@@ -113,7 +113,7 @@ class OnnxForward:
         for row in rows:
             given = self.padding([row] * (model.fixed_rows or 1), model.fixed_length)
             blank = np.zeros_like(given["input_ids"])
-            inputs = {
+            inputs: dict[str, Array] = {
                 name: given.get(name, blank).astype(_INPUT_TYPES.get(own.type, np.int64))
                 for name, own in model.inputs.items()
             }

@@ -124,7 +124,11 @@ class Unpadded:
         dropout = layer.attention_dropout.p if layer.attention_dropout.training else 0.0
         attended = []
         for (count, length), *run in zip(shapes, *runs, strict=True):
-            heads = (own.view(count, length, self._heads, -1).transpose(1, 2) for own in run)
-            mixed = torch.nn.functional.scaled_dot_product_attention(*heads, dropout_p=dropout)
+            query, key, value = (
+                own.view(count, length, self._heads, -1).transpose(1, 2) for own in run
+            )
+            mixed = torch.nn.functional.scaled_dot_product_attention(
+                query, key, value, dropout_p=dropout
+            )
             attended.append(mixed.transpose(1, 2).reshape(count * length, -1))
         return torch.cat(attended)
