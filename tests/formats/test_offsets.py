@@ -75,6 +75,15 @@ def test_brat(cli, count):
     assert (done.counts, done.err) == ((3, 0, 0), "")
 
 
+@pytest.mark.parametrize("copy", [{}, {"text": "Zoë"}])
+def test_text_that_was_decomposed_after_it_was_annotated(cli, copy):
+    span = {"start": 0, "end": 3, "label": "PER", **copy}
+    write("a", json.dumps({"text": "Zoe\u0308 ran", "spans": [span]}))
+    write("b", "Zoë B-PER\nran O\n")
+    assert "--offsets composed" in cli("score", "a", "b").err
+    assert cli("score", "a", "b", "--offsets", "composed", "--json").counts == (1, 0, 0)
+
+
 def test_records_from_two_tools_are_each_read_by_their_copies(cli):
     parts = [save("a", count, TEXT, "text").read_bytes() for count in ("utf-16", "characters")]
     write("a", b"".join(parts)), write("b", save("b", "characters", TEXT).read_bytes() * 2)

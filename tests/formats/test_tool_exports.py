@@ -68,8 +68,13 @@ def test_label_studio_tasks(scored, key):
 
 @pytest.mark.parametrize(
     "content",
-    [json.dumps(list(flat_rows())), json.dumps(list(flat_rows("my_tags"))), as_csv(flat_rows())],
-    ids=["min", "own name", "csv"],
+    [
+        json.dumps(list(flat_rows())),
+        json.dumps(list(flat_rows("my_tags"))),
+        as_csv(flat_rows()),
+        "sep=,\nMy export,,\n\n" + as_csv(flat_rows()),
+    ],
+    ids=["min", "own name", "csv", "titles"],
 )
 def test_label_studio_flat(scored, content):
     scored(write("g", content), "label-studio")

@@ -17,6 +17,7 @@ _AFFIXING = (
     "\u0590-\u077f\u0f00-\u0fff\u1100-\u11ff\u3005\u3130-\u318f\uac00-\ud7af\ufb1d-\ufdff"
     "\ufe70-\ufefe\uff66-\uff9f\U00020000-\U0003ffff"
 )
+ACCENTS = range(0x300, 0x370)
 _JOINERS = "\u200c\u200d"
 _SOLID, _WORD, _MARK, _ALNUM, _INSEPARABLE = 1, 2, 4, 8, 16
 
@@ -28,6 +29,7 @@ def _class_of(code: int) -> int:
     is_word = character == "_" or (is_alnum and (code < 128 or not _is_in(_UNSPACED, character)))
     is_mark = character in _JOINERS or unicodedata.category(character)[0] == "M"
     is_inseparable = is_word and is_alnum and (code < 128 or not _is_in(_AFFIXING, character))
+    is_inseparable |= code in ACCENTS
     return (
         _SOLID * (not character.isspace())
         | _WORD * is_word

@@ -14,7 +14,7 @@ import numpy as np
 from spanscore import limits
 from spanscore.errors import InputError, counted, quoted
 from spanscore.formats import field_names as names
-from spanscore.formats.records.span_fields import is_span
+from spanscore.formats.records.span_fields import as_whole, is_span
 from spanscore.formats.text import read_lines, read_text
 
 Object = dict[str, Any]
@@ -72,9 +72,11 @@ def objects_in(holder: Object, key: str, where: str) -> list[Object]:
 
 
 def whole_in(holder: Object, key: str, where: str) -> int:
-    if not re.fullmatch(r"\s*[0-9]{1,15}\s*", str(holder.get(key))):
-        raise InputError(f"{where}: {key!r} is {quoted(holder.get(key))}. Give it a whole number.")
-    return int(holder[key])
+    value = holder.get(key)
+    number = as_whole(value.strip() if isinstance(value, str) else value)
+    if type(number) is not int or number < 0:
+        raise InputError(f"{where}: {key!r} is {quoted(value)}. Give it a whole number.")
+    return number
 
 
 def read_records(

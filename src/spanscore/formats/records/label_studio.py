@@ -24,6 +24,7 @@ Numbered = list[tuple[int, dict[str, Any]]]
 
 _REGION = re.compile(r'"labels"\s*:\s*\[')
 _CELL_OF_REGIONS = re.compile(r'"\[\{""[^\n]*""labels""\s*:\s*\[')
+_HEADER = re.compile(r'[,;\t][" ]*(annotator|id|label|text)[" ]*([,;\t\r]|$)')
 _ADDRESS = re.compile(r"(/data/(upload|local-files)|(https?|s3|gs|azure-blob):/)/\S+")
 
 
@@ -32,7 +33,7 @@ def has_marks(glance: Glance) -> bool:
     if not glance.is_json:
         header = set(re.split(r'["\s]*[,;\t]["\s]*', "".join(glance.lines[:1]).strip('" ')))
         has_regions = len(header) > 1 and _CELL_OF_REGIONS.search(glance.text)
-        return bool(has_regions) or {"annotation_id", "annotator", "lead_time"} <= header
+        return bool(has_regions) or {"annotation_id", "annotator", "id"} <= header
     if "data" in keys and keys & {"annotations", "predictions", "completions"}:
         if keys & {"result", "drafts", "total_annotations", "inner_id"}:
             return True
@@ -51,7 +52,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:
         tasks = whole_tasks(numbered, source, place, options)
         reading = replace(options, tag_column="spans", token_column=None)
     else:
-        tasks = _flat_tasks(numbered, options)
+        tasks = _flat_tasks(numbered, source, options)
         is_person = (options.tag_column or "").startswith(ANNOTATOR)
         reading = options
         if is_person:
@@ -63,8 +64,10 @@ def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:
 def _sheet(path: Path, encoding: str | None) -> Iterator[tuple[int, dict[str, Any]]]:
     text = read_text(path, encoding, keep_line_ends=True)
     lines = text.split("\n" if "\n" in text else "\r")
-    delimiter = max(",;\t", key=next(filter(str.strip, lines), "").count)
-    rows = (row for row in csv_rows(lines, str(path), delimiter) if any(map(str.strip, row[1])))
+    above = next((n for n, line in enumerate(lines[:50]) if _HEADER.search(line)), 0)  # titles
+    delimiter = max(",;\t", key=next(filter(str.strip, lines[above:]), "").count)
+    every = csv_rows(lines[above:], str(path), delimiter, above + 1)
+    rows = (row for row in every if any(map(str.strip, row[1])))
     _, header = next(rows, (0, []))
     for number, row in rows:
         if any(row[len(header) :]):
@@ -79,10 +82,12 @@ def _sheet(path: Path, encoding: str | None) -> Iterator[tuple[int, dict[str, An
         yield number, cells
 
 
-def _flat_tasks(rows: Numbered, options: ReadOptions) -> list[Task]:
+def _flat_tasks(rows: Numbered, source: str, options: ReadOptions) -> list[Task]:
     """A row is one annotation of a task, and has no key for regions unless some were marked."""
     records = [row for _, row in rows]
     keys = [key for key in keys_of(records) if any(_are_regions(r.get(key)) for r in records)]
+    if rows and not keys:
+        warn(f"{source}: none of its fields ({listing(keys_of(records))}) has a labelled region.")
     blank: dict[str, Any] = {key: [] for key in keys or ["label"] if not is_prediction_name(key)}
     has_serials = any(row.get("annotation_id") for row in records)
     wanted = options.tag_column if (options.tag_column or "").startswith(ANNOTATOR) else None

@@ -21,7 +21,7 @@ from spanscore.formats.columns.layout import cell_items
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.metadata import Record
 from spanscore.formats.records.shapes import Shape
-from spanscore.formats.records.span_fields import read_mentions
+from spanscore.formats.records.span_fields import as_whole, read_mentions
 from spanscore.formats.standoff.cutting import cut_into_tokens, tokenize_around
 from spanscore.formats.standoff.mentions import Mentions, is_copy
 from spanscore.formats.standoff.offsets import OffsetCheck
@@ -237,5 +237,5 @@ def _strings(tokens: Any, key: str | None, where: str, text: str = "") -> list[s
 
 def _token(token: Record, text: str) -> Any:
     """Prodigy's tokens have their text, and spaCy's only their offsets."""
-    start, end = token.get("start"), token.get("end")
+    start, end = as_whole(token.get("start")), as_whole(token.get("end"))
     return token.get("text", text[start:end] if text and type(start) is type(end) is int else None)

@@ -80,6 +80,8 @@ def detect_shape(sample: Sequence[Record], source: str, options: ReadOptions) ->
         spans = [(record, span) for record in sample for span in items_of(record, annotation)]
         if tokens is None and text is None and stated in (None, "characters"):
             text = _annotated_text(spans, keys, options)
+        if any(isinstance(token, Mapping) for r in sample for token in items_of(r, tokens)[:1]):
+            stated = stated or "characters"  # Prodigy and spaCy
         offsets = stated or _offsets(spans, annotation, tokens, text, source, options)
     twin = None
     is_guess = not options.tag_column and "unplaced" not in keys
@@ -134,8 +136,6 @@ def _offsets(
     if tokens is None:
         from_pipeline = any(isinstance(s, Mapping) and "entity_group" in s for _, s in spans[:1])
         return "characters" if text is not None or from_pipeline else "tokens"
-    if any(isinstance(token, Mapping) for r, _ in spans[:1] for token in items_of(r, tokens)[:1]):
-        return "characters"  # Prodigy and spaCy
     if not all(type(edge) is int for _, span in spans for edge in span_fields(span, named)[:2]):
         return "tokens"  # reported with its place when the record is read
 

@@ -18,15 +18,15 @@ from spanscore.formats.records.json_values import read_records
 from spanscore.formats.records.sentences import read_record_stream
 from spanscore.formats.text import raw_blocks
 
-_TOKENS = re.compile(r'"tokens"\s*:\s*\[\s*\{\s*"id"\s*:\s*0\s*,\s*"start"')
+_TOKEN_OBJECTS = re.compile(r'"tokens"\s*:\s*\[\s*\{')
+_SPAN_GROUPS = re.compile(r'"spans"\s*:\s*\{')
 
 
 def has_json_marks(glance: Glance) -> bool:
-    return (
-        glance.is_json
-        and "_input_hash" not in glance.json_keys
-        and bool(_TOKENS.search(glance.text))
-    )
+    keys = glance.json_keys
+    if not (keys >= {"id", "start", "end"} and _TOKEN_OBJECTS.search(glance.text)):
+        return False
+    return "ents" in keys or bool(_SPAN_GROUPS.search(glance.text))
 
 
 def has_binary_marks(glance: Glance) -> bool:

@@ -81,7 +81,7 @@ def _keys_of(value: Any, named: Named) -> _Keys | None:
         return None
     if named and set(named) <= set(map(str, range(1, len(value) + 1))):
         start, end, label = (int(number) - 1 for number in named)
-        if type(_whole(value[start])) is type(_whole(value[end])) is int:
+        if type(as_whole(value[start])) is type(as_whole(value[end])) is int:
             return _Keys(start, end, label)
     return _Keys(1, 2, 0) if list(map(type, value)) == [str, int, int] else _Keys(0, 1, 2)
 
@@ -91,7 +91,7 @@ def span_fields(value: Any, named: Named = None) -> tuple[Any, Any, Any]:
     if (keys := _keys_of(value := _opened(value), named)) is None:
         return None, None, None
     start, end, label = (None if key is None else value[key] for key in keys[:3])
-    start, end = _whole(start), _whole(end)
+    start, end = as_whole(start), as_whole(end)
     return start, start + end if keys.is_length and type(start) is type(end) is int else end, label
 
 
@@ -225,6 +225,7 @@ def _confidences(values: Sequence[float | None]) -> Any:
     return None if values.count(None) == len(values) else np.array(values, np.float64)
 
 
-def _whole(value: Any) -> Any:
+def as_whole(value: Any) -> Any:
+    """Data frames and sheets turn whole numbers into floats or text."""
     is_digits = isinstance(value, str) and value.isascii() and value.isdigit() and len(value) < 16
     return int(value) if is_digits or (isinstance(value, float) and value.is_integer()) else value

@@ -14,6 +14,7 @@ from spanscore.formats.marks import Glance
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.json_values import read_objects
 from spanscore.formats.records.sentences import read_record_stream
+from spanscore.formats.records.span_fields import as_whole
 
 _INDICES = re.compile(r'"index"\s*:\s*\[')
 
@@ -41,8 +42,8 @@ def _record(row: dict[str, Any], where: str, options: ReadOptions) -> dict[str, 
 def _span(item: Any, where: str, options: ReadOptions) -> Any:
     if not isinstance(item, dict) or "index" not in item:
         return item
-    indices = item["index"]
-    if not isinstance(indices, list) or set(map(type, indices)) != {int}:
+    indices = list(map(as_whole, item["index"])) if isinstance(item["index"], list) else []
+    if set(map(type, indices)) != {int}:
         raise InputError(f"{where}: {quoted(item)} needs a list of its tokens' numbers in 'index'.")
     start, end = min(indices), max(indices) + 1
     if len(set(indices)) < end - start and not options.cover_gaps:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from spanscore.annotation.arrays import Array, offsets_of
-from spanscore.annotation.text_arrays import Texts
+from spanscore.annotation.text_arrays import ACCENTS, Texts
 from spanscore.formats.standoff.mentions import Mentions
 
 
@@ -24,6 +24,7 @@ class Count:
     habit: str
     widths: Callable[[Texts], Array] | None = None
     shift: tuple[int, int] = (0, 0)
+    takes_what_follows: bool = False  # an edge lies after characters of no width, not before
 
     def characters(self, texts: Texts, mentions: Mentions) -> tuple[Array, Array]:
         """Starts and ends in characters. One that lies inside a character is -1."""
@@ -33,6 +34,8 @@ class Count:
             wanted = np.stack([start, end]) + before[origin]
             found = np.searchsorted(before, wanted)
             is_inside = before.take(found, mode="clip") > wanted
+            if self.takes_what_follows:
+                found = np.maximum(found, np.searchsorted(before, wanted, side="right") - 1)
             start, end = np.where(is_inside, -1, np.maximum(found - origin, 0))
         return start + self.shift[0], end + self.shift[1]
 
@@ -43,6 +46,11 @@ def _utf16(texts: Texts) -> Array:
 
 def _utf8(texts: Texts) -> Array:
     return np.searchsorted([0, 0x80, 0x800, 0x10000], texts.codes, side="right")
+
+
+def _composed(texts: Texts) -> Array:
+    codes = texts.codes.astype(np.uint32)
+    return np.asarray((codes < ACCENTS.start) | (codes >= ACCENTS.stop)).astype(np.int8)
 
 
 def _before_line_feed(texts: Texts) -> Array:
@@ -76,8 +84,9 @@ COUNTS = (
         "count UTF-16 units, and CRLF as one",
         lambda texts: _utf16(texts) - _before_line_feed(texts),
     ),
-    Count("characters-inclusive", "have an inclusive end", shift=(0, 1)),
     Count("bytes", "count UTF-8 bytes", _utf8),
+    Count("composed", "count a letter and its accent as one", _composed, takes_what_follows=True),
+    Count("characters-inclusive", "have an inclusive end", shift=(0, 1)),
     Count(None, "count a byte order mark, or start at 1", shift=(-1, -1)),
     Count(None, "leave out spaces at the ends of lines", _without_trailing_spaces),
 )

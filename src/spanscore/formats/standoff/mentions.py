@@ -13,7 +13,8 @@ from spanscore.annotation.arrays import Array, split_rows
 from spanscore.annotation.spans import Span, SpanTable, renumbering
 
 # What tokenizers and exports add to a copy of a text, or take from it.
-_NOISE = re.compile(r'\\[nrt]|##|[\s"\u2581\u200b-\u200d\ufeff\u0300-\u036f]')
+_NOISE = re.compile(r'\\[nrt]|##|[\s"\u2581\u200b-\u200d\ufeff]')
+_ACCENT = re.compile("[\u0300-\u036f]")
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,8 @@ class Mentions:
 
 
 def is_copy(copy: str, text: str) -> bool:
-    return copy == text or folded(copy) == folded(text)
+    """A tokenizer may also have stripped the accents."""
+    return copy == text or folded(copy) in (own := folded(text), _ACCENT.sub("", own))
 
 
 def folded(text: str) -> str:

@@ -53,7 +53,7 @@ def _document(row: Object, where: str, number: int, options: ReadOptions) -> Doc
             raise InputError(f"{place} has {quoted(label)} for its type. Put a name in 'obj'.")
         if label == _FRAGMENT:
             continue
-        pieces = {str(denotation.get("id")): denotation}
+        pieces: dict[str, Object] = {str(denotation.get("id")): denotation}
         while (link := chained.get(next(reversed(pieces)))) in fragments and link not in pieces:
             pieces[link or ""] = fragments[link or ""]
         extents = [extent for piece in pieces.values() for extent in _extents(piece, place)]
