@@ -169,7 +169,7 @@ class EndpointModel(LanguageModel):
 def _refused_parameter(error: openai.APIStatusError) -> str | None:
     if error.status_code != 400:
         return None
-    if error.param or not (error.code or "0").isdecimal():
+    if error.param or not str(error.code or 0).isdecimal():
         is_unknown = error.param == _LIMIT and error.code == "unsupported_parameter"
         return _LIMITS_NAME if is_unknown else error.param
     # A proxy that passes on neither field leaves only the parameter's name in its message.
