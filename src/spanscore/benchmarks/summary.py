@@ -86,6 +86,8 @@ class Summary(Tabular):
         return dict(self.values)
 
     def tables(self) -> list[Table]:
+        if "results" not in self.values:  # the runs can be reported without it
+            return []
         values, rows = self.values, self.values["results"]
         figures = list(dict.fromkeys(name for row in rows for name in row["also"]))
         mains = sorted({row["main"] for row in rows}) or ["micro_f1"]
