@@ -105,6 +105,22 @@ def test_conventions_show_the_other_aggregations(cli):
         assert row["f1"] == spanscore.score_spans(references=found["max"], predictions=predicted).f1
 
 
+def test_a_run_on_words_keeps_the_other_aggregations_on_request(cli, tiny_tagger):
+    def run(*flags):
+        return cli("run", tiny_tagger, "demo", "--json", "--resamples", 0, *flags).json
+
+    shown = run("--conventions", "--repair", "discard", "--out", "run")
+    assert shown["micro"] == run("--repair", "discard")["micro"]
+    assert (
+        cli("score", "run", "--conventions", "--json").json["conventions"] == shown["conventions"]
+    )
+    for name in STRATEGIES[1:]:
+        assert (
+            shown["conventions"][f"aggregation {name}"]["f1"]
+            == run("--aggregation", name)["micro"]["f1"]
+        )
+
+
 def test_a_pipeline_object_is_scored_as_it_is_set_only_on_request():
     tagger = pipeline(*random_model("google-bert/bert-base-uncased"), "simple")
     with pytest.warns(spanscore.SpanscoreWarning, match="aggregation='simple'"):

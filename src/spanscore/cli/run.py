@@ -2,6 +2,7 @@
 
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -33,6 +34,7 @@ def run(
     spanscore run my-llm crossner --endpoint http://localhost:8000/v1 --shots 3
     """
     shown, settings = Shown.parse(given), RunSettings.parse({**given, "progress": True})
+    settings = replace(settings, all_aggregations=shown.conventions)
     processes = Processes.connected()
     folder = out or processes.from_main(lambda: _new_folder(model, data))
     try:

@@ -54,16 +54,13 @@ def is_on_text(raw: Mapping[str, Any]) -> bool:
 
 
 def character_spans(
-    raws: Sequence[Mapping[str, Any]], options: Options, source: str, aggregation: str | None = None
+    raws: Sequence[Mapping[str, Any]], options: Options, source: str
 ) -> tuple[list[list[Span]], Reading | None]:
-    """Each row's mentions, and how their tags were read. `aggregation` names one of the others."""
+    """Each row's mentions, and how their tags were read."""
     rows = [read_span_row(raw.get(TEXT_SPANS, []), source) for raw in raws]
     if not any(TEXT_TAGS in raw for raw in raws):
         return rows, None
-    units = [
-        raw[OTHER_AGGREGATIONS][aggregation] if aggregation else raw.get(TEXT_TAGS, [])
-        for raw in raws
-    ]
+    units = [raw.get(TEXT_TAGS, []) for raw in raws]
     flat = [unit for row in units for unit in row]
     if faulty := [unit for unit in flat if not _is_text_tag(unit)]:
         raise InputError(f"{source}: {quoted(faulty[0])} is no tag on a text. Copy the run again.")

@@ -25,6 +25,7 @@ from spanscore.protocols.on_text import (
     character_spans,
     is_on_text,
     placed_on,
+    tags_on_text,
 )
 from spanscore.protocols.protocol import Protocol
 from spanscore.scoring.options import Options
@@ -92,6 +93,8 @@ class RawReader:
             check_outputs([raw.get("output") for raw in raws])
             gold_spans = reference_mentions(gold, self.protocol, self.options)
             return self.outputs.read(gold, raws, gold_spans)
+        if self.aggregation:
+            raws = [tags_on_text(r["text"], r[OTHER_AGGREGATIONS][self.aggregation]) for r in raws]
         if all(isinstance(raw.get("tags"), list) for raw in raws if raw):
             tags = Tags.from_rows([raw.get("tags", ()) for raw in raws])
             check_lengths(gold.offsets, tags.offsets)
@@ -103,7 +106,7 @@ class RawReader:
         loose = [read_unplaced(raw.get("raw_unplaced", []), source) for raw in raws]
         reading = None
         if any(map(is_on_text, raws)):
-            found, reading = character_spans(raws, self.options, gold.source, self.aggregation)
+            found, reading = character_spans(raws, self.options, gold.source)
             for index, (tokens, raw) in enumerate(zip(gold.tokens(), raws, strict=True)):
                 if spans := found[index]:
                     rows[index], loose[index] = placed_on(tokens, raw["text"], spans, gold.source)
@@ -115,7 +118,10 @@ class RawReader:
         for gold, raws in chunks:
             predictions.append(self.read(gold, raws))
             golds.append(gold if needs_text else gold.without_text())
-            held += [(gold, raws)] if keep_text and predictions[-1].reading else []
+            if keep_text and (
+                predictions[-1].reading or any(OTHER_AGGREGATIONS in r for r in raws)
+            ):
+                held.append((gold, raws))
         gold = Corpus.join(golds)
         readings = [part.reading for part in predictions if part.reading]
         predicted = replace(

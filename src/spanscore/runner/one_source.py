@@ -159,6 +159,7 @@ class Runner:
             threshold=options.threshold,
             raw_text=raw_text,
             unspaced=unspaced,
+            all_aggregations=self.settings.all_aggregations,
         )
         return size, digest.hexdigest()[:16], task
 

@@ -25,6 +25,7 @@ class RunSettings(Settings):
     system: SystemSettings = SystemSettings()
     scoring: ScoringSettings = ScoringSettings()
     sampling: Sampling = Sampling()
+    all_aggregations: bool = False
 
     @property
     def input_files(self) -> list[object]:

@@ -48,8 +48,6 @@ def stored_rows(
         gold = chunk.sentences(references.part(first, stop))
         predicted = replace(chunk, words=None).sentences(predictions.part(first, stop))
         flat = scored.part(first, stop).outermost().rows()
-        if any("text" in raw for raw in raws) and chunk.texts is None:
-            chunk = replace(chunk, texts=[raw["text"] for raw in raws])
         in_characters = chunk.in_characters(predictions.part(first, stop)) if chunk.texts else []
         for at, (sentence, own, raw) in enumerate(zip(gold, predicted, raws, strict=True)):
             index, tokens = first + at, sentence.tokens
@@ -111,6 +109,6 @@ def stored_sentence(row: Any, path: Path, number: int) -> Sentence:
         document,
         kinds or None,
         line=number,
-        text=text,
+        text=text if "character_spans" in row else None,  # or else it is the tokens joined
         fields=row["fields"] if isinstance(row.get("fields"), dict) else None,
     )

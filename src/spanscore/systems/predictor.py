@@ -28,6 +28,7 @@ class Task:
     threshold: float | None = None
     raw_text: bool = False
     unspaced: bool = False
+    all_aggregations: bool = False  # on tokens too, where they take extra work
 
 
 @dataclass(frozen=True)

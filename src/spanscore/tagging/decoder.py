@@ -41,22 +41,25 @@ class Decoder:
 
     def raw(self, encoded: Encoded, logits: Array) -> Raw:
         """`logits` has a row per unit."""
-        exponentials = np.exp(logits - logits.max(-1, keepdims=True))
-        scores = exponentials / exponentials.sum(-1, keepdims=True)
+        scores = _softmax(logits)
         if encoded.text is None:
             return self._on_tokens(encoded, scores)
         tags, distribution = self._on_text(encoded, scores, self.aggregation)
         raw = tags_on_text(encoded.text, tags)
-        if self.crf is None:
-            # A word's label would also speak for the punctuation that a tokenizer joins to it.
-            own = [n for n in range(len(scores)) if n not in encoded.blanks]
-            raw[DISTRIBUTION] = packed(_log(scores[own]), [encoded.ranges[n] for n in own])
-            if encoded.words is not None:
-                others = (name for name in AGGREGATIONS if name != self.aggregation)
-                raw[OTHER_AGGREGATIONS] = {n: self._on_text(encoded, scores, n)[0] for n in others}
-        else:
-            raw[DISTRIBUTION] = packed(_log(distribution), encoded.extents(self.aggregation))
-        return raw
+        if self.crf:
+            return raw | {
+                DISTRIBUTION: packed(_log(distribution), encoded.extents(self.aggregation))
+            }
+        # A word's label would also speak for the punctuation that a tokenizer joins to it.
+        own = [n for n in range(len(scores)) if n not in encoded.blanks]
+        raw[DISTRIBUTION] = packed(_log(scores[own]), [encoded.ranges[n] for n in own])
+        return raw if encoded.words is None else {**raw, **self.others(encoded, logits)}
+
+    def others(self, encoded: Encoded, logits: Array) -> Raw:
+        """What the other aggregations make of a text."""
+        scores, names = _softmax(logits), (n for n in AGGREGATIONS if n != self.aggregation)
+        found = {name: self._on_text(encoded, scores, name)[0] for name in names}
+        return {"text": encoded.text, OTHER_AGGREGATIONS: found}
 
     def _on_tokens(self, encoded: Encoded, scores: Array) -> Raw:
         labels, sure, distribution = self._choose(scores)
@@ -86,6 +89,11 @@ class Decoder:
             labels = scores.argmax(-1).tolist()
         sure = scores[np.arange(len(labels)), labels].astype(float).round(_DIGITS)
         return labels, sure.tolist(), scores
+
+
+def _softmax(logits: Array) -> Array:
+    exponentials = np.exp(logits - logits.max(-1, keepdims=True))
+    return np.asarray(exponentials / exponentials.sum(-1, keepdims=True))
 
 
 def _per_word(scores: Array, starts: Array, aggregation: str) -> Array:

@@ -72,6 +72,12 @@ class Feeding:
         own = "characters" if trained.get("feed") == "characters" else "text"
         return cls(feed or (own if per_character else "words"))
 
+    def as_text(self, per_character: bool) -> Feeding | None:
+        """How the other aggregations read the tokens that this one tags."""
+        if self.aggregation or self.feed == "characters":
+            return None
+        return Feeding("text", "simple", "") if per_character else Feeding("text", "first")
+
     def encode(self, subwords: Subwords, sentences: Sentences) -> list[Encoded]:
         if self.aggregation is None:
             return subwords.encode(sentences, self.feed)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,7 @@ from spanscore.tagging.decoder import Decoder
 from spanscore.tagging.feeding import Feeding
 from spanscore.tagging.inputs import Sentences
 from spanscore.tagging.label_set import LabelSet
-from spanscore.tagging.subwords import Subwords, Window
+from spanscore.tagging.subwords import Encoded, Subwords, Window
 
 
 class Tagger(Predictor):
@@ -48,6 +48,7 @@ class Tagger(Predictor):
             raise InputError(f"{setting('max_length')} is {wanted}, but {name} takes {longest}.")
         self.subwords = Subwords(tokenizer, self.max_length)
         self._tagging, self.feeding = tagging, Feeding(tagging.feed or "words")
+        self._as_text: Feeding | None = None
         self.pipeline_aggregation: str | None = None  # of the pipeline that the model came in
         padding = Padding(self.subwords.pad_id, self.subwords.suffix_types)
         self.forward = forward_pass(name, model, padding, tagging)
@@ -65,6 +66,8 @@ class Tagger(Predictor):
     def prepare(self, task: Task) -> Setup:
         self.adapt(task)
         self._warn_of_pipeline()
+        is_wanted = task.all_aggregations and not self.crf and self.subwords.gives_offsets
+        self._as_text = self.feeding.as_text(task.per_character) if is_wanted else None
         details = {
             **self.forward.describe(),
             "labels": self.labels.tags,
@@ -86,11 +89,27 @@ class Tagger(Predictor):
     def predict(self, sentences: Sentences) -> Iterator[tuple[int, Raw]]:
         encoded = self.feeding.encode(self.subwords, sentences)
         decoder = Decoder(self.labels, self.feeding.aggregation or "first", self.crf)
+        if self._as_text is None:
+            yield from ((n, decoder.raw(encoded[n], own)) for n, own in self._scores(encoded))
+            return
+        # The tokens as a text mostly have the same subwords, and then take no further pass.
+        encoded += self._as_text.encode(self.subwords, sentences)
+        beside = Decoder(self.labels, self._as_text.aggregation or "first")
+        halves: dict[int, dict[str, Any]] = defaultdict(dict)
+        for n, scores in self._scores(encoded):
+            is_text, index = divmod(n, len(sentences))
+            is_second, raw = index in halves, halves[index]
+            raw.update((beside.others if is_text else decoder.raw)(encoded[n], scores))
+            if is_second:
+                yield index, halves.pop(index)
+
+    def _scores(self, encoded: Sequence[Encoded]) -> Iterator[tuple[int, Array]]:
+        """Each sentence's position with the logits of its units, as soon as all are known."""
         # Equal inputs, such as datelines, go through the model once.
         askers: dict[tuple[int, ...], list[tuple[int, Window]]] = defaultdict(list)
         for index, sentence in enumerate(encoded):
             if not sentence.heads:
-                yield index, decoder.raw(sentence, np.zeros((0, len(self.labels.tags))))
+                yield index, np.zeros((0, len(self.labels.tags)))
             for window in self.subwords.windows(sentence):
                 askers[window.ids].append((index, window))
         answered = [0] * len(encoded)
@@ -101,7 +120,7 @@ class Tagger(Predictor):
                 answered[index] += len(window.heads)
                 if answered[index] == len(encoded[index].heads):
                     scores = np.concatenate([part for _, part in sorted(parts.pop(index).items())])
-                    yield index, decoder.raw(encoded[index], scores)
+                    yield index, scores
 
     def _warn_of_pipeline(self) -> None:
         own = self.pipeline_aggregation
