@@ -94,6 +94,13 @@ def test_a_tagger_gets_the_same_ids_whatever_the_gold_is(tiny_tagger, feed):
     check.hypothesis.inner_test(each)
 
 
+def test_a_whole_word_is_wrong_where_the_reference_ends_inside_it():
+    data = records(["Obamas aide toured the Googleplex."], [[(0, 5, "PER"), (23, 29, "ORG")]])
+    with pytest.warns(spanscore.SpanscoreWarning, match="cut a word"):
+        run = spanscore.run(lambda rows: [["B-PER", *"OOO", "B-ORG", "O"]], data)
+    assert counts(run) == (0, 2, 2)
+
+
 def test_a_run_keeps_the_text_and_rescores_its_tags_under_any_repair(cli):
     def tagger(sentences):
         return [["B-PER", "O", "O", "O", "I-LOC", "I-LOC", "I-LOC", "I-LOC", *"OOOO"]]
@@ -109,6 +116,8 @@ def test_a_run_keeps_the_text_and_rescores_its_tags_under_any_repair(cli):
     assert conventions["conlleval repair, micro"]["f1"] == 0.5
     assert conventions["strict repair (discard), micro"]["f1"] == 0
     write("same.jsonl", json.dumps(data[0]))
+    beside = cli("score", "same.jsonl", "run", "--conventions", "--json").json["conventions"]
+    assert beside == conventions
     write("other.jsonl", json.dumps(records([OBAMAS], [[(0, 6, "PER"), (23, 27, "LOC")]])[0]))
     for predictions in ("run", "run/predictions.jsonl"):
         assert cli("score", "same.jsonl", predictions, "--json").counts == (1, 1, 1)

@@ -44,7 +44,7 @@ def suggestion(references: Sequence[Span], opinions: Sequence[Opinion]) -> list[
     In a tie the references stay, and otherwise the more confident version wins.
     """
     versions = [_version(references, own) for own in opinions]
-    gold, chosen = set(references), []
+    gold, chosen = set(references), list[Span]()
     if all(version.keys() == gold for version in versions):
         return list(references)
     for region in _regions(gold.union(*versions)):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -262,7 +262,7 @@ class Corpus:
     def spelt(self) -> list[tuple[str, list[Extent]]]:
         """Each raw text, or else the tokens joined, and where each token stands in it."""
         separator, spelt = "" if self.is_character_level() else " ", []
-        for tokens, text in zip(self.tokens(), self.texts or [None] * len(self), strict=True):
+        for tokens, text in zip(self.tokens(), self.texts or repeat(None), strict=False):
             if text is None or (extents := find_tokens(text, tokens)) is None:
                 spelt.append(join_tokens(tokens, separator))
             else:

@@ -73,5 +73,5 @@ def _rows(evaluation: Evaluation) -> Iterator[tuple[str, Average]]:
         tokens.totals()
     )
     yield "token level", Average(*ratios.tolist())
-    for name in evaluation.variants.aggregations if evaluation.variants else ():
+    for name in evaluation.variants.aggregations() if evaluation.variants else ():
         yield f"aggregation {name}", under(name).scores.micro

@@ -63,7 +63,8 @@ class ReferenceProbabilities:
         found: list[float | None] = [None] * len(starts)
         ranges, places = distribution["ranges"], self._places(len(starts), mentions)
         ends = [end for _, end in ranges]
-        tokens, units, fitting = [], [], []
+        units: list[int] = []
+        tokens, fitting = [], []
         for token, (start, place) in enumerate(zip(starts, places, strict=True)):
             unit = bisect_right(ends, start)
             if unit == len(ends) or ranges[unit][0] > start:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import typing
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,15 +30,14 @@ from spanscore.scoring.tag_input import scored_positions
 from spanscore.scoring.text_input import warn_of_edges
 
 
-class Variants(typing.Protocol):
-    """Other readings of a run's tags on a text, which `predicted` holds as spans."""
+class Variants(NamedTuple):
+    """Tags on a text become spans as they are read, so another repair must read them again.
 
-    @property
-    def aggregations(self) -> list[str]: ...
+    `under` does that, and for one of the stored `aggregations` if it is given one.
+    """
 
-    def under(
-        self, protocol: Protocol, options: Options, aggregation: str | None
-    ) -> Evaluation: ...
+    aggregations: Callable[[], list[str]]
+    under: Callable[[Protocol, Options, str | None], Evaluation]
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from spanscore.errors import InputError
 from spanscore.formats.records.rows import read_unplaced
 from spanscore.generated.output_reader import OutputReader, check_outputs
 from spanscore.generated.policy import Policy
-from spanscore.protocols.evaluation import Evaluation, reference_mentions
+from spanscore.protocols.evaluation import Evaluation, Variants, reference_mentions
 from spanscore.protocols.on_text import (
     OTHER_AGGREGATIONS,
     TEXT_SPANS,
@@ -133,20 +134,19 @@ class RawReader:
             if readings
             else None,
         )
-        variants = _Variants(held) if len(held) == len(golds) else None
+        variants = None
+        if len(held) == len(golds):
+            variants = Variants(partial(stored_aggregations, held), partial(_read_again, held))
         return Evaluation(gold, predicted, self.protocol, self.options, self.outputs, variants)
 
 
-@dataclass(frozen=True)
-class _Variants:
-    """Tags on a text become spans as they are read, so another repair must read them again."""
+def stored_aggregations(chunks: Iterable[Chunk]) -> list[str]:
+    """Those that every sentence has."""
+    stored = [tuple(raw.get(OTHER_AGGREGATIONS, ())) for _, raws in chunks for raw in raws]
+    return [name for name in stored[0] if all(name in own for own in stored)]
 
-    chunks: Sequence[Chunk]
 
-    @property
-    def aggregations(self) -> list[str]:
-        stored = [raw.get(OTHER_AGGREGATIONS, {}) for _, raws in self.chunks for raw in raws]
-        return [name for name in stored[0] if all(name in own for own in stored)]
-
-    def under(self, protocol: Protocol, options: Options, aggregation: str | None) -> Evaluation:
-        return RawReader(protocol, options, None, aggregation).evaluate(self.chunks, True)
+def _read_again(
+    chunks: Sequence[Chunk], protocol: Protocol, options: Options, aggregation: str | None
+) -> Evaluation:
+    return RawReader(protocol, options, None, aggregation).evaluate(chunks, keep_text=True)

@@ -17,13 +17,15 @@ from spanscore.generated.policy import Policy
 from spanscore.protocols.alignment import Chunks, align, identified
 from spanscore.protocols.evaluation import (
     Evaluation,
+    Variants,
     has_spaces,
     reference_mentions,
     without_spaces,
 )
 from spanscore.protocols.fields import sliced_by
 from spanscore.protocols.ids import Identified, reference_order
-from spanscore.protocols.predictions import Raw, RawReader
+from spanscore.protocols.predictions import Raw, RawReader, stored_aggregations
+from spanscore.protocols.protocol import Protocol
 from spanscore.protocols.solid import solid_text
 from spanscore.runs.folder import RunFolder, find_runs
 from spanscore.runs.leaks import warn_of_leak
@@ -78,8 +80,11 @@ def _scored(
         reading = replace(reading, references=cache(replace(source, limit=None).whole))
     policy, readers = scoring.policy.over_outputs(policy, path), []
 
-    def predictions(limit: int | None) -> Iterator[Corpus]:
-        readers.append(reader := RawReader(protocol, options, policy))  # each reading tallies anew
+    def predictions(
+        limit: int | None, options: Options = options, aggregation: str | None = None
+    ) -> Iterator[Corpus]:
+        # Each reading tallies anew.
+        readers.append(reader := RawReader(protocol, options, policy, aggregation))
         if folder is None and answers is None:
             return first_sentences(read_file(path, reading), limit)
         raws = (
@@ -101,7 +106,21 @@ def _scored(
     keep_text = keep_text or protocol.removes_spaces or options.needs_text
     allow_different = settings.predictions.allow_different_tokens
     sides = align(references, predictions, options, source.limit, keep_text, allow_different)
-    evaluation = Evaluation(*sides, protocol, options, readers[-1].outputs).checked()
+
+    def under(protocol: Protocol, options: Options, aggregation: str | None) -> Evaluation:
+        read = partial(predictions, options=options, aggregation=aggregation)
+        again = align(references, read, options, source.limit, True, allow_different)
+        return Evaluation(*again, protocol, options)
+
+    variants = None
+    if (
+        folder
+        and policy is None
+        and (record.input == "text" or "aggregation" in record.model_details)
+    ):
+        chunks = partial(folder.chunks, record.sentences or 0)
+        variants = Variants(lambda: stored_aggregations(chunks()), under)
+    evaluation = Evaluation(*sides, protocol, options, readers[-1].outputs, variants).checked()
     data = DataRecord.from_dict(source.to_record())
     return Run(
         evaluation.scores,

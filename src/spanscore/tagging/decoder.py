@@ -47,9 +47,8 @@ class Decoder:
         tags, distribution = self._on_text(encoded, scores, self.aggregation)
         raw = tags_on_text(encoded.text, tags)
         if self.crf:
-            return raw | {
-                DISTRIBUTION: packed(_log(distribution), encoded.extents(self.aggregation))
-            }
+            raw[DISTRIBUTION] = packed(_log(distribution), encoded.extents(self.aggregation))
+            return raw
         # A word's label would also speak for the punctuation that a tokenizer joins to it.
         own = [n for n in range(len(scores)) if n not in encoded.blanks]
         raw[DISTRIBUTION] = packed(_log(scores[own]), [encoded.ranges[n] for n in own])

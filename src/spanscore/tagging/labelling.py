@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from spanscore.annotation.characters import trim
 from spanscore.annotation.corpus import Corpus
@@ -62,12 +63,13 @@ def label_units(
     corpus: Corpus,
     encoded: Sequence[Encoded],
     types: tuple[str, ...],
-    only_first: bool = False,
+    aggregation: str | None = None,
+    has_crf: bool = False,
 ) -> Labelled:
     """The corpus's mentions must be flat, and the ids follow `iob2_labels(types)`.
 
-    On tokens, a unit takes the tag of its first token. On a text, every subword is labelled, so
-    that each aggregation can read the model, unless `only_first` keeps each word's first alone.
+    On tokens, a unit takes the tag of its first token. On a text, subwords are labelled by
+    their offsets, in the way that `aggregation` will read them.
     """
     if not encoded or encoded[0].text is None:
         tag_ids = encode(corpus.spans.over(types), corpus.offsets).ids.tolist()
@@ -85,9 +87,11 @@ def label_units(
             if first < stop:
                 begin = begins[mention.label]
                 row[first:stop] = [begin, *[begin + 1] * (stop - first - 1)]
-        if only_first and own.words is not None:
-            starts = set(own.words)
-            row = [label if unit in starts else UNLABELLED for unit, label in enumerate(row)]
+        for first, stop in pairwise([*(own.words or ()), len(row)]):
+            if aggregation in ("average", "max"):  # each subword votes on the word's label
+                row[first + 1 : stop] = [row[first]] * (stop - first - 1)
+            elif aggregation == "first" and has_crf:  # it must learn the steps that it will take
+                row[first + 1 : stop] = [UNLABELLED] * (stop - first - 1)
         labels.append(row)
     return Labelled(encoded, labels, misfits)
 

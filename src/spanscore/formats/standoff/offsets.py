@@ -100,7 +100,9 @@ class OffsetCheck:
             stays_off = _is_off_edge(texts, other)
             mended = is_off & ~stays_off
             gain = mended.sum() - (moved & stays_off & ~is_off).sum()
-            if gain > best_gain and 4 * mended.sum() >= moved.sum():
+            # One mention that fits by chance says nothing where others cut words either way.
+            is_chance = mended.sum() == 1 and (moved & stays_off).any()
+            if gain > best_gain and 4 * mended.sum() >= moved.sum() and not is_chance:
                 best, best_gain = (count, other, mended, moved.sum()), gain
         if best is None:
             self._check_cut_words(texts, read, unproven)
