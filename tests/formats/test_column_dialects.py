@@ -66,7 +66,9 @@ def test_a_treebank_with_no_key_or_several(cli):
     write("none", treebank((1, "Ann", "SpaceAfter=No")))
     assert "SpaceAfter" in cli("data", "stats", "none", status=2).err
     write("two", treebank((1, "Ann", "NE=B-PER|Fine=B-name")))
-    assert "NE, Fine" in cli("data", "stats", "two", status=2).err
+    assert "NE, Fine. NE is read" in cli("data", "stats", "two").err
+    write("usual", treebank((1, "Ann", "NE=B-PER|NER=O|Gloss=the-B")))
+    assert "NE, NER. Name one" in cli("data", "stats", "usual", status=2).err
     write("other", treebank((1, "Ann", "NE=B-PER|Fine=B-job")))
     assert cli("score", "two", "other", "--tag-column", "Fine", "--json").counts == (0, 1, 1)
     nothing = cli("score", "two", "none", "--tag-column", "NE", "--json")

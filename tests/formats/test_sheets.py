@@ -116,6 +116,11 @@ def test_lists_in_cells(tmp_path, printed, delimiter):
     assert (corpus.tokens(), len(corpus.spans)) == ([words] * 3, 60)
 
 
+def test_a_space_after_each_separator(tmp_path):
+    path = write(tmp_path / "a", 'sid, token, tag\n1, "a,b", B-X\n1, """", O\n')
+    assert read(path).tokens() == [["a,b", '"']]
+
+
 def test_long_cells(cli):
     def with_cell(size):
         rows = [["text", "tags"], ["Ann, " + "ran " * size, "B-X " + "O " * size]]

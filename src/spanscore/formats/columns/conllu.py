@@ -25,6 +25,7 @@ _COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "D
 _DECLARED = re.compile(r"#\s*global\.columns\s*=(.*)")
 _ID = re.compile(r"[0-9]{1,9}(?:([-.])([0-9]{1,9}))?")
 _KEYS = ("ner", "ne", "name", "nertag", "netag", "namedentity", "entity", "label")
+_TAG = re.compile(r"O$|[BIMELSU][-_].")
 _NUMBERED = re.compile(r"[^\W\d_]\w*_[0-9]+(?:-[^\W\d_]\w*_[0-9]+)*")
 # The letters of the first, an inner and the last word of a token that has one tag for all.
 _SPREAD = {"B": "BII", "S": "BIE", "E": "IIE", "U": "BIL", "L": "IIL"}
@@ -99,13 +100,15 @@ def _chosen(
     def name(place: Place) -> str:
         return place if isinstance(place, str) else header[place] or str(place + 1)
 
+    def is_usual(place: Place) -> bool:
+        return names.simplified(name(place).rpartition(":")[2]) in _KEYS
+
     def holds_entities(place: Place) -> bool:
         own = values[place]
-        tags = sum(count for value, count in own.items() if is_clearly_tag(value))
-        is_named = names.simplified(name(place).rpartition(":")[2]) in _KEYS
-        is_bracketed = any("(" in value for value in own)  # coreference, under `Entity`
-        is_tagged = 2 * tags > own.total() or (is_named and not is_bracketed)
-        return is_tagged and not are_chunk_tags(own.elements())
+        if is_usual(place):
+            return not any("(" in value for value in own)  # coreference, under `Entity`
+        tags = sum(count for value, count in own.items() if _TAG.match(value))
+        return 2 * tags > own.total() and not are_chunk_tags(own.elements())
 
     keys = sorted(place for place in values if isinstance(place, str))
     has_keys = f"Its MISC has the keys {listing(keys)}." if keys else "Its MISC is empty."
@@ -135,12 +138,13 @@ def _chosen(
             raise InputError(f"{problem} Name their key or column with {options.tag_flag}.")
         warn(f"{problem} It is read as predicting nothing; {options.tag_flag} names a key.")
         return "NER"
+    usual = list(filter(is_usual, found)) or found
+    problem = f"{source} has tags under several keys or columns: {listing(map(name, found))}."
+    if len(usual) > 1:
+        raise InputError(f"{problem} Name one with {options.tag_flag}.")
     if len(found) > 1:
-        raise InputError(
-            f"{source} has tags under several keys or columns: {listing(map(name, found))}. "
-            f"Name one with {options.tag_flag}."
-        )
-    return found[0]
+        warn(f"{problem} {name(usual[0])} is read; {options.tag_flag} chooses another.")
+    return usual[0]
 
 
 @dataclass

@@ -31,7 +31,8 @@ class Layout:
 
     `layers` are further columns of tags to read. With `bare_tags`, a tag need not have both a
     letter and a type. With `per_row`, each row is a sentence, and its cells are lists. With
-    `whole_documents`, only a new document ends a sentence.
+    `whole_documents`, only a new document ends a sentence. With `is_spaced`, a space follows each
+    separator.
     """
 
     delimiter: str
@@ -47,6 +48,7 @@ class Layout:
     bare_tags: bool = False
     is_sheet: bool = False
     is_quoted: bool = False
+    is_spaced: bool = False
     per_row: bool = False
     whole_documents: bool = False
     keeps_fields: bool = False

@@ -88,6 +88,7 @@ def detect_layout(lines: Sequence[str], source: str, options: ReadOptions) -> De
         bare_tags=not all(map(is_clearly_tag, set(roles.columns[tags[-1]]))),
         is_sheet=bool(skip or quotes or per_row or has_sentence_marks or not delimiter.isspace()),
         is_quoted=quotes,
+        is_spaced=bool(skip) and delimiter + SPACES in lines[skip - 1],
         per_row=per_row,
     )
     return Detected(layout, roles)

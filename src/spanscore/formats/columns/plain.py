@@ -158,7 +158,8 @@ class _ColumnFile:
         if options.paired:
             has_others = roles.width > 3
         else:
-            later = (roles.columns[c] for c in roles.free if c > columns[-1] and not roles.indexed)
+            unnamed = () if roles.indexed or any(roles.header) else roles.free
+            later = (roles.columns[column] for column in unnamed if column > columns[-1])
             has_others = any(set(cells) - set(BLANKS) for cells in later)
             has_others |= len(self.candidates.found) > 1 or bool(roles.chunks)
         if doubt := self._misgiving(columns[0]) or self.choice.doubt:

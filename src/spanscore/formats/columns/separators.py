@@ -115,7 +115,8 @@ def _row_by_row(
                 pending.extend(next(blocks, b"").decode().split("\n")[:-1])
 
     text = []
-    for number, row in csv_rows(lines(), source, layout.delimiter, first_line):
+    rows = csv_rows(lines(), source, layout.delimiter, first_line, is_spaced=layout.is_spaced)
+    for number, row in rows:
         line = "\0".join(row).encode().translate(_IN_CELL)
         if breaks := line.count(BREAK_IN_CELL):
             own = (cell for at, cell in enumerate(row) if at in (layout.token, layout.tag))

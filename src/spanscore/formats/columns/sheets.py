@@ -28,6 +28,7 @@ def csv_rows(
     delimiter: str = ",",
     first_line: int = 1,
     may_be_cut: bool = False,
+    is_spaced: bool = False,
 ) -> Iterator[tuple[int, Row]]:
     """Each row with the number of its first line. The lines come without their line feeds."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
@@ -47,7 +48,9 @@ def csv_rows(
             is_open = (size > len(line) + 1) != (line.count('"') % 2 == 1)
             yield (line if is_open else line.rstrip(" \t")) + "\n"
 
-    reader = csv.reader(ended(), delimiter=delimiter, strict=not may_be_cut)
+    reader = csv.reader(
+        ended(), delimiter=delimiter, strict=not may_be_cut, skipinitialspace=is_spaced
+    )
     try:
         for row in reader:
             yield number, row
@@ -74,7 +77,9 @@ def _filled_rows(lines: Iterator[str], source: str, layout: Layout) -> Iterator[
         split = (list(map(unquoted, split_line(line, layout.delimiter))) for line in lines)
         rows: Iterator[tuple[int, Row]] = enumerate(split, layout.skip + 1)
     else:
-        rows = csv_rows(lines, source, layout.delimiter, layout.skip + 1)
+        rows = csv_rows(
+            lines, source, layout.delimiter, layout.skip + 1, is_spaced=layout.is_spaced
+        )
     for number, row in rows:
         if any(map(str.strip, row)) and tuple(row) != layout.header:
             fitted = row if len(row) == layout.width else layout.fitted(row)
