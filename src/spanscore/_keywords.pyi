@@ -246,6 +246,7 @@ class RunKeywords(TypedDict, total=False):
     overwrite: bool | None
     progress: bool | None
     train: object
+    data_offsets: str | None
     resamples: SupportsIndex | None
     seed: SupportsIndex | None
 

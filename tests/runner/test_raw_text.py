@@ -96,9 +96,10 @@ def test_a_tagger_gets_the_same_ids_whatever_the_gold_is(tiny_tagger, feed):
 
 def test_a_whole_word_is_wrong_where_the_reference_ends_inside_it():
     data = records(["Obamas aide toured the Googleplex."], [[(0, 5, "PER"), (23, 29, "ORG")]])
-    with pytest.warns(spanscore.SpanscoreWarning, match="cut a word"):
-        run = spanscore.run(lambda rows: [["B-PER", *"OOO", "B-ORG", "O"]], data)
-    assert counts(run) == (0, 2, 2)
+    tags = [["B-PER", *"OOO", "B-ORG", "O"]]
+    with pytest.warns(spanscore.SpanscoreWarning, match="cut a word.*data_offsets"):
+        spanscore.run(lambda _: tags, data)
+    assert counts(spanscore.run(lambda _: tags, data, data_offsets="characters")) == (0, 2, 2)
 
 
 def test_a_run_keeps_the_text_and_rescores_its_tags_under_any_repair(cli):

@@ -77,20 +77,20 @@ def test_each_byte_of_a_character_is_labelled_and_a_space_mark_is_not():
 
 
 @pytest.mark.parametrize(
-    ("aggregation", "has_crf", "expected"),
+    ("aggregation", "only_first", "expected"),
     [
         ("first", False, [1, 2, 2, 0]),
         ("first", True, [1, -100, 2, 0]),
         ("max", False, [1, 1, 2, 0]),
     ],
 )
-def test_labels_follow_the_aggregation(tiny_encoder, aggregation, has_crf, expected):
+def test_labels_follow_the_aggregation(tiny_encoder, aggregation, only_first, expected):
     corpus = Corpus.from_sentences(
         "", [Sentence(["zq", "x", "y"], [Span(0, 2, "A")], text="zq x y")]
     )
     subwords = Subwords(transformers.AutoTokenizer.from_pretrained(tiny_encoder), 16)
     encoded = Feeding("text", aggregation).encode(subwords, sentences_of(corpus))
-    assert label_units(corpus, encoded, ("A",), aggregation, has_crf).labels == [expected]
+    assert label_units(corpus, encoded, ("A",), aggregation, only_first).labels == [expected]
 
 
 @pytest.mark.parametrize("name", TRANSFORMS)

@@ -14,7 +14,7 @@ from spanscore.scoring.options import LABELS, Labels
 from spanscore.settings import SWITCH, TEXT, Kind, Settings, one_of, option
 
 CHUNK_SENTENCES = 4096
-_OFFSETS = one_of(("tokens", "inclusive", *NAMED_COUNTS))
+OFFSETS = one_of(("tokens", "inclusive", *NAMED_COUNTS))
 _COLUMN = Kind("str | int", lambda name, value: str(value), "COLUMN")
 
 
@@ -48,7 +48,7 @@ class ReadOptions(Settings):
     )
     sentence_column: str | None = option(None, _COLUMN, "The column of sentence ids.")
     header: bool = option(False, SWITCH, "The first row is a header, whatever its names.")
-    offsets: str | None = option(None, _OFFSETS, "What spans count; inclusive counts tokens.")
+    offsets: str | None = option(None, OFFSETS, "What spans count; inclusive counts tokens.")
     span_fields: tuple[str, ...] | None = option(
         None,
         Kind("str | Iterable[str | int]", _three_keys),
@@ -60,6 +60,7 @@ class ReadOptions(Settings):
         None, one_of(("first", "last", "all")), "Which to read where a token has several tags."
     )
     side: str = "references"
+    offsets_option: str = "offsets"
     paired: bool = False
     keeps_fields: bool = False
     other_column: str | None = None
@@ -76,7 +77,7 @@ class ReadOptions(Settings):
 
     @property
     def offsets_flag(self) -> str:
-        return setting("prediction_offsets" if self.side == "predictions" else "offsets")
+        return setting("prediction_offsets" if self.side == "predictions" else self.offsets_option)
 
     @property
     def tag_flag(self) -> str:
@@ -91,7 +92,7 @@ class PredictionReading(Settings):
 
     prediction_column: str | None = option(None, _COLUMN, "The column or field of the predictions.")
     prediction_token_column: str | None = option(None, _COLUMN, "That of their tokens.")
-    prediction_offsets: str | None = option(None, _OFFSETS, "What their spans count.")
+    prediction_offsets: str | None = option(None, OFFSETS, "What their spans count.")
     allow_different_tokens: bool = option(
         False, SWITCH, "Accept tokens that are spelt differently."
     )

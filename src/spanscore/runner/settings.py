@@ -7,7 +7,7 @@ from typing import Any
 
 from spanscore.analysis.resampling import Sampling
 from spanscore.corpora.request import DATASET, DataRequest
-from spanscore.formats.reading import ReadOptions
+from spanscore.formats.reading import OFFSETS, ReadOptions
 from spanscore.protocols.settings import SCORING, ScoringSettings
 from spanscore.runs.settings import train_option
 from spanscore.scoring.options import LABELS, Labels, Options
@@ -21,6 +21,9 @@ class RunSettings(Settings):
     progress: bool = option(False, SWITCH, "Show a progress bar.")
     train: Any = train_option()
     data_labels: Labels | None = option(None, LABELS, "Names for the data's ids, if it has none.")
+    data_offsets: str | None = option(
+        None, OFFSETS, "What the data's spans count, where offsets is about a function's."
+    )
     data: DataRequest = DataRequest()
     system: SystemSettings = SystemSettings()
     scoring: ScoringSettings = ScoringSettings()
@@ -42,6 +45,9 @@ class RunSettings(Settings):
         )
         if is_function:
             reading, system = reading.without("offsets"), replace(system, offsets=reading.offsets)
+            reading = replace(reading, offsets_option="data_offsets")
+        if self.data_offsets:
+            reading = reading.stating(offsets=self.data_offsets)
         return replace(self, data=replace(self.data, reading=reading), system=system)
 
 

@@ -64,12 +64,13 @@ def label_units(
     encoded: Sequence[Encoded],
     types: tuple[str, ...],
     aggregation: str | None = None,
-    has_crf: bool = False,
+    only_first: bool = False,
 ) -> Labelled:
     """The corpus's mentions must be flat, and the ids follow `iob2_labels(types)`.
 
     On tokens, a unit takes the tag of its first token. On a text, subwords are labelled by
-    their offsets, in the way that `aggregation` will read them.
+    their offsets, in the way that `aggregation` will read them. `only_first` leaves all but each
+    word's first unlabelled.
     """
     if not encoded or encoded[0].text is None:
         tag_ids = encode(corpus.spans.over(types), corpus.offsets).ids.tolist()
@@ -90,7 +91,7 @@ def label_units(
         for first, stop in pairwise([*(own.words or ()), len(row)]):
             if aggregation in ("average", "max"):  # each subword votes on the word's label
                 row[first + 1 : stop] = [row[first]] * (stop - first - 1)
-            elif aggregation == "first" and has_crf:  # it must learn the steps that it will take
+            elif only_first:
                 row[first + 1 : stop] = [UNLABELLED] * (stop - first - 1)
         labels.append(row)
     return Labelled(encoded, labels, misfits)

@@ -154,7 +154,9 @@ class Training:
                 notices.info(f"Using {setting('aggregation', fitting)}: mentions end inside words.")
                 tagger.feeding = replace(tagger.feeding, aggregation=fitting)
         aggregation = tagger.feeding.aggregation
-        labelled = label_units(corpus, encoded, types, aggregation, self.recipe.crf)
+        # A CRF must learn the steps between the very units that it will decode.
+        only_first = self.recipe.crf and aggregation == "first"
+        labelled = label_units(corpus, encoded, types, aggregation, only_first)
         labelled.warn_of_misfits(len(corpus.spans))
         examples = [
             Example(window.ids, labels)
