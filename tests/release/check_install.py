@@ -4,12 +4,11 @@ import json
 import os
 import subprocess
 import sys
-import urllib.request
 import zipfile
 
 import pytest
 from support.samples import ROOT
-from support.servers import free_port, started
+from support.servers import call_route, free_port, started
 
 BASE_PROGRAM = """
 import importlib.util, evaluate, spanscore
@@ -60,7 +59,7 @@ def test_the_wheel_holds_one_package(space):
     assert {"spanscore/py.typed", "spanscore/_metrics/llm_f1/llm_f1.py"} <= set(names)
 
 
-def test_the_wheel_without_torch_and_then_its_space(space, tmp_path):
+def test_the_wheel_without_torch(space, tmp_path):
     environment = Environment(tmp_path)
     environment.install(next(space.glob("*.whl")))
     environment.run("python", "-c", BASE_PROGRAM, HF_HUB_OFFLINE="1")
@@ -75,6 +74,9 @@ def test_the_wheel_without_torch_and_then_its_space(space, tmp_path):
     }.items():
         assert f"spanscore[{extra}]" in environment.run("spanscore", *arguments, status=2).stderr
 
+
+def test_a_space_starts_from_its_own_requirements(space, tmp_path):
+    environment = Environment(tmp_path)
     environment.install("--requirement", "requirements.txt", cwd=space)
     url = f"http://127.0.0.1:{(port := free_port())}"
     with started(
@@ -83,12 +85,7 @@ def test_the_wheel_without_torch_and_then_its_space(space, tmp_path):
         cwd=space,
         env=os.environ | {"GRADIO_SERVER_PORT": str(port)},
     ):
-        body = json.dumps({"data": ['[["B-A"]]', '[["B-A"]]', "{}"]}).encode()
-        call = urllib.request.Request(
-            f"{url}/gradio_api/call/compute", body, {"Content-Type": "application/json"}
-        )
-        event = json.load(urllib.request.urlopen(call))["event_id"]
-        assert b'"overall_f1": 1.0' in urllib.request.urlopen(f"{call.full_url}/{event}").read()
+        assert '"overall_f1": 1.0' in call_route(url, "compute", '[["B-A"]]', '[["B-A"]]', "{}")
 
 
 def test_the_main_job_from_a_git_url(tmp_path, data_root):

@@ -135,6 +135,7 @@ def test_contrast_keyboard_and_phone(report, page, scheme):
     random_sides()
     page.emulate_media(color_scheme=scheme)
     report("gold.jsonl", "a.jsonl", "b.jsonl", "--limit", 30, "--by", "genre")
+    page.evaluate("for (const own of document.querySelectorAll('details')) own.open = true")
     ratio, where = page.evaluate(LOWEST_CONTRAST)
     assert ratio >= 4.5, where
 
@@ -178,6 +179,17 @@ def test_the_threshold_moves(report, cli):
     expect_the_command_at(cells.first.inner_text())
     page.get_by_role("slider").fill("1")
     expect(cells.last).to_have_text("0")
+
+
+def test_the_audit(report):
+    write("gold", "Ada B-PER\nran O\n\nin O\n<Rome> B-PER\n")
+    predicted = "Ada B-PER\nran O\n\nin O\n<Rome> B-LOC\n"
+    page = report("gold", write("a", predicted), write("b", predicted))
+    suspect = page.locator("[data-suspects] li")
+    expect(suspect.locator(".about")).to_contain_text("gold, line 4 · suspicion")
+    expect(suspect.locator("mark.doubted")).to_have_text("<Rome>PER")
+    expect(suspect.locator("mark.suggested")).to_have_text("<Rome>LOC")
+    expect(page.get_by_text("falls back on agreement")).to_be_visible()
 
 
 def html_of(cli, *arguments):

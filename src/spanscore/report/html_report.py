@@ -14,6 +14,7 @@ from spanscore.report.views.confidence import confidence_view
 from spanscore.report.views.doubts import doubts_of
 from spanscore.report.views.names import PublicNames
 from spanscore.report.views.sentences import SentenceData
+from spanscore.report.views.suspects import suspects_view
 from spanscore.report.views.templates import render
 from spanscore.runs.run import Run, run_caveats, run_table, run_title
 from spanscore.scoring.scores import figure_name
@@ -29,12 +30,17 @@ def render_report(
     """`benchmarks` holds the tables of each benchmark's summary."""
     names = PublicNames(runs)
     runs = list(map(names.run, runs))
-    columns, sentences, sections = columns_of(runs), SentenceData(names.text), []
+    columns, sentences = columns_of(runs), SentenceData(names.text)
+    sections: list[dict[str, Any]] = []
+    audits = []
     for number, column in enumerate(columns):
+        comparable: dict[int, Run] = {}
         # Of a system's seeds, the first is shown in detail and all count in the overview.
         for name, (run, *seeds) in column.systems.items():
             label = f"{name} on {column.name}" if len(columns) > 1 else name
             label += f", seed {run._record.seed}" if seeds else ""
+            if is_comparable := not run.scores.differences(column.first.scores):
+                comparable[len(sections)] = run
             errors = run.errors()
             sections.append(_section(run, label, errors, names, resamples, seed))
             sentences.add(
@@ -44,8 +50,10 @@ def render_report(
                 label=label,
                 groups=score_views.slice_numbers(run.scores).tolist() if run.slices else None,
                 matrix=sections[-1]["confusion"]["types"],
-                group=None if run.scores.differences(column.first.scores) else number,
+                group=number if is_comparable else None,
             )
+        if audit := suspects_view(list(comparable.values()), names):
+            audits.append({**audit, "runs": list(comparable)})
     title = run_title(runs[0]) if len(runs) == 1 else f"{len(runs)} runs"
     return render(
         "report.html",
@@ -58,6 +66,7 @@ def render_report(
         ),
         benchmarks=[list(map(names.table, tables)) for tables in benchmarks],
         sections=sections,
+        audits=audits,
         data=sentences.to_json(),
     )
 

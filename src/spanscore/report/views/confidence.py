@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from spanscore.analysis.calibration import Calibration
 from spanscore.errors import InputError
 from spanscore.runs.run import Run
 from spanscore.scoring.ratios import f_score
+from spanscore.tables import Cell, Table, percent
 
 _STEPS = 1000  # of the threshold's slider
 _EVEN_POINTS = 200
+_LISTED_THRESHOLDS = (*(tenths / 10 for tenths in range(10)), 0.95, 0.99)
 
 
 def confidence_view(run: Run) -> dict[str, Any] | None:
@@ -46,8 +49,18 @@ def confidence_view(run: Run) -> dict[str, Any] | None:
     return {
         "problem": None,
         "calibration": calibration,
-        "tables": calibration.tables(),
+        "tables": [*calibration.tables(), _curve_table(calibration)],
         "line": " ".join(f"{x:g},{y:g}" for x, y in positions.tolist()),
         "precision_ticks": [f"{100 * value:g}" for value in np.linspace(low, 1, 5).round(3)],
         "slider": {"points": list(points), "start": start, "best": calibration.best.threshold},
     }
+
+
+def _curve_table(calibration: Calibration) -> Table:
+    columns, measures = calibration._columns, ("precision", "recall", "f1")
+    rows: list[list[Cell]] = []
+    for threshold in _LISTED_THRESHOLDS:
+        if size := np.count_nonzero(columns["threshold"] >= threshold):
+            figures = (percent(columns[name][size - 1]) for name in measures)
+            rows.append([f"{threshold:g}", *figures, int(columns["predictions"][size - 1])])
+    return Table(["threshold", "precision", "recall", "F1", "predictions"], rows, title="The curve")

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from spanscore.corpora.catalogue import is_catalogued
+from spanscore.runs.folder import PREDICTIONS
 from spanscore.runs.run import Run
 from spanscore.tables import Table
 
@@ -24,9 +25,7 @@ class PublicNames:
             if not (is_catalogued(run.dataset) or run.dataset.startswith("hf:"))
         )
         folders = (str(run.folder) for run in runs if run.folder)
-        files = (
-            s.source for run in runs for s in (run._evaluation.gold, run._evaluation.predicted)
-        )
+        files = (path for run in runs for path in _files_of(run))
         self._models, self._datasets = last_parts(models), last_parts(datasets)
         self._all = last_parts(files) | last_parts(folders) | self._models | self._datasets
         paths = sorted(filter(_SEPARATOR.search, self._all), key=len, reverse=True)
@@ -36,8 +35,7 @@ class PublicNames:
         record = run._record
         data = replace(record.data, name=self._datasets.get(run.dataset, run.dataset))
         record = replace(record, model=self._models.get(run.model, run.model), data=data)
-        evaluation = run._evaluation
-        return replace(run, record=record.to_dict(), _load_evaluation=lambda: evaluation)
+        return replace(run, record=record.to_dict(), _load_evaluation=lambda: run._evaluation)
 
     def text(self, message: str) -> str:
         return self._pattern.sub(lambda found: self._all[found[0]], message)
@@ -50,6 +48,12 @@ class PublicNames:
         )
         notes = list(map(self.text, table.notes))
         return Table(table.columns, rows, totals, self.text(table.title), notes)
+
+
+def _files_of(run: Run) -> list[str]:
+    if run.folder:  # its text is loaded only if it is shown
+        return [str(run.folder / PREDICTIONS)]
+    return [run._evaluation.gold.source, run._evaluation.predicted.source]
 
 
 def last_parts(paths: Iterable[str]) -> dict[str, str]:

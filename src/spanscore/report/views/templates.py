@@ -15,7 +15,17 @@ from spanscore.tables import Figure, percent, percent_range, printable
 
 ASSETS = Path(__file__).parents[1] / "assets"
 # Each script may use those before it.
-_SCRIPTS = ("data", "marks", "sentence", "browser", "errors", "differences", "threshold", "main")
+_SCRIPTS = (
+    "data",
+    "marks",
+    "sentence",
+    "browser",
+    "errors",
+    "differences",
+    "threshold",
+    "suspects",
+    "main",
+)
 _STYLES = ("page", "tables", "charts", "sentences")
 
 

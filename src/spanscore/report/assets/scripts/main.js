@@ -3,7 +3,7 @@ const browseErrors = errorBrowser(), runSelect = byId("run");
 
 function chooseRun() {
   const chosen = runSelect?.value ?? "0";
-  for (const article of document.querySelectorAll("article")) article.hidden = article.dataset.run !== chosen;
+  for (const part of document.querySelectorAll("[data-runs]")) part.hidden = !part.dataset.runs.split(" ").includes(chosen);
   browseErrors(data.runs[chosen]);
 }
 
@@ -11,6 +11,7 @@ runSelect?.addEventListener("change", chooseRun);
 chooseRun();
 if (byId("differences")) showDifferences();
 document.querySelectorAll("[data-slider]").forEach(thresholdSlider);
+document.querySelectorAll("[data-suspects]").forEach(showSuspects);
 
 // In a frame, a link to a part of this page would load the page around it.
 for (const link of document.querySelectorAll(".contents a")) {

@@ -7,11 +7,15 @@ function placeOf(run, index) {
   return parts.filter(Boolean).join(" · ") || `sentence ${index}`;
 }
 
+function textOf(run, index) {
+  const { tokens, separator } = data.shared[run.text];
+  return { tokens: tokens?.[index], separator };
+}
+
 // `lines` have a name, spans and perhaps tokens of their own. `wanted` are the items asked for.
-function sentenceItem(run, index, lines, wanted, remarks) {
-  const text = data.shared[run.text];
+function sentenceItem(run, index, lines, wanted, remarks, text = textOf(run, index)) {
   const size = lines.flatMap((line) => line.spans).reduce((most, span) => Math.max(most, span.end), 0);
-  const tokens = text.tokens?.[index] ?? Array.from({ length: Math.min(size, 1e6) }, (_, at) => at);
+  const tokens = text.tokens ?? Array.from({ length: Math.min(size, 1e6) }, (_, at) => at);
   const about = [placeOf(run, index), ...remarks];
   let ranges = [[0, Math.min(tokens.length, LONGEST)]];
   if (tokens.length > LONGEST && wanted.length) {
