@@ -1,4 +1,4 @@
-"""Finding wrong references. The expected values are worked out by hand from the stubs' numbers."""
+"""Finding wrong references. The expected values follow from the stubs' numbers."""
 
 import json
 import subprocess

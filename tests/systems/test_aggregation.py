@@ -66,7 +66,7 @@ def mentions(text, entities):
     "name",
     [
         "google-bert/bert-base-uncased",
-        "FacebookAI/roberta-base",
+        pytest.param("FacebookAI/roberta-base", marks=pytest.mark.slow),
         pytest.param("FacebookAI/xlm-roberta-base", marks=pytest.mark.slow),
     ],
 )
