@@ -58,8 +58,10 @@ def test_from_a_message_to_a_result_to_take_away(app, page, cli):
     app.references.fill(gold), app.predictions.fill(predicted), app.score()
     expect(app.alert).to_contain_text("“Labels”")
     expect(app.alert).not_to_contain_text("--")
-    app.control("Labels").fill("O, B-Human")  # the message has unfolded it
-    app.control("Prediction map").fill("Human=person")
+    app.control("Labels").fill("O, B-PER")  # the message has unfolded it
+    app.score()
+    expect(app.alert).to_contain_text("rename them with “Prediction map”")
+    app.control("Prediction map").fill("PER=person")
     app.score()
     expect(app.report.locator(".lead b")).to_have_text("66.67")
     expect(app.report.locator("#sentences mark.missed")).to_have_text(f"{HOSTILE}place")
@@ -71,7 +73,7 @@ def test_from_a_message_to_a_result_to_take_away(app, page, cli):
     cli(*reporting)
     assert download(page, "report") == Path("report.html").read_text("utf-8")
 
-    app.control("Prediction map").fill("Human=place")
+    app.control("Prediction map").fill("PER=place")
     expect(page.get_by_text("out of date")).to_be_visible()
     expect(page.get_by_role("link", name="Download the JSON")).to_be_hidden()
     app.score()
@@ -89,6 +91,8 @@ def test_several_files_and_generated_answers(app, page, tmp_path):
     app.score()
     expect(app.report.locator("#pair-counts b")).to_have_text(["1", "1", "0"])
     expect(app.report.locator("#pair-sentences .who").last).to_have_text("B: llm.jsonl")
+    app.report.get_by_role("button", name="missed 1").click()
+    expect(app.report.locator("#found")).to_be_in_viewport()
     models = [json.loads(line)["model"] for line in download(page, "JSON").splitlines()]
     assert models == ["tagger.txt", "llm.jsonl"]
 

@@ -192,6 +192,18 @@ def test_the_audit(report):
     expect(page.get_by_text("falls back on agreement")).to_be_visible()
 
 
+def test_the_audit_of_raw_text(report):
+    import spanscore
+
+    write(
+        "raw.jsonl",
+        json_lines([{"text": "😀 Ada ran.", "spans": [span_of("gold", 0, 2, 5, "PER")]}]),
+    )
+    spans = [{"start": 2, "end": 9, "label": "PER"}]
+    spanscore.run(lambda rows: [spans], "raw.jsonl", out="run", offsets="characters")
+    expect(report("run").locator("[data-suspects] mark")).to_have_text(["AdaPER", "Ada ranPER"])
+
+
 def html_of(cli, *arguments):
     cli("report", *arguments, "--out", "report.html", "--resamples", 20)
     return Path("report.html").read_text("utf-8")

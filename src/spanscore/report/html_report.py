@@ -42,14 +42,15 @@ def render_report(
             if is_comparable := not run.scores.differences(column.first.scores):
                 comparable[len(sections)] = run
             errors = run.errors()
-            sections.append(_section(run, label, errors, names, resamples, seed))
+            section = _section(run, label, errors, names, resamples, seed)
+            sections.append({**section, "doubts": list(map(names.text, doubts_of(run, seeds)))})
             sentences.add(
                 run._evaluation,
                 errors._values,
                 name=name,
                 label=label,
                 groups=score_views.slice_numbers(run.scores).tolist() if run.slices else None,
-                matrix=sections[-1]["confusion"]["types"],
+                matrix=section["confusion"]["types"],
                 group=number if is_comparable else None,
             )
         if audit := suspects_view(list(comparable.values()), names):
@@ -92,7 +93,6 @@ def _section(
         "match": scores._evidence.options.match,
         "cards": score_views.cards(scores, intervals),
         "errors_match": errors.match,
-        "doubts": list(map(names.text, doubts_of(run))),
         "confidence": confidence_view(run),
         "main": score_views.main_row(label, scores, intervals),
         "method": intervals.method,

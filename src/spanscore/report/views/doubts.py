@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from spanscore.errors import counted
 from spanscore.runs.run import Run, run_caveats
 
 
-def doubts_of(run: Run) -> list[str]:
-    data, doubts = run._record.data, list(run.scores.doubts)
+def doubts_of(run: Run, other_seeds: Sequence[Run]) -> list[str]:
+    warnings = (doubt for own in (run, *other_seeds) for doubt in own.scores.doubts)
+    data, doubts = run._record.data, list(dict.fromkeys(warnings))
     if run._limit:
         doubts.append(f"A limit is set: only the first {counted(run._limit, 'sentence')} count.")
     if data.is_modified:
