@@ -158,6 +158,7 @@ def test_a_record_beyond_the_limit_of_a_line(cli, monkeypatch, position):
     large = {"tokens": ["a" * 2 * limits.MIB], "tags": ["B-X"]}
     records = [{"tokens": ["a"], "tags": ["O"]}] * 2
     write("a.jsonl", json_lines([*records[:position], large, *records[position:]]))
+    assert "1 MiB" in cli("data", "stats", write("b", Path("a.jsonl").read_bytes()), status=2).err
     assert (
         f"line {position + 1} is larger than 1 MiB" in cli("data", "stats", "a.jsonl", status=2).err
     )

@@ -89,6 +89,8 @@ def read_records(
         head = list(islice(lines, 2))
     except InputError as error:
         # A line that is too long for a record may still be, or be in, a whole document.
+        if {".jsonl", ".ndjson"} & set(path.suffixes):
+            raise
         try:
             head, first = [], _parsed(read_text(path, encoding), source)
         except InputError:
