@@ -30,6 +30,9 @@ def read(path, **options):
         ({"pred_entities": []}, MISSED),
         ({"result": {"tags": NONE}}, "result.tags"),
         ({"bert": "O O O"}, "bert"),
+        ({"bert": [["Ann", "PER"]]}, "bert"),
+        ({"extracted": {"PER": ["Ann"]}}, "extracted"),
+        ({"gpt4": '[["Ann", "PER"]]'}, "gpt4"),
         ({"bert": [0, 0, 0]}, "bert"),
         ({"bert": ["PER", "O", "O"]}, "bert"),
         ({"token_predictions": ["LABEL_0"] * 3}, "token_predictions"),
@@ -81,6 +84,11 @@ def test_the_keys_of_a_span(cli, span, flag):
 def test_annotation_in_another_field_is_not_passed_over_in_silence(cli):
     write("g", json.dumps({"text": "Ann ran", "entities": [], "marks": [[0, 3, "PER"]]}))
     assert "marks is not read" in cli("data", "stats", "g").err
+
+
+def test_spans_as_json_text(cli):
+    records = [{"text": "Ann ran", "entities": own} for own in ("[]", '[[0, 3, "PER"]]')]
+    assert read(write("g", json_lines(records))).mention_texts() == ["Ann"]
 
 
 def test_a_text_under_an_unknown_name(cli):

@@ -22,6 +22,7 @@ _NOT_TAG_IDS = re.compile(
     r"(?<!tag)(?<!label)ids?$|mask|head|dep|pos|ind(ex|ices)|idx|start|end|len|space|fine|coarse"
 )
 _ABOUT_PREDICTING = re.compile(r"(?i)(\b|_)(at|by|id|time\w*|date|intent|file|path|dir)$|predictor")
+_PRINTED_MENTIONS = re.compile(r"""\s*(```(json)?\s*)?\[\s*[\[({]\s*["'0-9]""")
 _MODEL_NAME = ("model", "system", "sys")
 
 
@@ -57,7 +58,7 @@ def choose_annotation(sample: Sequence[Record], source: str, options: ReadOption
     else:
         # Taking the wrong field here would score the references against themselves.
         found = predicted or (usual if gold or not options.paired else [])
-        unclear = [key for key in keys if key not in lists and _may_be_answer(key, values[key])]
+        unclear = [key for key in keys if _may_be_answer(key, values[key])]
         unclear += [key for key in lists if usual and _may_be_tag_ids(key, values, usual[0])]
         unclear = [key for key in unclear if key not in gold + usual + others]
         filled = {any(values[key]) for key in usual}
@@ -89,6 +90,15 @@ def holds_spans(values: Sequence[Any]) -> bool:
     if isinstance(first, str):
         return False
     return not isinstance(first, list) or isinstance(first[0], (list, Mapping))
+
+
+def printed_fields(sample: Sequence[Record]) -> list[str]:
+    """The fields of annotation that hold a list of spans as JSON text, as data frames often do."""
+    return [
+        key
+        for key in filter(names.is_annotation_name, keys_of(sample))
+        if any(isinstance(r.get(key), str) and _PRINTED_MENTIONS.match(r[key]) for r in sample)
+    ]
 
 
 def nested_holders(sample: Sequence[Record], named: Named) -> list[str]:
@@ -133,10 +143,25 @@ def _are_written_tags(key: str, values: Sequence[Any]) -> bool:
 
 
 def _may_be_answer(key: str, values: Sequence[Any]) -> bool:
+    if not _NOT_MENTIONS.search(key.lower()) and any(map(_may_list_names, values[:50])):
+        return names.is_annotation_name(key) or not names.is_header_name(key)
     is_named = names.is_prediction_name(key) or names.simplified(key) in names.OUTPUTS
     if not is_named or names.simplified(key) in _MODEL_NAME or _ABOUT_PREDICTING.search(key):
         return False
     return any(isinstance(value, (str, list, Mapping)) for value in values)
+
+
+def _may_list_names(value: Any) -> bool:
+    """Mentions without positions, as a language model gives them: in pairs, or under types."""
+    if isinstance(value, str):
+        return bool(_PRINTED_MENTIONS.match(value))
+    if isinstance(value, Mapping):
+        return bool(value) and all(str(k).isupper() and type(v) is list for k, v in value.items())
+    pairs = value if isinstance(value, list) else []
+    return bool(pairs) and all(
+        type(pair) is list and list(map(type, pair)) == [str, str] and pair[1].isupper()
+        for pair in pairs
+    )
 
 
 def _may_be_tag_ids(key: str, values: Values, usual: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
@@ -12,8 +13,9 @@ import numpy as np
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, counted, warn
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
-from spanscore.formats.records.annotation_field import nested_holders
+from spanscore.formats.records.annotation_field import nested_holders, printed_fields
 from spanscore.formats.records.borrowing import counts_characters, with_reference_text
+from spanscore.formats.records.json_values import parse_json
 from spanscore.formats.records.metadata import Record, names_in, other_fields
 from spanscore.formats.records.rows import CUT_FROM, RowReader, Rows
 from spanscore.formats.records.shapes import Shape, as_record, detect_shape
@@ -37,6 +39,9 @@ def read_record_stream(
         return
     if holders := nested_holders(head[1][:_SAMPLE_RECORDS], options.span_fields):
         batches = ((n, [_flat(r, holders) for r in own]) for n, own in chain([head], batches))
+        head = next(batches)
+    if printed := printed_fields(head[1][:_SAMPLE_RECORDS]):
+        batches = ((n, [_parsed(r, printed) for r in own]) for n, own in chain([head], batches))
         head = next(batches)
     shape = detect_shape(head[1][:_SAMPLE_RECORDS], source, options)
     batches = chain([head], batches)
@@ -68,6 +73,15 @@ def _flat(record: Record, holders: list[str]) -> Record:
     held = {key: record[key] for key in holders if isinstance(record.get(key), Mapping)}
     inner = {f"{key}.{name}": value for key in held for name, value in held[key].items()}
     return {key: value for key, value in record.items() if key not in held} | inner
+
+
+def _parsed(record: Record, keys: list[str]) -> Record:
+    found = dict(record)
+    for key in keys:
+        if isinstance(text := record.get(key), str):
+            with suppress(InputError):  # it is reported with its place if the field is read
+                found[key] = parse_json(text, key)
+    return found
 
 
 class _RecordReader:

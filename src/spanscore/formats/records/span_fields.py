@@ -51,8 +51,8 @@ def _keys_among(keys: tuple[Any, ...], named: Named) -> _Keys:
 
     chosen: Sequence[str | None] = named or ()
     if not named or not set(named) <= set(names):
-        # Rasa keeps the label in `entity`, and so does a pipeline that gives tokens.
-        label = first(LABELS) or (first(("entity",)) if "value" in names else None)
+        # Beside a copy, as in Rasa, `entity` is the label. Beside `word` it is a token's tag.
+        label = first(LABELS) or (first(("entity",)) if {"value", "text"} & {*names} else None)
         chosen = first(_STARTS), first(_ENDS), label
         if not chosen[1] and first(_LENGTHS):
             chosen = first((*_STARTS, "offset")), first(_LENGTHS), label

@@ -53,7 +53,7 @@ def _document(row: Object, where: str, number: int, options: ReadOptions) -> Doc
             raise InputError(f"{place} has {quoted(label)} for its type. Put a name in 'obj'.")
         if label == _FRAGMENT:
             continue
-        pieces: dict[str, Object] = {str(denotation.get("id")): denotation}
+        pieces = {str(denotation.get("id")): denotation}
         while (link := chained.get(next(reversed(pieces)))) in fragments and link not in pieces:
             pieces[link or ""] = fragments[link or ""]
         extents = [extent for piece in pieces.values() for extent in _extents(piece, place)]
@@ -80,5 +80,7 @@ def _track(row: Object, where: str, options: ReadOptions) -> Object:
 
 def _extents(denotation: Object, where: str) -> list[Extent]:
     span = denotation.get("span")
-    pieces = [span] if isinstance(span, dict) else objects_in(denotation, "span", where) or [{}]
+    pieces: list[Object] = (
+        [span] if isinstance(span, dict) else objects_in(denotation, "span", where) or [{}]
+    )
     return [(whole_in(own, "begin", where), whole_in(own, "end", where)) for own in pieces]
