@@ -5,6 +5,7 @@ It calls the model's own modules, so it follows their weights, mode and gradient
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
@@ -68,21 +69,30 @@ def unpadded(model: Any) -> Unpadded | None:
     if type(model).__name__ not in _LAYOUTS or not all(map(_is_unaltered, model.modules())):
         return None
     is_plain = getattr(model.config, "position_embedding_type", "absolute") == "absolute"
-    if not is_plain or getattr(model.config, "is_decoder", False):
+    if not is_plain or any(getattr(model.config, n, None) for n in ("is_decoder", "pruned_heads")):
         return None
     # A GPU or a tiny model loses more to the loop over lengths than it does to padding.
     if (model.device.type, model.dtype) != ("cpu", torch.float32) or not large_weights(model):
         return None
+    try:
+        return Unpadded(model) if _agrees(_with_one_layer(model)) else None
+    except (AttributeError, IndexError, RuntimeError, TypeError):  # another version's modules
+        return None
+
+
+def _with_one_layer(model: Any) -> Any:
+    """A copy that shares the weights. Reading all of them would cost as much as many sentences."""
+    layers = model.base_model.get_submodule(_LAYOUTS[type(model).__name__][0])
+    shared = {id(tensor): tensor for tensor in (*model.parameters(), *model.buffers())}
+    return copy.deepcopy(model, {**shared, id(layers): layers[:1]})
+
+
+def _agrees(model: Any) -> bool:
     is_real = torch.arange(5) < torch.tensor([[5], [3]])
     probe = {"input_ids": torch.arange(10).view(2, 5), "attention_mask": is_real.long()}
     with pretrained.inference(model):
-        expected = model(**probe)[0]
-        try:
-            faster = Unpadded(model)
-            found = faster(probe)
-        except (AttributeError, RuntimeError, TypeError):  # another version's modules
-            return None
-    return faster if torch.allclose(found[is_real], expected[is_real], 1e-4, 1e-4) else None
+        found, expected = Unpadded(model)(probe), model(**probe)[0]
+    return torch.allclose(found[is_real], expected[is_real], rtol=1e-4, atol=1e-4)
 
 
 def _is_unaltered(module: torch.nn.Module) -> bool:
