@@ -164,6 +164,16 @@ def test_entities_and_tokens(name, suffix, delimiter):
     assert found[0] == found[1]
 
 
+@pytest.mark.parametrize("name", SCHEMES)
+def test_one_sentence_is_read_as_in_a_corpus_even_if_ill_formed(name):
+    kind, generator = getattr(scheme, name), random.Random(3)
+    letters = [key for key in "IBESUL" if scheme.Prefixes[key] in kind.allowed_prefix]
+    tags = ["O", "O", *(f"{letter}-{own}" for letter in letters for own in "AB")]
+    rows = [generator.choices(tags, k=8) for _ in range(60)]
+    alone = [scheme.Tokens(row, kind, sent_id=n).entities for n, row in enumerate(rows)]
+    assert alone == scheme.Entities(rows, kind).entities
+
+
 def test_entities_refuse_other_letters_and_keep_valid_ioe1():
     with pytest.raises(InputError, match="IOB2 does not use"):
         scheme.Tokens(["B-A", "E-A"], scheme.IOB2).entities  # noqa: B018

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import chain, pairwise
+from functools import cached_property, lru_cache
+from itertools import chain, groupby, pairwise
 from typing import Any
 
 from spanscore.annotation.decoding import decode
@@ -91,8 +92,20 @@ class Tokens:
 
     @property
     def entities(self) -> list[Entity]:
+        if not is_users_own(self._reading[0]):
+            with suppress(InputError, TypeError):  # the whole sentence then says where the fault is
+                return list(self._by_stretches())
         (spans,) = strict_spans([self._tags], *self._reading)
         return [Entity(self.sent_id, *span) for span in spans]
+
+    def _by_stretches(self) -> Iterator[Entity]:
+        """Arrays cost too much for one sentence, but the stretches between its Os recur."""
+        at = 0
+        for is_outside, group in groupby(self._tags, lambda tag: tag == "O"):
+            stretch = tuple(group)
+            for start, end, label in () if is_outside else _spans_of(stretch, *self._reading):
+                yield Entity(self.sent_id, at + start, at + end, label)
+            at += len(stretch)
 
 
 class Entities:
@@ -153,6 +166,13 @@ def strict_spans(
         tags, suffix = replace(tags, names=tuple(names)), False
     alphabet = read_alphabet(tags, "sequences", scheme_name("scheme", scheme or "auto"), suffix)
     return decode(tags, alphabet, "sequences", "discard")[0].rows()
+
+
+@lru_cache(4096)
+def _spans_of(
+    tags: tuple[str, ...], scheme: type[Token], suffix: bool, delimiter: str
+) -> Sequence[Span]:
+    return strict_spans([tags], scheme, suffix, delimiter)[0]
 
 
 def _by_patterns(tokens: Sequence[Token]) -> Iterator[Span]:
