@@ -143,7 +143,8 @@ def test_training_ends_with_the_weights_of_a_trainer(tmp_path):
     )
     transformers.Trainer(plain, arguments, lambda batch: padded(plain, batch), rows).train()
     tagger = SimpleNamespace(name="model", model=model, forward=forward_of(model), crf=None)
-    assert Optimisation(tagger, recipe, 7, CPU).fit(rows, iter([0, 1]).__next__).best_epoch == 2
+    scores = iter([("micro_f1", 0), ("micro_f1", 1)])
+    assert Optimisation(tagger, recipe, 7, CPU).fit(rows, scores.__next__).best_epoch == 2
     for (name, expected), found in zip(plain.named_parameters(), model.parameters(), strict=True):
         if "key.bias" not in name:  # its gradient is only rounding noise, which Adam magnifies
             torch.testing.assert_close(found, expected, atol=2e-5, rtol=0)

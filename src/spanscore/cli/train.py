@@ -17,7 +17,7 @@ from spanscore.systems.processes import Processes
 from spanscore.systems.settings import MODEL
 from spanscore.tables import Table, percent
 from spanscore.training.model_folder import TrainSettings, train_model
-from spanscore.training.recipes import SETTING_OPTIONS, Recipe
+from spanscore.training.recipes import SETTING_OPTIONS, Recipe, dev_heading
 
 
 @with_flags(
@@ -54,4 +54,8 @@ def train(
     row = (record["best_epoch"], percent(max(record["dev_scores"])))
     note = f"Selected on {record['selected_on']}, so this is not a test score."
     name = "table" if shown.format in RUN_FORMATS else shown.format
-    show([Table(["best epoch", "dev F1"], [row], notes=[note])], [record], name)
+    show(
+        [Table(["best epoch", dev_heading(record["selected_by"])], [row], notes=[note])],
+        [record],
+        name,
+    )

@@ -18,6 +18,7 @@ from spanscore.protocols.predictions import RawReader
 from spanscore.protocols.protocol import Protocol
 from spanscore.runner.settings import RunSettings
 from spanscore.scoring.options import Options
+from spanscore.scoring.scores import Main
 from spanscore.systems import pretrained
 from spanscore.systems.predictor import Task
 from spanscore.systems.processes import Processes
@@ -93,6 +94,7 @@ class Training:
             "train_sentences": len(data.train),
             **({} if misfits is None else {"mentions_off_subwords": misfits}),
             "selected_on": data.selection,
+            "selected_by": selection.figure,
             "best_epoch": selection.best_epoch,
             "dev_scores": selection.dev_scores,
         }
@@ -130,7 +132,7 @@ class Training:
         crf = Crf(len(labels)) if self.recipe.crf else None
         return Tagger(self.model, model, tokenizer, self.settings.system.tagging, Options(), crf)
 
-    def _dev_score(self, tagger: Tagger, validation: Corpus) -> float:
+    def _dev_score(self, tagger: Tagger, validation: Corpus) -> Main:
         given = self.settings.scoring.options.without("labels", "scheme", "suffix")
         aliases = match_types(tagger.labels.types, validation.spans.types)
         given = given.renaming({**aliases, **given.own_renames})
@@ -138,7 +140,8 @@ class Training:
         chunk = validation, [raws[index] for index in range(len(validation))]
         reader = RawReader(self.protocol, self.protocol.options(given), None)
         scores = reader.evaluate([chunk], keep_text=False).scores
-        return scores.also[self.recipe.select_by] if self.recipe.select_by else scores.main.value
+        figure = self.recipe.select_by
+        return Main(figure, scores.also[figure]) if figure else scores.main
 
     def _examples(
         self, tagger: Tagger, corpus: Corpus, types: tuple[str, ...], chooses: bool = False

@@ -42,6 +42,16 @@ _MODEL_FILES = (
     "merges.txt",
     "*.model",
 )
+# Not every model has these, and an earlier tokenizer's would be loaded together with the new one.
+_OPTIONAL_FILES = (
+    "crf.safetensors",
+    "tokenizer.json",
+    "added_tokens.json",
+    "special_tokens_map.json",
+    "vocab.json",
+    "vocab.txt",
+    "merges.txt",
+)
 
 
 @dataclass(frozen=True)
@@ -155,6 +165,9 @@ def save_model(tagger: Tagger, record: Mapping[str, Any], out: Path) -> None:
         )
         (out / _CONFIG).unlink(missing_ok=True)
         (out / "run" / "result.json").unlink(missing_ok=True)  # it scored the model being replaced
+        if has_keys(out / TRAINING_RECORD, "format", "recipe"):
+            for name in _OPTIONAL_FILES:
+                (out / name).unlink(missing_ok=True)
         for file in sorted(staged.iterdir(), key=lambda file: file.name == _CONFIG):
             shutil.move(file, out / file.name)
 

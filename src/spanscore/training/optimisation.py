@@ -13,16 +13,16 @@ import torch
 
 from spanscore.errors import InputError, notices, setting
 from spanscore.runner.progress import progress_bar
-from spanscore.scoring.scores import figure_name
+from spanscore.scoring.scores import Main
 from spanscore.systems.processes import Processes
 from spanscore.systems.tagger.forward import TorchForward
 from spanscore.tables import percent
 from spanscore.training.batches import Example, shuffled_batches
 from spanscore.training.gradients import Gradients
+from spanscore.training.recipes import Recipe, dev_heading
 
 if TYPE_CHECKING:
     from spanscore.systems.tagger.classifier import Tagger
-    from spanscore.training.recipes import Recipe
 
 # The weights that transformers' `Trainer` exempts from decay.
 _UNDECAYED = re.compile(r"bias|layernorm|rmsnorm|(^|[._])norm($|\.)", re.IGNORECASE)
@@ -33,6 +33,7 @@ class Selection(NamedTuple):
 
     best_epoch: float
     dev_scores: list[float]
+    figure: str
 
 
 @dataclass(frozen=True)
@@ -58,15 +59,14 @@ class Optimisation:
         for _ in self._checks(examples, self.recipe.source_epochs):
             pass
 
-    def fit(self, examples: Sequence[Example], dev_score: Callable[[], float]) -> Selection:
+    def fit(self, examples: Sequence[Example], dev_score: Callable[[], Main]) -> Selection:
         """Train until the epochs or the patience run out, and go back to the best check."""
         scores: list[float] = []
         best_epoch: float = 0
         best_weights = {}
-        figure = figure_name(self.recipe.select_by or "F1")
         with closing(self._checks(examples, self.recipe.epochs)) as checks:
             for epoch, network in checks:
-                score = dev_score()
+                figure, score = dev_score()
                 if not scores or score > max(scores):
                     best_epoch = epoch
                     best_weights = {
@@ -76,13 +76,14 @@ class Optimisation:
                 scores.append(score)
                 if self.processes.is_main:
                     notices.info(
-                        f"epoch {epoch}: dev {figure} {percent(score)}, best at {best_epoch}",
+                        f"epoch {epoch}: {dev_heading(figure)} {percent(score)}, "
+                        f"best at {best_epoch}",
                         extra={"repeats": True},
                     )
                 if 0 < self.recipe.patience <= round(epoch - best_epoch, 2):
                     break
         network.load_state_dict(best_weights)
-        return Selection(best_epoch, scores)
+        return Selection(best_epoch, scores, figure)
 
     def _checks(
         self, examples: Sequence[Example], epochs: int

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from spanscore.analysis.transforms import DEFAULT_SHARE, TRANSFORMS
+from spanscore.scoring.scores import figure_name
 from spanscore.settings import SHARE, SWITCH, Settings, number, one_of, option, whole
 
 ZERO_SHOT = "zero-shot"
@@ -180,3 +181,8 @@ def published_figure(model: str, dataset: str, setting_name: str) -> str | None:
         ):
             return figure.text
     return None
+
+
+def dev_heading(figure: str) -> str:
+    """What the figure that selects the epoch is called in messages."""
+    return f"dev {figure_name(figure).removeprefix('micro ')}"
