@@ -33,6 +33,7 @@ class Entry:
     all_configs: ClassVar[tuple[str, ...]] = ("default",)
     public_splits: ClassVar[tuple[str, ...]] = SPLITS
     choices: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # the first choice is the default
+    is_raw_text: ClassVar[bool] = False  # if so, its tokens are cut at the mentions
     other_options: ClassVar[tuple[str, ...]] = ()
     checksums: ClassVar[Mapping[str, str]] = {}
     scheme: ClassVar[str] = "IOB2"

@@ -104,7 +104,7 @@ def open_object(
 
         return Source(name, split, chunks, provenance=provenance or {})
 
-    if isinstance(data, Mapping) and "tokens" in data:
+    if isinstance(data, Mapping) and ("tokens" in data or "text" in data):
         data = [dict(zip(data, row, strict=True)) for row in zip(*data.values(), strict=True)]
     if not isinstance(data, Mapping):
         return {None: partial(source, None, data)}

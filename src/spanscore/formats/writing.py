@@ -10,10 +10,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.annotation.encoding import encode, follows_twin, iob2_labels
 from spanscore.annotation.schemes import SCHEMES
 from spanscore.annotation.spans import Span, SpanTable
+from spanscore.annotation.text_arrays import Texts
 from spanscore.errors import InputError, choose, counted, notices_to, quoted, setting, warn
 from spanscore.formats.atomic import atomic_path, json_line
 from spanscore.formats.columns.layout import DOCUMENT_START
@@ -56,6 +59,8 @@ def write_corpus(
     tags = encode(spans, corpus.offsets, scheme).rows() if scheme else [None] * len(rows)
     for row, own in zip(rows, tags, strict=True):
         row.tags = own
+    if corpus.texts and name in ("conll", "csv"):
+        _warn_of_cut_words(corpus, name)
     data = _WRITERS[name](rows)
     with atomic_path(path) as partial:
         partial.write_bytes(gzip.compress(data, mtime=0) if path.suffix == ".gz" else data)
@@ -78,6 +83,18 @@ def _as_tags_can_hold(corpus: Corpus, scheme: str, lossy: bool) -> SpanTable:
     if losses:
         warn(f"{scheme} tags had to {' and '.join(losses)}.")
     return spans
+
+
+def _warn_of_cut_words(corpus: Corpus, name: str) -> None:
+    texts = Texts([text for text, _ in corpus.spelt()])
+    edges = set(np.concatenate(texts.tokens(np.zeros(0, np.int64))).tolist())
+    rows = zip(texts.origins.tolist(), corpus.in_characters(corpus.spans), strict=False)
+    if count := sum(not {at + s.start, at + s.end} <= edges for at, row in rows for s in row):
+        warn(
+            f"{name} cannot hold the raw text, so words were cut at the edges of "
+            f"{counted(count, 'mention')}. A model that reads these tokens is shown those edges, "
+            "and scores too high. To run or train one, use the original or write a .jsonl file."
+        )
 
 
 def _check_reads_back(path: Path, rows: list[Sentence], name: str, scheme: str | None) -> None:

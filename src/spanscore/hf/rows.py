@@ -14,11 +14,12 @@ from typing import Any
 from spanscore.annotation.arrays import split_rows
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.encoding import encode
-from spanscore.corpora.catalogue import Dataset, datasets_with, find_datasets
+from spanscore.corpora.catalogue import CATALOGUE, Dataset, datasets_with, find_datasets
 from spanscore.corpora.inspection import well_formed
 from spanscore.corpora.request import DataRequest
 from spanscore.corpora.source import SPLITS, Source, split_name
 from spanscore.errors import InputError, listing
+from spanscore.formats.records.rows import CUT_FROM
 from spanscore.formats.writing import span_records
 from spanscore.scoring.options import Options
 
@@ -52,6 +53,8 @@ class Rows:
         opened = {(s.name, split): s for split, sources in splits.items() for s in sources}
         types = {name for corpus in corpora for name in _types_of(corpus, opened)}
         columns = (*_OF_TOKENS, "corpus") if len(corpora) > 1 else _OF_TOKENS
+        if CATALOGUE[name.partition("/")[0]].is_raw_text:
+            columns = (*columns, CUT_FROM)  # which models get in place of the tokens
         return cls(splits, tuple(sorted(types)), columns, bool(request.options.kinds))
 
     @classmethod
@@ -119,6 +122,9 @@ class Rows:
             ids = encode(chunk.spans.outermost().over(self.types), chunk.offsets).ids
             for row, tags in zip(rows, split_rows(ids.tolist(), chunk.offsets), strict=True):
                 row["ner_tags"] = tags
+        if CUT_FROM in self.columns:
+            for row, (text, _) in zip(rows, chunk.spelt(), strict=True):
+                row[CUT_FROM] = text
         if "text" in self.columns:
             for row, (text, extents) in zip(rows, chunk.spelt(), strict=True):
                 row["text"] = text

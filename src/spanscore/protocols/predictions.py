@@ -23,6 +23,7 @@ from spanscore.protocols.evaluation import Evaluation, Variants, reference_menti
 from spanscore.protocols.on_text import (
     OTHER_AGGREGATIONS,
     TEXT_SPANS,
+    TEXT_TAGS,
     character_spans,
     is_on_text,
     placed_on,
@@ -35,6 +36,8 @@ from spanscore.scoring.tag_input import check_lengths
 
 Raw = Mapping[str, Any]
 Chunk = tuple[Corpus, Sequence[Raw]]
+
+PREDICTION_KEYS = {"tags", "raw_spans", "output", TEXT_TAGS, TEXT_SPANS}
 
 
 def raw_spans(spans: list[Span], loose: list[Span]) -> Raw:
@@ -96,7 +99,8 @@ class RawReader:
             return self.outputs.read(gold, raws, gold_spans)
         if self.aggregation:
             raws = [tags_on_text(r["text"], r[OTHER_AGGREGATIONS][self.aggregation]) for r in raws]
-        if all(isinstance(raw.get("tags"), list) for raw in raws if raw):
+        # A sentence without tokens may have no prediction, which fits with tags and with spans.
+        if all(isinstance(raw.get("tags"), list) for raw in raws if raw.keys() & PREDICTION_KEYS):
             tags = Tags.from_rows([raw.get("tags", ()) for raw in raws])
             check_lengths(gold.offsets, tags.offsets)
             confidence = _confidences(raws, gold.source)

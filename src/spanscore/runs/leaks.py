@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from spanscore.annotation.characters import tokenize
+from spanscore.corpora.catalogue import CATALOGUE
 from spanscore.errors import warn
 from spanscore.runs.folder import RunFolder
 
@@ -15,10 +16,12 @@ def may_have_seen_references(folder: RunFolder) -> bool:
         return False
     if details.get("feed") in ("text", "characters"):  # a token per character shows no edge
         return False
+    if entry := CATALOGUE.get(record.data.corpus or ""):
+        return entry.is_raw_text
     for gold, _ in folder.chunks(record.sentences or 0):
         if gold.tags or gold.words is None:
             return False
-        if any(len(tokenize(word)) > 1 for word in set(gold.words.strings())):
+        if any(tokenize(word) != [(0, len(word))] for word in set(gold.words.strings())):
             return False  # as "U.S." is, which came as a word
     return True
 

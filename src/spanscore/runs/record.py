@@ -48,6 +48,11 @@ class DataRecord:
         return bool(self.provenance.get("modified"))
 
     @property
+    def corpus(self) -> str | None:
+        """Its name in the catalogue, if it is from there and not a file of such a name."""
+        return self.name.partition("/")[0] if "modified" in self.provenance else None
+
+    @property
     def is_transformed(self) -> bool:
         return "transform" in self.provenance
 

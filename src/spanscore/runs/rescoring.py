@@ -59,7 +59,6 @@ def rescore(
     record = RunRecord.from_dict(stored["run"])
     if record.data.options.level == "coarse" and scoring.choice.level == "fine":
         raise InputError(f"{folder.path} holds coarse references, so it has no fine level.")
-    warn_of_leak(folder)
     size = record.sentences or 0
     limit = limit if limit and limit < size else None
     choice = scoring.choice if scoring.choice.protocol else scoring.choice.over(record.scoring)
@@ -68,6 +67,7 @@ def rescore(
 
     evaluate = partial(_evaluate, folder, size, limit, protocol, protocol.options(options), policy)
     with collecting() as doubts:
+        warn_of_leak(folder)
         evaluation, described = evaluate(keep_text).checked(), stored["run"]
         for doubt in record.doubts or ():
             warn(doubt)

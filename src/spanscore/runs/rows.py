@@ -18,7 +18,12 @@ from spanscore.protocols.distributions import (
 )
 from spanscore.protocols.evaluation import Evaluation
 from spanscore.protocols.on_text import TEXT_SPANS, TEXT_TAGS
-from spanscore.protocols.predictions import Raw, predicted_records, unplaced_records
+from spanscore.protocols.predictions import (
+    PREDICTION_KEYS,
+    Raw,
+    predicted_records,
+    unplaced_records,
+)
 from spanscore.scoring.span_input import read_span_row
 
 # For each sentence, if its model gave them, the probability of each token's reference tag.
@@ -87,7 +92,7 @@ def stored_sentence(row: Any, path: Path, number: int) -> Sentence:
             and set(map(type, tags)) <= {str, int}
         ):
             raise InputError(f"{where}: {key} does not have one tag per token. Copy it again.")
-    if tokens and not row.keys() & {"tags", "raw_spans", "output", TEXT_TAGS, TEXT_SPANS}:
+    if tokens and not row.keys() & PREDICTION_KEYS:
         raise InputError(f"{where} has no prediction. Copy the run folder again.")
     if (found := row.get(REFERENCE_PROBABILITIES)) is not None:
         is_list = isinstance(found, list) and len(found) == len(tokens)

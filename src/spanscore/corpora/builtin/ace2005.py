@@ -80,6 +80,7 @@ class Ace2005(Entry):
         "boundary": ("extent", "head"),
     }
     other_options = ("partition", "kinds")
+    is_raw_text = True
 
     def __init__(self, data_dir: Any, options: CorpusOptions) -> None:
         super().__init__(data_dir, options)

@@ -79,15 +79,19 @@ def read_webanno(path: Path, options: ReadOptions) -> Iterator[Corpus]:
     documents = [own for own in _documents(path, options) if own.tokens]
 
     def chunks() -> Iterator[Corpus]:
-        for number, document in enumerate(documents, 1):
-            mentions = _mentions(document, _column(document, str(path), options), str(path))
-            sentences = _sentences(document, mentions, str(path))
-            for sentence in sentences if len(documents) > 1 else ():
-                sentence.document = str(number)
-            is_cut = sum(len(s.tokens) for s in sentences) > sum(
-                not t.is_part for t in document.tokens
-            )
-            yield Corpus.from_sentences(str(path), sentences, own_tokens=not is_cut)
+        source = str(path)
+        parts = [
+            _sentences(own, _mentions(own, _column(own, source, options), source), source)
+            for own in documents
+        ]
+        whole = sum(not token.is_part for own in documents for token in own.tokens)
+        is_cut = sum(len(sentence.tokens) for part in parts for sentence in part) > whole
+        for number, sentences in enumerate(parts, 1):
+            for sentence in sentences:
+                sentence.document = str(number) if len(parts) > 1 else None
+                # Cut tokens would show a model where the mentions end, so it gets the text.
+                sentence.text = sentence.text if is_cut else None
+            yield Corpus.from_sentences(source, sentences, own_tokens=not is_cut)
 
     return with_distinct_ids(chunks())
 
@@ -242,6 +246,8 @@ def _sentences(document: _Document, mentions: list[Span], source: str) -> list[S
         if not at or (token.sentence != tokens[at - 1].sentence and at >= reach):
             sentences.append(Sentence([], id=document.ids.get(token.sentence), line=token.line))
             first = at
+        gap = " " * (at > first and token.begin > tokens[at - 1].end)
+        sentences[-1].text = f"{sentences[-1].text or ''}{gap}{token.text}"
         sentences[-1].tokens.append(token.text)
         while taken < len(spans) and (span := spans[taken]).start == at:
             sentences[-1].spans.append(Span(at - first, span.end - first, span.label))
