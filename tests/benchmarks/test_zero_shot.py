@@ -71,6 +71,13 @@ def test_each_published_row_stands_under_its_own_protocol_alone(benchmark, monke
     assert "GoLLIE-7B" in benchmark().out
 
 
+def test_a_benchmark_by_f_beta(benchmark):
+    row = benchmark("--beta", 2, "--json").json["results"][-1]
+    # As spans, tp, fp and fn are 1, 2 and 3.
+    assert (row["main"], row["mean"]) == ("micro_f2", pytest.approx(5 / (5 + 4 * 3 + 2)))
+    assert row["also"]["micro_f1"]["mean"] == pytest.approx(2 / 7)
+
+
 @pytest.mark.parametrize("override", [{"limit": 5}, {"shots": 3}, {"exclude_types": ["misc"]}])
 def test_no_published_row_stands_beside_another_task(override):
     assert zero_shot.under_each_protocol({}, {"per_type": True})["gollie"]["published"]

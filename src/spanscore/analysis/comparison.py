@@ -62,6 +62,12 @@ class Comparison(Tabular):
         first = (pair for pair in self.pairs if pair.a == self.systems[0].name)
         return [pair for pair in first if pair.difference > 0 and pair.p_holm < _SIGNIFICANT]
 
+    @property
+    def _can_tell(self) -> bool:
+        """Whether any difference could be significant. Two of the trades tie with no trade."""
+        least = max(0.5 ** (self.units - 1), 1 / (1 + self.resamples))
+        return least * len(self.pairs) < _SIGNIFICANT
+
     def to_dict(self) -> dict[str, Any]:
         values = asdict(replace(self, slices={}))
         del values["slices"], values["doubts"]

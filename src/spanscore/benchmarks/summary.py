@@ -147,7 +147,7 @@ def _figures(result: Result) -> dict[str, float]:
     figures = dict(scores.get("also", {}))
     if record.scoring.taxonomy or scores["main"]["name"] != "micro_f1":
         figures = {f"{name}_f1": scores[name]["f1"] for name in ("micro", "macro")} | figures
-        del figures[scores["main"]["name"]]
+        figures.pop(scores["main"]["name"], None)
     seen = record.seen or {}
     return figures | {name: value for name, value in seen.items() if value is not None}
 

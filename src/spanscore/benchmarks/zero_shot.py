@@ -15,6 +15,7 @@ from spanscore.protocols.settings import ScoringSettings
 from spanscore.runner.settings import RunSettings
 from spanscore.runs.folder import RunFolder
 from spanscore.runs.rescoring import rescore
+from spanscore.scoring.options import Options
 from spanscore.systems.settings import LANGUAGE_MODEL, MODEL
 from spanscore.tables import Cell, Figure, Table, percent
 
@@ -72,9 +73,9 @@ def under_each_protocol(
     is_comparable = overrides.keys() <= _ABOUT_THE_SYSTEM and not any(
         folder.record().data.is_modified for seeds in folders.values() for folder in seeds
     )
-    found = {}
+    found, stated = {}, Options.parse({"threshold": overrides.get("threshold")})
     for name, published in _PUBLISHED.items():
-        scoring = ScoringSettings(choice=ProtocolChoice().stating(protocol=name))
+        scoring = ScoringSettings(choice=ProtocolChoice().stating(protocol=name), options=stated)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", SpanscoreWarning)  # each run has given its own
             runs = {

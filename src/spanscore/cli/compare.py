@@ -13,7 +13,7 @@ from spanscore.cli.console import Output, show
 from spanscore.cli.flags import Given, with_flags
 from spanscore.cli.gates import Gates, stop_for
 from spanscore.corpora.request import DataRequest
-from spanscore.errors import InputError, setting
+from spanscore.errors import InputError, setting, warn
 from spanscore.runs.inputs import is_run_folder, rescore_folders, score_files, short_names
 from spanscore.runs.run import Run
 from spanscore.runs.settings import INPUTS, ScoreSettings
@@ -62,14 +62,15 @@ def compare(
         runs = score_files(data, predictions, settings, keep_text=False)
         paths = [path for path in predictions for _ in range(len(runs) // len(predictions))]
     tables, values, failures = [], [], []
-    for title, group in _groups(list(zip(paths, runs, strict=True)), seeds).items():
-        result = _seeds_of(group) if seeds else _comparison_of(group, sampling)
+    groups = _groups(list(zip(paths, runs, strict=True)), seeds)
+    for title, group in groups.items():
+        result = _seeds_of(group) if seeds else _comparison_of(group, sampling, gates)
         first, *others = result.tables()
         tables += [replace(first, title=title), *others]
         reasons = gates.of_comparison(result) if isinstance(result, Comparison) else []
         about = {"dataset": next(iter(group.values())).dataset, "name": title}
         values.append(result.to_dict() | about | gates.to_dict(reasons))
-        failures += reasons
+        failures += [f"On {title}, {why}" if len(groups) > 1 else why for why in reasons]
     show(tables, values, name)
     stop_for(failures)
 
@@ -99,13 +100,15 @@ def _seeds_of(group: dict[str, Run]) -> SeedSummary:
     return summarize_seeds(runs)
 
 
-def _comparison_of(group: dict[str, Run], sampling: Sampling) -> Comparison:
+def _comparison_of(group: dict[str, Run], sampling: Sampling, gates: Gates) -> Comparison:
     if len(group) < 2:
         raise InputError(_TOO_FEW)
     systems = {name: run.scores for name, run in group.items()}
-    return compare_scores(
-        systems, sampling.resamples, sampling.seed, next(iter(group.values())).documents
-    )
+    documents = next(iter(group.values())).documents
+    comparison = compare_scores(systems, sampling.resamples, sampling.seed, documents)
+    for doubt in (doubts := gates.doubts_about(comparison)):
+        warn(doubt)
+    return replace(comparison, doubts=comparison.doubts + doubts)
 
 
 def _check_recorded_settings(predictions: Sequence[str], settings: ScoreSettings) -> None:

@@ -37,6 +37,15 @@ class Gates(Settings):
             return []
         return [f"{subject}: {figure_name(figure)} is {value:.6g}, under {self.fail_under:g}."]
 
+    def doubts_about(self, comparison: Comparison) -> tuple[str, ...]:
+        if not self.fail_if_worse or comparison._can_tell:
+            return ()
+        return (
+            f"--fail-if-worse cannot fail: with {comparison.units:,} {comparison.unit} and "
+            f"{comparison.resamples:,} resamples, no difference is significant. Use more of "
+            "them, or --fail-under.",
+        )
+
     def of_comparison(self, comparison: Comparison) -> list[str]:
         """The first system is the baseline, so the bar is for the others."""
         later = comparison.systems[1:]

@@ -10,7 +10,6 @@ from spanscore.analysis.comparison import Comparison, compare_scores
 from spanscore.analysis.error_analysis import ErrorAnalysis
 from spanscore.errors import InputError, collecting, setting
 from spanscore.generated.policy import Policy
-from spanscore.protocols.fields import sliced_by
 from spanscore.protocols.in_memory import evaluate, evaluate_outputs
 from spanscore.protocols.protocol import ProtocolChoice
 from spanscore.scoring.doubts import keeping_doubts, noting
@@ -27,14 +26,19 @@ if TYPE_CHECKING:
 @takes(Policy.group(), Options.group(), ProtocolChoice.group())
 @keeping_doubts
 def score_generated(
-    *, references: Any, predictions: Any, tokens: Any, **options: Unpack[GeneratedKeywords]
+    *,
+    references: Any,
+    predictions: Any,
+    tokens: Any,
+    by: Any = None,
+    **options: Unpack[GeneratedKeywords],
 ) -> Scores:
     """Score generated text, one string per sentence, against reference tags or spans.
 
-    `tokens` holds the tokens of each sentence that the model was asked about.
+    `tokens` holds the tokens of each sentence that the model was asked about. `by` is as in `score`.
     """
     settings = Policy.parse(options), Options.parse(options), ProtocolChoice.parse(options).find()
-    return evaluate_outputs(references, predictions, tokens, *settings).checked().scores
+    return sliced(evaluate_outputs(references, predictions, tokens, *settings).checked().scores, by)
 
 
 @takes(Options.group(), ProtocolChoice.group())
@@ -126,8 +130,8 @@ def compare(
         try:
             with collecting() as doubts:
                 scores = noting(scored(system), doubts)
-            if isinstance(by, str) and hasattr(system, "_evaluation"):
-                systems[str(name)] = sliced_by(by, scores, system._evaluation.gold)
+            if isinstance(by, str) and hasattr(system, "_sliced_by"):
+                systems[str(name)] = system._sliced_by(by)
             else:
                 systems[str(name)] = sliced(scores, by)
         except InputError as error:

@@ -55,6 +55,14 @@ class Protocol:
             drops_absent_strings=self.drops_absent_strings,
         )
 
+    def in_place_of(self, earlier: ProtocolChoice, recorded: Options) -> Options:
+        """A run's options, without those that this protocol sets if the run had another."""
+        if self.name == earlier.protocol:
+            return recorded
+        if self.match:
+            recorded = recorded.without("match", "min_overlap", "overlap_of")
+        return recorded if self.threshold is None else recorded.without("threshold")
+
     def scored_name(self, name: str) -> str | None:
         if self.misc != "kept" and name == _GLINER_MISC:
             name = "misc"
@@ -89,7 +97,7 @@ PROTOCOLS = {
         Protocol("mit"),
         Protocol("demo"),
         Protocol("universalner", match="string-set", misc="left-out"),
-        Protocol("gliner", misc=_GLINER_MISC, threshold=0.5, is_flat=True),
+        Protocol("gliner", match="exact", misc=_GLINER_MISC, threshold=0.5, is_flat=True),
         Protocol("gollie", match="strings", drops_absent_strings=True),
     )
 }

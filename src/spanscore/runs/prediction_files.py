@@ -30,7 +30,7 @@ from spanscore.protocols.solid import solid_text
 from spanscore.runs.folder import RunFolder, find_runs
 from spanscore.runs.leaks import warn_of_leak
 from spanscore.runs.record import DataRecord, RunRecord
-from spanscore.runs.rescoring import first_raws, warn_if_edited
+from spanscore.runs.rescoring import first_raws, warn_if_cut_higher, warn_if_edited
 from spanscore.runs.run import Run
 from spanscore.runs.settings import ScoreSettings
 from spanscore.scoring.doubts import noting
@@ -58,12 +58,14 @@ def _scored(
     if folder:
         warn_if_edited(folder)
     # Only what describes the predictions carries over from a run; the rest is the user's to say.
-    options = scoring.options.over(record.options.only("scheme", "prediction_map", "threshold"))
+    recorded = protocol.in_place_of(record.scoring, record.options)
+    options = scoring.options.over(recorded.only("scheme", "prediction_map", "threshold"))
     if "scheme" in record.options.stated - scoring.options.stated:
         options = options.unless_stated(scheme_references=source.scheme)
     options, policy = protocol.options(options, source.scheme), record.policy
     if folder:
         warn_of_leak(folder)
+        warn_if_cut_higher(folder.path, record, options)
     references, answers = source.read, None
     if not folder and ("output_format" in scoring.policy.stated or holds_outputs(path, reading)):
         whole = source.whole()

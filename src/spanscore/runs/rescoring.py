@@ -14,7 +14,7 @@ from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, collecting, warn
 from spanscore.generated.policy import Policy
 from spanscore.protocols.evaluation import Evaluation
-from spanscore.protocols.fields import sliced_by
+from spanscore.protocols.fields import check_field, field_names, sliced_by
 from spanscore.protocols.predictions import Raw, RawReader
 from spanscore.protocols.protocol import Protocol
 from spanscore.protocols.settings import SCORING, ScoringSettings
@@ -62,7 +62,8 @@ def rescore(
     size = record.sentences or 0
     limit = limit if limit and limit < size else None
     choice = scoring.choice if scoring.choice.protocol else scoring.choice.over(record.scoring)
-    protocol, options = choice.find(), scoring.options.over(record.options)
+    protocol = choice.find()
+    options = scoring.options.over(protocol.in_place_of(record.scoring, record.options))
     policy = scoring.policy.over_outputs(record.policy, folder.path)
 
     evaluate = partial(_evaluate, folder, size, limit, protocol, protocol.options(options), policy)
@@ -71,14 +72,13 @@ def rescore(
         evaluation, described = evaluate(keep_text).checked(), stored["run"]
         for doubt in record.doubts or ():
             warn(doubt)
-        if options.threshold is not None and options.threshold < record.least_confidence:
-            warn(
-                f"{folder.path} holds no prediction below a confidence of "
-                f"{record.least_confidence:g}. Run the model again with the lower threshold."
-            )
+        warn_if_cut_higher(folder.path, record, evaluation.options)
         if record.doubts is not None and record.unmatched_types:
             _warn_of_unmatched(record.data.name, record.unmatched_types, evaluation.scores)
         warn_if_edited(folder, None if scoring.is_stated or limit else evaluation.scores)
+    if record.doubts is None:  # made by 1.0.0
+        advice = "Runs of spanscore 1.0.0 keep only documents: use spanscore score DATA RUN."
+        check_field(scoring.by, field_names(evaluation.gold), str(folder.path), advice)
     if scoring.is_stated or limit:
         described = replace(
             record,
@@ -97,6 +97,14 @@ def rescore(
         _training_mentions=training_mentions or folder.training_mentions(),
         _load_probabilities=folder.probabilities,
     )
+
+
+def warn_if_cut_higher(path: Path, record: RunRecord, options: Options) -> None:
+    if options.threshold is not None and options.threshold < record.least_confidence:
+        warn(
+            f"{path} holds no prediction below a confidence of {record.least_confidence:g}. "
+            "Run the model again with the lower threshold."
+        )
 
 
 def warn_if_edited(folder: RunFolder, as_recorded: Scores | None = None) -> None:

@@ -16,11 +16,13 @@ from spanscore.analysis.error_analysis import ErrorAnalysis
 from spanscore.analysis.intervals import Intervals, bootstrap
 from spanscore.errors import InputError, counted, listing
 from spanscore.protocols.evaluation import Evaluation
+from spanscore.protocols.fields import DOCUMENT, sliced_by
 from spanscore.runs.record import RunRecord
 from spanscore.runs.rows import Probabilities
 from spanscore.scoring.options import Options
 from spanscore.scoring.ratios import Averaging
 from spanscore.scoring.scores import Average, Scores, figure_name, pooled
+from spanscore.scoring.slices import sliced
 from spanscore.tables import Cell, Table, Tabular, percent, percent_range
 
 
@@ -70,6 +72,11 @@ class Run(Tabular):
         first = across_datasets(list(self.parts.values())) if self.parts else run_table(self)
         return [first, *self.scores.tables()[1:]]
 
+    def _sliced_by(self, name: str) -> Scores:
+        if self.parts:
+            return _pooled({key: part._sliced_by(name) for key, part in self.parts.items()})
+        return sliced_by(name, self.scores, self._evaluation.gold)
+
     @cached_property
     def _record(self) -> RunRecord:
         return RunRecord.from_dict(self.record)
@@ -108,7 +115,20 @@ def combine(runs: Sequence[Run], folder: Path | None) -> Run:
     parts = {run.dataset: run for run in runs}
     first = runs[0]._record
     record = RunRecord(first.model, first.model_details, datasets=list(parts))
-    return Run(pooled([run.scores for run in runs]), record.to_dict(), folder, parts)
+    scores = _pooled({name: run.scores for name, run in parts.items()})
+    return Run(scores, record.to_dict(), folder, parts)
+
+
+def _pooled(datasets: Mapping[str, Scores]) -> Scores:
+    """Documents of different datasets stay apart, though they may have one name."""
+
+    def apart(dataset: str, scores: Scores) -> Scores:
+        name, values = scores._evidence.slicing or (None, ())
+        if name != DOCUMENT:
+            return scores
+        return sliced(scores, [f"{dataset}: {value}" for value in values], DOCUMENT)
+
+    return pooled([apart(*item) for item in datasets.items()])
 
 
 def run_title(run: Run) -> str:

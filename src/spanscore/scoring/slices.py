@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
 from typing import Any
 
@@ -38,7 +38,10 @@ def sliced(scores: Scores, values: Any, field: str = "slice") -> Scores:
     """`values` has an entry per sentence. Without any, nothing changes."""
     if values is None:
         return scores
-    if isinstance(values, (str, Mapping)) or not isinstance(values := as_builtin(values), Iterable):
+    if hasattr(values, "isna"):  # pandas has a missing value that cannot be compared
+        values = np.where(values.isna(), None, np.asarray(values, object))
+    is_one_or_unordered = isinstance(values, (str, Mapping, Set))
+    if is_one_or_unordered or not isinstance(values := as_builtin(values), Iterable):
         raise InputError(f"{setting('by')} must hold a value per sentence, not {quoted(values)}.")
     names, size = tuple(map(_name, values)), scores._counts.size
     if len(names) != size:
@@ -103,4 +106,6 @@ def slice_table(
 def _name(value: Any) -> str:
     if (value := as_builtin(value)) is None or value != value or value == "":  # NaN is not itself
         return NO_VALUE
+    if isinstance(value, float) and value.is_integer():  # as pandas holds whole numbers beside gaps
+        return str(int(value))
     return json.dumps(value) if isinstance(value, bool) else str(value)

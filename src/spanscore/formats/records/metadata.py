@@ -13,6 +13,7 @@ Record = Mapping[str, Any]
 # A batch API adds an `id` of its own, so the caller's `custom_id` comes first.
 _IDS = ("customid", "id", "sentid", "sentenceid", "exampleid", "idx")
 _HOLDERS = ("meta", "metadata", "data")
+_DEEPEST = 4
 
 
 def id_field(sample: Sequence[Record]) -> str | None:
@@ -58,22 +59,23 @@ def _name(value: Any) -> str | None:
 def other_fields(
     record: Record, used: Collection[str | None], label_names: Mapping[str, list[str]]
 ) -> dict[str, Any]:
-    """A value under `meta` and the like is listed with and without that prefix."""
-    found = {key: value for key, value in _plain(record).items() if key not in used}
+    """A nested value has a dotted name. Under `meta` and the like, it needs no prefix."""
+    found = _plain({key: value for key, value in record.items() if key not in used})
     for key, value in found.items():
         if type(value) is int and 0 <= value < len(label_names.get(key, ())):
             found[key] = label_names[key][value]
     for holder in _HOLDERS:
         if isinstance(held := record.get(holder), Mapping):
             for key, value in _plain(held).items():
-                found[f"{holder}.{key}"] = value
                 found.setdefault(key, value)
     return found
 
 
-def _plain(record: Record) -> dict[str, Any]:
-    return {
-        str(key): value.isoformat() if isinstance(value, date) else value
-        for key, value in record.items()
-        if isinstance(value, (str, int, float, date)) and value == value
-    }
+def _plain(record: Record, depth: int = _DEEPEST) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in record.items():
+        if isinstance(value, (str, int, float, date)) and value == value:
+            found[str(key)] = value.isoformat() if isinstance(value, date) else value
+        elif depth and isinstance(value, Mapping):
+            found |= {f"{key}.{name}": own for name, own in _plain(value, depth - 1).items()}
+    return found
