@@ -35,7 +35,8 @@ def score_generated(
 ) -> Scores:
     """Score generated text, one string per sentence, against reference tags or spans.
 
-    `tokens` holds the tokens of each sentence that the model was asked about. `by` is as in `score`.
+    `tokens` holds the tokens of each sentence that the model was asked about.
+    `by` is as in `score`.
     """
     settings = Policy.parse(options), Options.parse(options), ProtocolChoice.parse(options).find()
     return sliced(evaluate_outputs(references, predictions, tokens, *settings).checked().scores, by)
