@@ -66,6 +66,14 @@ def test_sentences_are_ranked_by_their_least_likely_reference_tag(tmp_path):
     assert (first.references, first.suggestion) == ([(2, 3, "LOC")], [(0, 1, "PER"), (2, 3, "LOC")])
 
 
+def test_probabilities_of_other_types_do_not_rank(tmp_path):
+    spanscore.run(A, DATA, out=tmp_path)
+    assert spanscore.audit(spanscore.load_run(tmp_path, beta=2)).method == "probabilities"
+    with pytest.warns(spanscore.SpanscoreWarning, match="types that their run scored"):
+        merged = spanscore.audit(spanscore.load_run(tmp_path, type_map={"PER": "LOC"}))
+    assert ranking(merged) == {2: 1, 0: 0, 1: 0, 3: 0}  # sentence 1 only confuses the two
+
+
 def test_the_command_lists_contradictions_and_imports_no_torch(cli):
     spanscore.run(A, DATA, out="run")
     found = cli("audit", "run", "--top", 0, "--json").json

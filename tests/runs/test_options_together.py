@@ -100,6 +100,20 @@ def test_slices_of_several_datasets(cli):
     assert {name: own.support for name, own in slices.items()} == {"nl": 80, "en": 40}
 
 
+@pytest.mark.filterwarnings("ignore:.*only the data has")
+def test_slices_of_named_datasets(real_data, tmp_path):
+    def nothing(sentences):
+        return [["O"] * len(tokens) for tokens in sentences]
+
+    def sizes(run):
+        return {name: own["sentences"] for name, own in run.to_dict()["slices"].items()}
+
+    spanscore.run(nothing, "multiconer2/en", split="dev", limit=9, out=tmp_path)
+    assert sizes(spanscore.load_run(tmp_path, by="domain")) == {"en": 9}
+    reviews = spanscore.run(nothing, "klue-ner", by="source")
+    assert sizes(reviews) == {"wikitree": 2534, "nsmc": 2466}  # by grep
+
+
 def test_a_run_of_the_first_release_says_how_to_slice_it(cli):
     outcome = cli("score", ROOT / "tests/fixtures/format-1/run", "--by", "genre", status=2)
     assert "spanscore score DATA RUN" in outcome.err

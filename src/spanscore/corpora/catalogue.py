@@ -145,7 +145,7 @@ def second_dataset(data: Any, request: DataRequest) -> Dataset:
 
 def open_entry(name: str, request: DataRequest = DataRequest()) -> Entry:
     entry = CATALOGUE[choose("dataset", name, CATALOGUE)](request.data_dir, request.options)
-    entry.token = request.token
+    entry.token, entry.keeps_fields = request.token, request.reading.keeps_fields
     return entry
 
 

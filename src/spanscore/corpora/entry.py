@@ -39,6 +39,7 @@ class Entry:
     scheme: ClassVar[str] = "IOB2"
     revision: str = ""
     token: Token = None
+    keeps_fields: bool = False  # for slices
 
     def __init__(self, data_dir: str | os.PathLike[str] | None, options: CorpusOptions) -> None:
         for name, value in options.stated_values().items():

@@ -148,8 +148,9 @@ def _method(runs: Sequence[Run], opinions: Sequence[list[Opinion]]) -> str:
         return "probabilities"
     warn(
         f"{listing(without)}: no probabilities are stored, so the audit falls back on agreement "
-        "with the references, which ranks more coarsely. Token classifiers store them, except in "
-        "runs of spanscore 1.0.0. More runs make agreement finer."
+        "with the references, which ranks more coarsely. Token classifiers store them for the "
+        "types that their run scored, except in runs of spanscore 1.0.0. More runs make agreement "
+        "finer."
     )
     return "agreement" if len(without) == len(runs) else "mixed"
 

@@ -88,6 +88,7 @@ def rescore(
             policy=policy,
             shared_types=None,
         ).to_dict()
+    has_its_types = _same_types(evaluation.scores, record.scoring.find().options(record.options))
     return Run(
         sliced_by(scoring.by, noting(evaluation.scores, doubts), evaluation.gold),
         described,
@@ -95,7 +96,17 @@ def rescore(
         documents=evaluation.gold.documents,
         _load_evaluation=partial(replace, evaluation) if keep_text else partial(evaluate, True),
         _training_mentions=training_mentions or folder.training_mentions(),
-        _load_probabilities=folder.probabilities,
+        _load_probabilities=folder.probabilities if has_its_types else None,
+    )
+
+
+def _same_types(scores: Scores, recorded: Options) -> bool:
+    """Stored probabilities are those of the types as the run scored them."""
+    evidence = scores._evidence
+    return all(
+        evidence.options.scored_type(name, predicted) == recorded.scored_type(name, predicted)
+        for reading, predicted in ((evidence.references, False), (evidence.predictions, True))
+        for name in reading.types
     )
 
 

@@ -39,7 +39,7 @@ def sliced(scores: Scores, values: Any, field: str = "slice") -> Scores:
     if values is None:
         return scores
     if hasattr(values, "isna"):  # pandas has a missing value that cannot be compared
-        values = np.where(values.isna(), None, np.asarray(values, object))
+        values = [None if gap else own for own, gap in zip(values, values.isna(), strict=True)]
     is_one_or_unordered = isinstance(values, (str, Mapping, Set))
     if is_one_or_unordered or not isinstance(values := as_builtin(values), Iterable):
         raise InputError(f"{setting('by')} must hold a value per sentence, not {quoted(values)}.")

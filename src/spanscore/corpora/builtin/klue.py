@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -17,6 +19,7 @@ KLUE_TYPES = ("DT", "LC", "OG", "PS", "QT", "TI")
 LAYOUT = Layout(delimiter="\t", width=2, token=0, tag=1)
 
 _STEM = "klue_benchmark/klue-ner-v1.1/klue-ner-v1.1"
+_SOURCE = re.compile(r"_\d+-(?P<source>[a-z]+)$")
 
 
 class KlueNer(Entry):
@@ -41,4 +44,11 @@ class KlueNer(Entry):
         return KLUE_TYPES
 
     def read(self, config: str, split: str, files: Sequence[Path]) -> Iterator[Corpus]:
-        return read_fixed_columns(files[0], LAYOUT)
+        chunks = read_fixed_columns(files[0], LAYOUT)
+        return map(_with_sources, chunks) if self.keeps_fields else chunks
+
+
+def _with_sources(chunk: Corpus) -> Corpus:
+    """An id ends in its sentence's source: wikitree for news, or nsmc for film reviews."""
+    found = [_SOURCE.search(name or "") for name in chunk.ids or ()]
+    return replace(chunk, fields=[own and own.groupdict() for own in found] if any(found) else None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -64,5 +65,5 @@ class MultiConer2(Entry):
         return sorted({pair[LEVELS.index(self.options.level)] for pair in MULTICONER2_TYPES})
 
     def read(self, config: str, split: str, files: Sequence[Path]) -> Iterator[Corpus]:
-        chunks = read_fixed_columns(files[0], _LAYOUT)
+        chunks = read_fixed_columns(files[0], replace(_LAYOUT, keeps_fields=self.keeps_fields))
         return at_level(chunks, TAXONOMIES[self.name], self.options.level)
