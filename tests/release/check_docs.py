@@ -27,7 +27,8 @@ def test_links(page):
         assert path.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            plain = [re.sub(r"[^\w -]", "", heading) for heading in headings]  # as GitHub does
+            assert anchor in [heading.lower().replace(" ", "-") for heading in plain]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
