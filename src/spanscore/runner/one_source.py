@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import tempfile
 from collections import Counter
@@ -15,19 +14,19 @@ from typing import Any
 
 from spanscore.analysis.intervals import bootstrap
 from spanscore.annotation.corpus import Corpus, rechunk
-from spanscore.annotation.text_arrays import is_unspaced
 from spanscore.corpora.source import Source
 from spanscore.corpora.user_data import file_checksums
-from spanscore.errors import IncompleteRunError, InputError, collecting, counted, notices, setting
+from spanscore.errors import IncompleteRunError, collecting, counted, notices, setting
 from spanscore.generated.policy import Policy
 from spanscore.generated.replies import token_counts
-from spanscore.generated.type_names import names_for, warn_of_unused
-from spanscore.protocols.evaluation import Evaluation, reference_mentions
-from spanscore.protocols.fields import check_field, field_names, sliced_by
+from spanscore.protocols.evaluation import Evaluation
+from spanscore.protocols.fields import sliced_by
 from spanscore.protocols.predictions import Raw, RawReader
 from spanscore.protocols.settings import ScoringSettings
+from spanscore.runner.predicting import predict_missing
 from spanscore.runner.progress import progress_bar
 from spanscore.runner.settings import RunSettings
+from spanscore.runner.survey import Survey, survey
 from spanscore.runner.trained_on import was_trained_on
 from spanscore.runs.folder import RunFolder, digest_of, mixed_inputs, package_versions
 from spanscore.runs.journal import Journal
@@ -41,7 +40,6 @@ from spanscore.scoring.doubts import noting, warn_of_unmatched
 from spanscore.scoring.options import Options
 from spanscore.systems.predictor import Predictor, Setup, Task
 from spanscore.systems.processes import Processes
-from spanscore.tagging.inputs import sentences_of
 
 _CHUNK_SENTENCES = 4096
 
@@ -122,46 +120,9 @@ class Runner:
         return given.over_outputs(own, predictor.name)
 
     @cached_property
-    def _survey(self) -> tuple[int, str, Task]:
-        """Read the references once, so that a fault in them costs no model time."""
-        source, options = self.source, self._options({}, None)
-        types, digest, size = set(source.types), hashlib.sha256(), 0
-        fields: set[str] = set()
-        has_words = has_characters = raw_text = unspaced = False
-        for chunk in source.read():
-            if chunk.words is None and chunk.offsets[-1]:
-                raise InputError(f"{source.name} has no tokens for a model to read.")
-            types |= reference_mentions(chunk, self._protocol, options).used_types()
-            raw_text |= chunk.texts is not None
-            unspaced |= is_unspaced(chunk.texts or ())
-            has_characters |= chunk.is_character_level()
-            for tokens in chunk.tokens():
-                has_words = has_words or any(len(token) > 1 for token in tokens)
-                digest.update(json.dumps(tokens).encode())
-            for text in chunk.texts or ():
-                digest.update(json.dumps(text).encode())
-            size += len(chunk)
-            fields |= field_names(chunk)
-        check_field(self._scoring.by, fields, source.name)
-        if source.limit and not source.types and source.protocol != "none":
-            types.update(name for chunk in source.chunks() for name in chunk.spans.used_types())
-        asked, type_names = sorted(types), self._scoring.policy.type_names
-        if self._protocol.misc == "left-out":
-            asked = list(filter(self._protocol.scored_name, asked))
-        warn_of_unused(types, type_names)
-        task = Task(
-            tuple(sorted(types)),
-            has_characters and not has_words and not raw_text,
-            self.examples,
-            self._sampling.seed,
-            self._scoring.policy.output_format,
-            names=names_for(asked, type_names),
-            threshold=options.threshold,
-            raw_text=raw_text,
-            unspaced=unspaced,
-            all_aggregations=self.settings.all_aggregations,
-        )
-        return size, digest.hexdigest()[:16], task
+    def _survey(self) -> Survey:
+        options = self._options({}, None)
+        return survey(self.source, self.settings, self._protocol, options, self.examples)
 
     def _given_options(self, mapping: Mapping[str, str | None], setup: Setup | None) -> Options:
         given = self._scoring.options.without("labels")  # both sides have their names by now
@@ -175,7 +136,7 @@ class Runner:
     def _match_types(self, types: Sequence[str], setup: Setup) -> TypeMatch:
         overrides = self._scoring.options.own_renames
         match = TypeMatch.find(
-            types, self._survey[2].types, self.source, self._options({}, setup), overrides
+            types, self._survey.task.types, self.source, self._options({}, setup), overrides
         )
         if self.processes.is_main:
             with collecting(self._of_scoring):
@@ -184,34 +145,14 @@ class Runner:
 
     def _predict(self, predictor: Predictor, journals: list[Journal]) -> None:
         """Only the main process has a journal."""
-        size, done = self._survey[0], sum(journal.done for journal in journals)
+        size, done = self._survey.size, sum(journal.done for journal in journals)
         if done:
             notices.info(f"{self.source.name}: resuming after {counted(done, 'sentence')}.")
         shown = self.settings.progress and self.processes.is_main
-        failures: Counter[str] = Counter()
-        first = 0
+        chunks = rechunk(self.source.read(), _CHUNK_SENTENCES)
         with progress_bar(self.source.name, size, done, shown) as advance:
             try:
-                for chunk in rechunk(self.source.read(), _CHUNK_SENTENCES):
-                    stop, tokens = first + len(chunk), sentences_of(chunk)
-                    todo = self.processes.gather(
-                        journals[0].missing(first, stop) if journals else []
-                    )[0]
-                    sentences = [tokens[index - first] for index in todo]
-                    for position, raw in (
-                        self.processes.predict(predictor, sentences) if todo else ()
-                    ):
-                        if "failure" in raw:
-                            failures[raw["failure"]] += 1
-                        elif journals:
-                            journals[0].add(todo[position], raw)
-                            advance(1)
-                    first = stop
-                if failures:
-                    raise IncompleteRunError(
-                        f"{counted(failures.total(), 'request')} failed: "
-                        f"{failures.most_common(1)[0][0]}."
-                    )
+                predict_missing(predictor, chunks, journals, self.processes, advance)
             except IncompleteRunError as error:
                 advice = f"Pass {setting('out')} to keep the answers."
                 if self.folder:
@@ -263,8 +204,8 @@ class Runner:
             DataRecord.from_dict(
                 {**self.source.to_record(), "sha256": file_checksums(self.source)}
             ),
-            sentences=self._survey[0],
-            input="text" if self._survey[2].raw_text else "tokens",
+            sentences=self._survey.size,
+            input="text" if self._survey.task.raw_text else "tokens",
             scoring=self._protocol.as_choice(),
             options=self._given_options(mapping, setup),
             policy=policy,
@@ -306,7 +247,7 @@ class Runner:
     def _already_finished(self, folder: RunFolder, model: Mapping[str, Any]) -> Run:
         if folder.record().inputs not in (self._inputs(model), self._inputs(without_commit(model))):
             raise folder.taken()
-        if self._survey[2].raw_text and may_have_seen_references(folder):
+        if self._survey.task.raw_text and may_have_seen_references(folder):
             raise mixed_inputs(folder.path)
         notices.info(f"{self.source.name}: already finished in {folder.path}.")
         return rescore(folder, ScoringSettings(by=self._scoring.by))
