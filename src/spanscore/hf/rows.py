@@ -52,7 +52,7 @@ class Rows:
             splits = {split: sources for split, sources in splits.items() if sources}
         opened = {(s.name, split): s for split, sources in splits.items() for s in sources}
         types = {name for corpus in corpora for name in _types_of(corpus, opened)}
-        columns = (*_OF_TOKENS, "corpus") if len(corpora) > 1 else _OF_TOKENS
+        columns: tuple[str, ...] = (*_OF_TOKENS, "corpus") if len(corpora) > 1 else _OF_TOKENS
         if CATALOGUE[name.partition("/")[0]].is_raw_text:
             columns = (*columns, CUT_FROM)  # which models get in place of the tokens
         return cls(splits, tuple(sorted(types)), columns, bool(request.options.kinds))

@@ -24,20 +24,20 @@ def read_span_pair(
     """Both sides and the texts. Where those are given, no span has whitespace at its edges."""
     options.refuse(TAG_OPTIONS, "it is about tags, and these are spans")
     gold = read_spans(references, "references", options)
-    predicted = read_spans(predictions, "predictions", options)
+    known = None if texts is None else read_texts(texts, gold.size)
+    predicted = read_spans(predictions, "predictions", options, known or ())
     check_sizes({"references": gold.size, "predictions": predicted.size})
-    if texts is None:
+    if known is None:
         return gold, predicted, None
-    known = read_texts(texts, gold.size)
     return trimmed(gold, known, "references"), trimmed(predicted, known, "predictions"), known
 
 
-def read_spans(data: Any, side: str, options: Options) -> SpanTable:
+def read_spans(data: Any, side: str, options: Options, texts: Iterable[str] = ()) -> SpanTable:
     if isinstance(data, SpanTable):
         return data
-    labels = dict(options.labels or ())
+    labels, each = dict(options.labels or ()), iter(texts)
     rows = [
-        read_span_row(row, f"{side}, sentence {index}", labels)
+        read_span_row(row, f"{side}, sentence {index}", labels, next(each, ""))
         for index, row in enumerate(as_sentences(data, side, "a list of spans"))
     ]
     table = SpanTable.from_rows(rows)
@@ -45,7 +45,9 @@ def read_spans(data: Any, side: str, options: Options) -> SpanTable:
     return table
 
 
-def read_span_row(row: Any, where: str, labels: Mapping[int, str] | None = None) -> list[Span]:
+def read_span_row(
+    row: Any, where: str, labels: Mapping[int, str] | None = None, text: str = ""
+) -> list[Span]:
     row = as_builtin(row)
     if isinstance(row, Mapping):
         row = _from_columns(row)
@@ -56,11 +58,25 @@ def read_span_row(row: Any, where: str, labels: Mapping[int, str] | None = None)
         )
     spans = []
     for index, value in enumerate(row):
+        if type(value) is dict and is_pipelines_blank(value, text):
+            continue
         try:
             spans.append(_read_span(value, labels or {}))
         except InputError as error:
             raise InputError(f"{where}, span {index}: {quoted(value, 120)} {error}") from None
     return spans
+
+
+def is_pipelines_blank(value: Mapping[str, Any], text: str) -> bool:
+    """A pipeline reports a label on a space mark as a mention. The runner drops those too."""
+    if (
+        "entity_group" not in value
+        or not isinstance(word := value.get("word"), str)
+        or word.strip()
+    ):
+        return False
+    start, end = as_builtin(value.get("start")), as_builtin(value.get("end"))
+    return type(start) is type(end) is int and (start == end or text[start:end].isspace())
 
 
 def read_confidence(span: Mapping[str, Any]) -> float | None:

@@ -103,7 +103,7 @@ class Tokens:
         at = 0
         for is_outside, group in groupby(self._tags, lambda tag: tag == "O"):
             stretch = tuple(group)
-            for start, end, label in () if is_outside else _spans_of(stretch, *self._reading):
+            for start, end, label in () if is_outside else _spans_of(stretch, self._reading):
                 yield Entity(self.sent_id, at + start, at + end, label)
             at += len(stretch)
 
@@ -169,10 +169,8 @@ def strict_spans(
 
 
 @lru_cache(4096)
-def _spans_of(
-    tags: tuple[str, ...], scheme: type[Token], suffix: bool, delimiter: str
-) -> Sequence[Span]:
-    return strict_spans([tags], scheme, suffix, delimiter)[0]
+def _spans_of(tags: tuple[str, ...], reading: tuple[type[Token], bool, str]) -> Sequence[Span]:
+    return strict_spans([tags], *reading)[0]
 
 
 def _by_patterns(tokens: Sequence[Token]) -> Iterator[Span]:

@@ -85,7 +85,7 @@ class FunctionPredictor(Predictor):
             if isinstance(tokens, RawText):
                 return tags_on_text(text, text_tags(extents, tags, repeat(None)))
             return {"tags": tags}
-        spans = read_span_row(result, where, self._labels)
+        spans = read_span_row(result, where, self._labels, text)
         if not tokens and not spans:
             return {}  # fits with tags and with spans
         if self._takes_text:

@@ -13,7 +13,7 @@ import numpy as np
 from spanscore.errors import InputError, listing, quoted, setting
 from spanscore.formats.field_names import find_named
 from spanscore.formats.standoff.mentions import Mentions, folded
-from spanscore.scoring.span_input import read_confidence, read_span_row
+from spanscore.scoring.span_input import is_pipelines_blank, read_confidence, read_span_row
 
 Named = tuple[str, ...] | None
 
@@ -130,6 +130,11 @@ def read_mentions(
         written = [
             (value, start, end, label)
             for value in values
+            if not (
+                type(value) is dict
+                and "entity_group" in value
+                and is_pipelines_blank(value, text(index))
+            )
             for start, end, own in [_complete(value, named, where(index))]
             for label in (own if isinstance(own, list) and own else [own])
         ]
