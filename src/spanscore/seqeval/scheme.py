@@ -101,9 +101,10 @@ class Tokens:
     def _by_stretches(self) -> Iterator[Entity]:
         """Arrays cost too much for one sentence, but the stretches between its Os recur."""
         at = 0
+        reading: Any = self._reading  # mypy takes a class for unhashable
         for is_outside, group in groupby(self._tags, lambda tag: tag == "O"):
             stretch = tuple(group)
-            for start, end, label in () if is_outside else _spans_of(stretch, self._reading):
+            for start, end, label in () if is_outside else _spans_of(stretch, reading):
                 yield Entity(self.sent_id, at + start, at + end, label)
             at += len(stretch)
 
@@ -169,7 +170,7 @@ def strict_spans(
 
 
 @lru_cache(4096)
-def _spans_of(tags: tuple[str, ...], reading: tuple[type[Token], bool, str]) -> Sequence[Span]:
+def _spans_of(tags: tuple[str, ...], reading: Any) -> Sequence[Span]:
     return strict_spans([tags], *reading)[0]
 
 
