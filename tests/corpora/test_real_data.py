@@ -128,6 +128,7 @@ def test_klue_scores_are_the_official_ones(cli, real_data):
         assert "validation" in outcome.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("output_format", ["markup", "xml"])
 def test_rendered_gold_reads_back_exactly(real_data, expected, output_format):
     for key in expected["counts"]:

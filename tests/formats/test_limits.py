@@ -49,6 +49,7 @@ def test_input_beyond_a_limit_is_refused(tmp_path, name):
     assert len(done.stderr) < 600
 
 
+@pytest.mark.slow
 def test_ten_million_tokens_fit_in_500_mib(tmp_path):
     sample = (DEMO / "test.txt").read_bytes() + b"\n"
     copies = 10_000_000 // sample.count(b"\t") + 1
@@ -75,12 +76,14 @@ def test_long_overlapping_spans_need_no_copy_of_each(tmp_path):
     assert (kinds["correct"], kinds["wrong_boundary"]) == (5000, 5000)
 
 
+@pytest.mark.slow
 def test_one_record_with_very_many_spans(tmp_path):
     spans = [[i, i + 1, "A"] for i in range(100_000)]
     path = write(tmp_path / "data", json.dumps({"tokens": ["word"] * 200_000, "spans": spans}))
     assert json.loads(capped("data", "stats", path, "--json").stdout)["mentions"] == 100_000
 
 
+@pytest.mark.slow
 def test_a_run_does_not_hold_the_text(tmp_path):
     peaks = []
     for sentences in (20_000, 100_000):

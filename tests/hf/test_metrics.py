@@ -137,6 +137,7 @@ def test_fine_grained_keeps_neighbours_apart():
         metric.compute(references=gold, predictions=gold, taxonomy={"person-actor": "P"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "split"), [("span_f1", 1), ("mention_f1", 3)])
 def test_two_processes(tmp_path, name, split):
     sides = (

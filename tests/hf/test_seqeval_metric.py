@@ -105,12 +105,12 @@ def test_the_modules_inside_combine(in_batches):
         side: [[tag[:2] + names[tag[2:]] for tag in row] for row in rows]
         for side, rows in SIDES.items()
     }
-    inputs["tokens"] = TOKENS
+    inputs["tokens"] = tokens = [["가"] * len(row) for row in TOKENS]  # klue_ner counts characters
     modules = [spanscore.load_metric(name, **own) for name, own in options.items()]
     expected = {f"{m.name}_{k}": v for m in modules for k, v in m.compute(**inputs).items()}
     combined = evaluate.combine(modules, force_prefix=True)
     if in_batches:
-        combined.add(inputs["predictions"][0], inputs["references"][0], tokens=TOKENS[0])
+        combined.add(inputs["predictions"][0], inputs["references"][0], tokens=tokens[0])
         combined.add_batch(**{name: rows[1:] for name, rows in inputs.items()})
     assert combined.compute(**({} if in_batches else inputs)) == expected
     assert expected["seqeval_overall_f1"] == pytest.approx(4 / 9)

@@ -104,6 +104,7 @@ def test_spreading_over_characters_and_spaces(labels, predicted, expected):
     assert LabelSet("model", labels.split()).spread(encoded, ids) == expected.split()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [WORDPIECE, SENTENCEPIECE, BYTE_BPE])
 def test_klue_gold_comes_back_wherever_the_subwords_allow(name, data_root):
     tokens, gold = read_two_columns(data_root / "klue-ner/klue-ner-v1.1_dev.tsv")
