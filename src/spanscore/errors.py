@@ -118,7 +118,7 @@ def quoted(value: object, limit: int = 80) -> str:
 
 
 def listing(names: Iterable[object], limit: int = 12) -> str:
-    shown = [str(name)[:80] for name in names]
+    shown = [str(name)[: None if isinstance(name, os.PathLike) else 80] for name in names]
     if len(shown) > limit:
         return f"{', '.join(shown[:limit])} and {len(shown) - limit:,} more"
     return ", ".join(shown)

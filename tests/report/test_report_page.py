@@ -246,6 +246,7 @@ def test_a_benchmark_has_its_table(cli):
 def test_no_local_path_is_shown(cli, tmp_path):
     import spanscore
 
+    tmp_path /= "long" * 20  # messages shorten long names
     gold = write(tmp_path / "private/gold.txt", columns(TOKENS, GOLD))
     files = [write(tmp_path / f"private/{n}/out.txt", columns(TOKENS, PREDICTED)) for n in "xy"]
     html = html_of(cli, gold, *files)

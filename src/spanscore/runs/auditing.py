@@ -13,7 +13,7 @@ from spanscore.analysis.inconsistencies import find_inconsistencies
 from spanscore.analysis.suspicion import Opinion, suggestion, suspicion
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.spans import Span, SpanTable
-from spanscore.errors import InputError, collecting, listing, quoted, warn
+from spanscore.errors import InputError, collecting, quoted, warn
 from spanscore.runs.folder import RunFolder, find_runs
 from spanscore.runs.rescoring import rescore
 from spanscore.runs.run import Run
@@ -147,7 +147,7 @@ def _method(runs: Sequence[Run], opinions: Sequence[list[Opinion]]) -> str:
     if not without:
         return "probabilities"
     warn(
-        f"{listing(without)}: no probabilities are stored, so the audit falls back on agreement "
+        f"{', '.join(without)}: no probabilities are stored, so the audit falls back on agreement "
         "with the references, which ranks more coarsely. Token classifiers store them for the "
         "types that their run scored, except in runs of spanscore 1.0.0. More runs make agreement "
         "finer."
