@@ -146,6 +146,7 @@ SEEDS = {
         b'doc_id,sentence_id,token,label,bert,note\nd,1,a,B-X,O,"b\nc"\n,,",",O,O,\ne,1,b,I-X,B-Y,\n',
         b"a\tB-X\tO\tO\nb\tI-X\tB-Y\tO\n\nc\tB-X\tO\n",
         b"id,tokens,tags\n1,\"['a' 'b'\n 'c']\",\"['O', 'B-X', 'O']\"\n2,d,O\n",
+        b'id,text,label\n1,a bc,"[(0, 1, \'X\')]"\n2,d,"[{""start"": 0, ""end"": 1, ""label"": ""Y""}]"\n',
         b"# k = v\n1 a N B-NP B-X y\n2 b V B-VP O\n1 c N B-NP B-X,B-Y\n",
     ],
     conllu: [

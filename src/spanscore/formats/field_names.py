@@ -12,6 +12,7 @@ def _names(text: str) -> tuple[str, ...]:
 
 TOKENS = _names("tokens token tokenizedtext words word form char chars text")
 DOCUMENTS = _names("document documentid docid dockey doc origid")
+IDS = _names("customid id exampleid idx")
 SPANS = _names("spans entities entitymentions ents mentions")
 TAGS = _names(
     "nertags nertag ner tags tag labels label netag ne bio iob entity namedentities biotag biotags"
@@ -29,13 +30,13 @@ _SENTENCE_ID = re.compile(r"sid|sent(ence)?(id|idx|index|no|nr|num|number)?")
 
 
 def is_prediction_name(name: str) -> bool:
-    return bool(_PREDICTION.search(_words(name)) and not _ABOUT_ANOTHER.search(_words(name)))
+    return bool(_PREDICTION.search(as_words(name)) and not _ABOUT_ANOTHER.search(as_words(name)))
 
 
 def is_reference_name(name: str) -> bool:
     """In `true_predictions`, a common name, it is the second word that counts."""
-    is_other = _ABOUT_ANOTHER.search(_words(name)) or is_prediction_name(name)
-    return bool(_REFERENCE.search(_words(name))) and not is_other
+    is_other = _ABOUT_ANOTHER.search(as_words(name)) or is_prediction_name(name)
+    return bool(_REFERENCE.search(as_words(name))) and not is_other
 
 
 def is_annotation_name(name: str) -> bool:
@@ -47,11 +48,11 @@ def is_sentence_id_name(name: str) -> bool:
 
 
 def is_header_name(name: str) -> bool:
-    is_listed = simplified(name) in TOKENS + DOCUMENTS + NOT_ENTITIES
+    is_listed = simplified(name) in TOKENS + DOCUMENTS + IDS + NOT_ENTITIES
     return is_listed or is_sentence_id_name(name) or is_annotation_name(name)
 
 
-def _words(name: str) -> str:
+def as_words(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z0-9])|[\W_]+", " ", name[:200]).lower()
 
 

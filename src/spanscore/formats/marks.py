@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.schemes import is_marked_tag
+from spanscore.errors import InputError
 from spanscore.formats.reading import ReadOptions
-from spanscore.formats.text import raw_blocks, read_start
+from spanscore.formats.text import raw_blocks, read_blocks, read_start
 
 _JSON_START = re.compile(r'\s*(\{\s*("[^"\n]*"\s*:|\})|\[\s*([\[{\]]|("[^"\n]*"|-?\d+)\s*[,\]]))')
 _JSON_KEY = re.compile(r'"([^"\\\n]{1,80})"\s*:')
+_ANNOTATION = re.compile(rb'"(?:O"|[BS]-|start|begin|offset)|\[\s*\d')
+_BLOCKS_AHEAD, _AROUND = 32, 4096
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,19 @@ class Glance:
     @cached_property
     def text(self) -> str:
         """Refuses a file that is not text, so binary formats are tested first."""
-        return "" if self.path.is_dir() else read_start(self.path, self.encoding)
+        start = "" if self.path.is_dir() else read_start(self.path, self.encoding)
+        if _JSON_START.match(start[:4096]) and not _ANNOTATION.search(start.encode()):
+            return start + self._first_annotation()
+        return start
+
+    def _first_annotation(self) -> str:
+        """JSON may begin with many records that have no mention, and so none of its marks."""
+        with suppress(InputError):  # the reader says so, with the place
+            for block in islice(read_blocks(self.path, self.encoding), _BLOCKS_AHEAD):
+                if found := _ANNOTATION.search(block):
+                    first = max(found.start() - _AROUND, 0)
+                    return "\n" + block[first : found.end() + _AROUND].decode(errors="ignore")
+        return ""
 
     @cached_property
     def lines(self) -> list[str]:

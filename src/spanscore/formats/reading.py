@@ -32,6 +32,9 @@ class ReadOptions(Settings):
     must hold both. `other_column` is then the one that the user named for the other side.
     `references` lends its text to predicted character spans that come without one.
     `reference_file` says where and how those were read, for predictions with the same columns.
+    `notes_unread` is told of the fields that are passed over, each with one of its values, unless
+    the annotation was named or has the name of a prediction.
+    With `keeps_unlabelled`, references include the tasks that nobody annotated.
     """
 
     TITLE = "Files"
@@ -66,6 +69,8 @@ class ReadOptions(Settings):
     other_column: str | None = None
     references: Callable[[], Corpus] | None = None
     reference_file: tuple[Path, ReadOptions] | None = None
+    notes_unread: Callable[[dict[str, Any]], None] | None = None
+    keeps_unlabelled: bool = False
 
     @property
     def shared_column(self) -> str | None:

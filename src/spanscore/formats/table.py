@@ -11,6 +11,7 @@ from spanscore.formats.records import (
     parquet,
     presidio,
     saved_datasets,
+    sheet_records,
     spacy_docs,
     w2ner,
 )
@@ -67,6 +68,7 @@ FORMATS = (
     Format("webanno", webanno.has_marks, webanno.read_webanno, _TAGS, False, ("webanno-tsv",)),
     Format("hipe", hipe.has_marks, hipe.read_hipe, _TAGS, True),
     Format("conllu", conllu.has_marks, conllu.read_conllu, ("token_column", *_TAGS), True),
+    Format("span-csv", sheet_records.has_marks, sheet_records.read, _FIELDS, True),
     Format("csv", plain.has_csv_marks, plain.read_plain, _COLUMNS, True),
     Format("columns", plain.has_marks, plain.read_plain, _COLUMNS, True, ("conll", "tsv")),
 )

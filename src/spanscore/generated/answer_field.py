@@ -39,6 +39,11 @@ def candidates(record: Record) -> list[str]:
     return texts or predicted or either or wrapped[:1]
 
 
+def is_certain(key: str) -> bool:
+    """Whether only a model's answer has this name."""
+    return key in _ENVELOPES or bool(_PREDICTED.fullmatch(names.simplified(key)))
+
+
 def answer_field(records: Sequence[Record], path: Path) -> str:
     """One field for the whole file, so that a record without an answer never lends its gold."""
     # Each key with its first value that is not null.
@@ -67,6 +72,9 @@ def answer_field(records: Sequence[Record], path: Path) -> str:
             f"{path}: each of {listing(found)} could hold the answers, and another the references. "
             + advice
         )
+    named = [k for k, own in merged.items() if names.is_prediction_name(k) and type(own) is list]
+    if (named := [key for key in named if key != first]) and not is_certain(first):
+        warn(f"{path}: scored {first!r}, though {listing(named)} sounds like predictions. {advice}")
     return first
 
 

@@ -3,27 +3,32 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from spanscore.errors import InputError, listing, quoted
 from spanscore.formats.files import format_of
+from spanscore.formats.marks import Glance
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.json_values import read_records
-from spanscore.formats.records.metadata import id_field, names_in
+from spanscore.formats.records.metadata import first_value, id_field, keys_of, names_in
+from spanscore.formats.records.sheet_records import header_of, sheet_records
 from spanscore.formats.table import PLAIN_RECORDS
 from spanscore.formats.text import read_lines
-from spanscore.generated.answer_field import answer_field, candidates
+from spanscore.generated.answer_field import answer_field, candidates, is_certain
 from spanscore.generated.replies import Reply, ended, read_reply, refusal_of, reply_in
+
+_TEXTS = ("text", "sentence", "input")
 
 
 class Answer(NamedTuple):
-    """`raw` is as a run stores it. `id` and `tokens` are the record's, if it has them."""
+    """`raw` is as a run stores it. The others are the record's, if it has them."""
 
     raw: dict[str, Any]
     id: str | None = None
     tokens: Any = None
+    text: Any = None
 
 
 def holds_outputs(path: Path, options: ReadOptions) -> bool:
@@ -48,7 +53,9 @@ def _first_record(path: Path, options: ReadOptions) -> Any:
 
 
 def read_outputs(path: Path, options: ReadOptions) -> list[Answer]:
-    """From JSON strings or objects, or else from the lines of a text file."""
+    """From JSON strings or objects, a sheet with a header, or else the lines of a text file."""
+    if _is_sheet_of_answers(path, options):
+        return _answers("line", sheet_records(path, options.encoding), path, options)
     is_named_json = ".json" in path.name.lower()
     try:
         first = _first_record(path, options)
@@ -64,6 +71,14 @@ def read_outputs(path: Path, options: ReadOptions) -> list[Answer]:
     return [Answer({"output": line}) for line in lines]
 
 
+def _is_sheet_of_answers(path: Path, options: ReadOptions) -> bool:
+    glance = Glance(path, options.encoding)
+    if glance.suffix not in (".csv", ".tsv"):
+        return False
+    header = dict.fromkeys(header_of(glance), "")
+    return options.tag_column in header or bool(candidates(header))
+
+
 def _is_generated(record: Mapping[str, Any], options: ReadOptions) -> bool:
     """A single line of generated JSON is a list of mentions, which look like records."""
     keys = record.keys() - {"start", "end"}
@@ -71,7 +86,12 @@ def _is_generated(record: Mapping[str, Any], options: ReadOptions) -> bool:
 
 
 def _from_records(path: Path, options: ReadOptions) -> list[Answer]:
-    line_word, numbered = read_records(path, options.encoding)
+    return _answers(*read_records(path, options.encoding), path, options)
+
+
+def _answers(
+    line_word: str, numbered: Iterable[tuple[int, Any]], path: Path, options: ReadOptions
+) -> list[Answer]:
     records = list(numbered)
     objects = [record for _, record in records if isinstance(record, Mapping)]
     key = options.tag_column or (answer_field(objects, path) if objects else "")
@@ -79,7 +99,10 @@ def _from_records(path: Path, options: ReadOptions) -> list[Answer]:
         raise InputError(
             f"{path} has no field {key!r}. Give {options.tag_flag} one of {listing(objects[0])}."
         )
-    answers, named_by = [], id_field(objects)
+    if options.notes_unread and objects and not is_certain(key):
+        options.notes_unread({k: first_value(objects, k) for k in keys_of(objects) if k != key})
+    references = options.references
+    answers, named_by = [], id_field(objects, references and (lambda: references().ids))
     if named_by == "id" and ("choices" in objects[0] or objects[0].get("object") == "response"):
         named_by = None  # the service's own
     for number, record in records:
@@ -92,7 +115,8 @@ def _from_records(path: Path, options: ReadOptions) -> list[Answer]:
             )
         own = record if is_object else {}
         (name,) = names_in([own], named_by) or [None]
-        answers.append(Answer(reply.to_raw(), name, own.get("tokens")))
+        text = next(filter(None, map(own.get, _TEXTS)), None)
+        answers.append(Answer(reply.to_raw(), name, own.get("tokens"), text))
     return answers
 
 

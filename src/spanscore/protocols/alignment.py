@@ -14,7 +14,7 @@ from spanscore.annotation.arrays import Array, offsets_of, row_of
 from spanscore.annotation.corpus import Corpus, Words
 from spanscore.annotation.spans import SpanTable
 from spanscore.errors import InputError, counted, notices, quoted, setting
-from spanscore.protocols.ids import Identified, own_ids, reference_order
+from spanscore.protocols.ids import Identified, document_order, own_ids, reference_order
 from spanscore.protocols.solid import narrow_to_extents, solid_text, with_extents
 from spanscore.scoring.engine import Annotation
 from spanscore.scoring.options import Options
@@ -42,11 +42,11 @@ def align(
         chunks = _in_step(references(), predictions(limit))
         return _joined(map(_unshuffled, chunks), keep_text, allow_different_tokens)
     gold = Corpus.join(list(references()))
-    predicted = Corpus.join(list(predictions(None if own_ids(gold) else limit)))
-    order = reference_order(identified(gold), identified(predicted), limit is not None)
-    predicted = (
-        predicted.part(0, limit or len(predicted)) if order is None else predicted.select(order)
-    )
+    predicted = Corpus.join(list(predictions(None if gold.ids else limit)))
+    sides = identified(gold), identified(predicted), limit is not None
+    order = document_order(*sides) or reference_order(*sides)
+    predicted = predicted if order is None else predicted.select(order)
+    predicted = predicted.part(0, limit or len(predicted))
     if gold.words and predicted.words and gold.tokens() != predicted.tokens():
         is_ours = not (gold.own_tokens and predicted.own_tokens)
         is_recut = gold.words.strings() != predicted.words.strings()
@@ -65,7 +65,7 @@ def identified(corpus: Corpus) -> Identified:
     def texts() -> list[str] | None:
         return list(map(solid_text, corpus.tokens())) if corpus.words else None
 
-    return Identified(corpus.source, own_ids(corpus), texts)
+    return Identified(corpus.source, own_ids(corpus), texts, corpus.documents)
 
 
 def _unshuffled(pair: tuple[Corpus, Corpus]) -> tuple[Corpus, Corpus]:
@@ -73,6 +73,9 @@ def _unshuffled(pair: tuple[Corpus, Corpus]) -> tuple[Corpus, Corpus]:
     gold, predicted = pair
     if (ids := own_ids(predicted)) and (not predicted.words or own_ids(gold) not in (None, ids)):
         raise _Mismatch
+    if gold.documents and predicted.documents and gold.documents != predicted.documents:
+        if set(gold.documents) == set(predicted.documents):
+            raise _Mismatch
     if predicted.words and not (gold.own_tokens and predicted.own_tokens):
         if (
             gold.words

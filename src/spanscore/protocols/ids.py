@@ -20,6 +20,7 @@ class Identified:
     source: str
     ids: Sequence[str | None] | None
     texts: Callable[[], Sequence[str] | None]
+    documents: Sequence[str | None] | None = None
 
     @property
     def known(self) -> list[str] | None:
@@ -39,6 +40,10 @@ def reference_order(gold: Identified, predicted: Identified, is_limited: bool) -
     wanted, found = gold.known, predicted.known
     if found is None:
         return None
+    if wanted and gold.documents and predicted.documents and _repeated(wanted):
+        # Ids may start again in each document.
+        wanted = list(map("{}:{}".format, gold.documents, wanted))
+        found = list(map("{}:{}".format, predicted.documents, found))
     if wanted is None or found[: len(wanted)] == wanted:
         _check_position(gold.source, wanted, predicted.source, found, predicted.texts)
         return None
@@ -62,6 +67,29 @@ def reference_order(gold: Identified, predicted: Identified, is_limited: bool) -
     if fault:
         raise InputError(fault)
     return order
+
+
+def document_order(gold: Identified, predicted: Identified, is_limited: bool) -> list[int] | None:
+    """The predictions in the order of the references' documents, if that makes them fit.
+
+    This pairs sides that cut a document into other sentences, and so share no id of one.
+    """
+    wanted, found = gold.documents or gold.ids, predicted.documents or predicted.ids
+    if not (wanted and found and (gold.documents or predicted.documents)):
+        return None
+    if set(gold.known or ()) & set(predicted.known or ()):
+        return None
+    rows: dict[str | None, list[int]] = {}
+    for index, name in enumerate(found):
+        rows.setdefault(name, []).append(index)
+    names = dict.fromkeys(wanted)
+    texts, own_texts = gold.texts(), predicted.texts()
+    if names.keys() == rows.keys() or (is_limited and names.keys() <= rows.keys()):
+        order = [index for name in names for index in rows[name]]
+        if texts is None or own_texts is None:
+            return order if len(order) == len(names) == len(wanted) else None
+        return order if "".join(own_texts[n] for n in order).startswith("".join(texts)) else None
+    return None
 
 
 def _check_position(

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 from spanscore.annotation.corpus import Corpus, Sentence, first_sentences
 from spanscore.corpora.source import Source
-from spanscore.errors import InputError, collecting, counted, listing
+from spanscore.errors import InputError, collecting, counted, listing, quoted
 from spanscore.formats.files import check_options_apply, read_file
 from spanscore.formats.reading import ReadOptions
 from spanscore.generated.files import holds_outputs, read_outputs
@@ -27,12 +28,14 @@ from spanscore.protocols.ids import Identified, reference_order
 from spanscore.protocols.predictions import Raw, RawReader, stored_aggregations
 from spanscore.protocols.protocol import Protocol
 from spanscore.protocols.solid import solid_text
+from spanscore.runs.copied_gold import check_perfect_score
 from spanscore.runs.folder import RunFolder, find_runs
 from spanscore.runs.leaks import warn_of_leak
 from spanscore.runs.record import DataRecord, RunRecord
 from spanscore.runs.rescoring import first_raws, warn_if_cut_higher, warn_if_edited
 from spanscore.runs.run import Run
 from spanscore.runs.settings import ScoreSettings
+from spanscore.runs.unlabelled import with_unlabelled_tasks
 from spanscore.scoring.doubts import noting
 from spanscore.scoring.options import Options
 
@@ -41,14 +44,26 @@ def score_predictions(
     source: Source, path: Path, reading: ReadOptions, settings: ScoreSettings, keep_text: bool
 ) -> Run:
     with collecting() as doubts:
-        run = _scored(source, path, reading, settings, keep_text)
+        unread: dict[str, Any] = {}
+        if not (reading.tag_column or reading.paired):
+            reading = replace(reading, notes_unread=unread.update)
+        score = partial(_scored, path=path, reading=reading, settings=settings, keep_text=keep_text)
+        run = with_unlabelled_tasks(score, source, reading)
+        if unread and run.scores.f1 == 1:
+            check_perfect_score(path, unread, reading)
     scores = noting(run.scores, [*source.doubts, *doubts])
     return replace(run, scores=sliced_by(settings.scoring.by, scores, run._evaluation.gold))
 
 
 def _scored(
-    source: Source, path: Path, reading: ReadOptions, settings: ScoreSettings, keep_text: bool
+    source: Source,
+    kept: list[int] | None,
+    path: Path,
+    reading: ReadOptions,
+    settings: ScoreSettings,
+    keep_text: bool,
 ) -> Run:
+    """Of the sentences that are paired, only those in `kept` are scored, if it is given."""
     if not path.exists():
         raise InputError(f"The predictions {path} do not exist. Check the path.")
     scoring, folders = settings.scoring, find_runs(path)
@@ -108,6 +123,8 @@ def _scored(
     keep_text = keep_text or protocol.removes_spaces or options.needs_text
     allow_different = settings.predictions.allow_different_tokens
     sides = align(references, predictions, options, source.limit, keep_text, allow_different)
+    if kept is not None:
+        sides = sides[0].select(kept), sides[1].select(kept)
 
     def under(protocol: Protocol, options: Options, aggregation: str | None) -> Evaluation:
         read = partial(predictions, options=options, aggregation=aggregation)
@@ -117,6 +134,7 @@ def _scored(
     variants = None
     if (
         folder
+        and kept is None
         and policy is None
         and (record.input == "text" or "aggregation" in record.model_details)
     ):
@@ -151,7 +169,7 @@ def _run_for(source: Source, folders: list[RunFolder], path: Path) -> RunFolder:
 
 
 def _outputs(gold: Corpus, path: Path, reading: ReadOptions, limit: int | None) -> list[Raw]:
-    outputs = read_outputs(path, reading)
+    outputs = read_outputs(path, replace(reading, references=lambda: gold))
 
     def texts() -> list[str] | None:
         rows = [answer.tokens for answer in outputs]
@@ -176,4 +194,20 @@ def _outputs(gold: Corpus, path: Path, reading: ReadOptions, limit: int | None) 
         own = [Sentence(list(map(str, row)), line=number) for number, row in enumerate(tokens, 1)]
         text = Corpus.from_sentences(str(path), own, line_word="record")
         align(lambda: iter([gold]), lambda limit: iter([text]), Options())
+    else:
+        _check_order(gold, [answer.text for answer in outputs], path)
     return [answer.raw for answer in outputs]
+
+
+def _check_order(gold: Corpus, texts: list[Any], path: Path) -> None:
+    """A record's text may be a prompt, so it objects only where it is another reference's."""
+    if not any(texts):
+        return
+    wanted = list(map(solid_text, gold.tokens()))
+    known = set(wanted) - {""}
+    for number, (text, own) in enumerate(zip(texts, wanted, strict=True), 1):
+        if isinstance(text, str) and (found := solid_text([text])) != own and found in known:
+            raise InputError(
+                f"{path}: the answer for sentence {number} of {gold.source} is about another, "
+                f"{quoted(text)}. Put the answers in its order, or give both the same ids."
+            )

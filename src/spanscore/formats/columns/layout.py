@@ -151,6 +151,9 @@ def cell_items(cell: str) -> list[str]:
         return cell[1:-1].replace(",", SPACES).split()
     if not (cell.startswith(("['", '["')) and cell.endswith("]")):
         return cell.split()
+    if "\\" not in cell and not ("'" in cell and '"' in cell):
+        if len(parts := cell.split(cell[1])) % 2:
+            return parts[1::2]
     return [_unescaped(item) if "\\" in item else item[1:-1] for item in _LIST_ITEM.findall(cell)]
 
 

@@ -70,11 +70,19 @@ class _ColumnFile:
         tag, *layers = self.choice.columns
         keeps_fields = self.options.keeps_fields
         layout = replace(self.layout, tag=tag, layers=tuple(layers), keeps_fields=keeps_fields)
+        self._note_unread(layout)
         pieces = self._pieces(layout)
         if layout.delimiter == SPACES:
             pieces = _with_spaced_types_checked(pieces, self.source)
         chunks = (piece.corpus(self.source) for piece in pieces)
         return with_distinct_ids(chunks, layout.sentence is not None and not layout.per_row)
+
+    def _note_unread(self, layout: Layout) -> None:
+        note, is_known = self.options.notes_unread, layout.tag in self.candidates.predicted
+        if note and not is_known:
+            read = (*self.layout.tag_columns, layout.sentence, layout.document)
+            others = ((at, name) for at, name in layout.other_columns() if at not in read)
+            note({name: self.roles.columns[at][0] for at, name in others})
 
     @cached_property
     def choice(self) -> Choice:

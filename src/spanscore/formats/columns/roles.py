@@ -22,7 +22,7 @@ from spanscore.formats.reading import ReadOptions
 
 _INDEX = re.compile(r"(?:[0-9]{1,9}-)?([0-9]{1,9})")
 _MOST_COUNTERS = 3
-_ID_NAMES = ("customid", "id", "exampleid", "idx")
+_ENOUGH_CELLS = 200
 
 Column = Sequence[str]
 
@@ -93,7 +93,7 @@ class ColumnRoles:
         if wanted is not None:
             return self._asked(wanted, setting("sentence_column"))
         found = self._where(names.is_sentence_id_name) if self.width > 2 else []
-        ids = [self.header.index(name) for name in names.find_named(self.header, _ID_NAMES)]
+        ids = [self.header.index(name) for name in names.find_named(self.header, names.IDS)]
         if any(map(holds_tag_lists, self.columns)):
             # A row is a sentence, and 'sentence' is its text.
             found = [
@@ -221,6 +221,7 @@ def is_column_number(value: str) -> bool:
 
 def holds_tag_lists(values: Column) -> bool:
     """Whether most cells hold the tags of a whole sentence."""
+    values = values[:: 1 + len(values) // _ENOUGH_CELLS]
     lists = [value for value in values if " " in value or value.startswith("[")]
     if 2 * len(lists) < len(values):
         return False

@@ -109,7 +109,7 @@ def _piece(chunk: list[tuple[int, Row]], source: str, layout: Layout) -> Piece:
                     f"{setting('token_column')}."
                 )
     others = layout.other_columns() if layout.keeps_fields else []
-    fields = [{name: row[at].strip() for at, name in others if row[at].strip()} for row in rows]
+    fields = ({name: row[at].strip() for at, name in others if row[at].strip()} for row in rows)
     return Piece(
         list(map(Tags.from_rows, layers)),
         None if tokens is None else Words(list(chain.from_iterable(tokens))),

@@ -92,6 +92,10 @@ def holds_spans(values: Sequence[Any]) -> bool:
     return not isinstance(first, list) or isinstance(first[0], (list, Mapping))
 
 
+def may_hold_mentions(key: str) -> bool:
+    return not _NOT_MENTIONS.search(str(key).lower())
+
+
 def printed_fields(sample: Sequence[Record]) -> list[str]:
     """The fields of annotation that hold a list of spans as JSON text, as data frames often do."""
     return [
@@ -143,7 +147,7 @@ def _are_written_tags(key: str, values: Sequence[Any]) -> bool:
 
 
 def _may_be_answer(key: str, values: Sequence[Any]) -> bool:
-    if not _NOT_MENTIONS.search(key.lower()) and any(map(_may_list_names, values[:50])):
+    if may_hold_mentions(key) and any(map(_may_list_names, values[:50])):
         return names.is_annotation_name(key) or not names.is_header_name(key)
     is_named = names.is_prediction_name(key) or names.simplified(key) in names.OUTPUTS
     if not is_named or names.simplified(key) in _MODEL_NAME or _ABOUT_PREDICTING.search(key):
@@ -193,7 +197,7 @@ def _is_readable(values: Sequence[Any], named: Named) -> bool:
 
 def _looks_annotated(key: str, values: Sequence[Any], named: Named) -> bool:
     items = _first_items(values)
-    if not items or names.is_header_name(key) or _NOT_MENTIONS.search(key.lower()):
+    if not items or names.is_header_name(key) or not may_hold_mentions(key):
         return False
     if _is_readable(values, named):
         return True

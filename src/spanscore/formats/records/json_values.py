@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from spanscore import limits
+from spanscore.annotation.schemes import is_marked_tag
 from spanscore.errors import InputError, counted, quoted
 from spanscore.formats import field_names as names
 from spanscore.formats.records.span_fields import as_whole, is_span
@@ -22,7 +23,16 @@ Object = dict[str, Any]
 _DECODER = json.JSONDecoder(strict=False)
 _NOT_NESTING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[^"\[\]{}]+')
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_WRAPPERS = ("data", "examples", "records", "rows", "items", "annotations", "predictions")
+_WRAPPERS = (
+    "data",
+    "examples",
+    "records",
+    "rows",
+    "items",
+    "documents",
+    "annotations",
+    "predictions",
+)
 
 
 def parse_json(text: str, source: str, first_line: int = 1) -> Any:
@@ -145,12 +155,16 @@ def _records_within(value: Any, source: str) -> list[Any] | None:
         return None if is_span(first) or is_tag else value
     if not isinstance(value, dict):
         return None
+    if (keyed := _keyed_records(value)) is not None:
+        return keyed
     text_keys = names.find_named(value, (*names.TOKENS, "sentences"))
     gold_keys = list(filter(names.is_reference_name, value))
     columns = {key: column for key, column in value.items() if isinstance(column, list)}
     if not text_keys and not gold_keys and len(wrapped := names.find_named(value, _WRAPPERS)) == 1:
         if wrapped[0] in columns:
             records = _records_within(columns.pop(wrapped[0]), source)
+            if records and "classes" in columns:  # NER Annotator writes null for a skipped line
+                records = [record for record in records if record is not None]
             beside = {key: own for key, own in columns.items() if names.is_prediction_name(key)}
             if not (records and beside and all(isinstance(own, dict) for own in records)):
                 return records
@@ -161,6 +175,23 @@ def _records_within(value: Any, source: str) -> list[Any] | None:
         are_rows = all(isinstance(row, list) for row in columns[lead])
         if are_rows and _records_within(columns[lead], source) is not None:
             return _rows_of(columns, len(columns[lead]), source)
+    return None
+
+
+def _keyed_records(value: Object) -> list[Object] | None:
+    """Columns as pandas writes them by default, or each sentence's tags or spans under its id."""
+    held = list(value.values())
+    if len(held) < 2:
+        return None
+    if all(isinstance(column, dict) and column.keys() == held[0].keys() for column in held):
+        if held[0] and all(map(str.isdecimal, held[0])):
+            return [{key: column[row] for key, column in value.items()} for row in held[0]]
+    if any(map(names.is_header_name, value)) or not all(isinstance(row, list) for row in held):
+        return None
+    first = next(filter(None, held), [None])[0]
+    is_annotation = is_span(first) or (isinstance(first, str) and is_marked_tag(first))
+    if is_annotation and all(any(map(str.isdigit, key)) for key in value):
+        return [{"id": key, "labels": row} for key, row in value.items()]
     return None
 
 

@@ -10,7 +10,6 @@ from typing import Any
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, counted, listing, quoted, warn
-from spanscore.formats.columns.sheets import csv_rows
 from spanscore.formats.field_names import is_prediction_name
 from spanscore.formats.marks import Glance
 from spanscore.formats.reading import ReadOptions
@@ -18,20 +17,19 @@ from spanscore.formats.records.json_values import parse_json, read_objects
 from spanscore.formats.records.label_studio_tasks import ANNOTATOR, Opinion, Task, whole_tasks
 from spanscore.formats.records.metadata import keys_of, names_in
 from spanscore.formats.records.sentences import read_record_stream
-from spanscore.formats.text import read_text
+from spanscore.formats.records.sheet_records import header_of, sheet_records
 
 Numbered = list[tuple[int, dict[str, Any]]]
 
 _REGION = re.compile(r'"labels"\s*:\s*\[')
 _CELL_OF_REGIONS = re.compile(r'"\[\{""[^\n]*""labels""\s*:\s*\[')
-_HEADER = re.compile(r'[,;\t][" ]*(annotator|id|label|text)[" ]*([,;\t\r]|$)')
 _ADDRESS = re.compile(r"(/data/(upload|local-files)|(https?|s3|gs|azure-blob):/)/\S+")
 
 
 def has_marks(glance: Glance) -> bool:
     keys = glance.json_keys
     if not glance.is_json:
-        header = set(re.split(r'["\s]*[,;\t]["\s]*', "".join(glance.lines[:1]).strip('" ')))
+        header = set(header_of(glance))
         has_regions = len(header) > 1 and _CELL_OF_REGIONS.search(glance.text)
         return bool(has_regions) or {"annotation_id", "annotator", "id"} <= header
     if "data" in keys and keys & {"annotations", "predictions", "completions"}:
@@ -42,6 +40,17 @@ def has_marks(glance: Glance) -> bool:
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:
+    source, (word, tasks, reading) = str(path), _tasks(path, options)
+    tasks = tasks if options.keeps_unlabelled else _labelled(tasks, source, options)
+    return read_record_stream(_records(tasks, f"{source}, {word}", options), source, word, reading)
+
+
+def are_labelled(path: Path, options: ReadOptions) -> list[bool]:
+    return [task.is_labelled for task in _tasks(path, options)[1]]
+
+
+def _tasks(path: Path, options: ReadOptions) -> tuple[str, list[Task], ReadOptions]:
+    """The word for a task's place, the tasks, and how to read them as records."""
     source = str(path)
     if Glance(path, options.encoding).is_json:
         word, rows = read_objects(path, options.encoding)
@@ -57,25 +66,12 @@ def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:
         reading = options
         if is_person:
             reading = replace(options, tag_column=None, side="references")
-    records = _records(_labelled(tasks, source, options), place, options)
-    return read_record_stream(records, source, word, reading)
+    return word, tasks, replace(reading, notes_unread=None)
 
 
 def _sheet(path: Path, encoding: str | None) -> Iterator[tuple[int, dict[str, Any]]]:
-    text = read_text(path, encoding, keep_line_ends=True)
-    lines = text.split("\n" if "\n" in text else "\r")
-    above = next((n for n, line in enumerate(lines[:50]) if _HEADER.search(line)), 0)  # titles
-    delimiter = max(",;\t", key=next(filter(str.strip, lines[above:]), "").count)
-    every = csv_rows(lines[above:], str(path), delimiter, above + 1)
-    rows = (row for row in every if any(map(str.strip, row[1])))
-    _, header = next(rows, (0, []))
-    for number, row in rows:
-        if any(row[len(header) :]):
-            raise InputError(
-                f"{path}, line {number} has {len(row)} cells for {len(header)} columns. "
-                "Export the project again."
-            )
-        cells = {name.strip(): cell for name, cell in zip(header, row, strict=False) if cell}
+    for number, row in sheet_records(path, encoding):
+        cells: dict[str, Any] = {name: cell for name, cell in row.items() if cell}
         for name, cell in cells.items():
             if re.match(r'\s*\[\s*(\{\s*"|\]\s*$)', cell):
                 cells[name] = parse_json(cell, str(path), number)
@@ -151,7 +147,7 @@ def _records(tasks: list[Task], place: str, options: ReadOptions) -> Iterator[tu
         if not opinions[0].who.startswith(ANNOTATOR):
             raise InputError(problem)
         warn(f"{problem} The first of each task is used.")
-    if bare := [task for task in tasks if not task.opinions]:
+    if bare := [task for task in tasks if not task.opinions and not options.keeps_unlabelled]:
         warn(
             f"{place} {bare[0].number} has no {options.side} ({counted(len(bare), 'such task')}). "
             "It is read as having no mentions."

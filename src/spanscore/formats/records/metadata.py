@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any
 
@@ -12,29 +12,48 @@ Record = Mapping[str, Any]
 
 # A batch API adds an `id` of its own, so the caller's `custom_id` comes first.
 _IDS = ("customid", "id", "sentid", "sentenceid", "exampleid", "idx")
+_RARER_IDS = ("sampleid", "recordid", "guid", "uuid", "uid")
 _HOLDERS = ("meta", "metadata", "data")
 _DEEPEST = 4
 
 
-def id_field(sample: Sequence[Record]) -> str | None:
-    """The field that names each record. A document's id does so if it stands alone and unique."""
-    if key := _naming_field(sample, _IDS):
-        return key
-    key = _naming_field(sample, ("docid", "documentid"))
-    found = names_in(sample, key) or [None]
-    return key if None not in found and len(set(found)) == len(found) else None
+def id_field(
+    sample: Sequence[Record], wanted: Callable[[], Sequence[str | None] | None] | None = None
+) -> str | None:
+    """The field that names each record: of several, the first that has some of the `wanted` ids.
+
+    A document's id, or one with a rarer name, does so only if it is unique.
+    """
+    keys = keys_of(sample)
+    found = [key for key in names.find_named(keys, _IDS) if _holds_names(sample, key)]
+    rarer = names.find_named(keys, ("docid", "documentid", *_RARER_IDS))
+    found += [key for key in rarer if _is_unique(sample, key)]
+    if wanted and not found:
+        for key in names.find_named(keys, ("key", "index")):
+            # A row's number is never taken for an id, but shows a wrong order where there are none.
+            if _is_unique(sample, key) and (key.lower() == "key") == bool(own := wanted()):
+                return key if not own or str(sample[0][key]) in own else None
+    if len(found) > 1 and wanted and (known := set(wanted() or ())):
+        found.sort(key=lambda key: known.isdisjoint(names_in(sample, key) or ()))
+    return found[0] if found else None
 
 
 def document_field(sample: Sequence[Record]) -> str | None:
-    return _naming_field(sample, names.DOCUMENTS)
+    keys = names.find_named(keys_of(sample), names.DOCUMENTS)
+    return next((key for key in keys if _holds_names(sample, key)), None)
 
 
-def _naming_field(sample: Sequence[Record], known: Sequence[str]) -> str | None:
-    for key in names.find_named(keys_of(sample), known):
-        values = (record[key] for record in sample if record.get(key) not in (None, ""))
-        if type(next(values, None)) in (str, int, float):
-            return key
-    return None
+def _is_unique(sample: Sequence[Record], key: str) -> bool:
+    found = names_in(sample, key) if _holds_names(sample, key) else None
+    return found is not None and None not in found and len(set(found)) == len(found)
+
+
+def _holds_names(sample: Sequence[Record], key: str) -> bool:
+    return type(first_value(sample, key)) in (str, int, float)
+
+
+def first_value(records: Iterable[Record], key: str) -> Any:
+    return next((record[key] for record in records if record.get(key) not in (None, "")), None)
 
 
 def keys_of(records: Iterable[Record]) -> list[str]:

@@ -12,16 +12,23 @@ import numpy as np
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, counted, warn
+from spanscore.formats.field_names import is_prediction_name
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
-from spanscore.formats.records.annotation_field import nested_holders, printed_fields
+from spanscore.formats.records.annotation_field import (
+    may_hold_mentions,
+    nested_holders,
+    printed_fields,
+)
 from spanscore.formats.records.borrowing import counts_characters, with_reference_text
 from spanscore.formats.records.json_values import parse_json
-from spanscore.formats.records.metadata import Record, names_in, other_fields
+from spanscore.formats.records.metadata import Record, first_value, id_field, names_in, other_fields
 from spanscore.formats.records.rows import CUT_FROM, RowReader, Rows
 from spanscore.formats.records.shapes import Shape, as_record, detect_shape
 from spanscore.formats.records.twin_fields import first_disagreement
 
 _SAMPLE_RECORDS = 2000
+_BATCHES_AHEAD = 8
+NOT_ACCEPTED = ("reject", "ignore")  # Prodigy's answers
 
 Batch = tuple[Sequence[int], Sequence[Record]]
 
@@ -43,8 +50,11 @@ def read_record_stream(
     if printed := printed_fields(head[1][:_SAMPLE_RECORDS]):
         batches = ((n, [_parsed(r, printed) for r in own]) for n, own in chain([head], batches))
         head = next(batches)
-    shape = detect_shape(head[1][:_SAMPLE_RECORDS], source, options)
-    batches = chain([head], batches)
+    sample, batches = _sample(chain([head], batches))
+    shape = detect_shape(sample, source, options)
+    if options.references:
+        references = options.references
+        shape = replace(shape, id=id_field(sample, lambda: references().ids))
     if shape.offsets and not (shape.tokens or shape.text) and options.references:
         if counts_characters(shape, options, gold := options.references()):
             numbers, records = (list(chain(*column)) for column in zip(*batches, strict=True))
@@ -59,6 +69,25 @@ def read_record_stream(
     if reader.not_accepted:
         left_out = counted(reader.not_accepted, "record")
         warn(f"{source}: left out {left_out} that the annotator rejected or ignored.")
+
+
+def _sample(batches: Iterator[Batch]) -> tuple[Sequence[Record], Iterator[Batch]]:
+    """The first records, and the first that fill a list which is empty in all of those."""
+    held = [next(batches)]
+    sample = list(held[0][1][:_SAMPLE_RECORDS])
+    empty = [
+        key
+        for key, value in sample[0].items()
+        if value == [] and may_hold_mentions(key) and not any(r.get(key) for r in sample)
+    ]
+    while empty:
+        if filled := [record for record in held[-1][1] if any(map(record.get, empty))]:
+            sample += filled[:_SAMPLE_RECORDS]
+            break
+        if len(held) == _BATCHES_AHEAD or (batch := next(batches, None)) is None:
+            break
+        held.append(batch)
+    return sample, chain(held, batches)
 
 
 def _batches(values: Iterator[tuple[int, Any]], place: str) -> Iterator[Batch]:
@@ -98,11 +127,13 @@ class _RecordReader:
         self._rows = RowReader(shape, source, options, label_names.get(shape.annotation, []))
         self._twin = shape.twin
         self.not_accepted = 0
+        self._seen = {shape.annotation, shape.tokens, shape.text, shape.twin, CUT_FROM}
 
     def read(self, numbers: Sequence[int], records: Sequence[Record]) -> Corpus | None:
         shape = self._shape
-        kept = [i for i, r in enumerate(records) if r.get("answer") not in ("reject", "ignore")]
-        if len(kept) < len(records):
+        self._note_unread(records)
+        kept = [i for i, r in enumerate(records) if r.get("answer") not in NOT_ACCEPTED]
+        if len(kept) < len(records) and not self._options.keeps_unlabelled:
             self.not_accepted += len(records) - len(kept)
             numbers, records = [numbers[i] for i in kept], [records[i] for i in kept]
         annotations = [record.get(shape.annotation) for record in records]
@@ -136,11 +167,20 @@ class _RecordReader:
             fields=fields,
         )
 
+    def _note_unread(self, records: Sequence[Record]) -> None:
+        note, is_known = self._options.notes_unread, is_prediction_name(self._shape.annotation)
+        if note is None or (is_known and self._options.side == "predictions"):
+            return
+        new = sorted(set(chain.from_iterable(records)) - self._seen, key=str)
+        self._seen.update(new)
+        note({str(key): first_value(records, key) for key in new})
+
     def _annotation(self, number: int, record: Record) -> Any:
         if (annotation := record.get(self._shape.annotation)) is not None:
             return annotation
         # Prodigy leaves the field out where there are no mentions.
-        if self._shape.offsets and (record.get("answer") == "accept" or "_input_hash" in record):
+        is_prodigy = record.get("answer") in ("accept", *NOT_ACCEPTED) or "_input_hash" in record
+        if self._shape.offsets and is_prodigy:
             return []
         raise InputError(
             f"{self._place} {number} has no {self._shape.annotation!r}. Give every record the same "

@@ -29,7 +29,8 @@ LABELS = ("label", "entitygroup", "entitytype", "type", "tag", "labels", "catego
 # last ones may be something else, such as a name in a knowledge base.
 _EXACT = ("text", "entityvalue")
 _RESPELT = ("word", "mention", "surface", "entitytext", "spantext", "mentiontext")
-COPIES = (*_EXACT, *_RESPELT, "entity", "value", "name")
+_UNCERTAIN = ("entity", "value", "name", "surfaceform", "span", "snippet", "quote", "substring")
+COPIES = (*_EXACT, *_RESPELT, *_UNCERTAIN)
 _UNKNOWN_TOKENS = ("[UNK]", "<unk>", "\ufffd")
 _MAX_POSITION = 2**53
 

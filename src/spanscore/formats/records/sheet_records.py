@@ -1,0 +1,84 @@
+"""Reads a sheet whose rows are records, as a data frame with a text and its spans is saved."""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from spanscore.annotation.corpus import Corpus
+from spanscore.errors import InputError, quoted
+from spanscore.formats.columns.sheets import csv_rows
+from spanscore.formats.field_names import is_header_name
+from spanscore.formats.marks import Glance
+from spanscore.formats.reading import ReadOptions
+from spanscore.formats.records.json_values import parse_json
+from spanscore.formats.records.sentences import read_record_stream
+from spanscore.formats.text import read_text
+
+_HEADER = re.compile(r'[,;\t][" ]*(annotator|id|label|text)[" ]*([,;\t\r]|$)')
+_TRIPLE, _OBJECT = r"""[\[(]\d+, ?\d+, ?["']""", r"""\{[^{}\n]*start\w*["']+: ?\d"""
+_CELL_OF_SPANS = re.compile(rf'[,;\t\n]"?\[({_TRIPLE}|{_OBJECT})')
+_CELL_OF_TAGS = re.compile(r"""\[['"]+(O['"]|[BS]-)""")
+_LIST = re.compile(r"""\s*\[\s*([\[({"']|\]\s*$)""")
+_TEXTS = ("text", "sentence", "content")
+
+
+def header_of(glance: Glance) -> list[str]:
+    return re.split(r'["\s]*[,;\t]["\s]*', "".join(glance.lines[:1]).strip('" '))
+
+
+def has_marks(glance: Glance) -> bool:
+    """Spans beside a column of tags are left to the reader of columns."""
+    header = header_of(glance)
+    if len(header) < 2 or not any(map(is_header_name, header)):
+        return False
+    return bool(_CELL_OF_SPANS.search(glance.text)) and not _CELL_OF_TAGS.search(glance.text)
+
+
+def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:
+    def record(number: int, cells: dict[str, str]) -> dict[str, Any]:
+        return cells | {
+            name: _list_in(cell, f"{path}, line {number}")
+            for name, cell in cells.items()
+            if name.lower() not in _TEXTS and _LIST.match(cell)
+        }
+
+    records = ((n, record(n, cells)) for n, cells in sheet_records(path, options.encoding))
+    return read_record_stream(records, str(path), "line", options)
+
+
+def sheet_records(path: Path, encoding: str | None) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row below the header, with the number of its line."""
+    text = read_text(path, encoding, keep_line_ends=True)
+    lines = text.split("\n" if "\n" in text else "\r")
+    above = next((n for n, line in enumerate(lines[:50]) if _HEADER.search(line)), 0)  # titles
+    first = next(filter(str.strip, lines), "")
+    if any(map(is_header_name, cells := re.split(r"[,;\t]", first))) and len(cells) > 1:
+        above = 0
+    delimiter = max(",;\t", key=next(filter(str.strip, lines[above:]), "").count)
+    every = csv_rows(lines[above:], str(path), delimiter, above + 1)
+    rows = (row for row in every if any(map(str.strip, row[1])))
+    _, header = next(rows, (0, []))
+    for number, row in rows:
+        if any(row[len(header) :]):
+            raise InputError(
+                f"{path}, line {number} has {len(row)} cells for {len(header)} columns. "
+                "Quote the cells that hold the separator, or export it again."
+            )
+        yield number, {name.strip(): cell for name, cell in zip(header, row, strict=False)}
+
+
+def _list_in(cell: str, where: str) -> Any:
+    """As JSON, or as Python prints it."""
+    with suppress(InputError):
+        return parse_json(cell, where)
+    with suppress(ValueError, TypeError, SyntaxError, RecursionError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        if isinstance(items := ast.literal_eval(cell.strip()), list):
+            return [list(item) if isinstance(item, tuple) else item for item in items]
+    raise InputError(f"{where}: {quoted(cell)} is not a whole list. Write it as JSON.")
