@@ -250,8 +250,58 @@ def test_a_model_does_not_see_where_webanno_tokens_were_cut(cli):
 
     def model(batch):
         seen.extend(batch)
-        return [[(3, 6, "LOC")] if isinstance(own, str) else [] for own in batch]
+        return [[(3, 6, "LOC")] if isinstance(own, str) else [(0, 1, "LOC")] for own in batch]
 
     assert spanscore.run(model, data).scores.f1 == 0
     assert spanscore.run(model, data, offsets="characters").scores.f1 == 1
     assert seen == [["An", "Elmborn", ",", "rowing"], "An Elmborn, rowing"]
+
+
+def test_brat_predictions_without_their_texts(score):
+    gold, predicted = brat("g", GOLD), brat("p", PREDICTED)
+    for text in Path(predicted).glob("*.txt"):
+        text.unlink()
+    assert score(gold, predicted).counts == COUNTS
+
+
+def test_hipe_with_an_added_column(score):
+    gold = saved("g.tsv", "TOKEN\tNE-COARSE-LIT\nMira\tB-pers\n")
+    named = saved("p.tsv", "TOKEN\tNE-COARSE-LIT\tPRED\nMira\tB-pers\tB-loc\n")
+    assert score(gold, named).counts == (0, 1, 1)
+    unknown = saved("q.tsv", "TOKEN\tNE-COARSE-LIT\tBERT\nMira\tB-pers\tB-loc\n")
+    assert "'BERT' was not read" in score(gold, unknown).err
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"text": "Mira", "denotations": [{"span": {"begin": 0, "end": 4}, "obj": "PER"}]},
+        {"text": "Mira", "label": [{"start": 0, "end": 4, "labels": ["PER"]}]},
+    ],
+)
+def test_an_export_with_an_added_field(score, record):
+    copy = saved("p.json", [record | {"bert": []}])
+    assert "'bert' was not read" in score(saved("g.json", [record]), copy, status=2).err
+
+
+def test_a_sheet_of_spans_whose_first_text_is_long(score):
+    gold = saved("g.csv", [["text", "label"], ["Mira" + " x" * 70_000, [[0, 4, "PER"]]]])
+    assert score(gold, gold).counts == (1, 0, 0)
+
+
+def test_tags_are_read_from_a_sheet_that_has_token_spans_too(score):
+    gold = saved("g.csv", [["tokens", "tags", "spans"], ["a bc d", "O B-X O", [(1, 2, "X")]]])
+    assert score(gold, saved("p.txt", "a O\nbc B-X\nd O\n")).counts == (1, 0, 0)
+
+
+def test_predictions_among_the_metadata_are_a_doubt(score):
+    copy = saved("p.jsonl", [own.record | {"meta": {"bert": "O O O O O"}} for own in GOLD])
+    assert "'meta.bert' was not read" in score(records("g", GOLD), copy).err
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("l.txt", "O\r\nB-PER\r\n"), ("l.json", {"B-PER": "1", "O": "0"})]
+)
+def test_files_of_labels(score, name, content):
+    gold, predicted = saved("g.txt", "Mira B-PER\nleft O\n"), saved("p.jsonl", [{"pred": [1, 1]}])
+    assert score(gold, predicted, "--labels", saved(name, content)).counts == (1, 1, 0)

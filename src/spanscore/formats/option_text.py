@@ -49,20 +49,28 @@ def _name_or_map(option: str, values: Sequence[str]) -> Any:
 
 
 def _labels(option: str, value: str) -> Any:
-    """Names in id order, id2label or label2id: typed, in a JSON file, or in a model's config."""
+    """Names in id order, id2label or label2id: typed, in a file, or in a model's config."""
     if value.lstrip().startswith(("[", "{")):
         labels = parse_json(value, setting(option))
     elif value.endswith(".json"):
         labels = parse_json(read_text(Path(value)), value)
+    elif value.endswith(".txt"):
+        return [line.strip() for line in read_text(Path(value)).splitlines() if line.strip()]
     else:
         return _names(option, [value])
     if not isinstance(labels, dict):
         return labels
     labels = labels.get("id2label") or labels.get("label2id") or labels
-    if isinstance(labels, dict) and all(type(number) is int for number in labels.values()):
-        if len(names := {number: name for name, number in labels.items()}) == len(labels):
+    if isinstance(labels, dict) and all(map(_is_id, labels.values())):
+        if all(map(_is_id, labels)) and str in set(map(type, labels.values())):
+            return labels  # an id2label whose names are numbers
+        if len(names := {int(number): name for name, number in labels.items()}) == len(labels):
             return names
     return labels
+
+
+def _is_id(value: Any) -> bool:
+    return type(value) is int or (isinstance(value, str) and value.isdecimal() and len(value) < 9)
 
 
 def _tags(option: str, values: Sequence[str]) -> list[int | str]:

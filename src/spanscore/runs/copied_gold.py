@@ -20,15 +20,16 @@ _NO_PREDICTION = re.compile(
     r"\b(ids?|idx|index|masks?|offsets?|scores?|prob\w*|conf\w*|logits?|tokens?|words?|lemmas?|"
     r"[ux]?pos|chunks?|deps?|heads?|sents?|sentences?|relations?|events?|comments?|errors?|"
     r"warnings?|meta\w*|usage|instruction|input|prompt|lang\w*|source|split|name|version|reason\w*|"
-    r"time\w*|date|at|by|expected|unplaced)\b|^(model|system|text|answer|status|object|url)$"
+    r"time\w*|date|at|by|expected|unplaced|annotator|agreement|types|classes)\b|^(model|system|text|answer|status|object|url)$"
 )
 
 
 def check_perfect_score(path: Path, unread: Mapping[str, Any], reading: ReadOptions) -> None:
     """`unread` has a value of each field of the predictions that was passed over."""
+    unread = _with_metadata(unread)
     suspects = [key for key, value in unread.items() if _may_be_prediction(key, value)]
     if suspects and reading.reference_file:
-        shared = _unread_in(*reading.reference_file)
+        shared = _with_metadata(_unread_in(*reading.reference_file))
         suspects = [k for k in suspects if k not in shared or names.is_prediction_name(k)]
     if not suspects:
         return
@@ -42,10 +43,19 @@ def check_perfect_score(path: Path, unread: Mapping[str, Any], reading: ReadOpti
     warn(problem)
 
 
+def _with_metadata(unread: Mapping[str, Any]) -> dict[str, Any]:
+    """What is under `meta` counts as text, since a list there is more often a setting."""
+    found = dict(unread)
+    for holder in ("meta", "metadata"):
+        if isinstance(held := unread.get(holder), Mapping):
+            found |= {f"{holder}.{k}": str(v) if type(v) is list else v for k, v in held.items()}
+    return found
+
+
 def _may_be_prediction(key: str, value: Any) -> bool:
     if isinstance(value, (int, float)) or not key.strip() or names.is_reference_name(key):
         return False
-    return not _NO_PREDICTION.search(names.as_words(key))
+    return not _NO_PREDICTION.search(names.as_words(key.rpartition(".")[2]))
 
 
 def _unread_in(path: Path, reading: ReadOptions) -> dict[str, Any]:

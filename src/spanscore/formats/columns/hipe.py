@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -18,13 +19,14 @@ from spanscore.formats.columns.markers import Markers
 from spanscore.formats.columns.mentions import BLANKS
 from spanscore.formats.columns.pieces import with_distinct_ids
 from spanscore.formats.columns.roles import named_columns
-from spanscore.formats.field_names import simplified
+from spanscore.formats.field_names import is_prediction_name, simplified
 from spanscore.formats.marks import Glance
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.text import read_blocks, read_lines
 
 _TOKEN, _DEFAULT = "token", "necoarselit"
 _LINES_TO_HEADER = 30
+_OWN_COLUMN = re.compile(r"(?i)token|nel?[-_ ].*|misc|render|seg|ocr.*")
 
 
 def has_marks(glance: Glance) -> bool:
@@ -73,6 +75,16 @@ def _layout(path: Path, options: ReadOptions) -> Layout:
     delimiter, header = found
     plain = list(map(simplified, header))
     named = named_columns(options.shared_column, header, str(path), options.tag_flag)
+    if options.side == "predictions" and not options.tag_column:
+        added = tuple(at for at, name in enumerate(header) if is_prediction_name(name))
+        if len(added) > 1:
+            raise InputError(
+                f"{path} has several columns that could hold the predictions: "
+                f"{listing(header[at] for at in added)}. Name one with {options.tag_flag}."
+            )
+        named = list(added) or named
+        if options.notes_unread and not added:
+            options.notes_unread({name: "" for name in header if not _OWN_COLUMN.fullmatch(name)})
     tag, *layers = named or [plain.index(_DEFAULT)]
     return Layout(
         delimiter,

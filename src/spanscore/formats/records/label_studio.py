@@ -59,14 +59,14 @@ def _tasks(path: Path, options: ReadOptions) -> tuple[str, list[Task], ReadOptio
     numbered, place = list(rows), f"{source}, {word}"
     if any(isinstance(row.get("data"), dict) for _, row in numbered):
         tasks = whole_tasks(numbered, source, place, options)
-        reading = replace(options, tag_column="spans", token_column=None)
+        reading = replace(options, tag_column="spans", token_column=None, notes_unread=None)
     else:
         tasks = _flat_tasks(numbered, source, options)
         is_person = (options.tag_column or "").startswith(ANNOTATOR)
         reading = options
         if is_person:
             reading = replace(options, tag_column=None, side="references")
-    return word, tasks, replace(reading, notes_unread=None)
+    return word, tasks, reading
 
 
 def _sheet(path: Path, encoding: str | None) -> Iterator[tuple[int, dict[str, Any]]]:

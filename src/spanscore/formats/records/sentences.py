@@ -66,9 +66,6 @@ def read_record_stream(
     for batch in batches:
         if (chunk := reader.read(*batch)) is not None:
             yield chunk
-    if reader.not_accepted:
-        left_out = counted(reader.not_accepted, "record")
-        warn(f"{source}: left out {left_out} that the annotator rejected or ignored.")
 
 
 def _sample(batches: Iterator[Batch]) -> tuple[Sequence[Record], Iterator[Batch]]:
@@ -126,7 +123,6 @@ class _RecordReader:
         self._line_word, self._place = line_word, f"{source}, {line_word}"
         self._rows = RowReader(shape, source, options, label_names.get(shape.annotation, []))
         self._twin = shape.twin
-        self.not_accepted = 0
         self._seen = {shape.annotation, shape.tokens, shape.text, shape.twin, CUT_FROM}
 
     def read(self, numbers: Sequence[int], records: Sequence[Record]) -> Corpus | None:
@@ -134,7 +130,11 @@ class _RecordReader:
         self._note_unread(records)
         kept = [i for i, r in enumerate(records) if r.get("answer") not in NOT_ACCEPTED]
         if len(kept) < len(records) and not self._options.keeps_unlabelled:
-            self.not_accepted += len(records) - len(kept)
+            warn(
+                f"{self._place}s {numbers[0]} to {numbers[-1]}: left out "
+                f"{counted(len(records) - len(kept), 'record')} that the annotator rejected or "
+                "ignored."
+            )
             numbers, records = [numbers[i] for i in kept], [records[i] for i in kept]
         annotations = [record.get(shape.annotation) for record in records]
         if None in annotations:

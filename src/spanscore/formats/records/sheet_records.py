@@ -7,6 +7,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +19,15 @@ from spanscore.formats.marks import Glance
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.json_values import parse_json
 from spanscore.formats.records.sentences import read_record_stream
-from spanscore.formats.text import read_text
+from spanscore.formats.text import read_lines, read_text
 
 _HEADER = re.compile(r'[,;\t][" ]*(annotator|id|label|text)[" ]*([,;\t\r]|$)')
 _TRIPLE, _OBJECT = r"""[\[(]\d+, ?\d+, ?["']""", r"""\{[^{}\n]*start\w*["']+: ?\d"""
 _CELL_OF_SPANS = re.compile(rf'[,;\t\n]"?\[({_TRIPLE}|{_OBJECT})')
-_CELL_OF_TAGS = re.compile(r"""\[['"]+(O['"]|[BS]-)""")
+_CELL_OF_TAGS = re.compile(r"""\[['"]+(O['"]|[BS]-)|[,;\t\n](O|[BS]-\w+) (O|[BIES]-\w+)\b""")
 _LIST = re.compile(r"""\s*\[\s*([\[({"']|\]\s*$)""")
 _TEXTS = ("text", "sentence", "content")
+_LINES_AHEAD = 5000
 
 
 def header_of(glance: Glance) -> list[str]:
@@ -37,7 +39,10 @@ def has_marks(glance: Glance) -> bool:
     header = header_of(glance)
     if len(header) < 2 or not any(map(is_header_name, header)):
         return False
-    return bool(_CELL_OF_SPANS.search(glance.text)) and not _CELL_OF_TAGS.search(glance.text)
+    start = glance.text
+    if set(_TEXTS) & set(map(str.lower, header)):  # the first texts may be long, or have no span
+        start = "\n".join(islice(read_lines(glance.path, glance.encoding), _LINES_AHEAD))
+    return bool(_CELL_OF_SPANS.search(start)) and not _CELL_OF_TAGS.search(start)
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from spanscore.annotation.corpus import Corpus
@@ -49,10 +50,13 @@ def _is_annotation(name: str) -> bool:
 
 
 def read_brat(path: Path, options: ReadOptions) -> Iterator[Corpus]:
-    return read_documents(_documents(path, options.encoding), str(path), options, None)
+    gold = options.reference_file[0] if options.reference_file else path
+    lender = gold if gold.is_dir() else gold.parent
+    return read_documents(_documents(path, lender, options.encoding), str(path), options, None)
 
 
-def _documents(path: Path, encoding: str | None) -> Iterator[Document]:
+def _documents(path: Path, lender: Path, encoding: str | None) -> Iterator[Document]:
+    """Predictions are often handed in without the texts, which `lender` then has."""
     if path.is_dir():
         folder, names = path, _names_below(path)
         annotations = list(filter(_is_annotation, names))
@@ -64,9 +68,11 @@ def _documents(path: Path, encoding: str | None) -> Iterator[Document]:
         warn(f"{path}: left out {listing(sorted(alone))}, for lack of an .ann file.")
     for name, stem in zip(annotations, stems, strict=True):
         file = folder / name
-        if not (own_text := next(filter(present.__contains__, _text_names(stem)), None)):
+        own = (folder / name for name in _text_names(stem) if name in present)
+        lent = filter(Path.is_file, map(lender.joinpath, _text_names(stem)))
+        if not (own_text := next(chain(own, lent), None)):
             raise InputError(f"{file} has no text. Put {Path(stem).name}.txt beside it.")
-        text = read_text(folder / own_text, encoding, keep_line_ends=True)
+        text = read_text(own_text, encoding, keep_line_ends=True)
         document = Document(text, f"{file}, line", stem)
         _add_mentions(document, read_text(file, encoding, keep_line_ends=True))
         yield document

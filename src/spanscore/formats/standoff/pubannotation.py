@@ -18,6 +18,10 @@ from spanscore.formats.standoff.documents import Document, read_documents
 Object = dict[str, Any]
 
 _FRAGMENT = "_FRAGMENT"
+_OWN_KEYS = (
+    *("text", "sourcedb", "sourceid", "divid", "target", "project", "tracks", "namespaces"),
+    *("denotations", "blocks", "relations", "attributes", "modifications"),
+)
 
 
 def has_marks(glance: Glance) -> bool:
@@ -39,6 +43,8 @@ def _document(row: Object, where: str, number: int, options: ReadOptions) -> Doc
     own_id = f"{name}:{row['divid']}" if name and row.get("divid") is not None else name
     fields = other_fields(row, ("text",), {})
     document = Document(text, f"{where}, denotation", name, own_id, number, fields)
+    if options.notes_unread:
+        options.notes_unread({key: row[key] for key in row if key not in _OWN_KEYS})
     track = _track(row, where, options)
     denotations = objects_in(track, "denotations", where)
     fragments = {str(own.get("id")): own for own in denotations if own.get("obj") == _FRAGMENT}
