@@ -64,7 +64,7 @@ $(OLDEST)/.ready: pyproject.toml constraints/oldest.txt
 	$(PYTHON) -m venv $(OLDEST)
 	$(OLDEST)/bin/pip install --quiet --constraint constraints/oldest.txt torch
 	$(OLDEST)/bin/pip install --quiet --constraint constraints/oldest.txt \
-		--editable ".[models,endpoint,seqeval]" pytest pytest-xdist
+		--editable ".[models,endpoint,seqeval]" hypothesis pytest pytest-xdist
 	touch $@
 
 # gliner needs an older transformers than the development pin.
