@@ -136,4 +136,5 @@ def test_cells_are_named_and_missing_ones_are_noticed(cli):
 
 if __name__ == "__main__":
     test_the_released_interface_is_still_there()
-    (FIXTURES / "interface.json").write_text(json.dumps(interface(), indent=1) + "\n")
+    rows = (f"  {json.dumps(name)}: {json.dumps(own)}" for name, own in interface().items())
+    (FIXTURES / "interface.json").write_text("{\n" + ",\n".join(rows) + "\n}\n")
