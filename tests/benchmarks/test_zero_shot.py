@@ -56,7 +56,7 @@ def test_the_same_predictions_under_three_protocols_and_resuming(benchmark):
     assert "type_names" in benchmark("--type-names", "misc=other", status=2).err
 
 
-def test_each_published_row_stands_under_its_own_protocol_alone(benchmark, monkeypatch):
+def test_each_published_row_stands_under_its_own_protocol_alone(cli, benchmark, monkeypatch):
     monkeypatch.setattr(DataRecord, "is_modified", False)
     benchmark()
     _, *tables = Summary.read(Path("results")).tables()
@@ -69,6 +69,17 @@ def test_each_published_row_stands_under_its_own_protocol_alone(benchmark, monke
     assert tables[1].rows[2] == ["GLiNER-L", *figures]
     assert tables[1].totals == [["m", "100.00", "100.00", *["28.57"] * 5, "48.98"]]
     assert "GoLLIE-7B" in benchmark().out
+    cli("report", "results", "--resamples", 10, "--out", "report.html")
+    page = Path("report.html").read_text("utf-8")
+    order = [
+        "Under universalner",
+        "UniNER-7B",
+        "Under gliner",
+        "GLiNER-L",
+        "Under gollie",
+        "GoLLIE-7B",
+    ]
+    assert sorted(order, key=page.index) == order
 
 
 def test_a_benchmark_by_f_beta(benchmark):
