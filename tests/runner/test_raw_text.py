@@ -1,8 +1,6 @@
 """On raw text a system gets the text alone, and its character spans are scored as characters."""
 
 import json
-import shutil
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -172,17 +170,3 @@ def test_a_raw_text_run_of_1_0_0_opens_with_a_warning(cli):
         run = spanscore.load_run(STORED / "text-run")
     assert (run.to_dict()["per_type"], run.record) == (stored["per_type"], stored["run"])
     assert "may be too high" in cli("score", STORED / "texts/test.jsonl", STORED / "text-run").err
-
-
-@pytest.mark.hf
-def test_what_1_0_0_left_unfinished_on_raw_text_is_not_resumed(cli, tmp_path):
-    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
-    unfinished = json.loads(Path("unfinished.json").read_text())
-    for name in ("unfinished-text-benchmark", "unfinished-text-run"):
-        command = [*unfinished[name]["command"].split(), "--out", name]
-        assert "cannot be mixed" in cli(*command, status=2).err
-    again = cli(*command, "--overwrite", "--json")
-    assert "resuming" not in again.err
-    assert all("text_tags" in row for row in read_json_lines(f"{name}/predictions.jsonl"))
-    # Words that end at the references' edges anyway give what 1.0.0 itself ended with.
-    assert again.json["per_type"] == unfinished[name]["finished"][0]["per_type"]

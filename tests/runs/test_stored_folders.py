@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support.samples import ROOT
+from support.samples import ROOT, read_json_lines
 
 STORED = ROOT / "tests/fixtures/format-1"
 UNFINISHED = json.loads((STORED / "unfinished.json").read_text())
@@ -46,3 +46,16 @@ def test_an_unfinished_benchmark_resumes(resume, name):
     assert len(records) == 2
     assert records[0]["cell"]["benchmark"] == records[1]["cell"]["benchmark"]
     assert records[0]["training"]["recipe"] == records[1]["training"]["recipe"]
+
+
+def test_what_1_0_0_left_unfinished_on_raw_text_is_not_resumed(cli, tmp_path):
+    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+    unfinished = json.loads(Path("unfinished.json").read_text())
+    for name in ("unfinished-text-benchmark", "unfinished-text-run"):
+        command = [*unfinished[name]["command"].split(), "--out", name]
+        assert "cannot be mixed" in cli(*command, status=2).err
+    again = cli(*command, "--overwrite", "--json")
+    assert "resuming" not in again.err
+    assert all("text_tags" in row for row in read_json_lines(f"{name}/predictions.jsonl"))
+    # Words that end at the references' edges anyway give what 1.0.0 itself ended with.
+    assert again.json["per_type"] == unfinished[name]["finished"][0]["per_type"]

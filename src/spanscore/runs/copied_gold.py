@@ -20,12 +20,15 @@ _NO_PREDICTION = re.compile(
     r"\b(ids?|idx|index|masks?|offsets?|scores?|prob\w*|conf\w*|logits?|tokens?|words?|lemmas?|"
     r"[ux]?pos|chunks?|deps?|heads?|sents?|sentences?|relations?|events?|comments?|errors?|"
     r"warnings?|meta\w*|usage|instruction|input|prompt|lang\w*|source|split|name|version|reason\w*|"
-    r"time\w*|date|at|by|expected|unplaced|annotator|agreement|types|classes)\b|^(model|system|text|answer|status|object|url)$"
+    r"time\w*|date|at|by|expected|annotator|agreement|types|classes|document)\b"
+    r"|^(model|system|text|answer|status|object|url)$"
 )
 
 
 def check_perfect_score(path: Path, unread: Mapping[str, Any], reading: ReadOptions) -> None:
     """`unread` has a value of each field of the predictions that was passed over."""
+    if {"references", "unplaced"} <= unread.keys():  # a run's own rows, whose spans are predicted
+        return
     unread = _with_metadata(unread)
     suspects = [key for key, value in unread.items() if _may_be_prediction(key, value)]
     if suspects and reading.reference_file:
