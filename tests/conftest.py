@@ -124,3 +124,12 @@ def browser():
     flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=[*flags, "--disable-quic"])
+
+
+@pytest.fixture(scope="session")
+def trained_spacy():
+    import spacy
+
+    if not (folder := os.environ.get("SPANSCORE_SPACY_MODEL")):
+        unavailable("SPANSCORE_SPACY_MODEL does not name a folder with en_core_web_sm")
+    return spacy.load(next(Path(folder).rglob("config.cfg")).parent, enable="ner")

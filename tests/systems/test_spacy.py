@@ -1,10 +1,6 @@
 """A trained spaCy pipeline as the system, against set arithmetic on its own spans."""
 
-import os
-from pathlib import Path
-
 import pytest
-from conftest import unavailable
 from support.samples import counts
 
 import spanscore
@@ -13,19 +9,13 @@ NAMES = {"PERSON": "PER", "GPE": "LOC"}
 TYPES = ["PER", "LOC", "ORG"]
 
 
-@pytest.fixture(scope="module")
-def nlp():
-    import spacy
-
-    if not (folder := os.environ.get("SPANSCORE_SPACY_MODEL")):
-        unavailable("SPANSCORE_SPACY_MODEL does not name a folder with en_core_web_sm")
-    return spacy.load(next(Path(folder).rglob("config.cfg")).parent, enable="ner")
-
-
 @pytest.mark.slow
-def test_en_core_web_sm(nlp):
+def test_en_core_web_sm(trained_spacy):
     def tagger(texts):
-        return [[(e.start_char, e.end_char, e.label_) for e in doc.ents] for doc in nlp.pipe(texts)]
+        return [
+            [(e.start_char, e.end_char, e.label_) for e in doc.ents]
+            for doc in trained_spacy.pipe(texts)
+        ]
 
     gold, predicted, records = set(), set(), []
     for index, row in enumerate(spanscore.load_dataset("demo", split="test")):
