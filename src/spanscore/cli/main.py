@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 import sys
@@ -39,12 +40,19 @@ class _Commands(_PlainSwitches, typer.core.TyperGroup):
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    is_process = arguments is None
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     for name in ("HF_HUB_DISABLE_TELEMETRY", "TRANSFORMERS_NO_ADVISORY_WARNINGS"):
         os.environ.setdefault(name, "1")
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    build_app(arguments[0] if arguments else None)(args=arguments, prog_name="spanscore")
+    if is_process:  # imports make no garbage, so the collector need never walk what they create
+        gc.disable()
+    app = build_app(arguments[0] if arguments else None)
+    if is_process:
+        gc.freeze()
+        gc.enable()
+    app(args=arguments, prog_name="spanscore")
 
 
 def build_app(only: str | None = None) -> typer.Typer:
