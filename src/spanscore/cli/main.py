@@ -15,6 +15,7 @@ import typer
 from spanscore._version import __version__
 from spanscore.cli.console import GateFailed, reporting, say
 from spanscore.errors import IncompleteRunError, InputError
+from spanscore.startup import collection_paused
 
 INCOMPLETE, BAD_INPUT, GATE_FAILED, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 130, 141
 
@@ -46,12 +47,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         os.environ.setdefault(name, "1")
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    if is_process:  # imports make no garbage, so the collector need never walk what they create
-        gc.disable()
-    app = build_app(arguments[0] if arguments else None)
-    if is_process:
-        gc.freeze()
-        gc.enable()
+    with collection_paused():
+        app = build_app(arguments[0] if arguments else None)
+        if is_process:  # what was imported lasts as long as the process
+            gc.freeze()
     app(args=arguments, prog_name="spanscore")
 
 

@@ -121,7 +121,8 @@ def warn_if_cut_higher(path: Path, record: RunRecord, options: Options) -> None:
 def warn_if_edited(folder: RunFolder, as_recorded: Scores | None = None) -> None:
     """`as_recorded` is its score under its own settings, if that is at hand."""
     with collecting(apart=True):
-        stored, record = folder.result(), folder.record()
+        stored = folder.result()
+        record = RunRecord.from_dict(stored["run"])
         if as_recorded is None:
             protocol, size = record.scoring.find(), record.sentences or 0
             options = protocol.options(record.options)

@@ -8,10 +8,10 @@ from typing import Any
 from spanscore.errors import InputError, quoted, require_extra, setting
 from spanscore.scoring.options import Options
 from spanscore.settings import Settings
+from spanscore.startup import collection_paused
 from spanscore.systems.gliner.recognition import is_gliner
 from spanscore.systems.predictor import Predictor
 from spanscore.systems.settings import Loading, SystemSettings
-from spanscore.systems.startup import collection_paused
 
 
 def is_function(model: Any) -> bool:

@@ -14,7 +14,6 @@ from spanscore.errors import InputError, setting
 from spanscore.tagging.inputs import RawText, Sentences
 
 DEFAULT_LENGTH = 512
-FEEDS = ("words", "text", "characters")
 
 _SPACE_MARKS = "\u2581\u0120"  # SentencePiece's and byte-level BPE's
 

@@ -19,10 +19,10 @@ from spanscore.protocols.protocol import Protocol
 from spanscore.runner.settings import RunSettings
 from spanscore.scoring.options import Options
 from spanscore.scoring.scores import Main
+from spanscore.startup import collection_paused
 from spanscore.systems import pretrained
 from spanscore.systems.predictor import Task
 from spanscore.systems.processes import Processes
-from spanscore.systems.startup import collection_paused
 from spanscore.systems.tagger.adapter import Adapter
 from spanscore.systems.tagger.classifier import Tagger
 from spanscore.systems.tagger.crf import Crf

@@ -24,8 +24,8 @@ from spanscore.runs.folder import RunFolder, locked, package_versions
 from spanscore.runs.run import Run
 from spanscore.scoring.scores import FORMAT
 from spanscore.settings import DATA, Settings, option, whole
+from spanscore.startup import collection_paused
 from spanscore.systems.processes import Processes
-from spanscore.systems.startup import collection_paused
 from spanscore.training.data import Target, TrainingData
 from spanscore.training.recipes import Recipe, benchmark_for
 

@@ -1,4 +1,4 @@
-"""Shortens the wait for torch and transformers."""
+"""Shortens the wait for imports."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collection_paused() -> Iterator[None]:
-    """Importing them makes many lasting objects, which the collector would search many times."""
+    """Imports make many lasting objects, which the collector would search many times."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
