@@ -138,6 +138,21 @@ def test_an_export_predicts_as_torch_does(tags, exported, options):
     assert tags.record["onnx"] == "onnx/model.onnx"
 
 
+def test_an_export_has_the_confidences_of_torch(cli, exported):
+    cli("run", exported, "demo", "--limit", 10, "--out", "torch")
+    cli("run", exported, "demo", "--limit", 10, "--onnx", "onnx/model.onnx", "--out", "onnx")
+    expected, found = (
+        [
+            value
+            for row in read_json_lines(f"{name}/predictions.jsonl")
+            for value in row["confidences"]
+        ]
+        for name in ("torch", "onnx")
+    )
+    assert len(set(expected)) > 1
+    assert found == pytest.approx(expected, abs=1e-4)
+
+
 def test_an_export_with_a_fixed_shape(tags, exported, tmp_path):
     export(exported, tmp_path / "fixed.onnx", ("input_ids", "attention_mask"), axes=())
     assert tags(exported, max_length=16) == tags(exported, onnx=tmp_path / "fixed.onnx")
