@@ -2,9 +2,11 @@
 
 import csv
 import gzip
+import inspect
 import io
 import json
 import subprocess
+import sys
 import unicodedata
 from pathlib import Path
 
@@ -23,6 +25,7 @@ from support.samples import (
 )
 
 from spanscore.formats import text
+from spanscore.formats.table import FORMATS
 
 CLEAN = columns(TOKENS, GOLD)
 INDEX = [[str(n + 1) for n in range(len(row))] for row in TOKENS]
@@ -344,3 +347,22 @@ def test_a_dataset_name_wins_over_a_file(cli):
     assert cli("data", "stats", "demo", "--json").json["sentences"] == 60
     assert cli("data", "stats", "./demo", "--json").json["sentences"] == 3
     assert "Did you mean 'crossner'" in cli("data", "stats", "crosner/ai", status=2).err
+
+
+@pytest.mark.parametrize("form", FORMATS, ids=lambda form: form.name)
+def test_each_format_names_a_reader_of_a_path_and_options(form):
+    assert list(inspect.signature(form.read).parameters)[:2] == ["path", "options"]
+
+
+def test_scoring_columns_loads_no_other_reader_and_collects_garbage(tmp_path):
+    (tmp_path / "a").write_text("Al\tB-X\nsat\tO\n")
+    code = (
+        "import gc, sys; from spanscore.cli.main import main;"
+        "from spanscore.cli import score; from spanscore.formats.table import FORMATS;"
+        "readers = {own.reader.partition(':')[0] for own in FORMATS};"
+        "score.show_runs = lambda *shown: print("
+        "gc.isenabled(), [name for name in readers if f'spanscore.formats.{name}' in sys.modules]);"
+        "main(['score', 'a', 'a'])"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    assert printed == "True ['columns.plain']\n"

@@ -7,6 +7,7 @@ import importlib
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import wraps
 from typing import Annotated, Any
 
@@ -33,7 +34,10 @@ class _PlainSwitches:
 
 
 class Command(_PlainSwitches, typer.core.TyperCommand):
-    pass
+    def invoke(self, context: Any) -> Any:
+        if startup := context.find_object(ExitStack):
+            startup.close()
+        return super().invoke(context)
 
 
 class _Commands(_PlainSwitches, typer.core.TyperGroup):
@@ -47,11 +51,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
         os.environ.setdefault(name, "1")
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    with collection_paused():
-        app = build_app(arguments[0] if arguments else None)
+    # Typer imports much as it reads the flags, so start-up lasts until the command is invoked.
+    with ExitStack() as startup:
+        startup.enter_context(collection_paused())
         if is_process:  # what was imported lasts as long as the process
-            gc.freeze()
-    app(args=arguments, prog_name="spanscore")
+            startup.callback(gc.freeze)
+        app = build_app(arguments[0] if arguments else None)
+        app(args=arguments, prog_name="spanscore", obj=startup)
 
 
 def build_app(only: str | None = None) -> typer.Typer:

@@ -19,7 +19,6 @@ from spanscore.corpora.builtin.mit import Mit
 from spanscore.corpora.builtin.multiconer2 import MultiConer2
 from spanscore.corpora.builtin.openner import OpenNer
 from spanscore.corpora.entry import Entry
-from spanscore.corpora.hub_datasets import open_hub
 from spanscore.corpora.request import CorpusOptions, DataRequest
 from spanscore.corpora.source import Source, split_name, standard_split
 from spanscore.corpora.user_data import Openers, open_object, open_path
@@ -90,6 +89,8 @@ def find_datasets(data: Any, request: DataRequest) -> list[Dataset]:
     if not isinstance(data, (str, os.PathLike)):
         name, openers = "data", open_object(data, request.reading)
     elif (name := os.fspath(data)).startswith("hf:"):
+        from spanscore.corpora.hub_datasets import open_hub
+
         openers = open_hub(name, request.reading, request.token)
     elif (path := Path(name).expanduser()).exists():
         openers = open_path(path, request.reading)

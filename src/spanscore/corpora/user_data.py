@@ -14,10 +14,7 @@ from spanscore.corpora.source import Source, standard_split
 from spanscore.errors import InputError, listing
 from spanscore.formats.files import check_options_apply, finished, read_file
 from spanscore.formats.reading import ReadOptions
-from spanscore.formats.records import saved_datasets
-from spanscore.formats.records.parquet import label_names
-from spanscore.formats.records.sentences import read_record_stream
-from spanscore.formats.standoff import brat
+from spanscore.formats.recognition import is_saved_dataset
 from spanscore.scoring.tag_input import as_builtin
 
 Openers = dict[str | None, Callable[[], Source]]
@@ -28,8 +25,10 @@ _SPLIT_IN_NAME = re.compile(r"(?:^|[-_.])(train|dev|val|valid|validation|test)(?
 def open_path(path: Path, reading: ReadOptions) -> Openers:
     """A file has no splits. A folder has one for each file or brat folder named after a split."""
     splits: dict[str | None, list[Path]] = {}
-    if saved_datasets.is_saved(path):
-        for name, folder in saved_datasets.split_folders(path).items():
+    if is_saved_dataset(path):
+        from spanscore.formats.records.saved_datasets import split_folders
+
+        for name, folder in split_folders(path).items():
             splits[standard_split(name)] = [folder]
     elif path.is_dir() and not any(path.glob("*.ann")):
         for child in sorted(path.iterdir()):
@@ -58,7 +57,12 @@ def _file_source(name: str, split: str | None, paths: list[Path], reading: ReadO
 
 
 def _files_of(path: Path) -> list[Path]:
-    return (saved_datasets.shards if saved_datasets.is_saved(path) else brat.annotation_files)(path)
+    if not path.is_dir():
+        return [path]
+    from spanscore.formats.records.saved_datasets import shards
+    from spanscore.formats.standoff.brat import annotation_files
+
+    return (shards if is_saved_dataset(path) else annotation_files)(path)
 
 
 def file_checksums(source: Source) -> Mapping[str, str]:
@@ -80,6 +84,8 @@ def open_object(
     data: Any, reading: ReadOptions, name: str = "data", provenance: Mapping[str, Any] | None = None
 ) -> Openers:
     """A `Dataset`, an iterable of records, or a mapping of splits to either."""
+    from spanscore.formats.records.parquet import label_names
+    from spanscore.formats.records.sentences import read_record_stream
 
     def source(split: str | None, rows: Any) -> Source:
         features = getattr(rows, "features", None)

@@ -9,12 +9,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from pkgutil import resolve_name
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.schemes import is_marked_tag
 from spanscore.errors import InputError
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.text import raw_blocks, read_blocks, read_start
+
+Reader = Callable[[Path, ReadOptions], Iterator[Corpus]]
 
 _JSON_START = re.compile(r'\s*(\{\s*("[^"\n]*"\s*:|\})|\[\s*([\[{\]]|("[^"\n]*"|-?\d+)\s*[,\]]))')
 _JSON_KEY = re.compile(r'"([^"\\\n]{1,80})"\s*:')
@@ -60,6 +63,11 @@ class Glance:
         return [line for line in self.text.lstrip("\n").split("\n", 200)[:200] if line.strip()]
 
     @cached_property
+    def header(self) -> list[str]:
+        """The cells of the first line, if this is a sheet."""
+        return re.split(r'["\s]*[,;\t]["\s]*', "".join(self.lines[:1]).strip('" '))
+
+    @cached_property
     def is_json(self) -> bool:
         start = self.text.lstrip()[:4096]
         if self.suffix in (".json", ".jsonl", ".ndjson") and start[:1] in '[{"':
@@ -78,12 +86,18 @@ class Glance:
 class Format:
     """`takes` names the options that it uses among those that only some formats use.
 
+    `reader` is `module:function` within this package, and is imported when a file needs it.
     With `holds_both_sides`, one file may give the references and the predictions.
     """
 
     name: str
     has_marks: Callable[[Glance], bool]
-    read: Callable[[Path, ReadOptions], Iterator[Corpus]]
+    reader: str
     takes: tuple[str, ...] = ()
     holds_both_sides: bool = False
     other_names: tuple[str, ...] = ()
+
+    @property
+    def read(self) -> Reader:
+        found: Reader = resolve_name(f"spanscore.formats.{self.reader}")
+        return found

@@ -13,6 +13,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from spanscore import limits
 from spanscore.errors import InputError, quoted, setting
 
@@ -144,8 +146,8 @@ def _blocks(stream: Any, source: str, name: str, keep_ends: bool) -> Iterator[tu
                     f"{source}, line {line} has a NUL byte, so it is not text. If it is text in "
                     f"another encoding, name that with {setting('encoding')}."
                 )
-            yield line, block.encode()
-            line += block.count("\n")
+            yield line, (encoded := block.encode())
+            line += int(np.count_nonzero(np.frombuffer(encoded, np.uint8) == ord("\n")))
     except UnicodeEncodeError as error:
         line, byte = line + block.count("\n", 0, error.start), ord(block[error.start]) % 256
         name = name.removesuffix("-sig").upper()

@@ -13,7 +13,6 @@ from spanscore.formats.marks import Glance
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.json_values import read_records
 from spanscore.formats.records.metadata import first_value, id_field, keys_of, names_in
-from spanscore.formats.records.sheet_records import header_of, sheet_records
 from spanscore.formats.table import PLAIN_RECORDS
 from spanscore.formats.text import read_lines
 from spanscore.generated.answer_field import answer_field, candidates, is_certain
@@ -55,6 +54,8 @@ def _first_record(path: Path, options: ReadOptions) -> Any:
 def read_outputs(path: Path, options: ReadOptions) -> list[Answer]:
     """From JSON strings or objects, a sheet with a header, or else the lines of a text file."""
     if _is_sheet_of_answers(path, options):
+        from spanscore.formats.records.sheet_records import sheet_records
+
         return _answers("line", sheet_records(path, options.encoding), path, options)
     is_named_json = ".json" in path.name.lower()
     try:
@@ -75,7 +76,7 @@ def _is_sheet_of_answers(path: Path, options: ReadOptions) -> bool:
     glance = Glance(path, options.encoding)
     if glance.suffix not in (".csv", ".tsv"):
         return False
-    header = dict.fromkeys(header_of(glance), "")
+    header = dict.fromkeys(glance.header, "")
     return options.tag_column in header or bool(candidates(header))
 
 

@@ -40,6 +40,7 @@ class OutputReader:
         self, gold: Corpus, raws: Sequence[Mapping[str, Any]], gold_spans: SpanTable
     ) -> Corpus:
         """Mentions keep the types that the model wrote or named; scoring maps them."""
+        _check_outputs([raw.get("output") for raw in raws])
         own_types = {*gold_spans.types, *(self._ontology or ())}
         self._types |= own_types
         type_of = TypeFinder(own_types, self.policy.type_names)
@@ -144,7 +145,7 @@ class OutputReader:
         return placed, loose
 
 
-def check_outputs(outputs: Sequence[Any]) -> None:
+def _check_outputs(outputs: Sequence[Any]) -> None:
     for index, output in enumerate(outputs):
         if not isinstance(output, str):
             raise InputError(

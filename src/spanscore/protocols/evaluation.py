@@ -5,18 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from spanscore.analysis.calibration import Calibration, calibrate
-from spanscore.analysis.error_analysis import ErrorAnalysis, analyse
-from spanscore.analysis.pairing import Pairing
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.spans import SpanTable, share_types
 from spanscore.errors import InputError
-from spanscore.generated.output_reader import OutputReader
 from spanscore.protocols import figures
 from spanscore.protocols.protocol import Protocol
 from spanscore.scoring.doubts import warn_of_doubts
@@ -28,6 +24,12 @@ from spanscore.scoring.options import STRING_MATCHES, Options
 from spanscore.scoring.scores import Scores
 from spanscore.scoring.tag_input import scored_positions
 from spanscore.scoring.text_input import warn_of_edges
+
+if TYPE_CHECKING:
+    from spanscore.analysis.calibration import Calibration
+    from spanscore.analysis.error_analysis import ErrorAnalysis
+    from spanscore.analysis.pairing import Pairing
+    from spanscore.generated.output_reader import OutputReader
 
 
 class Variants(NamedTuple):
@@ -101,6 +103,8 @@ class Evaluation:
     @cached_property
     def pairing(self) -> Pairing:
         """The scored mentions, at their places among all tokens."""
+        from spanscore.analysis.pairing import Pairing
+
         mentions = self._mentions
         if self.options.match in STRING_MATCHES:
             pairing = Pairing.by_strings(mentions)
@@ -110,6 +114,8 @@ class Evaluation:
         return replace(pairing, references=gold, predictions=predicted)
 
     def errors(self, training_mentions: Collection[str] | None = None) -> ErrorAnalysis:
+        from spanscore.analysis.error_analysis import analyse
+
         mentions = self._mentions
         match, strings = self.options.match if mentions.strings else "exact", mentions.strings
         if strings is None and self.gold.words is None and (wording := self.gold.wording()):
@@ -119,6 +125,8 @@ class Evaluation:
 
     def calibration(self) -> Calibration:
         """Over all predictions, whatever the threshold is."""
+        from spanscore.analysis.calibration import calibrate
+
         whole = self
         if self.options.threshold is not None:
             whole = replace(self, options=self.options.without("threshold"))

@@ -17,7 +17,6 @@ from spanscore.annotation.spans import Span, SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError
 from spanscore.formats.records.rows import read_unplaced
-from spanscore.generated.output_reader import OutputReader, check_outputs
 from spanscore.generated.policy import Policy
 from spanscore.protocols.evaluation import Evaluation, Variants, reference_mentions
 from spanscore.protocols.on_text import (
@@ -90,11 +89,14 @@ class RawReader:
         aggregation: str | None = None,
     ) -> None:
         self.protocol, self.options, self.aggregation = protocol, options, aggregation
-        self.outputs = None if policy is None else OutputReader(policy, options)
+        self.outputs = None
+        if policy is not None:
+            from spanscore.generated.output_reader import OutputReader
+
+            self.outputs = OutputReader(policy, options)
 
     def read(self, gold: Corpus, raws: Sequence[Raw], source: str = "") -> Corpus:
         if self.outputs is not None:
-            check_outputs([raw.get("output") for raw in raws])
             gold_spans = reference_mentions(gold, self.protocol, self.options)
             return self.outputs.read(gold, raws, gold_spans)
         if self.aggregation:

@@ -11,7 +11,6 @@ from typing import Any
 from spanscore.analysis.intervals import Intervals
 from spanscore.corpora.catalogue import CATALOGUE, is_catalogued
 from spanscore.corpora.download import COMMIT
-from spanscore.corpora.hub_datasets import HubName
 from spanscore.errors import InputError, setting
 from spanscore.runs.run import Run, is_one_system, run_title
 from spanscore.scoring.scores import Score, figure_name
@@ -98,6 +97,8 @@ def _hub_dataset(run: Run) -> dict[str, str | None]:
     """`type` is the dataset's Hub id or, where it has none, a name in the form of one."""
     data, name = run._record.data, run.dataset
     if name.startswith("hf:"):
+        from spanscore.corpora.hub_datasets import HubName
+
         kind, config, _ = HubName.parse(name)
         name = f"{kind}/{config}" if config else kind
     elif is_catalogued(name) and "revision" in data.provenance:

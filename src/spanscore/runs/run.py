@@ -7,12 +7,10 @@ from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from spanscore.analysis.calibration import Calibration
-from spanscore.analysis.error_analysis import ErrorAnalysis
 from spanscore.analysis.intervals import Intervals, bootstrap
 from spanscore.errors import InputError, counted, listing
 from spanscore.protocols.evaluation import Evaluation
@@ -24,6 +22,10 @@ from spanscore.scoring.ratios import Averaging
 from spanscore.scoring.scores import Average, Scores, figure_name, pooled
 from spanscore.scoring.slices import sliced
 from spanscore.tables import Cell, Table, Tabular, percent, percent_range
+
+if TYPE_CHECKING:
+    from spanscore.analysis.calibration import Calibration
+    from spanscore.analysis.error_analysis import ErrorAnalysis
 
 
 @dataclass(frozen=True, eq=False, repr=False)

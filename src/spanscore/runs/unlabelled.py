@@ -14,8 +14,6 @@ from spanscore.formats.files import read_file
 from spanscore.formats.marks import Glance
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.json_values import read_records
-from spanscore.formats.records.label_studio import are_labelled
-from spanscore.formats.records.sentences import NOT_ACCEPTED
 from spanscore.runs.run import Run
 
 Scorer = Callable[[Source, list[int] | None], Run]
@@ -51,6 +49,9 @@ def with_unlabelled_tasks(score: Scorer, source: Source, reading: ReadOptions) -
 
 def _marks(path: Path, options: ReadOptions) -> list[bool]:
     """Whether each task of Label Studio or Prodigy is among the references."""
+    from spanscore.formats.records.label_studio import are_labelled
+    from spanscore.formats.records.sentences import NOT_ACCEPTED
+
     if options.input_format == "label-studio":
         return are_labelled(path, options)
     if "answer" not in Glance(path, options.encoding).json_keys:

@@ -14,7 +14,6 @@ from spanscore.corpora.source import Source, file_stem
 from spanscore.corpora.taxonomies import LEVELS, TAXONOMIES
 from spanscore.formats.files import read_file
 from spanscore.formats.reading import ReadOptions
-from spanscore.formats.records.parquet import declared_labels
 
 
 class FewNerd(Entry):
@@ -50,5 +49,7 @@ class FewNerd(Entry):
         source = super().source(config, split)
         if source.files[0].suffix != ".parquet":
             return source
+        from spanscore.formats.records.parquet import declared_labels
+
         column = "fine_ner_tags" if self.options.level == "fine" else "ner_tags"
         return replace(source, types=sorted(set(declared_labels(source.files[0], column)) - {"O"}))

@@ -17,13 +17,10 @@ from spanscore.formats.columns.layout import Layout, Row, is_clearly_tag
 from spanscore.formats.columns.mentions import BLANKS, are_chunk_tags
 from spanscore.formats.columns.pieces import with_distinct_ids
 from spanscore.formats.columns.roles import column_named, is_column_number
-from spanscore.formats.marks import Glance
 from spanscore.formats.reading import ReadOptions
+from spanscore.formats.recognition import CONLLU_COLUMNS, CONLLU_DECLARED, CONLLU_ID, conllu_cells
 from spanscore.formats.text import read_blocks, read_lines
 
-_COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
-_DECLARED = re.compile(r"#\s*global\.columns\s*=(.*)")
-_ID = re.compile(r"[0-9]{1,9}(?:([-.])([0-9]{1,9}))?")
 _KEYS = ("ner", "ne", "name", "nertag", "netag", "namedentity", "entity", "label")
 _TAG = re.compile(r"O$|[BIMELSU][-_].")
 _NUMBERED = re.compile(r"[^\W\d_]\w*_[0-9]+(?:-[^\W\d_]\w*_[0-9]+)*")
@@ -32,16 +29,6 @@ _SPREAD = {"B": "BII", "S": "BIE", "E": "IIE", "U": "BIL", "L": "IIL"}
 _SURVEYED_VALUES = 200
 
 Place = int | str
-
-
-def has_marks(glance: Glance) -> bool:
-    if glance.lines and _DECLARED.match(glance.lines[0]):
-        return True
-    rows = [_cells(line) for line in glance.lines if not line.startswith("#")]
-    return bool(rows) and all(
-        len(row) >= len(_COLUMNS) and _ID.fullmatch(row[0]) and re.fullmatch(r"_|[0-9]+", row[6])
-        for row in rows[:-1] or rows
-    )
 
 
 def read_conllu(path: Path, options: ReadOptions) -> Iterator[Corpus]:
@@ -61,10 +48,6 @@ def read_conllu(path: Path, options: ReadOptions) -> Iterator[Corpus]:
     return with_distinct_ids(read_columns(blocks, str(path), layout))
 
 
-def _cells(line: str) -> Row:
-    return line.rstrip().split("\t") if "\t" in line else line.split()
-
-
 def _misc(cell: str) -> dict[str, str]:
     """An item without a key has the key `MISC`."""
     items = (item.partition("=") for item in cell.split("|") if item != "_")
@@ -77,11 +60,11 @@ def _survey(path: Path, options: ReadOptions) -> tuple[list[str], dict[Place, Co
     values: dict[Place, Counter[str]] = defaultdict(Counter)
     for line in read_lines(path, options.encoding):
         if line.startswith("#") or not line.strip():
-            if not header and (declared := _DECLARED.match(line)):
+            if not header and (declared := CONLLU_DECLARED.match(line)):
                 header = declared[1].split()
             continue
-        row = _cells(line)
-        header = header or [*_COLUMNS, *[""] * (len(row) - len(_COLUMNS))]
+        row = conllu_cells(line)
+        header = header or [*CONLLU_COLUMNS, *[""] * (len(row) - len(CONLLU_COLUMNS))]
         for column, (name, cell) in enumerate(zip(header, row, strict=False)):
             if cell in BLANKS or name in ("ID", "FORM", "LEMMA", "HEAD"):
                 continue
@@ -169,9 +152,9 @@ class _Words:
             if not line.strip():
                 self._range, self._open = (0, -1, "O"), ()
             return line + "\n"
-        row = _cells(line)
+        row = conllu_cells(line)
         index = row[self.header.index("ID")] if "ID" in self.header[: len(row)] else "0"
-        if len(row) != len(self.header) or not (found := _ID.fullmatch(index)):
+        if len(row) != len(self.header) or not (found := CONLLU_ID.fullmatch(index)):
             raise InputError(
                 f"{self.source}, line {self._line}: {quoted(line)} is not a line of CoNLL-U. Give "
                 f"it a number and {len(self.header)} columns in all, with _ for an empty one."

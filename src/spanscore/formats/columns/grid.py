@@ -55,9 +55,10 @@ class Grid:
     def words(self, rows: Array, column: int) -> Words:
         starts, ends = self.column(rows, column)
         packed = self._gather(starts, ends)
-        padded = (self.data[starts] == SPACE) | (self.data[ends - 1] == SPACE)
-        if np.any(padded & (ends - starts > 1)):  # a lone space is a token in character files
-            packed = re.sub(rb"(?m)^ +(?=[^ \n])|(?<=[^ \n]) +$", b"", packed)
+        if SPACE in packed:
+            padded = (self.data[starts] == SPACE) | (self.data[ends - 1] == SPACE)
+            if np.any(padded & (ends - starts > 1)):  # a lone space is a token in character files
+                packed = re.sub(rb"(?m)^ +(?=[^ \n])|(?<=[^ \n]) +$", b"", packed)
         return Words(_strings(packed) if BREAK_IN_CELL in packed else packed)
 
     def tags(self, rows: Array, column: int, offsets: Array) -> Tags:
@@ -106,9 +107,9 @@ class Grid:
         """The given fields, one per line."""
         # Steps of one within a field, and a jump to the next, sum to the positions wanted.
         edges = offsets_of(ends + 1 - starts)
-        steps = np.ones(edges[-1], np.int32)
+        steps = np.ones(edges[-1], np.intp)  # `take` would convert any other type
         steps[edges[:-1]] = starts - np.append(0, ends[:-1])
-        fields: bytes = self.data.take(np.cumsum(steps, dtype=np.int32)).tobytes()
+        fields: bytes = self.data.take(np.cumsum(steps, out=steps)).tobytes()
         return fields.translate(_AS_LINES)
 
 

@@ -14,23 +14,17 @@ from spanscore.annotation.schemes import BARE, split_tag
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, counted, listing, warn
 from spanscore.formats.columns.bulk import read_pieces
-from spanscore.formats.columns.layout import Layout, split_line, unquoted
+from spanscore.formats.columns.layout import Layout
 from spanscore.formats.columns.markers import Markers
 from spanscore.formats.columns.mentions import BLANKS
 from spanscore.formats.columns.pieces import with_distinct_ids
 from spanscore.formats.columns.roles import named_columns
 from spanscore.formats.field_names import is_prediction_name, simplified
-from spanscore.formats.marks import Glance
 from spanscore.formats.reading import ReadOptions
+from spanscore.formats.recognition import HIPE_COARSE, HIPE_TOKEN, hipe_header
 from spanscore.formats.text import read_blocks, read_lines
 
-_TOKEN, _DEFAULT = "token", "necoarselit"
-_LINES_TO_HEADER = 30
 _OWN_COLUMN = re.compile(r"(?i)token|nel?[-_ ].*|misc|render|seg|ocr.*")
-
-
-def has_marks(glance: Glance) -> bool:
-    return any(map(_header, glance.lines[:_LINES_TO_HEADER]))
 
 
 def read_hipe(path: Path, options: ReadOptions) -> Iterator[Corpus]:
@@ -48,15 +42,6 @@ def read_hipe(path: Path, options: ReadOptions) -> Iterator[Corpus]:
     return with_distinct_ids(chunks)
 
 
-def _header(line: str) -> tuple[str, tuple[str, ...]] | None:
-    """The separator and the names, which a spreadsheet may have saved in its own way."""
-    for delimiter in "\t,;" if "coarse" in line.lower() else ():
-        cells = tuple(unquoted(cell.strip()) for cell in split_line(line, delimiter))
-        if {_TOKEN, _DEFAULT} <= set(map(simplified, cells)):
-            return delimiter, cells
-    return None
-
-
 def _layout(path: Path, options: ReadOptions) -> Layout:
     found, skip, is_quoted, markers = None, 0, False, Markers()
     for number, line in enumerate(read_lines(path, options.encoding), 1):
@@ -65,7 +50,7 @@ def _layout(path: Path, options: ReadOptions) -> Layout:
         elif found:
             break
         else:
-            found, skip, is_quoted = _header(line), number, '"' in line
+            found, skip, is_quoted = hipe_header(line), number, '"' in line
     if not found:
         raise InputError(
             f"{path} has no HIPE header. Start it with TOKEN, a tab and NE-COARSE-LIT."
@@ -85,11 +70,11 @@ def _layout(path: Path, options: ReadOptions) -> Layout:
         named = list(added) or named
         if options.notes_unread and not added:
             options.notes_unread({name: "" for name in header if not _OWN_COLUMN.fullmatch(name)})
-    tag, *layers = named or [plain.index(_DEFAULT)]
+    tag, *layers = named or [plain.index(HIPE_COARSE)]
     return Layout(
         delimiter,
         len(header),
-        plain.index(_TOKEN),
+        plain.index(HIPE_TOKEN),
         tag,
         header=header,
         skip=skip,

@@ -52,7 +52,8 @@ def holds_sentences_of_tags(lines: Sequence[str]) -> bool:
 def detect_layout(lines: Sequence[str], source: str, options: ReadOptions) -> Detected:
     delimiter = sheet_delimiter(lines) if options.input_format == "csv" else _whitespace(lines)
     rows = [split_line(line, delimiter) for line in lines]
-    quotes = delimiter == "\t" and any(_shows_quoting(row) for row in rows)
+    with_quotes = (row for row, line in zip(rows, lines, strict=True) if '"' in line)
+    quotes = delimiter == "\t" and any(map(_shows_quoting, with_quotes))
     if quotes:
         rows = [[unquoted(field) for field in row] for row in rows]
     skip = _header_end([list(map(str.strip, row)) for row in rows[:_HEADED_ROWS]], options)

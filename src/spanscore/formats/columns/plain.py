@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, cached_property
@@ -23,29 +22,14 @@ from spanscore.formats.columns.layout_detection import (
     SAMPLE_LINES,
     detect_layout,
     holds_sentences_of_tags,
-    is_csv,
 )
 from spanscore.formats.columns.mentions import BLANKS, Mentions
 from spanscore.formats.columns.pieces import Piece, with_distinct_ids
 from spanscore.formats.columns.sheets import read_sentence_rows
-from spanscore.formats.marks import Glance
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
 from spanscore.formats.text import read_blocks, read_lines
 
 _SAMPLE_BYTES = 2**18
-
-
-def has_csv_marks(glance: Glance) -> bool:
-    return has_marks(glance) and is_csv(glance.lines)
-
-
-def has_marks(glance: Glance) -> bool:
-    start = glance.text[:500]
-    if start.startswith(("```", "//")) and re.search(r'\n\s*[\[{]\s*["{]', start):
-        raise InputError(
-            f"{glance.path}, line 1 is a code fence or a comment before JSON. Remove it."
-        )
-    return not glance.path.is_dir()
 
 
 def read_plain(path: Path, options: ReadOptions) -> Iterator[Corpus]:

@@ -15,11 +15,10 @@ from spanscore.annotation.schemes import UNTYPED
 from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, counted, listing, quoted, warn
 from spanscore.formats.columns.pieces import with_distinct_ids
-from spanscore.formats.marks import Glance
 from spanscore.formats.reading import ReadOptions
+from spanscore.formats.recognition import WEBANNO_FORMAT
 from spanscore.formats.text import read_lines
 
-_FORMAT = "#FORMAT=WebAnno TSV 3"
 _LAYER = re.compile(r"#T_(SP|CH|RL)=(.*)")
 _TOKEN = re.compile(r"([0-9]{1,9})-[0-9]{1,9}(\.[0-9]{1,9})?\t([0-9]{1,12})-([0-9]{1,12})\t(.*)")
 _STACKED = re.compile(r"(?:\\.?|[^|\\])+")
@@ -70,10 +69,6 @@ class _Document:
         return any(is_bare or value != "*" for cell in cells for value, _ in _annotations(cell))
 
 
-def has_marks(glance: Glance) -> bool:
-    return glance.text.lstrip().startswith(_FORMAT)
-
-
 def read_webanno(path: Path, options: ReadOptions) -> Iterator[Corpus]:
     """Exports that were joined into one file are its documents."""
     documents = [own for own in _documents(path, options) if own.tokens]
@@ -112,7 +107,7 @@ def _documents(path: Path, options: ReadOptions) -> list[_Document]:
             own.tokens.append(_Token(number, sentence, bool(found[2]), begin, end, text, cells))
             if name:
                 own.ids[sentence], name = name, None
-        elif line.lstrip("\ufeff").startswith(_FORMAT):
+        elif line.lstrip("\ufeff").startswith(WEBANNO_FORMAT):
             documents.append(_Document())
         elif (layer := _LAYER.match(line.rstrip())) and not own.tokens:
             title, *features = layer[2].split("|")

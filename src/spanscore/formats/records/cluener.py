@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,16 +9,9 @@ from typing import Any
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, quoted
 from spanscore.formats.field_names import is_annotation_name
-from spanscore.formats.marks import Glance
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.json_values import read_objects
 from spanscore.formats.records.sentences import read_record_stream
-
-_PLACES = re.compile(r':\s*\{\s*"[^"\n]*"\s*:\s*\{\s*"[^"\n]*"\s*:\s*\[\s*\[\s*\d+\s*,\s*\d+\s*\]')
-
-
-def has_marks(glance: Glance) -> bool:
-    return glance.is_json and bool(_PLACES.search(glance.text))
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:

@@ -6,14 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from spanscore.annotation.corpus import Corpus
-from spanscore.formats.marks import Glance
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.json_values import read_records
 from spanscore.formats.records.sentences import read_record_stream
-
-
-def has_marks(glance: Glance) -> bool:
-    return glance.is_json
 
 
 def read_json(path: Path, options: ReadOptions) -> Iterator[Corpus]:

@@ -17,26 +17,11 @@ from spanscore.formats.records.json_values import parse_json, read_objects
 from spanscore.formats.records.label_studio_tasks import ANNOTATOR, Opinion, Task, whole_tasks
 from spanscore.formats.records.metadata import keys_of, names_in
 from spanscore.formats.records.sentences import read_record_stream
-from spanscore.formats.records.sheet_records import header_of, sheet_records
+from spanscore.formats.records.sheet_records import sheet_records
 
 Numbered = list[tuple[int, dict[str, Any]]]
 
-_REGION = re.compile(r'"labels"\s*:\s*\[')
-_CELL_OF_REGIONS = re.compile(r'"\[\{""[^\n]*""labels""\s*:\s*\[')
 _ADDRESS = re.compile(r"(/data/(upload|local-files)|(https?|s3|gs|azure-blob):/)/\S+")
-
-
-def has_marks(glance: Glance) -> bool:
-    keys = glance.json_keys
-    if not glance.is_json:
-        header = set(header_of(glance))
-        has_regions = len(header) > 1 and _CELL_OF_REGIONS.search(glance.text)
-        return bool(has_regions) or {"annotation_id", "annotator", "id"} <= header
-    if "data" in keys and keys & {"annotations", "predictions", "completions"}:
-        if keys & {"result", "drafts", "total_annotations", "inner_id"}:
-            return True
-    has_regions = keys >= {"start", "end"} and _REGION.search(glance.text)
-    return bool(has_regions or keys >= {"annotation_id", "annotator"}) and "tokens" not in keys
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:

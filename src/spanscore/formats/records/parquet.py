@@ -11,16 +11,10 @@ from typing import Any
 from spanscore import limits
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError
-from spanscore.formats.marks import Glance
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
+from spanscore.formats.recognition import PARQUET_MAGIC
 from spanscore.formats.records.sentences import read_record_stream
 from spanscore.formats.text import raw_blocks
-
-MAGIC = b"PAR1"
-
-
-def has_marks(glance: Glance) -> bool:
-    return glance.magic.startswith(MAGIC + b"\x15") or glance.suffix == ".parquet"
 
 
 def read_parquet(path: Path, options: ReadOptions) -> Iterator[Corpus]:
@@ -41,7 +35,7 @@ def _opened(path: Path) -> Iterator[tuple[Any, dict[str, list[str]]]]:
 
     try:
         with path.open("rb") as stream:
-            is_plain = stream.read(4) == MAGIC
+            is_plain = stream.read(4) == PARQUET_MAGIC
         with pq.ParquetFile(path if is_plain else pa.BufferReader(_unpacked(path))) as file:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             unpacked = sum(group.total_byte_size for group in groups)

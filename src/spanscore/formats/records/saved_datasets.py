@@ -8,31 +8,20 @@ from typing import Any
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, listing
-from spanscore.formats.marks import Glance
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
+from spanscore.formats.recognition import ARROW_SPLITS, ARROW_STATE
 from spanscore.formats.records.json_values import objects_in, read_json_object
 from spanscore.formats.records.parquet import schema_label_names
 from spanscore.formats.records.sentences import read_record_stream
 
-_STATE, _SPLITS = "state.json", "dataset_dict.json"
-
-
-def has_marks(glance: Glance) -> bool:
-    return glance.suffix == ".arrow" or is_saved(glance.path)
-
-
-def is_saved(path: Path) -> bool:
-    has_shards = (path / _STATE).is_file() and (path / "dataset_info.json").is_file()
-    return has_shards or (path / _SPLITS).is_file()
-
 
 def split_folders(path: Path) -> dict[str, Path]:
     """Those of a saved `DatasetDict`, and none for anything else."""
-    if not (path / _SPLITS).is_file():
+    if not (path / ARROW_SPLITS).is_file():
         return {}
-    names = read_json_object(path / _SPLITS).get("splits")
+    names = read_json_object(path / ARROW_SPLITS).get("splits")
     if not isinstance(names, list) or not names:
-        raise InputError(f"{path / _SPLITS} lists no splits. Save the dataset again.")
+        raise InputError(f"{path / ARROW_SPLITS} lists no splits. Save the dataset again.")
     return {str(name): path / Path(str(name)).name for name in names}
 
 
@@ -43,7 +32,7 @@ def shards(path: Path) -> list[Path]:
         (path,) = splits.values()
     if not path.is_dir():
         return [path]
-    files = objects_in(read_json_object(path / _STATE), "_data_files", str(path / _STATE))
+    files = objects_in(read_json_object(path / ARROW_STATE), "_data_files", str(path / ARROW_STATE))
     return [path / Path(str(file.get("filename"))).name for file in files]
 
 

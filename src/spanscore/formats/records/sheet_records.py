@@ -7,7 +7,6 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,34 +14,14 @@ from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, quoted
 from spanscore.formats.columns.sheets import csv_rows
 from spanscore.formats.field_names import is_header_name
-from spanscore.formats.marks import Glance
 from spanscore.formats.reading import ReadOptions
+from spanscore.formats.recognition import SHEET_TEXTS
 from spanscore.formats.records.json_values import parse_json
 from spanscore.formats.records.sentences import read_record_stream
-from spanscore.formats.text import read_lines, read_text
+from spanscore.formats.text import read_text
 
 _HEADER = re.compile(r'[,;\t][" ]*(annotator|id|label|text)[" ]*([,;\t\r]|$)')
-_TRIPLE, _OBJECT = r"""[\[(]\d+, ?\d+, ?["']""", r"""\{[^{}\n]*start\w*["']+: ?\d"""
-_CELL_OF_SPANS = re.compile(rf'[,;\t\n]"?\[({_TRIPLE}|{_OBJECT})')
-_CELL_OF_TAGS = re.compile(r"""\[['"]+(O['"]|[BS]-)|[,;\t\n](O|[BS]-\w+) (O|[BIES]-\w+)\b""")
 _LIST = re.compile(r"""\s*\[\s*([\[({"']|\]\s*$)""")
-_TEXTS = ("text", "sentence", "content")
-_LINES_AHEAD = 5000
-
-
-def header_of(glance: Glance) -> list[str]:
-    return re.split(r'["\s]*[,;\t]["\s]*', "".join(glance.lines[:1]).strip('" '))
-
-
-def has_marks(glance: Glance) -> bool:
-    """Spans beside a column of tags are left to the reader of columns."""
-    header = header_of(glance)
-    if len(header) < 2 or not any(map(is_header_name, header)):
-        return False
-    start = glance.text
-    if set(_TEXTS) & set(map(str.lower, header)):  # the first texts may be long, or have no span
-        start = "\n".join(islice(read_lines(glance.path, glance.encoding), _LINES_AHEAD))
-    return bool(_CELL_OF_SPANS.search(start)) and not _CELL_OF_TAGS.search(start)
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:
@@ -50,7 +29,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:
         return cells | {
             name: _list_in(cell, f"{path}, line {number}")
             for name, cell in cells.items()
-            if name.lower() not in _TEXTS and _LIST.match(cell)
+            if name.lower() not in SHEET_TEXTS and _LIST.match(cell)
         }
 
     records = ((n, record(n, cells)) for n, cells in sheet_records(path, options.encoding))

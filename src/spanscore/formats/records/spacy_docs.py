@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -14,27 +13,14 @@ from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, require_extra
 from spanscore.formats.marks import Glance
 from spanscore.formats.reading import ReadOptions
+from spanscore.formats.recognition import is_docbin
 from spanscore.formats.records.json_values import read_records
 from spanscore.formats.records.sentences import read_record_stream
 from spanscore.formats.text import raw_blocks
 
-_TOKEN_OBJECTS = re.compile(r'"tokens"\s*:\s*\[\s*\{')
-_SPAN_GROUPS = re.compile(r'"spans"\s*:\s*\{')
-
-
-def has_json_marks(glance: Glance) -> bool:
-    keys = glance.json_keys
-    if not (keys >= {"id", "start", "end"} and _TOKEN_OBJECTS.search(glance.text)):
-        return False
-    return "ents" in keys or bool(_SPAN_GROUPS.search(glance.text))
-
-
-def has_binary_marks(glance: Glance) -> bool:
-    return glance.magic.startswith(b"x\x9c") or (glance.suffix == ".spacy" and bool(glance.magic))
-
 
 def read_json(path: Path, options: ReadOptions) -> Iterator[Corpus]:
-    if has_binary_marks(Glance(path)):  # named as spaCy's, without saying which of the two
+    if is_docbin(Glance(path)):  # named as spaCy's, without saying which of the two
         return read_binary(path, options)
     word, docs = read_records(path, options.encoding)
     return read_record_stream(_alike(docs), str(path), word, options)

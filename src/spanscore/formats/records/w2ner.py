@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -10,18 +9,10 @@ from typing import Any
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, quoted, setting
-from spanscore.formats.marks import Glance
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.json_values import read_objects
 from spanscore.formats.records.sentences import read_record_stream
 from spanscore.formats.records.span_fields import as_whole
-
-_INDICES = re.compile(r'"index"\s*:\s*\[')
-
-
-def has_marks(glance: Glance) -> bool:
-    keys = glance.json_keys
-    return "type" in keys and "start" not in keys and bool(_INDICES.search(glance.text))
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,7 +19,6 @@ from spanscore.formats.text import read_text
 
 Object = dict[str, Any]
 
-_XML_START = re.compile(r"\s*(<[?!][^>]*>\s*)*<collection[\s>]")
 _TYPES = ("type", "entitytype", "label", "category", "class")
 _PARTS = {
     "collection": ("document",),
@@ -30,10 +28,6 @@ _PARTS = {
     "annotation": ("location",),
     "location": (),
 }
-
-
-def has_marks(glance: Glance) -> bool:
-    return glance.json_keys >= {"passages", "infons"} or bool(_XML_START.match(glance.text))
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, listing, quoted, warn
-from spanscore.formats.marks import Glance
 from spanscore.formats.reading import ReadOptions
+from spanscore.formats.recognition import is_brat_name
 from spanscore.formats.standoff.documents import Document, read_documents
 from spanscore.formats.text import read_text
 
@@ -24,16 +24,10 @@ _OTHER_ANNOTATION = re.compile(r"[REAMN#*]\S*\s")
 _OLD_LINE_END = re.compile(r"\r(?=[TREAMN#*][0-9]*[ \t])")
 
 
-def has_marks(glance: Glance) -> bool:
-    if glance.path.is_dir():
-        return any(_is_annotation(name) for _, _, names in os.walk(glance.path) for name in names)
-    return glance.suffix == ".ann"
-
-
 def annotation_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    return [path / name for name in _names_below(path) if _is_annotation(name)]
+    return [path / name for name in _names_below(path) if is_brat_name(name)]
 
 
 def _names_below(folder: Path) -> list[str]:
@@ -43,10 +37,6 @@ def _names_below(folder: Path) -> list[str]:
         parts = Path(parent).relative_to(folder).parts
         found += [(*parts, name) for name in names]
     return list(map("/".join, sorted(found)))
-
-
-def _is_annotation(name: str) -> bool:
-    return name.endswith((".ann", ".ann.gz")) and not name.rpartition("/")[2].startswith("._")
 
 
 def read_brat(path: Path, options: ReadOptions) -> Iterator[Corpus]:
@@ -59,7 +49,7 @@ def _documents(path: Path, lender: Path, encoding: str | None) -> Iterator[Docum
     """Predictions are often handed in without the texts, which `lender` then has."""
     if path.is_dir():
         folder, names = path, _names_below(path)
-        annotations = list(filter(_is_annotation, names))
+        annotations = list(filter(is_brat_name, names))
     else:
         folder, annotations = path.parent, [path.name]
         names = [name for name in _text_names(_stem(path.name)) if (folder / name).exists()]

@@ -9,7 +9,6 @@ from typing import Any
 from spanscore.annotation.characters import Extent
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, listing, quoted
-from spanscore.formats.marks import Glance
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.json_values import objects_in, read_objects, whole_in
 from spanscore.formats.records.metadata import other_fields
@@ -22,11 +21,6 @@ _OWN_KEYS = (
     *("text", "sourcedb", "sourceid", "divid", "target", "project", "tracks", "namespaces"),
     *("denotations", "blocks", "relations", "attributes", "modifications"),
 )
-
-
-def has_marks(glance: Glance) -> bool:
-    keys = glance.json_keys
-    return "denotations" in keys or keys >= {"sourcedb", "sourceid"}
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:

@@ -8,18 +8,13 @@ from pathlib import Path
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, quoted
-from spanscore.formats.marks import Glance
 from spanscore.formats.reading import ReadOptions
+from spanscore.formats.recognition import PUBTATOR_TEXT
 from spanscore.formats.standoff.documents import Document, read_documents
 from spanscore.formats.text import read_lines
 
-_TEXT = re.compile(r"([^\s|]+)\|([ta])\|(.*)", re.DOTALL)
 _MENTION = re.compile(r"([^\t]+)\t *([0-9]{1,12}) *\t *([0-9]{1,12}) *\t([^\t]*)\t([^\t]+)")
 _RELATION = re.compile(r"[^\t]+\t[^\W\d][^\t]*\t[^\t]+\t")
-
-
-def has_marks(glance: Glance) -> bool:
-    return bool(glance.lines and _TEXT.match(glance.lines[0]))
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:
@@ -29,7 +24,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:
 def _documents(path: Path, encoding: str | None) -> Iterator[Document]:
     place, document, awaits_abstract = f"{path}, line", None, False
     for number, line in enumerate(read_lines(path, encoding), 1):
-        if found := _TEXT.match(line):
+        if found := PUBTATOR_TEXT.match(line):
             name, part, text = found.groups()
             if document and awaits_abstract and (name, part) == (document.name, "a"):
                 document.text += f" {text}" if text else ""
