@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.samples import write
 
+from spanscore import InputError
 from spanscore.annotation.corpus import Corpus
 from spanscore.formats import text
 from spanscore.formats.files import read_file
@@ -151,3 +152,34 @@ def test_the_format_is_shown_and_can_be_named(cli):
     )
     write("c", '{"tokens": ["a", "a"], "tags": ["B-X", "O"]}')
     assert cli("score", "b", "c", "--input-format", "csv", "--json").counts == (0, 1, 0)
+
+
+SPAN_ROWS = [
+    ["id", "text", "spans"],
+    ["1", "label", "[]"],
+    ["2", "Ana Li, of Porto", '[[0, 6, "PER"], [11, 16, "LOC"]]'],
+]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "My model's export\n\n" + sheet(SPAN_ROWS),
+        "sep=;\n" + sheet(SPAN_ROWS, delimiter=";"),
+        sheet([["id", "export 7"], ["date", "Monday"], [], *SPAN_ROWS]),
+        sheet([["record", "", "annotation"], *SPAN_ROWS]),
+        'id, text, spans\n1, label, []\n2, "Ana Li, of Porto", "[[0, 6, ""PER""], [11, 16, ""LOC""]]"\n',
+    ],
+    ids=["title", "separator line", "metadata", "two header rows", "spaces after commas"],
+)
+def test_a_sheet_of_spans_is_read_from_its_header(tmp_path, content):
+    corpus = read(write(tmp_path / "spans.csv", content))
+    assert corpus.texts == ["label", "Ana Li, of Porto"]
+    assert [own.spans for own in corpus.sentences()] == [[], [(0, 2, "PER"), (4, 5, "LOC")]]
+
+
+@pytest.mark.parametrize("line", [2, 4])
+def test_an_empty_cell_of_spans_is_refused_with_its_line(tmp_path, line):
+    rows = [*SPAN_ROWS[: line - 1], ["3", "Not yet read", ""], *SPAN_ROWS[line - 1 :]]
+    with pytest.raises(InputError, match=f"line {line} has no 'spans'.*an empty list"):
+        read(write(tmp_path / "spans.csv", sheet(rows)))

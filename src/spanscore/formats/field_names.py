@@ -26,6 +26,7 @@ _PREDICTION = re.compile(r"\b(pred|preds|predict\w*|guess|hyp|hat|model|system|s
 _ABOUT_ANOTHER = re.compile(
     r"\b(scores?|prob\w*|conf\w*|logits?|name|version|tokens?|words?|text)\b"
 )
+_LINES_TO_HEADER = 50
 _SENTENCE_ID = re.compile(r"sid|sent(ence)?(id|idx|index|no|nr|num|number)?")
 
 
@@ -50,6 +51,23 @@ def is_sentence_id_name(name: str) -> bool:
 def is_header_name(name: str) -> bool:
     is_listed = simplified(name) in TOKENS + DOCUMENTS + IDS + NOT_ENTITIES
     return is_listed or is_sentence_id_name(name) or is_annotation_name(name)
+
+
+def header_cells(line: str) -> list[str]:
+    return re.split(r'["\s]*[,;\t]["\s]*', line.strip().strip('"'))
+
+
+def header_place(lines: Sequence[str]) -> int:
+    """Of a sheet of records: the line with the most known names above the data, or the first."""
+    known = {*TOKENS, *DOCUMENTS, *IDS, *SPANS, *TAGS, *OUTPUTS, "annotator", "sentence", "content"}
+    counts = {}
+    for place, line in enumerate(lines[:_LINES_TO_HEADER]):
+        if counts and (line.count('"') % 2 or re.search(r"""\[[\[\]({"']""", line)):
+            break
+        if line.strip():
+            cells = header_cells(line)
+            counts[place] = len(cells) > 1 and len(known.intersection(map(simplified, cells)))
+    return max(counts, key=counts.__getitem__, default=0)
 
 
 def as_words(name: str) -> str:

@@ -14,6 +14,7 @@ from pkgutil import resolve_name
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.schemes import is_marked_tag
 from spanscore.errors import InputError
+from spanscore.formats.field_names import header_cells, header_place
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.text import raw_blocks, read_blocks, read_start
 
@@ -64,8 +65,8 @@ class Glance:
 
     @cached_property
     def header(self) -> list[str]:
-        """The cells of the first line, if this is a sheet."""
-        return re.split(r'["\s]*[,;\t]["\s]*', "".join(self.lines[:1]).strip('" '))
+        """The names of the columns, if this is a sheet of records."""
+        return header_cells(self.lines[header_place(self.lines)] if self.lines else "")
 
     @cached_property
     def is_json(self) -> bool:

@@ -30,8 +30,8 @@ _BIOC_XML = r"\s*(<[?!][^>]*>\s*)*<collection[\s>]"
 _CLUENER_PLACES = r':\s*\{\s*"[^"\n]*"\s*:\s*\{\s*"[^"\n]*"\s*:\s*\[\s*\[\s*\d+\s*,\s*\d+\s*\]'
 _CELL_OF_REGIONS = r'"\[\{""[^\n]*""labels""\s*:\s*\['
 _TRIPLE, _OBJECT = r"""[\[(]\d+, ?\d+, ?["']""", r"""\{[^{}\n]*start\w*["']+: ?\d"""
-_CELL_OF_SPANS = rf'[,;\t\n]"?\[({_TRIPLE}|{_OBJECT})'
-_CELL_OF_TAGS = r"""\[['"]+(O['"]|[BS]-)|[,;\t\n](O|[BS]-\w+) (O|[BIES]-\w+)\b"""
+_CELL_OF_SPANS = rf'[,;\t\n] ?"?\[({_TRIPLE}|{_OBJECT})'
+_CELL_OF_TAGS = r"""\[['"]+(O['"]|[BS]-)|[,;\t\n] ?(O|[BS]-\w+) (O|[BIES]-\w+)\b"""
 _LINES_TO_HIPE_HEADER = 30
 _LINES_TO_FIRST_SPAN = 5000
 

@@ -13,26 +13,31 @@ from typing import Any
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, quoted
 from spanscore.formats.columns.sheets import csv_rows
-from spanscore.formats.field_names import is_header_name
+from spanscore.formats.field_names import header_place
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.recognition import SHEET_TEXTS
 from spanscore.formats.records.json_values import parse_json
 from spanscore.formats.records.sentences import read_record_stream
 from spanscore.formats.text import read_text
 
-_HEADER = re.compile(r'[,;\t][" ]*(annotator|id|label|text)[" ]*([,;\t\r]|$)')
 _LIST = re.compile(r"""\s*\[\s*([\[({"']|\]\s*$)""")
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:
-    def record(number: int, cells: dict[str, str]) -> dict[str, Any]:
-        return cells | {
-            name: _list_in(cell, f"{path}, line {number}")
-            for name, cell in cells.items()
-            if name.lower() not in SHEET_TEXTS and _LIST.match(cell)
-        }
+    rows = list(sheet_records(path, options.encoding))
+    listing = {name for _, cells in rows for name, cell in cells.items() if _LIST.match(cell)}
+    listing = {name for name in listing if name.lower() not in SHEET_TEXTS}
 
-    records = ((n, record(n, cells)) for n, cells in sheet_records(path, options.encoding))
+    def value(cell: str, number: int) -> Any:
+        """An empty cell is no empty list, since its row may not have been annotated."""
+        if _LIST.match(cell):
+            return _list_in(cell, f"{path}, line {number}")
+        return cell if cell.strip() else None
+
+    records = (
+        (number, cells | {name: value(cells[name], number) for name in listing & cells.keys()})
+        for number, cells in rows
+    )
     return read_record_stream(records, str(path), "line", options)
 
 
@@ -40,12 +45,10 @@ def sheet_records(path: Path, encoding: str | None) -> Iterator[tuple[int, dict[
     """Each row below the header, with the number of its line."""
     text = read_text(path, encoding, keep_line_ends=True)
     lines = text.split("\n" if "\n" in text else "\r")
-    above = next((n for n, line in enumerate(lines[:50]) if _HEADER.search(line)), 0)  # titles
-    first = next(filter(str.strip, lines), "")
-    if any(map(is_header_name, cells := re.split(r"[,;\t]", first))) and len(cells) > 1:
-        above = 0
-    delimiter = max(",;\t", key=next(filter(str.strip, lines[above:]), "").count)
-    every = csv_rows(lines[above:], str(path), delimiter, above + 1)
+    above = header_place(lines)
+    delimiter = max(",;\t", key=lines[above].count)
+    is_spaced = f"{delimiter} " in lines[above]
+    every = csv_rows(lines[above:], str(path), delimiter, above + 1, is_spaced=is_spaced)
     rows = (row for row in every if any(map(str.strip, row[1])))
     _, header = next(rows, (0, []))
     for number, row in rows:
