@@ -60,7 +60,7 @@ def header_cells(line: str) -> list[str]:
 def header_place(lines: Sequence[str]) -> int:
     """Of a sheet of records: the line with the most known names above the data, or the first."""
     known = {*TOKENS, *DOCUMENTS, *IDS, *SPANS, *TAGS, *OUTPUTS, "annotator", "sentence", "content"}
-    counts = {}
+    counts: dict[int, int] = {}
     for place, line in enumerate(lines[:_LINES_TO_HEADER]):
         if counts and (line.count('"') % 2 or re.search(r"""\[[\[\]({"']""", line)):
             break
