@@ -99,3 +99,28 @@ def test_ids(tmp_path, record, name):
     write(tmp_path / "a.jsonl", json_lines([record]))
     answers = read_outputs(Path(tmp_path, "a.jsonl"), ReadOptions())
     assert [answer.id for answer in answers] == [name]
+
+
+@pytest.mark.parametrize("name", ["answers.jsonl", "answers.ndjson", "answers.txt"])
+@pytest.mark.parametrize("missing", ["null", " null ", "NaN", "null\nnull"])
+@pytest.mark.parametrize("flags", [(), ("--output-format", "markup")])
+def test_a_failed_first_request_does_not_turn_records_into_lines(cli, name, missing, flags):
+    write("gold", "Mira B-PER\nsailed O\nto O\nElm B-LOC\n\n" * (missing.count("\n") + 2))
+    write(name, f"{missing}\n{json_lines([{'output': ANSWER}])}")
+    refusal = cli("score", "gold", name, *flags, status=2).err
+    assert f"{name}, line 1" in refusal and "If the request failed" in refusal
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("null\nnull\n", "If the request failed"), ('{"output": "PER @@\n{"output": ""}', "valid")],
+)
+@pytest.mark.parametrize("name", ["answers.jsonl", "answers.ndjson"])
+def test_a_file_named_as_json_is_not_read_as_lines_when_it_is_faulty(cli, name, text, cause):
+    write("gold", "Mira B-PER\n\nElm B-LOC\n"), write(name, text)
+    assert cause in cli("score", "gold", name, "--output-format", "markup", status=2).err
+
+
+def test_a_line_of_generated_text_may_say_null():
+    outputs = read_outputs(Path(write("answers.txt", f"null\n{ANSWER}\n")), ReadOptions())
+    assert [answer.raw for answer in outputs] == [{"output": "null"}, {"output": ANSWER}]

@@ -21,6 +21,8 @@ from spanscore.formats.text import raw_blocks, read_blocks, read_start
 Reader = Callable[[Path, ReadOptions], Iterator[Corpus]]
 
 _JSON_START = re.compile(r'\s*(\{\s*("[^"\n]*"\s*:|\})|\[\s*([\[{\]]|("[^"\n]*"|-?\d+)\s*[,\]]))')
+# What a failed request leaves in place of a record. It says nothing about the lines after it.
+_MISSING_RECORDS = re.compile(r"\A(\s*(null|NaN)[ \t]*(\n|\Z))+")
 _JSON_KEY = re.compile(r'"([^"\\\n]{1,80})"\s*:')
 _ANNOTATION = re.compile(rb'"(?:O"|[BS]-|start|begin|offset)|\[\s*\d')
 _BLOCKS_AHEAD, _AROUND = 32, 4096
@@ -70,7 +72,7 @@ class Glance:
 
     @cached_property
     def is_json(self) -> bool:
-        start = self.text.lstrip()[:4096]
+        start = _MISSING_RECORDS.sub("", self.text).lstrip()[:4096]
         if self.suffix in (".json", ".jsonl", ".ndjson") and start[:1] in '[{"':
             return True
         first_fields = start.partition("\n")[0].split()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping
+from math import isnan
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,9 +47,15 @@ def holds_outputs(path: Path, options: ReadOptions) -> bool:
 
 
 def _first_record(path: Path, options: ReadOptions) -> Any:
+    """The first that is not missing. If all are, it is an empty string."""
     if format_of(path, options).name not in PLAIN_RECORDS:
         return None
-    return next(read_records(path, options.encoding)[1], (0, None))[1]
+    first = None
+    for _, record in read_records(path, options.encoding)[1]:
+        if record is not None and not (isinstance(record, float) and isnan(record)):
+            return record
+        first = ""
+    return first
 
 
 def read_outputs(path: Path, options: ReadOptions) -> list[Answer]:
@@ -57,19 +64,15 @@ def read_outputs(path: Path, options: ReadOptions) -> list[Answer]:
         from spanscore.formats.records.sheet_records import sheet_records
 
         return _answers("line", sheet_records(path, options.encoding), path, options)
-    is_named_json = ".json" in path.name.lower()
     try:
         first = _first_record(path, options)
     except InputError:
-        if is_named_json:
+        if ".json" in path.name.lower() or ".ndjson" in path.name.lower():
             raise
         first = None  # a line of generated JSON need not be valid
     if isinstance(first, str) or (isinstance(first, Mapping) and not _is_generated(first, options)):
-        return _from_records(path, options)
-    lines = list(read_lines(path, options.encoding))
-    if lines[:1] == ["null"] and is_named_json:
-        return _from_records(path, options)
-    return [Answer({"output": line}) for line in lines]
+        return _answers(*read_records(path, options.encoding), path, options)
+    return [Answer({"output": line}) for line in read_lines(path, options.encoding)]
 
 
 def _is_sheet_of_answers(path: Path, options: ReadOptions) -> bool:
@@ -84,10 +87,6 @@ def _is_generated(record: Mapping[str, Any], options: ReadOptions) -> bool:
     """A single line of generated JSON is a list of mentions, which look like records."""
     keys = record.keys() - {"start", "end"}
     return not options.tag_column and keys in ({"text", "type"}, {"text", "label"})
-
-
-def _from_records(path: Path, options: ReadOptions) -> list[Answer]:
-    return _answers(*read_records(path, options.encoding), path, options)
 
 
 def _answers(
