@@ -108,7 +108,8 @@ def test_a_failed_first_request_does_not_turn_records_into_lines(cli, name, miss
     write("gold", "Mira B-PER\nsailed O\nto O\nElm B-LOC\n\n" * (missing.count("\n") + 2))
     write(name, f"{missing}\n{json_lines([{'output': ANSWER}])}")
     refusal = cli("score", "gold", name, *flags, status=2).err
-    assert f"{name}, line 1" in refusal and "If the request failed" in refusal
+    assert f"{name}, line 1" in refusal
+    assert "If the request failed" in refusal
 
 
 @pytest.mark.parametrize(

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from spanscore.annotation.corpus import Corpus, Sentence, first_sentences
+from spanscore.annotation.corpus import Corpus, first_sentences
 from spanscore.corpora.source import Source
-from spanscore.errors import InputError, collecting, counted, listing, quoted
+from spanscore.errors import InputError, collecting, counted, listing
 from spanscore.formats.files import check_options_apply, read_file
 from spanscore.formats.reading import ReadOptions
-from spanscore.generated.files import holds_outputs, read_outputs
+from spanscore.generated.files import holds_outputs
 from spanscore.generated.policy import Policy
-from spanscore.protocols.alignment import Chunks, align, identified
+from spanscore.protocols.alignment import Chunks, align
 from spanscore.protocols.evaluation import (
     Evaluation,
     Variants,
@@ -24,10 +24,9 @@ from spanscore.protocols.evaluation import (
     without_spaces,
 )
 from spanscore.protocols.fields import sliced_by
-from spanscore.protocols.ids import Identified, reference_order
-from spanscore.protocols.predictions import Raw, RawReader, stored_aggregations
+from spanscore.protocols.predictions import Chunk, RawReader, stored_aggregations
 from spanscore.protocols.protocol import Protocol
-from spanscore.protocols.solid import solid_text
+from spanscore.runs.answer_order import answers_in_order
 from spanscore.runs.copied_gold import check_perfect_score
 from spanscore.runs.folder import RunFolder, find_runs
 from spanscore.runs.leaks import warn_of_leak
@@ -70,77 +69,47 @@ def _scored(
     protocol = scoring.choice.for_source(source)
     folder = _run_for(source, folders, path) if folders else None
     record = folder.record() if folder else RunRecord(str(path))
+    options = _options(scoring.options, record, protocol, source)
     if folder:
-        warn_if_edited(folder)
-    # Only what describes the predictions carries over from a run; the rest is the user's to say.
-    recorded = protocol.in_place_of(record.scoring, record.options)
-    options = scoring.options.over(recorded.only("scheme", "prediction_map", "threshold"))
-    if "scheme" in record.options.stated - scoring.options.stated:
-        options = options.unless_stated(scheme_references=source.scheme)
-    options, policy = protocol.options(options, source.scheme), record.policy
-    if folder:
-        warn_of_leak(folder)
-        warn_if_cut_higher(folder.path, record, options)
-    references, answers = source.read, None
-    if not folder and ("output_format" in scoring.policy.stated or holds_outputs(path, reading)):
-        whole = source.whole()
-        references, answers = (
-            lambda: iter([whole]),
-            (whole, _outputs(whole, path, reading, source.limit)),
-        )
-        # A file declares no types, so none is unknown unless the user asks for a policy on them.
-        has_ontology = source.protocol != "none" or "unknown_types" in scoring.policy.stated
-        types = {*source.types, *reference_mentions(whole, protocol, options).used_types()}
-        policy = Policy(known_types=tuple(sorted(types)) if has_ontology else None)
-    elif not folder:
-        check_options_apply(path, reading)
-        reading = replace(reading, references=cache(replace(source, limit=None).whole))
-    policy, readers = scoring.policy.over_outputs(policy, path), []
+        sides = _beside_run(source, folder, record, options)
+    elif "output_format" in scoring.policy.stated or holds_outputs(path, reading):
+        sides = _beside_answers(source, path, reading, protocol, options, scoring.policy)
+    else:
+        sides = _beside_annotations(source, path, reading)
+    references, policy = sides.references, scoring.policy.over_outputs(sides.policy, path)
 
-    def predictions(
-        limit: int | None, options: Options = options, aggregation: str | None = None
-    ) -> Iterator[Corpus]:
-        # Each reading tallies anew.
-        readers.append(reader := RawReader(protocol, options, policy, aggregation))
-        if folder is None and answers is None:
-            return first_sentences(read_file(path, reading), limit)
-        raws = (
-            first_raws(folder.chunks(record.sentences or 0), limit)
-            if folder
-            else filter(None, [answers])
-        )
-        return (
-            replace(own, annotation=reader.read(own, rows, own.source).annotation)
-            for own, rows in raws
-        )
+    def new_reader(options: Options = options, aggregation: str | None = None) -> RawReader:
+        return RawReader(protocol, options, policy, aggregation)
 
-    if (
-        protocol.removes_spaces
-        and (first := next(predictions(source.limit))).words
-        and not has_spaces(first)
-    ):
-        references = partial(_without_spaces, references)
-    keep_text = keep_text or protocol.removes_spaces or options.needs_text
+    if protocol.removes_spaces:
+        first = next(sides.predictions(new_reader(), source.limit))
+        if first.words and not has_spaces(first):
+            references = partial(_without_spaces, references)
     allow_different = settings.predictions.allow_different_tokens
-    sides = align(references, predictions, options, source.limit, keep_text, allow_different)
-    if kept is not None:
-        sides = sides[0].select(kept), sides[1].select(kept)
+
+    def aligned(
+        options: Options, aggregation: str | None, keep_text: bool
+    ) -> tuple[Corpus, Corpus, RawReader]:
+        readers = []
+
+        def read(limit: int | None) -> Iterator[Corpus]:
+            readers.append(new_reader(options, aggregation))  # each reading tallies anew
+            return sides.predictions(readers[-1], limit)
+
+        pair = align(references, read, options, source.limit, keep_text, allow_different)
+        return *pair, readers[-1]
 
     def under(protocol: Protocol, options: Options, aggregation: str | None) -> Evaluation:
-        read = partial(predictions, options=options, aggregation=aggregation)
-        again = align(references, read, options, source.limit, True, allow_different)
-        return Evaluation(*again, protocol, options)
+        return Evaluation(*aligned(options, aggregation, True)[:2], protocol, options)
 
+    keep_text = keep_text or protocol.removes_spaces or options.needs_text
+    gold, predicted, reader = aligned(options, None, keep_text)
     variants = None
-    if (
-        folder
-        and kept is None
-        and policy is None
-        and (record.input == "text" or "aggregation" in record.model_details)
-    ):
-        chunks = partial(folder.chunks, record.sentences or 0)
-        variants = Variants(lambda: stored_aggregations(chunks()), under)
-    evaluation = Evaluation(*sides, protocol, options, readers[-1].outputs, variants).checked()
+    if kept is not None:
+        gold, predicted = gold.select(kept), predicted.select(kept)
+    elif sides.aggregations and policy is None:
+        variants = Variants(sides.aggregations, under)
+    evaluation = Evaluation(gold, predicted, protocol, options, reader.outputs, variants).checked()
     data = DataRecord.from_dict(source.to_record())
     return Run(
         evaluation.scores,
@@ -150,6 +119,71 @@ def _scored(
         _training_mentions=settings.training_mentions
         or (folder.training_mentions() if folder else None),
     )
+
+
+def _options(given: Options, record: RunRecord, protocol: Protocol, source: Source) -> Options:
+    """Only what describes the predictions carries over from a run. The rest is the user's."""
+    recorded = protocol.in_place_of(record.scoring, record.options)
+    options = given.over(recorded.only("scheme", "prediction_map", "threshold"))
+    if "scheme" in record.options.stated - given.stated:
+        options = options.unless_stated(scheme_references=source.scheme)
+    return protocol.options(options, source.scheme)
+
+
+class _Sides(NamedTuple):
+    """How to read each side. `policy` is that of generated text, and `aggregations` a tagger's."""
+
+    references: Chunks
+    predictions: Callable[[RawReader, int | None], Iterator[Corpus]]
+    policy: Policy | None = None
+    aggregations: Callable[[], list[str]] | None = None
+
+
+def _beside_run(source: Source, folder: RunFolder, record: RunRecord, options: Options) -> _Sides:
+    warn_if_edited(folder)
+    warn_of_leak(folder)
+    warn_if_cut_higher(folder.path, record, options)
+    chunks = partial(folder.chunks, record.sentences or 0)
+    has_variants = record.input == "text" or "aggregation" in record.model_details
+    return _Sides(
+        source.read,
+        lambda reader, limit: _annotated(first_raws(chunks(), limit), reader),
+        record.policy,
+        (lambda: stored_aggregations(chunks())) if has_variants else None,
+    )
+
+
+def _beside_answers(
+    source: Source,
+    path: Path,
+    reading: ReadOptions,
+    protocol: Protocol,
+    options: Options,
+    given: Policy,
+) -> _Sides:
+    whole = source.whole()
+    answers = answers_in_order(whole, path, reading, source.limit)
+    # A file declares no types, so none is unknown unless the user asks for a policy on them.
+    has_ontology = source.protocol != "none" or "unknown_types" in given.stated
+    types = {*source.types, *reference_mentions(whole, protocol, options).used_types()}
+    return _Sides(
+        lambda: iter([whole]),
+        lambda reader, limit: _annotated([(whole, answers)], reader),
+        Policy(known_types=tuple(sorted(types)) if has_ontology else None),
+    )
+
+
+def _beside_annotations(source: Source, path: Path, reading: ReadOptions) -> _Sides:
+    check_options_apply(path, reading)
+    reading = replace(reading, references=cache(replace(source, limit=None).whole))
+    return _Sides(
+        source.read, lambda reader, limit: first_sentences(read_file(path, reading), limit)
+    )
+
+
+def _annotated(chunks: Iterable[Chunk], reader: RawReader) -> Iterator[Corpus]:
+    for own, raws in chunks:
+        yield replace(own, annotation=reader.read(own, raws, own.source).annotation)
 
 
 def _without_spaces(references: Chunks) -> Iterator[Corpus]:
@@ -166,48 +200,3 @@ def _run_for(source: Source, folders: list[RunFolder], path: Path) -> RunFolder:
                 f"{listing(sorted(set(names)))}. Name one run folder."
             )
     return folders[0]
-
-
-def _outputs(gold: Corpus, path: Path, reading: ReadOptions, limit: int | None) -> list[Raw]:
-    outputs = read_outputs(path, replace(reading, references=lambda: gold))
-
-    def texts() -> list[str] | None:
-        rows = [answer.tokens for answer in outputs]
-        return (
-            [solid_text(map(str, row)) for row in rows if isinstance(row, list)]
-            if all(isinstance(row, list) for row in rows)
-            else None
-        )
-
-    answered = Identified(str(path), [answer.id for answer in outputs], texts)
-    order = reference_order(identified(gold), answered, limit is not None)
-    outputs = outputs[:limit] if order is None else [outputs[index] for index in order]
-    while len(outputs) > len(gold) and not outputs[-1].raw["output"].strip():
-        del outputs[-1]
-    tokens = [answer.tokens for answer in outputs]
-    if len(outputs) != len(gold):
-        raise InputError(
-            f"{path} has {counted(len(outputs), 'output')} for the {len(gold):,} sentences of "
-            f"{gold.source}. Give one each, in order; outputs of several lines need JSON Lines."
-        )
-    if all(isinstance(row, list) for row in tokens):
-        own = [Sentence(list(map(str, row)), line=number) for number, row in enumerate(tokens, 1)]
-        text = Corpus.from_sentences(str(path), own, line_word="record")
-        align(lambda: iter([gold]), lambda limit: iter([text]), Options())
-    else:
-        _check_order(gold, [answer.text for answer in outputs], path)
-    return [answer.raw for answer in outputs]
-
-
-def _check_order(gold: Corpus, texts: list[Any], path: Path) -> None:
-    """A record's text may be a prompt, so it objects only where it is another reference's."""
-    if not any(texts):
-        return
-    wanted = list(map(solid_text, gold.tokens()))
-    known = set(wanted) - {""}
-    for number, (text, own) in enumerate(zip(texts, wanted, strict=True), 1):
-        if isinstance(text, str) and (found := solid_text([text])) != own and found in known:
-            raise InputError(
-                f"{path}: the answer for sentence {number} of {gold.source} is about another, "
-                f"{quoted(text)}. Put the answers in its order, or give both the same ids."
-            )
