@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.corpora.catalogue import Dataset
@@ -50,6 +51,11 @@ class Target:
     def _tests_on(self, split: str | None) -> bool:
         return self.dataset.has(split) and self.dataset.source(split).is_same_data(self.test)
 
+    @cached_property
+    def _tested(self) -> set[int]:
+        """Hashes of the test sentences, which serve every seed and take little memory."""
+        return {hash(tuple(row)) for row in self.test.whole().tokens()} if self.test else set()
+
     def load(self, recipe: Recipe, seed: int, validation: Source | None = None) -> TrainingData:
         if self._tests_on("train"):
             raise InputError(f"{self.name} cannot be scored on the split that it is trained on.")
@@ -74,19 +80,18 @@ class Target:
                 f"{validation.name} {validation.split or ''}",
             )
         if self.test:
-            _warn_of_leaks(self.test, {"training": train, "validation": held})
+            _warn_of_leaks(self.test.name, self._tested, {"training": train, "validation": held})
         tests = {self.name: self.test} if self.test else {}
         return TrainingData(train, held, selection.strip(), types, tests)
 
 
-def _warn_of_leaks(test: Source, seen: Mapping[str, Sequence[Sentence]]) -> None:
+def _warn_of_leaks(test: str, tested: set[int], seen: Mapping[str, Sequence[Sentence]]) -> None:
     """Real corpora repeat a few sentences across splits. A copy of the test data repeats most."""
-    tested = set(map(tuple, test.whole().tokens()))
     for name, rows in seen.items():
-        shared = len(tested.intersection(tuple(row.tokens) for row in rows))
+        shared = len(tested.intersection(hash(tuple(row.tokens)) for row in rows))
         if 2 * shared > len(tested):
             warn(
-                f"{test.name}: {shared:,} of the {len(tested):,} distinct test sentences are also "
+                f"{test}: {shared:,} of the {len(tested):,} distinct test sentences are also "
                 f"in the {name} data, so the score is inflated. Use separate data."
             )
 
