@@ -148,3 +148,15 @@ def test_training_ends_with_the_weights_of_a_trainer(tmp_path):
     for (name, expected), found in zip(plain.named_parameters(), model.parameters(), strict=True):
         if "key.bias" not in name:  # its gradient is only rounding noise, which Adam magnifies
             torch.testing.assert_close(found, expected, atol=2e-5, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("patience", "line"), [(0, "training: 2/2"), (3, "training (may stop early): 2/2")]
+)
+def test_progress_says_when_its_total_is_only_a_limit(capsys, patience, line):
+    model = build("bert", 32)
+    tagger = SimpleNamespace(name="model", model=model, forward=forward_of(model), crf=None)
+    recipe = Recipe(epochs=2, batch_size=2, patience=patience)
+    optimisation = Optimisation(tagger, recipe, 7, CPU, progress=True)
+    optimisation.fit(examples([3, 4]), lambda: ("micro_f1", 0))
+    assert line in capsys.readouterr().err.splitlines()

@@ -56,7 +56,7 @@ class Optimisation:
 
     def pretrain(self, examples: Sequence[Example]) -> None:
         """Train for the recipe's source epochs, and keep the last."""
-        for _ in self._checks(examples, self.recipe.source_epochs):
+        for _ in self._checks(examples, self.recipe.source_epochs, "training"):
             pass
 
     def fit(self, examples: Sequence[Example], dev_score: Callable[[], Main]) -> Selection:
@@ -64,7 +64,9 @@ class Optimisation:
         scores: list[float] = []
         best_epoch: float = 0
         best_weights = {}
-        with closing(self._checks(examples, self.recipe.epochs)) as checks:
+        # The time left counts every epoch, of which patience may need a tenth.
+        title = "training (may stop early)" if self.recipe.patience else "training"
+        with closing(self._checks(examples, self.recipe.epochs, title)) as checks:
             for epoch, network in checks:
                 figure, score = dev_score()
                 if not scores or score > max(scores):
@@ -86,7 +88,7 @@ class Optimisation:
         return Selection(best_epoch, scores, figure)
 
     def _checks(
-        self, examples: Sequence[Example], epochs: int
+        self, examples: Sequence[Example], epochs: int, title: str
     ) -> Generator[tuple[float, torch.nn.Module], None, None]:
         """Yields the epochs done and the network, whenever the recipe checks the dev score."""
         recipe, tagger = self.recipe, self.tagger
@@ -103,7 +105,7 @@ class Optimisation:
         )
         shown = self.progress and self.processes.is_main
         try:
-            with progress_bar("training", per_epoch * epochs, shown=shown) as advance:
+            with progress_bar(title, per_epoch * epochs, shown=shown) as advance:
                 for step, batch in enumerate(batches):
                     gradients.compute(batch)
                     self._step(
