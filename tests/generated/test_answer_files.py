@@ -122,6 +122,6 @@ def test_a_file_named_as_json_is_not_read_as_lines_when_it_is_faulty(cli, name, 
     assert cause in cli("score", "gold", name, "--output-format", "markup", status=2).err
 
 
-def test_a_line_of_generated_text_may_say_null():
-    outputs = read_outputs(Path(write("answers.txt", f"null\n{ANSWER}\n")), ReadOptions())
+def test_a_line_of_generated_text_may_say_null(tmp_path):
+    outputs = read_outputs(write(tmp_path / "answers.txt", f"null\n{ANSWER}\n"), ReadOptions())
     assert [answer.raw for answer in outputs] == [{"output": "null"}, {"output": ANSWER}]
