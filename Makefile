@@ -10,8 +10,7 @@ PINNED := --quiet --constraint constraints/development.txt
 export HF_HUB_DISABLE_TELEMETRY := 1
 export GRADIO_ANALYTICS_ENABLED := False
 
-.PHONY: demo test test-slow lint test-oldest test-gliner test-python test-release benchmark \
-	keywords environments
+.PHONY: demo test test-slow lint test-oldest test-gliner test-python test-release benchmark keywords
 
 demo: $(VENV)/.models
 	$(VENV)/bin/spanscore run dslim/bert-base-NER demo
@@ -42,15 +41,13 @@ test-python:
 		--ignore tests/formats/test_limits.py $(WITHOUT_TORCH:%=tests/%)
 
 test-release: $(VENV)/.development
-	$(VENV)/bin/pytest -n 2 --dist worksteal tests/release/check_*.py
+	$(VENV)/bin/pytest tests/release/check_*.py
 
 keywords: $(VENV)/.development
 	$(VENV)/bin/python scripts/write_keywords.py
 
 benchmark: $(VENV)/.development
 	$(VENV)/bin/python scripts/benchmark.py
-
-environments: $(VENV)/.development $(OLDEST)/.ready $(GLINER)/.ready
 
 # torch goes in first and by version, so that no other package chooses a build for it.
 $(VENV)/.models: pyproject.toml constraints/development.txt

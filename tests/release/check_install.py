@@ -94,6 +94,8 @@ def test_the_main_job_from_a_git_url(tmp_path, data_root):
     # pip before 24 refuses a named URL without a host.
     environment.install(f"spanscore[models] @ git+file://localhost{ROOT}")
     arguments = ["run", "dslim/bert-base-NER", "crossner/conll2003", "--json"]
-    done = environment.run("spanscore", *arguments, SPANSCORE_DATA=str(data_root))
+    done = environment.run(
+        "spanscore", *arguments, SPANSCORE_DATA=str(data_root), OMP_NUM_THREADS="2"
+    )
     micro = json.loads(done.stdout)["micro"]
     assert (micro["tp"], micro["fp"], micro["fn"]) == pytest.approx((5191, 536, 437), abs=2)
