@@ -3,8 +3,8 @@ VENV := .venv
 OLDEST := .venv-oldest
 GLINER := .venv-gliner
 OLDEST_PYTHON ?= python3.10
-WITHOUT_TORCH := scoring formats generated report/test_output.py analysis/test_transforms.py \
-	corpora/test_loaders.py
+WITHOUT_TORCH := annotation scoring formats generated evaluation/test_input_checks.py \
+	report/test_exports.py analysis/test_transforms.py corpora/test_loaders.py
 PINNED := --quiet --constraint constraints/development.txt
 
 export HF_HUB_DISABLE_TELEMETRY := 1

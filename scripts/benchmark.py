@@ -1,4 +1,4 @@
-"""Times spanscore beside its peers, in one run. docs/performance.md has the method and figures.
+"""Times spanscore beside its peers, in one run. See docs/reference/performance.md.
 
 It needs the development environment, and in $SPANSCORE_DATA a folder `predictions` with two
 two-column files of predictions for the crossner/conll2003 test split.

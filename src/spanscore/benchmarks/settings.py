@@ -24,7 +24,7 @@ class BenchmarkSettings(Settings):
     TITLE = "Protocol"
 
     setting: tuple[str, ...] = option(
-        (), _IN_ORDER, "One or more settings; docs/protocols.md lists them."
+        (), _IN_ORDER, "One or more settings; docs/guides/benchmarks.md lists them."
     )
     seeds: int | None = option(None, whole(1), "How many seeds.")
     train_size: tuple[int, ...] = option((), _SIZES, "Few-shot: the first N training sentences.")

@@ -41,7 +41,7 @@ class CrossCheck(Tabular):
         note = (
             "They agree."
             if self.agrees
-            else "They differ; docs/seqeval.md lists the known reasons."
+            else "They differ; docs/guides/seqeval.md lists the known reasons."
         )
         return [Table([self.average, "precision", "recall", "F1"], rows, (), "Cross-check", [note])]
 

@@ -1,4 +1,4 @@
-"""seqeval's functions and scheme classes on our engine. docs/seqeval.md lists what differs."""
+"""seqeval's functions and classes on our engine. docs/guides/seqeval.md lists what differs."""
 
 from spanscore.seqeval import metrics, reporters, scheme
 from spanscore.seqeval.metrics import (

@@ -2,11 +2,11 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
+from support.samples import ROOT
 
-CASES = json.loads((Path(__file__).parent / "fixtures/inputs.json").read_text("utf-8"))
+CASES = json.loads((ROOT / "tests/fixtures/inputs.json").read_text("utf-8"))
 
 
 def is_right(outcome, right):

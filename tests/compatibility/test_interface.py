@@ -14,7 +14,7 @@ import spanscore
 from spanscore.cli.main import build_app
 from spanscore.hf.metric_results import METRICS
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = ROOT / "tests/fixtures"
 
 
 def interface():
@@ -67,7 +67,7 @@ def interface():
 
 
 def test_the_released_interface_is_still_there():
-    """At a release, `python tests/test_compatibility.py` adds what is new to the fixture."""
+    """At a release, `python tests/compatibility/test_interface.py` adds what is new to the fixture."""
     found = interface()
     for name, members in json.loads((FIXTURES / "interface.json").read_text()).items():
         assert set(members) <= set(found[name]), name
