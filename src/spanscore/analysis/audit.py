@@ -10,7 +10,7 @@ from spanscore.analysis.inconsistencies import Inconsistencies, Inconsistency
 from spanscore.annotation.characters import Extent
 from spanscore.annotation.spans import Span
 from spanscore.errors import choose, counted, listing, setting
-from spanscore.tables import Cell, Figure, Table, Tabular
+from spanscore.tables import Cell, Table, Tabular, decimal
 
 TOOLS = ("doccano", "label-studio")
 
@@ -94,7 +94,7 @@ class Audit(Tabular):
         rows: list[list[Cell]] = [
             [
                 own.sentence,
-                Figure(f"{own.suspicion:.4f}"),
+                decimal(own.suspicion),
                 own._only_in(own.references, own.suggestion),
                 own._only_in(own.suggestion, own.references),
                 _shortened(own.text),

@@ -18,7 +18,7 @@ from spanscore.scoring.options import UNTYPED_MATCHES
 from spanscore.scoring.ratios import f_name, f_score
 from spanscore.scoring.selection import confidences
 from spanscore.settings import SHARE
-from spanscore.tables import Cell, Figure, Table, Tabular, percent
+from spanscore.tables import Cell, Figure, Table, Tabular, decimal, percent
 
 _BINS = 10
 _TARGETS = (0.5, 0.8, 0.9, 0.95, 0.99)
@@ -132,7 +132,7 @@ class Calibration(Tabular):
 
     def tables(self) -> list[Table]:
         def row(name: str, own: Calibration) -> list[Cell]:
-            errors = (Figure("" if x is None else f"{x:.4f}") for x in (own.ece, own.brier))
+            errors = map(decimal, (own.ece, own.brier))
             best = (*own._cells(own.best), percent(own._best_f))
             return [name, percent(own.average_precision), *errors, *best, own.references]
 
@@ -190,12 +190,12 @@ class Calibration(Tabular):
     def _cells(self, point: Point | None) -> list[Cell]:
         """The threshold is rounded down, and only as far as keeps the same predictions."""
         if point is None:
-            return [Figure("")] * 3
+            return [decimal(None)] * 3
         below = self._confidence[point.predictions :].max(initial=-1)
         whole, _, digits = np.format_float_positional(point.threshold).partition(".")
         cuts = (f"{whole}.{digits[:size]:0<4}" for size in count(4))
         shown = next(cut for cut in cuts if float(cut) > below)
-        return [Figure(shown), percent(point.precision), percent(point.recall)]
+        return [Figure(shown, point.threshold), percent(point.precision), percent(point.recall)]
 
     def _figures(self) -> dict[str, Any]:
         names = ("average_precision", "ece", "brier", "best_threshold", "best_f1")

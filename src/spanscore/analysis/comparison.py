@@ -80,7 +80,7 @@ class Comparison(Tabular):
 
     def tables(self) -> list[Table]:
         def p(value: float) -> Figure:
-            return Figure(f"{value:.4f}" if value >= 0.00005 else f"{value:.1e}")
+            return Figure(f"{value:.4f}" if value >= 0.00005 else f"{value:.1e}", value)
 
         interval = f"{LEVEL:.0%} interval"
         systems = [[s.name, percent(s.f1), percent_range(*s.interval)] for s in self.systems]

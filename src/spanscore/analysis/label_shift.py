@@ -11,7 +11,7 @@ import numpy as np
 
 from spanscore.annotation.arrays import Array
 from spanscore.errors import InputError, counted, quoted
-from spanscore.tables import Cell, Figure, Table, Tabular
+from spanscore.tables import Cell, Table, Tabular, decimal
 
 # Each gives the weights of the ranks 1 to K.
 WEIGHTINGS: Mapping[str, Callable[[Array], Array]] = {
@@ -43,14 +43,13 @@ class Familiarity(Tabular):
 
     def tables(self) -> list[Table]:
         rows: list[list[Cell]] = [
-            [name, Figure(f"{value:.4f}"), self.closest[name]]
-            for name, value in self.per_type.items()
+            [name, decimal(value), self.closest[name]] for name, value in self.per_type.items()
         ]
         note = (
             f"{self.model}{f' at {self.revision}' if self.revision else ''}, {self.weighting}, "
             f"k = {self.k:,} of {counted(self.training_mentions, 'training mention')}"
         )
-        total: list[Cell] = ["mean", Figure(f"{self.value:.4f}"), ""]
+        total: list[Cell] = ["mean", decimal(self.value), ""]
         return [Table(["type", "familiarity", "closest training type"], rows, [total], "", [note])]
 
 

@@ -113,7 +113,7 @@ def protocol_tables(model: str, results: Mapping[str, Any], notes: Sequence[str]
     for name, own in results.items():
         ours: list[Cell] = [model, *map(percent, [*map(own["f1"].get, CORPORA), own["mean"]])]
         theirs: list[list[Cell]] = [
-            [paper, *(Figure(f"{100 * v:.1f}") for v in (*f1.values(), fmean(f1.values())))]
+            [paper, *(Figure(f"{100 * v:.1f}", v) for v in (*f1.values(), fmean(f1.values())))]
             for paper, f1 in own["published"].items()
         ]
         if theirs:

@@ -20,9 +20,8 @@ from spanscore.errors import (
     notices_to,
     options_spelt,
 )
-from spanscore.report.documents import TABLE_FORMATS
 from spanscore.settings import SWITCH, TEXT, Settings, option
-from spanscore.tables import Table, printable
+from spanscore.tables import TABLE_FORMATS, Table, printable
 
 
 class GateFailed(Exception):

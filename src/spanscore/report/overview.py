@@ -58,10 +58,10 @@ def columns_of(runs: Sequence[Run]) -> list[Column]:
 def model_by_dataset(columns: Sequence[Column]) -> Table:
     def cell(runs: Sequence[Run]) -> Figure:
         if not runs:
-            return Figure("")
+            return percent(None)
         summary = SeedSummary(tuple(run.scores.main.value for run in runs))
         spread = f" ± {percent(summary.standard_error)}" if len(runs) > 1 else ""
-        return Figure(percent(summary.mean) + spread)
+        return Figure(percent(summary.mean) + spread, summary.mean)
 
     systems = list(dict.fromkeys(name for column in columns for name in column.systems))
     rows: list[list[Cell]] = [
