@@ -13,7 +13,7 @@ import numpy as np
 from spanscore.annotation.arrays import Array, run_starts
 from spanscore.errors import setting
 from spanscore.scoring.gains import gains
-from spanscore.scoring.mentions import Mentions
+from spanscore.scoring.mentions import ComparedMentions
 from spanscore.scoring.options import UNTYPED_MATCHES
 from spanscore.scoring.ratios import f_name, f_score
 from spanscore.scoring.selection import confidences
@@ -207,7 +207,7 @@ class Calibration(Tabular):
         }
 
 
-def calibrate(mentions: Mentions, signature: str) -> Calibration:
+def calibrate(mentions: ComparedMentions, signature: str) -> Calibration:
     (gold, predicted), options = mentions.compared, mentions.options
     confidence = confidences(predicted, setting("calibration").removesuffix("="))
     order = np.argsort(-confidence, kind="stable")

@@ -10,7 +10,7 @@ import numpy as np
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.spans import SpanTable, share_types
 from spanscore.scoring.matching import Pairs, pair_alike, pair_equal, pair_overlapping, unpaired
-from spanscore.scoring.mentions import Mentions
+from spanscore.scoring.mentions import ComparedMentions
 
 KINDS = ("correct", "wrong_type", "wrong_boundary", "wrong_both", "missed", "spurious")
 CORRECT, WRONG_TYPE, WRONG_BOUNDARY, WRONG_BOTH, MISSED, SPURIOUS = range(len(KINDS))
@@ -48,7 +48,7 @@ class Pairing:
         return cls._staged(*sides, _stages(_EQUAL + _OVERLAPPING, *sides))
 
     @classmethod
-    def by_strings(cls, mentions: Mentions) -> Pairing:
+    def by_strings(cls, mentions: ComparedMentions) -> Pairing:
         """The correct pairs are those that a string match counts."""
         sides, (gold, predicted) = (mentions.references, mentions.predictions), mentions.compared
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from spanscore.annotation.arrays import Array, join_offsets, offsets_of, row_of, split_rows
 from spanscore.annotation.characters import Extent, find_tokens, join_tokens
-from spanscore.annotation.decoding import Reading, decode_leniently
+from spanscore.annotation.decoding import Decoding, decode_leniently
 from spanscore.annotation.encoding import encode
 from spanscore.annotation.spans import Span, SpanTable
 from spanscore.annotation.tags import Tags, sentence_place
@@ -66,11 +66,11 @@ class Sentence:
 class Corpus:
     """Sentences as columns. `words` is `None` for predictions without tokens, or once dropped.
 
-    `lines` holds each token's line in `source`. `own_tokens` is false where the tokens were cut
+    `lines` holds each token's line in `source`. `tokens_given` is false where the tokens were cut
     from raw text by this library, so that two files of the same text may differ in them.
-    `texts` are then the raw texts, if each sentence had one. `reading` says how spans were decoded,
-    if they came as tags on other tokens. `fields` holds each record's other plain values, such as
-    its source or genre, where `ReadOptions.keeps_fields` asked for them.
+    `texts` are then the raw texts, if each sentence had one. `decoding` says how spans were
+    decoded, if they came as tags on other tokens. `fields` holds each record's other plain values,
+    such as its source or genre, where `ReadOptions.keeps_fields` asked for them.
     """
 
     source: str
@@ -81,10 +81,10 @@ class Corpus:
     documents: list[str | None] | None = None
     kinds: list[dict[Span, str] | None] | None = None
     lines: Array | None = None
-    own_tokens: bool = True
+    tokens_given: bool = True
     line_word: str = "line"
     texts: list[str] | None = None
-    reading: Reading | None = None
+    decoding: Decoding | None = None
     fields: list[dict[str, Any] | None] | None = None
 
     @classmethod
@@ -142,7 +142,7 @@ class Corpus:
             column("documents"),
             column("kinds"),
             np.concatenate(lines) if filled and len(lines) == len(filled) else None,
-            all(part.own_tokens for part in parts),
+            all(part.tokens_given for part in parts),
             parts[0].line_word,
             column("texts"),
             fields=column("fields"),
@@ -167,7 +167,7 @@ class Corpus:
             self.documents and self.documents[first:stop],
             self.kinds and self.kinds[first:stop],
             None if self.lines is None else self.lines[begin:end],
-            self.own_tokens,
+            self.tokens_given,
             self.line_word,
             self.texts and self.texts[first:stop],
             fields=self.fields and self.fields[first:stop],

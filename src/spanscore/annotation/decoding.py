@@ -27,7 +27,7 @@ SPANS = "spans"
 
 
 @dataclass(frozen=True)
-class Reading:
+class Decoding:
     """How one side was read, in enough detail to add batches as if they had been read together.
 
     `ill_formed` counts mentions per grammar, because under `auto` a later batch can change it.
@@ -48,7 +48,7 @@ class Reading:
         return self.ill_formed.get(self.grammar, 0)
 
     @classmethod
-    def join(cls, parts: Sequence[Reading], side: str, repair: str) -> Reading:
+    def join(cls, parts: Sequence[Decoding], side: str, repair: str) -> Decoding:
         detected, scheme = None, parts[0].scheme
         schemes = sorted({part.scheme for part in parts})
         if all(part.detected is not None for part in parts):
@@ -167,11 +167,11 @@ class Chunks:
         return np.asarray(np.divide(sums, sizes, out=np.full(len(sums), np.nan), where=sizes > 0))
 
 
-def decode(tags: Tags, alphabet: Alphabet, side: str, repair: str) -> tuple[SpanTable, Reading]:
+def decode(tags: Tags, alphabet: Alphabet, side: str, repair: str) -> tuple[SpanTable, Decoding]:
     chunks = Chunks(tags, alphabet)
     grammar = SCHEMES[alphabet.scheme].grammar
     ill_formed, spans = chunks.ill_formed_counts(), chunks.spans()
-    reading = Reading(
+    decoding = Decoding(
         alphabet.scheme,
         spans.used_types(),
         alphabet.detected,
@@ -187,7 +187,7 @@ def decode(tags: Tags, alphabet: Alphabet, side: str, repair: str) -> tuple[Span
         )
     if ill_formed[grammar] and repair == "discard":
         spans = spans.take(~chunks.ill_formed(grammar))
-    return spans, reading
+    return spans, decoding
 
 
 def decode_leniently(tags: Tags, side: str, scheme: str = "auto") -> SpanTable:

@@ -27,7 +27,7 @@ class Tags:
     """`names[ids[i]]` is the tag at flat position `i`; sentence `s` begins at `offsets[s]`.
 
     `locate` describes a flat position in the terms of the input, for error messages.
-    `own_labels` are the names of ids where the container had them, as a `ClassLabel` column does.
+    `column_labels` are the names of ids where the column had them, as a `ClassLabel` does.
     `confidence` is a model's probability for each tag, and NaN where it gave none.
     """
 
@@ -35,7 +35,7 @@ class Tags:
     names: tuple[Any, ...]
     offsets: Array
     locate: Locate | None = None
-    own_labels: tuple[tuple[int, str], ...] = ()
+    column_labels: tuple[tuple[int, str], ...] = ()
     confidence: Array | None = None
 
     @classmethod
@@ -72,7 +72,7 @@ class Tags:
                     for p in parts
                 ]
             )
-        return cls(np.concatenate(ids), names, offsets, None, parts[0].own_labels, confidence)
+        return cls(np.concatenate(ids), names, offsets, None, parts[0].column_labels, confidence)
 
     @property
     def size(self) -> int:
@@ -99,7 +99,7 @@ class Tags:
             self.names,
             np.searchsorted(positions, self.offsets),
             lambda position: self.place(int(positions[position])),
-            self.own_labels,
+            self.column_labels,
             None if self.confidence is None else self.confidence[positions],
         )
 

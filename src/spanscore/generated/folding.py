@@ -37,7 +37,7 @@ def separator_for(tokens: Sequence[str]) -> str:
     return "" if tokens and max(map(len, tokens)) == 1 else " "
 
 
-class Source:
+class SourceText:
     """The sentence that the model was asked to copy. `text` is its raw text, if that is known.
 
     The given tokens were then cut at the references, so only the text's own decide on a place.

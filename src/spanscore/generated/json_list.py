@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from spanscore.annotation.schemes import UNTYPED
 from spanscore.formats.field_names import SPANS, TAGS, TOKENS, simplified
-from spanscore.generated.folding import Source, fold
+from spanscore.generated.folding import SourceText, fold
 from spanscore.generated.loose_json import Container, parse_loosely
 
 # The likeliest first. A key may also end with one of these, as `extraction_text` does.
@@ -33,7 +33,7 @@ class Listed(NamedTuple):
 
 
 def parse_json_list(
-    output: str, source: Source, types: Collection[str], asked: str | None = None
+    output: str, source: SourceText, types: Collection[str], asked: str | None = None
 ) -> list[Listed]:
     """`asked` is the type of a bare list of names, if the model was asked for one type alone."""
     finder = _Finder(source, types)
@@ -53,7 +53,7 @@ def parse_json_list(
 class _Finder:
     """`found` holds what is surely a mention, `guessed` what is one if nothing else is."""
 
-    def __init__(self, source: Source, types: Collection[str]) -> None:
+    def __init__(self, source: SourceText, types: Collection[str]) -> None:
         self.source, self.types = source, {name.casefold() for name in types}
         self.found: list[Listed] = []
         self.guessed: list[Listed] = []

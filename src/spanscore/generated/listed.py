@@ -6,11 +6,11 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from spanscore.generated.folding import Source, fold
+from spanscore.generated.folding import SourceText, fold
 from spanscore.generated.json_list import Listed
 
 
-def place_listed(items: Sequence[Listed], source: Source) -> list[int | None]:
+def place_listed(items: Sequence[Listed], source: SourceText) -> list[int | None]:
     """Where each item starts in the folded sentence."""
     names = [fold(item.text) for item in items]
     pinned = [_at_offsets(item, name, source) for item, name in zip(items, names, strict=True)]
@@ -65,7 +65,7 @@ def _in_order(
     return places
 
 
-def _at_offsets(item: Listed, name: str, source: Source) -> int | None:
+def _at_offsets(item: Listed, name: str, source: SourceText) -> int | None:
     """Offsets count characters or tokens, with either kind of end. Models often miscount."""
     if item.start is None or not name:
         return None
@@ -78,7 +78,7 @@ def _at_offsets(item: Listed, name: str, source: Source) -> int | None:
     return next((at for at in fitting if source.is_whole_tokens(at, at + len(name))), None)
 
 
-def _options(text: str, source: Source) -> list[int]:
+def _options(text: str, source: SourceText) -> list[int]:
     """Occurrences spelt as written if there are any, else whole tokens, else all."""
     folded = fold(text)
     every = source.occurrences(folded)

@@ -11,7 +11,7 @@ from spanscore.annotation.schemes import UNTYPED
 from spanscore.annotation.spans import Span, SpanTable
 from spanscore.errors import InputError, quoted, warn
 from spanscore.generated import thinking
-from spanscore.generated.folding import Source, fold
+from spanscore.generated.folding import SourceText, fold
 from spanscore.generated.policy import Policy
 from spanscore.generated.type_names import TypeFinder, warn_of_unused
 from spanscore.scoring.options import Options
@@ -54,7 +54,7 @@ class OutputReader:
         for tokens, text, references, raw in zip(
             gold.tokens(), texts, gold_spans.rows(), raws, strict=True
         ):
-            source, mentions = Source(tokens, text), []
+            source, mentions = SourceText(tokens, text), []
             for asked, reply in (raw.get("per_type") or {None: raw}).items():
                 found = self._read_reply(reply, source, written, asked, prompt_opens > 0)
                 for mention in found:
@@ -81,7 +81,7 @@ class OutputReader:
     def _read_reply(
         self,
         reply: Mapping[str, Any],
-        source: Source,
+        source: SourceText,
         types: set[str],
         asked: str | None,
         prompt_opens: bool,

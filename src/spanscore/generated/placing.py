@@ -15,7 +15,7 @@ from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 from spanscore.annotation.spans import Span
 from spanscore.generated import syntax
-from spanscore.generated.folding import Source, fold
+from spanscore.generated.folding import SourceText, fold
 from spanscore.generated.json_list import parse_json_list
 from spanscore.generated.listed import place_listed
 from spanscore.generated.thinking import without_thinking
@@ -36,13 +36,13 @@ class Generated(NamedTuple):
 def read_output(
     output: str, tokens: Sequence[str], output_format: str, types: Collection[str] = ()
 ) -> list[Generated]:
-    source = Source(tokens)
+    source = SourceText(tokens)
     return read_answer(without_thinking(output, source.text)[0], source, output_format, types)
 
 
 def read_answer(
     output: str,
-    source: Source,
+    source: SourceText,
     output_format: str,
     types: Collection[str],
     asked: str | None = None,
@@ -77,7 +77,9 @@ def read_answer(
     return [repeats[-1] for repeats in same.values()]
 
 
-def _generated(source: Source, start: int | None, size: int, label: str, text: str) -> Generated:
+def _generated(
+    source: SourceText, start: int | None, size: int, label: str, text: str
+) -> Generated:
     if start is None:
         return Generated(Span(0, 0, label), text.strip(), False)
     span, is_placed = source.place(start, start + size, label)
@@ -87,7 +89,7 @@ def _generated(source: Source, start: int | None, size: int, label: str, text: s
 class _Copy:
     """A model's copy of the sentence, perhaps with changes, remarks and repetitions."""
 
-    def __init__(self, text: str, mentions: list[Span], source: Source) -> None:
+    def __init__(self, text: str, mentions: list[Span], source: SourceText) -> None:
         self.text, self.mentions, self.source = text, mentions, source
         cuts = sorted({0, len(text), *(edge for span in mentions for edge in span[:2])})
         pieces = [fold(text[start:end]) for start, end in pairwise(cuts)]

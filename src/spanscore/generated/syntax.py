@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from spanscore.annotation.schemes import UNTYPED
 from spanscore.annotation.spans import Span
-from spanscore.generated.folding import Source, fold, separator_for
+from spanscore.generated.folding import SourceText, fold, separator_for
 
 OUTPUT_FORMATS = ("markup", "xml", "json")
 
@@ -69,7 +69,7 @@ class Marked:
         return text, sorted(self.mentions)
 
 
-def parse_markup(output: str, source: Source, types: Collection[str]) -> tuple[str, list[Span]]:
+def parse_markup(output: str, source: SourceText, types: Collection[str]) -> tuple[str, list[Span]]:
     marked, begin = Marked(), 0
     for found in _MARKER.finditer(output):
         before = output[max(begin, found.start() - _LONGEST_TYPE) : found.start()]
@@ -96,7 +96,7 @@ def parse_markup(output: str, source: Source, types: Collection[str]) -> tuple[s
     return marked.finish()
 
 
-def _type_before(before: str, after: str, source: Source, types: Collection[str]) -> str:
+def _type_before(before: str, after: str, source: SourceText, types: Collection[str]) -> str:
     """The type at the end of `before`, which may be joined to the text in front of it."""
     run = _ending_run(before)
     for size in range(len(before), 0, -1):
@@ -112,11 +112,11 @@ def _ending_run(text: str) -> str:
     return found[0][::-1] if found else ""
 
 
-def _is_in_text(before: str, marker: str, source: Source) -> bool:
+def _is_in_text(before: str, marker: str, source: SourceText) -> bool:
     return marker in source.text and fold(before)[-6:] + marker in source.folded
 
 
-def _hashes_kept(before: str, run: str, after: str, source: Source) -> int | None:
+def _hashes_kept(before: str, run: str, after: str, source: SourceText) -> int | None:
     """How many of a run of `#` are text before the closing pair, or `None` if all are text."""
     next_marker = _MARKER.search(after)
     closes_later = next_marker is not None and next_marker[0] != "@@"
@@ -129,7 +129,7 @@ def _hashes_kept(before: str, run: str, after: str, source: Source) -> int | Non
 
 
 def parse_xml(
-    output: str, source: Source, types: Collection[str], unescape: bool
+    output: str, source: SourceText, types: Collection[str], unescape: bool
 ) -> tuple[str, list[Span]]:
     """A tag states its type in an attribute, or is named by it."""
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from rapidfuzz.fuzz import partial_ratio
 
 from spanscore.errors import counted, quoted, setting
-from spanscore.generated.folding import Source, fold
+from spanscore.generated.folding import SourceText, fold
 from spanscore.generated.loose_json import Container, parse_loosely
 
 _FENCE = re.compile(r"```\w*|</?(?:answer|output|response|result|sentence|text|s|p)>")
@@ -42,7 +42,7 @@ class AnswerCounts:
         if not self._examples.get(kind):
             self._examples[kind] = example.strip()
 
-    def add_empty(self, answer: str, source: Source, types: Collection[str]) -> None:
+    def add_empty(self, answer: str, source: SourceText, types: Collection[str]) -> None:
         """Counts an answer without mentions, unless it is a sound way of saying so."""
         plain = _FENCE.sub("", answer).strip()
         says_so = _NOTHING.match(plain) and "[" not in plain and "<" not in plain
@@ -63,7 +63,7 @@ class AnswerCounts:
             if is_marked:
                 self.add("marked", answer)
 
-    def add_read(self, answer: str, source: Source, types: Collection[str]) -> None:
+    def add_read(self, answer: str, source: SourceText, types: Collection[str]) -> None:
         """Counts an answer that has, beside its mentions, some in another kind of markup."""
         if self.output_format == "json":
             return
@@ -142,7 +142,7 @@ class AnswerCounts:
         return f"Ask the model for {wanted[self.output_format]}."
 
 
-def _is_marked(answer: str, source: Source, types: Collection[str]) -> bool:
+def _is_marked(answer: str, source: SourceText, types: Collection[str]) -> bool:
     """Whether it has brackets, or names of types beside punctuation, that the sentence lacks."""
     if any(answer.count(mark) > source.text.count(mark) for mark in _MARKS):
         own = answer.replace(source.text, "", 1)  # remarks around a whole copy may have any
@@ -154,7 +154,7 @@ def _is_marked(answer: str, source: Source, types: Collection[str]) -> bool:
     return any(fold(label) in known for label in labels) or not words.isdisjoint(answer.split())
 
 
-def _judge_list(answer: str, source: Source) -> tuple[bool, bool]:
+def _judge_list(answer: str, source: SourceText) -> tuple[bool, bool]:
     """Whether it has an empty list, and whether it lists something else instead."""
     has_empty = has_values = has_names = False
     pending = [parse_loosely(answer)]

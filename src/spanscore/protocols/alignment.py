@@ -48,7 +48,7 @@ def align(
     predicted = predicted if order is None else predicted.select(order)
     predicted = predicted.part(0, limit or len(predicted))
     if gold.words and predicted.words and gold.tokens() != predicted.tokens():
-        is_ours = not (gold.own_tokens and predicted.own_tokens)
+        is_ours = not (gold.tokens_given and predicted.tokens_given)
         is_recut = gold.words.strings() != predicted.words.strings()
         if is_ours or (is_recut and _characters(gold.words)[0] == _characters(predicted.words)[0]):
             moved = _projected(gold, predicted, options, keep_text)
@@ -76,7 +76,7 @@ def _unshuffled(pair: tuple[Corpus, Corpus]) -> tuple[Corpus, Corpus]:
     if gold.documents and predicted.documents and gold.documents != predicted.documents:
         if set(gold.documents) == set(predicted.documents):
             raise _Mismatch
-    if predicted.words and not (gold.own_tokens and predicted.own_tokens):
+    if predicted.words and not (gold.tokens_given and predicted.tokens_given):
         if (
             gold.words
             and gold.words.data != predicted.words.data
@@ -203,7 +203,7 @@ def _projected(gold: Corpus, predicted: Corpus, options: Options, keep_text: boo
         at = next((i for i, (a, b) in pairs if a != b), min(len(text), len(own_text)))
         _refuse_tokens(gold, predicted, int(row_of(edges, at)), int(row_of(own_edges, at)), False)
     side = Annotation.of(predicted.tags or predicted.spans, "predictions", options)
-    spans, reading = side.decoded()
+    spans, decoding = side.decoded()
     begin = own_edges[predicted.offsets[spans.sentence] + spans.start]
     end = own_edges[predicted.offsets[spans.sentence] + spans.end]
     is_known = spans.loose == 0
@@ -229,4 +229,4 @@ def _projected(gold: Corpus, predicted: Corpus, options: Options, keep_text: boo
     if keep_text and len(cutting) and (wording := gold.wording()):
         margins = begin - edges[first], edges[stop] - end
         moved = with_extents(moved, cutting, margins, wording)
-    return Corpus(predicted.source, gold.offsets, moved.normalised(), reading=reading)
+    return Corpus(predicted.source, gold.offsets, moved.normalised(), decoding=decoding)

@@ -19,7 +19,7 @@ from spanscore.scoring.doubts import warn_of_doubts
 from spanscore.scoring.engine import Annotation, count, mentions_of, read_sides
 from spanscore.scoring.evidence import Evidence, Side
 from spanscore.scoring.matching import pair_equal, unpaired
-from spanscore.scoring.mentions import Mentions
+from spanscore.scoring.mentions import ComparedMentions
 from spanscore.scoring.options import STRING_MATCHES, Options
 from spanscore.scoring.scores import Scores
 from spanscore.scoring.tag_input import scored_positions
@@ -78,7 +78,9 @@ class Evaluation:
             sides=tuple(sides),
             tallies=tuple({**tallies, **(self.reader.tallies if self.reader else {})}.items()),
         )
-        return Scores(replace(evidence, predictions=self.predicted.reading or evidence.predictions))
+        return Scores(
+            replace(evidence, predictions=self.predicted.decoding or evidence.predictions)
+        )
 
     def checked(self) -> Evaluation:
         """Score, and warn of what is doubtful about the whole."""
@@ -133,7 +135,7 @@ class Evaluation:
         return calibrate(whole._mentions, whole.scores.signature)
 
     @cached_property
-    def _mentions(self) -> Mentions:
+    def _mentions(self) -> ComparedMentions:
         return mentions_of(*self.sides)
 
     def as_written(self) -> tuple[SpanTable, SpanTable]:

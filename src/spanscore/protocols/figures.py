@@ -16,7 +16,7 @@ from spanscore.errors import InputError, counted, listing, quoted, setting, sugg
 from spanscore.scoring.counts import count_matches
 from spanscore.scoring.engine import Annotation
 from spanscore.scoring.evidence import Side
-from spanscore.scoring.mentions import Mentions
+from spanscore.scoring.mentions import ComparedMentions
 from spanscore.scoring.options import Options
 from spanscore.scoring.positions import count_positions
 
@@ -50,7 +50,7 @@ def coarse_figures(
     references, predictions, options = gold.mentions(), predicted.mentions(), gold.options
     coarse = taxonomy.coarse
     renamed = references.renamed(coarse), predictions.renamed(coarse)
-    counts = count_matches(Mentions.of(*renamed, options, gold.wording))
+    counts = count_matches(ComparedMentions.of(*renamed, options, gold.wording))
     listed = (
         None if options.types is None else tuple(sorted(set(map(coarse, options.listed_types))))
     )

@@ -29,7 +29,7 @@ class Identified:
 
 def own_ids(corpus: Corpus) -> list[str | None] | None:
     """Sentences that we cut from documents have ids of our making, which the sides do not share."""
-    return corpus.ids if corpus.own_tokens or corpus.lines is not None else None
+    return corpus.ids if corpus.tokens_given or corpus.lines is not None else None
 
 
 def reference_order(gold: Identified, predicted: Identified, is_limited: bool) -> list[int] | None:

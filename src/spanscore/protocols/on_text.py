@@ -14,7 +14,7 @@ import numpy as np
 
 from spanscore.annotation.arrays import row_of
 from spanscore.annotation.characters import Extent, TokenGrid, find_tokens, trim
-from spanscore.annotation.decoding import Reading
+from spanscore.annotation.decoding import Decoding
 from spanscore.annotation.spans import Span
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, quoted
@@ -55,7 +55,7 @@ def is_on_text(raw: Mapping[str, Any]) -> bool:
 
 def character_spans(
     raws: Sequence[Mapping[str, Any]], options: Options, source: str
-) -> tuple[list[list[Span]], Reading | None]:
+) -> tuple[list[list[Span]], Decoding | None]:
     """Each row's mentions, and how their tags were read."""
     rows = [read_span_row(raw.get(TEXT_SPANS, []), source) for raw in raws]
     if not any(TEXT_TAGS in raw for raw in raws):
@@ -71,13 +71,13 @@ def character_spans(
         return f"{quoted(text[start:end])} in {quoted(text, 50)}"
 
     tags = replace(tags, locate=locate, confidence=np.array([unit[3] for unit in flat], float))
-    spans, reading = Annotation.of(tags, "predictions", options).decoded()
+    spans, decoding = Annotation.of(tags, "predictions", options).decoded()
     for raw, row, own, mentions in zip(raws, rows, units, spans.rows(), strict=True):
         for mention in mentions:
             start, end = trim(raw["text"], own[mention.start][0], own[mention.end - 1][1])
             if start < end:  # a label on nothing but a space mark is no mention
                 row.append(mention._moved(start, end))
-    return rows, reading
+    return rows, decoding
 
 
 def placed_on(

@@ -12,7 +12,7 @@ import numpy as np
 
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.corpus import Corpus
-from spanscore.annotation.decoding import Reading
+from spanscore.annotation.decoding import Decoding
 from spanscore.annotation.spans import Span, SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError
@@ -111,13 +111,13 @@ class RawReader:
             raise InputError("Some predictions are tags and some are spans. Give one of the two.")
         rows = [read_span_row(raw.get("raw_spans", []), source) for raw in raws]
         loose = [read_unplaced(raw.get("raw_unplaced", []), source) for raw in raws]
-        reading = None
+        decoding = None
         if any(map(is_on_text, raws)):
-            found, reading = character_spans(raws, self.options, gold.source)
+            found, decoding = character_spans(raws, self.options, gold.source)
             for index, (tokens, raw) in enumerate(zip(gold.tokens(), raws, strict=True)):
                 if spans := found[index]:
                     rows[index], loose[index] = placed_on(tokens, raw["text"], spans, gold.source)
-        return Corpus(source, gold.offsets, SpanTable.from_rows(rows, loose), reading=reading)
+        return Corpus(source, gold.offsets, SpanTable.from_rows(rows, loose), decoding=decoding)
 
     def evaluate(self, chunks: Iterable[Chunk], keep_text: bool) -> Evaluation:
         needs_text = keep_text or self.protocol.removes_spaces or self.options.needs_text
@@ -126,17 +126,17 @@ class RawReader:
             predictions.append(self.read(gold, raws))
             golds.append(gold if needs_text else gold.without_text())
             if keep_text and (
-                predictions[-1].reading or any(OTHER_AGGREGATIONS in r for r in raws)
+                predictions[-1].decoding or any(OTHER_AGGREGATIONS in r for r in raws)
             ):
                 held.append((gold, raws))
         gold = Corpus.join(golds)
-        readings = [part.reading for part in predictions if part.reading]
+        readings = [part.decoding for part in predictions if part.decoding]
         predicted = replace(
             Corpus.join(predictions),
             source=gold.source,
             lines=gold.lines,
             line_word=gold.line_word,
-            reading=Reading.join(readings, "predictions", self.options.repair)
+            decoding=Decoding.join(readings, "predictions", self.options.repair)
             if readings
             else None,
         )

@@ -10,7 +10,7 @@ import numpy as np
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.spans import SpanTable, renumbering
 from spanscore.scoring.matching import Pairs, pair_alike, pair_equal, pair_overlapping, unpaired
-from spanscore.scoring.mentions import Mentions
+from spanscore.scoring.mentions import ComparedMentions
 from spanscore.scoring.options import UNTYPED_MATCHES, Options
 from spanscore.scoring.overlaps import links, pair_linked
 
@@ -62,7 +62,7 @@ class Counts:
         return np.bincount(self.cell, minlength=len(self.types) * OUTCOMES).reshape(-1, OUTCOMES)
 
 
-def count_matches(mentions: Mentions) -> Counts:
+def count_matches(mentions: ComparedMentions) -> Counts:
     (gold, predicted), options = mentions.compared, mentions.options
     typed = options.match not in UNTYPED_MATCHES
     if options.match == "overlap":

@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 
 from spanscore.annotation.arrays import looked_up
-from spanscore.annotation.decoding import SPANS, Reading, decode
+from spanscore.annotation.decoding import SPANS, Decoding, decode
 from spanscore.annotation.schemes import Alphabet, read_alphabet
 from spanscore.annotation.spans import SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.annotation.wording import Wording
 from spanscore.scoring.counts import count_matches
 from spanscore.scoring.evidence import Evidence
-from spanscore.scoring.mentions import Mentions
+from spanscore.scoring.mentions import ComparedMentions
 from spanscore.scoring.options import Options
 from spanscore.scoring.selection import selected
 from spanscore.scoring.signature import sentence_digests
@@ -57,11 +57,11 @@ class Annotation:
             return cls(side, options, data)
         return cls.of_tags(read_tags(data, side, options), side, options)
 
-    def decoded(self, first: int = 0, stop: int | None = None) -> tuple[SpanTable, Reading]:
+    def decoded(self, first: int = 0, stop: int | None = None) -> tuple[SpanTable, Decoding]:
         """The mentions of a range of sentences, with their types as written."""
         part = self.data.part(first, self.data.size if stop is None else stop)
         if isinstance(part, SpanTable):
-            return part, Reading(SPANS, part.used_types())
+            return part, Decoding(SPANS, part.used_types())
         assert self.alphabet is not None
         predicted = self.side == "predictions"
         repair = self.options.repair if predicted else self.options.repair_references
@@ -118,9 +118,9 @@ def read_span_sides(
     )
 
 
-def mentions_of(gold: Annotation, predicted: Annotation) -> Mentions:
+def mentions_of(gold: Annotation, predicted: Annotation) -> ComparedMentions:
     gold.options.check_match()
-    return Mentions.of(gold.mentions(), predicted.mentions(), gold.options, gold.wording)
+    return ComparedMentions.of(gold.mentions(), predicted.mentions(), gold.options, gold.wording)
 
 
 def count(gold: Annotation, predicted: Annotation) -> Evidence:
@@ -166,7 +166,7 @@ def _count_range(
     gold_spans, gold_reading = gold.decoded(first, stop)
     predicted_spans, predicted_reading = predicted.decoded(first, stop)
     scored = gold.scored(gold_spans), predicted.scored(predicted_spans)
-    counts = count_matches(Mentions.of(*scored, gold.options, gold.wording))
+    counts = count_matches(ComparedMentions.of(*scored, gold.options, gold.wording))
     tokens = equal_tags = 0
     if tag_codes and isinstance(gold.data, Tags) and isinstance(predicted.data, Tags):
         positions = slice(gold.data.offsets[first], gold.data.offsets[stop])

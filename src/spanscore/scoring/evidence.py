@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spanscore.annotation.arrays import Array
-from spanscore.annotation.decoding import Reading
+from spanscore.annotation.decoding import Decoding
 from spanscore.errors import InputError, listing
 from spanscore.scoring.counts import Counts
 from spanscore.scoring.options import Options
@@ -39,8 +39,8 @@ class Evidence:
     options: Options
     counts: Counts
     digests: Array
-    references: Reading
-    predictions: Reading
+    references: Decoding
+    predictions: Decoding
     tokens: int = 0
     equal_tags: int = 0
     protocol: str = "none"
@@ -67,8 +67,8 @@ class Evidence:
         references, predictions = [p.references for p in parts], [p.predictions for p in parts]
         return replace(
             parts[0],
-            references=Reading.join(references, "references", options.repair_references),
-            predictions=Reading.join(predictions, "predictions", options.repair),
+            references=Decoding.join(references, "references", options.repair_references),
+            predictions=Decoding.join(predictions, "predictions", options.repair),
         )
 
     @classmethod
@@ -123,7 +123,7 @@ def check_addable(parts: Sequence[Evidence]) -> None:
         return {"protocol": evidence.protocol, **evidence.options.to_dict(), **own, "also": sides}
 
     first = settings(parts[0])
-    # These only say how the input was written; `Reading.join` checks the schemes.
+    # These only say how the input was written; `Decoding.join` checks the schemes.
     spelling = frozenset({"scheme", "scheme_references", "suffix", "labels", "ignore"})
     for part in parts[1:]:
         if found := differing(first, settings(part), spelling):

@@ -21,7 +21,7 @@ Strings = list[str | None]
 
 
 @dataclass(frozen=True, eq=False)
-class Mentions:
+class ComparedMentions:
     """The mentions that count. `compared` has the same rows, where the match needs them.
 
     That is over characters for a share of raw text. For a string match, each distinct string is
@@ -37,7 +37,7 @@ class Mentions:
     @classmethod
     def of(
         cls, gold: SpanTable, predicted: SpanTable, options: Options, wording: Wording | None
-    ) -> Mentions:
+    ) -> ComparedMentions:
         gold, predicted = compared = share_types(gold, predicted)
         if options.match in STRING_MATCHES:
             return _by_strings(gold, predicted, options, wording)
@@ -57,7 +57,7 @@ def _normalised(text: str) -> str:
 
 def _by_strings(
     gold: SpanTable, predicted: SpanTable, options: Options, wording: Wording | None
-) -> Mentions:
+) -> ComparedMentions:
     if wording is None:
         raise InputError(
             f"{setting('match', options.match)} compares the mentions' text, and there is none. "
@@ -80,7 +80,9 @@ def _by_strings(
             rows = rows[_distinct(compared.take(rows))]
         sides.append((spans.take(rows), compared.take(rows), [strings[r] for r in rows.tolist()]))
     first, second = sides
-    return Mentions(first[0], second[0], options, (first[1], second[1]), (first[2], second[2]))
+    return ComparedMentions(
+        first[0], second[0], options, (first[1], second[1]), (first[2], second[2])
+    )
 
 
 def _as_written(spans: SpanTable, wording: Wording) -> tuple[SpanTable, Strings]:

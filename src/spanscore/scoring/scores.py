@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from spanscore._version import __version__
 from spanscore.annotation.arrays import Array
-from spanscore.annotation.decoding import SPANS, Reading
+from spanscore.annotation.decoding import SPANS, Decoding
 from spanscore.scoring.counts import FN, FP, PARTIAL, TP, Counts
 from spanscore.scoring.evidence import Evidence, Sum, check_addable, differing
 from spanscore.scoring.options import UNTYPED_MATCHES, Options
@@ -323,8 +323,8 @@ def pooled(parts: Sequence[Scores]) -> Scores:
     Corpora that are scored in different ways pool by plain micro F1; the signature lists the ways.
     """
 
-    def as_spans(reading: Reading) -> Reading:
-        return Reading(SPANS, reading.types, ill_formed={SPANS: reading.repairs})
+    def as_spans(reading: Decoding) -> Decoding:
+        return Decoding(SPANS, reading.types, ill_formed={SPANS: reading.repairs})
 
     own = {*DESCRIPTIVE, "data", *(k for part in parts for k, _ in part._evidence.reading_settings)}
     names = sorted({name for part in parts for name in part._settings} - (own - {"threshold"}))

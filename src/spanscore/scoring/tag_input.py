@@ -137,7 +137,7 @@ def intern(data: Any, side: str) -> Tags:
     tags = arrow_tags(data) or _from_rows(as_rows(data, side), side)
     feature = getattr(getattr(data, "features", None), "feature", None)
     if hasattr(feature, "names"):
-        return replace(tags, own_labels=parse_labels("labels", feature))
+        return replace(tags, column_labels=parse_labels("labels", feature))
     return tags
 
 
@@ -217,7 +217,7 @@ def _nested_too_deep(rows: list[Any], side: str) -> InputError:
 
 
 def _labels_for(tags: Tags, options: Options, side: str) -> dict[int, str]:
-    given, own = dict(options.labels or ()), dict(tags.own_labels)
+    given, own = dict(options.labels or ()), dict(tags.column_labels)
     if given and given != own and set(given.values()) == set(own.values()):
         raise InputError(
             f"{side}: this column numbers its labels {quoted(list(own.values()))}, which is not "

@@ -86,7 +86,7 @@ def read_webanno(path: Path, options: ReadOptions) -> Iterator[Corpus]:
                 sentence.document = str(number) if len(parts) > 1 else None
                 # Cut tokens would show a model where the mentions end, so it gets the text.
                 sentence.text = sentence.text if is_cut else None
-            yield Corpus.from_sentences(source, sentences, own_tokens=not is_cut)
+            yield Corpus.from_sentences(source, sentences, tokens_given=not is_cut)
 
     return with_distinct_ids(chunks())
 

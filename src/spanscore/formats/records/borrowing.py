@@ -16,7 +16,7 @@ _TEXT = "text"
 
 def counts_characters(shape: Shape, options: ReadOptions, gold: Corpus) -> bool:
     """Spans without a text count what the references count, unless a flag or their keys say."""
-    return shape.offsets == "characters" or not (options.offsets or gold.own_tokens)
+    return shape.offsets == "characters" or not (options.offsets or gold.tokens_given)
 
 
 def with_reference_text(
@@ -24,7 +24,7 @@ def with_reference_text(
 ) -> tuple[Shape, list[Record]]:
     # A sentence that was cut from a document has no line, and its offsets did not count from it.
     has_records = gold.texts and gold.lines is not None
-    if gold.words is None or not (has_records or gold.own_tokens):
+    if gold.words is None or not (has_records or gold.tokens_given):
         raise InputError(
             f"{source} has spans without their text, so it is not clear what they count. "
             f"Add each record's text or tokens, or pass {setting('prediction_offsets', 'tokens')}."

@@ -23,7 +23,7 @@ from spanscore.formats.records.metadata import Record
 from spanscore.formats.records.shapes import Shape
 from spanscore.formats.records.span_fields import as_whole, read_mentions
 from spanscore.formats.standoff.cutting import cut_into_tokens, tokenize_around
-from spanscore.formats.standoff.mentions import Mentions, is_copy
+from spanscore.formats.standoff.mentions import StatedMentions, is_copy
 from spanscore.formats.standoff.offsets import OffsetCheck
 from spanscore.scoring.span_input import read_confidence, read_span_row
 
@@ -43,10 +43,10 @@ class Rows:
 
 class RowReader:
     def __init__(
-        self, shape: Shape, source: str, options: ReadOptions, own_labels: list[str]
+        self, shape: Shape, source: str, options: ReadOptions, column_labels: list[str]
     ) -> None:
         self._shape, self._source, self._options = shape, source, options
-        self._own_labels = dict(enumerate(own_labels))
+        self._column_labels = dict(enumerate(column_labels))
         self._check = OffsetCheck(source, options) if shape.offsets == "characters" else None
         self._trusts_copies = True
 
@@ -81,7 +81,7 @@ class RowReader:
                     f"{rows.where(row)} has {counted(len(tokens[row]), 'token')} but "
                     f"{counted(int(np.diff(tags.offsets)[row]), 'tag')}. Give one tag per token."
                 )
-        names = tuple(self._own_labels.get(name, name) for name in tags.names)
+        names = tuple(self._column_labels.get(name, name) for name in tags.names)
         return Corpus(self._source, tags.offsets, replace(tags, names=names), words)
 
     def _tokens(self, rows: Rows) -> tuple[list[Any], Words | None]:
@@ -108,8 +108,8 @@ class RowReader:
                 )
         return texts
 
-    def _mentions(self, rows: Rows, text: Callable[[int], str]) -> Mentions:
-        labels = self._own_labels or dict(self._options.labels or ())
+    def _mentions(self, rows: Rows, text: Callable[[int], str]) -> StatedMentions:
+        labels = self._column_labels or dict(self._options.labels or ())
         return read_mentions(rows.annotations, rows.where, text, self._options.span_fields, labels)
 
     def _token_spans(self, rows: Rows) -> Corpus:
@@ -136,7 +136,7 @@ class RowReader:
         corpus = Corpus(self._source, offsets, read.table(size), words)
         return self._with_own_fields(corpus, rows, read)
 
-    def _check_copies(self, read: Mentions, tokens: list[list[str]]) -> None:
+    def _check_copies(self, read: StatedMentions, tokens: list[list[str]]) -> None:
         for index, copy in enumerate(read.copies or ()):
             covered = " ".join(tokens[read.row[index]][read.start[index] : read.end[index]])
             if copy is not None and not is_copy(copy, covered):
@@ -148,7 +148,7 @@ class RowReader:
                 )
                 return
 
-    def _with_own_fields(self, corpus: Corpus, rows: Rows, read: Mentions) -> Corpus:
+    def _with_own_fields(self, corpus: Corpus, rows: Rows, read: StatedMentions) -> Corpus:
         """Mention kinds and unplaced predictions, as this library writes them."""
         values = list(chain.from_iterable(own for own in rows.annotations if type(own) is list))
         kinds = [value.get("kind") if type(value) is dict else None for value in values]
@@ -187,7 +187,7 @@ class RowReader:
             sentences.append(
                 Sentence([text[start:end] for start, end in extents], placed, text=text)
             )
-        return Corpus.from_sentences(self._source, sentences, own_tokens=False)
+        return Corpus.from_sentences(self._source, sentences, tokens_given=False)
 
 
 def read_unplaced(values: Any, where: str) -> list[Span]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from spanscore.errors import InputError, listing, quoted, setting
 from spanscore.formats.field_names import find_named
-from spanscore.formats.standoff.mentions import Mentions, folded
+from spanscore.formats.standoff.mentions import StatedMentions, folded
 from spanscore.scoring.span_input import is_pipelines_blank, read_confidence, read_span_row
 
 Named = tuple[str, ...] | None
@@ -121,7 +121,7 @@ def read_mentions(
     text: Callable[[int], str],
     named: Named,
     labels: Mapping[int, str],
-) -> Mentions:
+) -> StatedMentions:
     """The spans of each row as they are written. `where` and `text` take a row's index."""
     if (uniform := _uniform(rows, where, named)) is not None:
         return uniform
@@ -148,7 +148,7 @@ def read_mentions(
             found.append((index, span.start, end, span.label, copy, _confidence(value)))
     owners, starts, ends, names, copies, sure = list(zip(*found, strict=True)) or [()] * 6
     row, start, end = (np.array(column, np.int64) for column in (owners, starts, ends))
-    return Mentions(
+    return StatedMentions(
         row,
         start,
         end,
@@ -160,7 +160,9 @@ def read_mentions(
     )
 
 
-def _uniform(rows: Sequence[Any], where: Callable[[int], str], named: Named) -> Mentions | None:
+def _uniform(
+    rows: Sequence[Any], where: Callable[[int], str], named: Named
+) -> StatedMentions | None:
     """The usual file, a column at a time: all spans are sound, and have the same plain keys."""
     if set(map(type, rows)) != {list} or not (flat := list(chain.from_iterable(rows))):
         return None
@@ -185,7 +187,7 @@ def _uniform(rows: Sequence[Any], where: Callable[[int], str], named: Named) -> 
     row = np.repeat(np.arange(len(rows)), list(map(len, rows)))
     has_more = flat[0].keys() & {"confidence", "score"} if dict in kinds else len(flat[0]) == 4
     confidence = _confidences(list(map(_confidence, flat))) if has_more else None
-    return Mentions(
+    return StatedMentions(
         row, start, end, labels, lambda index: where(int(row[index])), copies, True, confidence
     )
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from spanscore.annotation.arrays import Array, offsets_of
 from spanscore.annotation.text_arrays import ACCENTS, Texts
-from spanscore.formats.standoff.mentions import Mentions
+from spanscore.formats.standoff.mentions import StatedMentions
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Count:
     shift: tuple[int, int] = (0, 0)
     takes_what_follows: bool = False  # an edge lies after characters of no width, not before
 
-    def characters(self, texts: Texts, mentions: Mentions) -> tuple[Array, Array]:
+    def characters(self, texts: Texts, mentions: StatedMentions) -> tuple[Array, Array]:
         """Starts and ends in characters. One that lies inside a character is -1."""
         start, end = mentions.start, mentions.end
         if self.widths is not None:

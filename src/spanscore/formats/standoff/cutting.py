@@ -15,7 +15,7 @@ from spanscore.annotation.corpus import Corpus, Sentence, Words
 from spanscore.annotation.spans import Span
 from spanscore.annotation.text_arrays import Texts
 from spanscore.errors import InputError
-from spanscore.formats.standoff.mentions import Mentions
+from spanscore.formats.standoff.mentions import StatedMentions
 
 
 def check_extent(text: str, span: Span, where: str) -> None:
@@ -64,14 +64,14 @@ def cut_sentences(
     return sentences
 
 
-def cut_into_tokens(source: str, texts: Texts, mentions: Mentions) -> Corpus:
+def cut_into_tokens(source: str, texts: Texts, mentions: StatedMentions) -> Corpus:
     """A sentence for each text. The mentions are in characters, and checked."""
     starts, ends, placed = _tokens_around(texts, mentions)
     edges = np.searchsorted(starts, texts.origins)
     return _corpus(source, texts.token_lines(starts, ends), edges, placed, list(texts.texts))
 
 
-def cut_at_lines(source: str, texts: Texts, mentions: Mentions) -> tuple[Corpus, Array]:
+def cut_at_lines(source: str, texts: Texts, mentions: StatedMentions) -> tuple[Corpus, Array]:
     """A sentence for each line, unless a mention crosses it, and the text that each is from."""
     starts, ends, placed = _tokens_around(texts, mentions)
     breaks = np.flatnonzero((texts.codes == ord("\n")) | (texts.codes == ord("\r")))
@@ -83,18 +83,20 @@ def cut_at_lines(source: str, texts: Texts, mentions: Mentions) -> tuple[Corpus,
     return corpus, row_of(texts.origins, first)
 
 
-def _tokens_around(texts: Texts, mentions: Mentions) -> tuple[Array, Array, Mentions]:
+def _tokens_around(texts: Texts, mentions: StatedMentions) -> tuple[Array, Array, StatedMentions]:
     """The tokens' starts and ends, and the mentions in tokens that count through all texts."""
     edges = texts.origins[mentions.row] + np.stack([mentions.start, mentions.end])
     starts, ends = texts.tokens(edges)
     return starts, ends, mentions.at(*np.searchsorted(starts, edges))
 
 
-def _corpus(source: str, lines: str, edges: Array, placed: Mentions, texts: list[str]) -> Corpus:
+def _corpus(
+    source: str, lines: str, edges: Array, placed: StatedMentions, texts: list[str]
+) -> Corpus:
     row = row_of(edges, placed.start)
     local = replace(placed, row=row, start=placed.start - edges[row], end=placed.end - edges[row])
     words = Words(lines.encode()) if lines else None
-    return Corpus(source, edges, local.table(len(texts)), words, own_tokens=False, texts=texts)
+    return Corpus(source, edges, local.table(len(texts)), words, tokens_given=False, texts=texts)
 
 
 def _free_cuts(starts: Array, breaks: Array, first: Array, stop: Array) -> Array:

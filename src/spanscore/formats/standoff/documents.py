@@ -15,7 +15,7 @@ from spanscore.annotation.text_arrays import Texts
 from spanscore.errors import InputError
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
 from spanscore.formats.standoff.cutting import cut_at_lines, cut_into_tokens
-from spanscore.formats.standoff.mentions import Mentions
+from spanscore.formats.standoff.mentions import StatedMentions
 from spanscore.formats.standoff.offsets import OffsetCheck
 
 _CHUNK_CHARACTERS = 2**18
@@ -91,11 +91,11 @@ def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
         yield batch
 
 
-def _mentions(batch: list[Document]) -> Mentions:
+def _mentions(batch: list[Document]) -> StatedMentions:
     pieces = list(chain.from_iterable(document.pieces for document in batch))
     starts, ends, labels, copies, continues, numbers = list(zip(*pieces, strict=True)) or [()] * 6
     row = np.repeat(np.arange(len(batch)), [len(document.pieces) for document in batch])
-    return Mentions(
+    return StatedMentions(
         row,
         np.array(starts, np.int64),
         np.array(ends, np.int64),

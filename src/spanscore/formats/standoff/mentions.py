@@ -18,7 +18,7 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 
 
 @dataclass(frozen=True)
-class Mentions:
+class StatedMentions:
     """In the order of their rows. `where` names a mention's place in the file by its index.
 
     `copies` are the mentions' own copies of their text. One that differs is an error, or only a
@@ -38,12 +38,12 @@ class Mentions:
     def __len__(self) -> int:
         return len(self.row)
 
-    def whole(self) -> Mentions:
+    def whole(self) -> StatedMentions:
         """Each mention from the start of its first piece to the end of its last."""
         if self.continues is None:
             return self
         first = np.flatnonzero(~self.continues)
-        return Mentions(
+        return StatedMentions(
             self.row[first],
             self.start[first],
             np.maximum.reduceat(self.end, first),
@@ -51,7 +51,7 @@ class Mentions:
             lambda index: self.where(int(first[index])),
         )
 
-    def at(self, start: Array, end: Array) -> Mentions:
+    def at(self, start: Array, end: Array) -> StatedMentions:
         return replace(self, start=start, end=end)
 
     def spans(self, size: int) -> list[list[Span]]:

@@ -12,7 +12,7 @@ from spanscore.annotation.text_arrays import Texts
 from spanscore.errors import InputError, listing, notices, quoted, setting, warn
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.standoff.counts import CHARACTERS, COUNTS, NAMED_COUNTS, Count
-from spanscore.formats.standoff.mentions import Mentions, is_copy
+from spanscore.formats.standoff.mentions import StatedMentions, is_copy
 
 # With fewer spans, fitting the words' edges under another count may be chance.
 _ENOUGH_TO_REFUSE = 3
@@ -29,7 +29,7 @@ class OffsetCheck:
                 f"or give it one of {listing(NAMED_COUNTS)}."
             )
 
-    def checked(self, texts: Texts, mentions: Mentions) -> Mentions:
+    def checked(self, texts: Texts, mentions: StatedMentions) -> StatedMentions:
         """The mentions in one piece, in characters, and without whitespace at their edges."""
         count = NAMED_COUNTS[self._options.offsets or "characters"]
         read = mentions.at(*count.characters(texts, mentions))
@@ -57,7 +57,9 @@ class OffsetCheck:
             )
         return read.at(start - origin, end - origin)
 
-    def _settled_by_copies(self, texts: Texts, written: Mentions, read: Mentions) -> Mentions:
+    def _settled_by_copies(
+        self, texts: Texts, written: StatedMentions, read: StatedMentions
+    ) -> StatedMentions:
         """Each text has the first count that all its copies fit, since files mix tools."""
         wrong = _contradicted(texts, read)
         unsettled = np.isin(read.row, read.row[wrong])
@@ -86,7 +88,7 @@ class OffsetCheck:
         self._doubt("copy", f"{problem} The offsets are used. {advice}")
         return read
 
-    def _check_word_edges(self, texts: Texts, read: Mentions) -> None:
+    def _check_word_edges(self, texts: Texts, read: StatedMentions) -> None:
         """Where no copy vouches for the spans, another count shows in their fit to the words."""
         unproven = np.ones(len(read), bool)
         if read.copies is not None:
@@ -120,7 +122,7 @@ class OffsetCheck:
             raise InputError(problem)
         self._doubt(count, problem)
 
-    def _check_cut_words(self, texts: Texts, read: Mentions, unproven: Array) -> None:
+    def _check_cut_words(self, texts: Texts, read: StatedMentions, unproven: Array) -> None:
         start, end = _on_joined(texts, read)
         cuts = unproven & _is_within(texts, read) & (texts.cuts_word(start) | texts.cuts_word(end))
         if cuts.sum() > max(1, len(read) / 2):
@@ -132,7 +134,7 @@ class OffsetCheck:
                 f"Say what the offsets count with {flag}; {flag} characters accepts them.",
             )
 
-    def _check_gaps(self, texts: Texts, read: Mentions) -> None:
+    def _check_gaps(self, texts: Texts, read: StatedMentions) -> None:
         if read.continues is None or self._options.cover_gaps:
             return
         for index in np.flatnonzero(read.continues).tolist():
@@ -151,30 +153,30 @@ class OffsetCheck:
 
 
 def _readings(
-    texts: Texts, written: Mentions, counts: tuple[Count, ...]
-) -> Iterator[tuple[Count, Mentions]]:
+    texts: Texts, written: StatedMentions, counts: tuple[Count, ...]
+) -> Iterator[tuple[Count, StatedMentions]]:
     for count in counts:
         yield count, written.at(*count.characters(texts, written))
 
 
-def _is_within(texts: Texts, read: Mentions) -> Array:
+def _is_within(texts: Texts, read: StatedMentions) -> Array:
     size = texts.lengths[read.row]
     return np.asarray((read.start >= 0) & (read.start < read.end) & (read.end <= size))
 
 
-def _on_joined(texts: Texts, read: Mentions) -> tuple[Array, Array]:
+def _on_joined(texts: Texts, read: StatedMentions) -> tuple[Array, Array]:
     origin, size = texts.origins[read.row], texts.lengths[read.row]
     return origin + np.clip(read.start, 0, size), origin + np.clip(read.end, 0, size)
 
 
-def _is_off_edge(texts: Texts, read: Mentions) -> Array:
+def _is_off_edge(texts: Texts, read: StatedMentions) -> Array:
     start, end = _on_joined(texts, read)
     has_space = texts.is_space(start) | texts.is_space(end - 1)
     cuts = texts.cuts_word(start) | texts.cuts_word(end)
     return np.asarray(has_space | cuts | ~_is_within(texts, read))
 
 
-def _contradicted(texts: Texts, read: Mentions, among: Array | None = None) -> Array:
+def _contradicted(texts: Texts, read: StatedMentions, among: Array | None = None) -> Array:
     """Whether each mention has a copy that is not the text at its offsets."""
     wrong = np.zeros(len(read), bool)
     if read.copies is None:
@@ -190,7 +192,7 @@ def _contradicted(texts: Texts, read: Mentions, among: Array | None = None) -> A
     return np.asarray(wrong | asked & ~_is_within(texts, read))
 
 
-def _covered(texts: Texts, read: Mentions, index: int) -> str:
+def _covered(texts: Texts, read: StatedMentions, index: int) -> str:
     stop = index + 1
     while read.continues is not None and stop < len(read) and read.continues[stop]:
         stop += 1
@@ -198,11 +200,11 @@ def _covered(texts: Texts, read: Mentions, index: int) -> str:
     return " ".join(text[max(0, read.start[at]) : read.end[at]] for at in range(index, stop))
 
 
-def _described(read: Mentions, index: int) -> str:
+def _described(read: StatedMentions, index: int) -> str:
     return f"{read.where(index)}: the span from {read.start[index]} to {read.end[index]}"
 
 
-def _mismatch(texts: Texts, read: Mentions, index: int) -> str:
+def _mismatch(texts: Texts, read: StatedMentions, index: int) -> str:
     copy, covered = (read.copies or ())[index], _covered(texts, read, index)
     if read.end[index] > texts.lengths[read.row[index]]:
         return f"{_described(read, index)} says {quoted(copy)}, but ends beyond the text."

@@ -30,7 +30,7 @@ def read_inputs(
 ) -> dict[str, Any]:
     """The inputs of these kinds, and `tokens` wherever the boxes give them away."""
     inputs: dict[str, Any] = {}
-    own_tokens: dict[str, list[list[str]]] = {}
+    tokens_given: dict[str, list[list[str]]] = {}
     for name in sorted(kinds, key="references".__ne__):
         text, kind = texts[name], kinds[name]
         if kind == "texts" and (text.strip() or name == "predictions"):
@@ -39,12 +39,14 @@ def read_inputs(
             inputs[name] = _tokens(text, by_character)
         elif text.strip():
             inputs[name], tokens = _annotation(text, name, kind, by_character)
-            own_tokens |= {name: tokens} if tokens else {}
+            tokens_given |= {name: tokens} if tokens else {}
         elif name in ("references", "predictions"):
             raise InputError(f"There are no {name}. Paste them, or choose an example.")
-    if own_tokens:
-        _check_same_tokens({**own_tokens, **({"tokens": t} if (t := inputs.get("tokens")) else {})})
-        inputs.setdefault("tokens", next(iter(own_tokens.values())))
+    if tokens_given:
+        _check_same_tokens(
+            {**tokens_given, **({"tokens": t} if (t := inputs.get("tokens")) else {})}
+        )
+        inputs.setdefault("tokens", next(iter(tokens_given.values())))
     if "tokens" in kinds and "tokens" not in inputs:
         raise InputError("There are no tokens. Paste the sentences into “Tokens”, one per line.")
     return inputs
