@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
 from spanscore.errors import KEYWORDS, InputError, at_least, choose, listing, quoted, setting
+from spanscore.inputs import sparing_inputs
 
 S = TypeVar("S", bound="Settings")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -222,7 +223,10 @@ def takes(*groups: Group) -> Callable[[F], F]:
         def checked(*arguments: Any, **keywords: Any) -> Any:
             if others := {key: keywords.pop(key) for key in list(keywords) if key not in fixed}:
                 keywords |= by_name(others, options.values())
-            return function(*arguments, **keywords)
+            with sparing_inputs(
+                dict(zip(signature.parameters, arguments, strict=False)) | keywords
+            ):
+                return function(*arguments, **keywords)
 
         lines = []
         for name, (_, kind, help) in options.items():

@@ -36,6 +36,15 @@ def contents():
         "report data p --out link --overwrite",
         "report data p --out notes",
         "data convert p p --to conll --overwrite",
+        "data convert br br/a.txt --overwrite",
+        "data convert br/a.ann br/a.txt --overwrite",
+        "data convert p labels.txt --labels labels.txt --overwrite",
+        "data convert data data/train.txt --overwrite",
+        "report br/a.ann br/a.ann --out br/a.txt --overwrite",
+        "report p p --taxonomy map.json --out map.json --overwrite",
+        "report p p --type-map A=B --type-map map.json --out map.json --overwrite",
+        "report p p --labels labels.txt --out labels.txt --overwrite",
+        "audit run --out run/result.json --overwrite",
         "data transform data data --transform name-permutation --to txt --overwrite",
         "train encoder mine/training.json --out mine --overwrite",
         "train encoder p --out mine --overwrite",
@@ -43,8 +52,10 @@ def contents():
     ],
 )
 def test_users_files_stay(cli, arguments):
-    for name in ("data/test.txt", "p", "notes"):
+    for name in ("data/test.txt", "data/train.txt", "p", "notes"):
         write(name, TEXT)
+    write("br/a.txt", "Ida left"), write("br/a.ann", "T1\tPER 0 3\tIda\n")
+    write("labels.txt", "O\nB-PER\n"), write("map.json", '{"PER": "person"}')
     write("mine/training.json", json_lines(ROWS)), write("mine/summary.json", '{"mine": 1}')
     Path("link").symlink_to("p")
     shutil.copytree(ROOT / "tests/fixtures/format-1/run", "run")
@@ -86,6 +97,24 @@ def test_a_run_replaces_a_run_but_not_its_own_data(tmp_path):
     with pytest.raises(spanscore.InputError, match="one of the inputs"):
         spanscore.run(perfect, tmp_path / "predictions.jsonl", out=tmp_path, overwrite=True)
     assert mine.read_text() == "mine"
+
+
+def test_a_replaced_file_keeps_its_mode(cli):
+    write("p", TEXT), write("copy.jsonl", "old")
+    spanscore.run(perfect, ROWS, out="run")
+    private = [Path("copy.jsonl"), Path("run/result.json"), Path("run/predictions.jsonl")]
+    for path in private:
+        path.chmod(0o640)
+    cli("data", "convert", "p", "copy.jsonl", "--overwrite")
+    spanscore.run(perfect, ROWS, out="run", overwrite=True)
+    assert Path("copy.jsonl").read_text() != "old"
+    assert {path.stat().st_mode & 0o777 for path in private} == {0o640}
+
+
+def test_a_name_that_is_also_the_output_folder_is_no_input(cli):
+    for _ in range(2):
+        cli("data", "transform", "demo", "demo", "--transform", "name-permutation", "--overwrite")
+    assert Path("demo/test.jsonl").is_file()
 
 
 def test_two_trainings_do_not_share_a_folder(cli):

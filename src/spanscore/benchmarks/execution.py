@@ -162,7 +162,7 @@ class BenchmarkRun:
                 f"{self.out} is a file or a single run. Give {setting('out')} a new folder."
             )
         for name, key in ((SETTINGS, "datasets"), (SUMMARY, "unfinished")):
-            check_replaceable(self.out / name, (), has_keys(self.out / name, "format", key))
+            check_replaceable(self.out / name, has_keys(self.out / name, "format", key))
         with locked(self.out / ".locks", timeout=-1):
             if not path.exists():
                 write_json(path, settings)

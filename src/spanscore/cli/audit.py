@@ -10,6 +10,7 @@ from spanscore.cli.flags import Given, with_flags
 from spanscore.errors import InputError
 from spanscore.formats.atomic import atomic_path, json_line, write_json
 from spanscore.formats.replacing import check_replaceable
+from spanscore.inputs import spare
 from spanscore.runs.auditing import AuditSettings, audit_runs
 from spanscore.runs.folder import find_runs
 
@@ -41,9 +42,9 @@ def audit(
         if out.suffix not in (".jsonl", ".json"):
             raise InputError(f"End {out} in .jsonl for doccano, or in .json for Label Studio.")
         found = [folder for run in runs for folder in find_runs(Path(run)) if folder.is_finished]
-        data = [folder.record().data.name for folder in found]
+        spare(*(Path(folder.record().data.name) for folder in found))
         # An earlier export may hold an annotator's corrections by now, so it is never just ours.
-        check_replaceable(out, [*runs, *data], is_ours=False, named=overwrite)
+        check_replaceable(out, is_ours=False, named=overwrite)
     result = audit_runs(runs, settings)
     if out:
         if out.suffix == ".json":

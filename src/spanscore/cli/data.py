@@ -133,7 +133,7 @@ def convert_data(
     """
     how, request = Conversion.parse(given), DataRequest.parse(given)
     source = find_dataset(data, request).source(request.split)
-    check_replaceable(out, source.files, False, overwrite)
+    check_replaceable(out, False, overwrite)
     options = Options().stating(scheme=how.from_scheme, repair_references=how.repair)
     corpus = well_formed(source, options)
     write_corpus(corpus, out, to, None if how.scheme == "auto" else how.scheme, how.lossy)
@@ -162,9 +162,8 @@ def transform_data(
     dataset = find_dataset(data, DataRequest.parse(given))
     splits = {split or "train": flat_sentences(dataset.source(split)) for split in dataset.openers}
     paths = {split: out / f"{split}.{to}" for split in (*SPLITS, *splits)}
-    inputs = [file for split in dataset.openers for file in dataset.source(split).files]
     for path in paths.values():
-        check_replaceable(path, inputs, False, overwrite)
+        check_replaceable(path, False, overwrite)
     for split, sentences in transform(splits, name, seed, share).items():
         write_corpus(Corpus.from_sentences(split, sentences), paths[split], to)
     if stale := [path for split, path in paths.items() if split not in splits and path.exists()]:

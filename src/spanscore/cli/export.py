@@ -44,7 +44,7 @@ def export_parquet(corpus: str, arguments: Sequence[str] | None = None) -> None:
             splits = {str(loaded.split): loaded} if "split" in given else loaded
             for path in (folder / f"{split}.parquet" for split in SPLITS):
                 check_replaceable(
-                    path, (), _is_export(path), (overwrite and path.stem in splits) or None
+                    path, _is_export(path), (overwrite and path.stem in splits) or None
                 )
             for split, rows in splits.items():
                 with atomic_path(folder / f"{split}.parquet") as partial:

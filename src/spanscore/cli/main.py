@@ -16,6 +16,7 @@ import typer
 from spanscore._version import __version__
 from spanscore.cli.console import GateFailed, reporting, say
 from spanscore.errors import IncompleteRunError, InputError
+from spanscore.inputs import sparing_inputs
 from spanscore.startup import collection_paused
 
 INCOMPLETE, BAD_INPUT, GATE_FAILED, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 130, 141
@@ -86,7 +87,7 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(**arguments: Any) -> None:
         try:
-            with reporting():
+            with reporting(), sparing_inputs(arguments):
                 command(**arguments)
                 sys.stdout.flush()
             return

@@ -44,7 +44,7 @@ def report(
 
     settings, sampling = ScoreSettings.parse(given), Sampling.parse(given)
     is_report = starts_with_marks(out, b"<!doctype html>", " · spanscore</title>".encode())
-    check_replaceable(out, [*inputs, settings.train, settings.data.data_dir], is_report, overwrite)
+    check_replaceable(out, is_report, overwrite)
     if is_run_folder(inputs[0]):
         for name in inputs:
             if not is_run_folder(name):

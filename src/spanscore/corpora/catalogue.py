@@ -33,6 +33,7 @@ from spanscore.errors import (
     warn,
 )
 from spanscore.formats.reading import READ_OPTION_NAMES, ReadOptions
+from spanscore.inputs import spare
 
 CATALOGUE: Mapping[str, type[Entry]] = {
     entry.name: entry
@@ -68,6 +69,7 @@ class Dataset:
             notices.info(f"{self.name} has no public test set, so this is its validation split.")
         with collecting() as doubts:
             source = self.openers[chosen]()
+        spare(*source.files)
         return replace(source, limit=self.limit, doubts=(*source.doubts, *doubts))
 
     def training_source(self) -> Source:

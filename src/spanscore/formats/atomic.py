@@ -12,14 +12,22 @@ from typing import Any
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
-    """A path to write, which replaces `path` if the block ends without an error."""
+    """A path to write, which replaces `path` if the block ends without an error.
+
+    A file that is replaced keeps its mode.
+    """
     path = Path(os.path.realpath(path))  # write through a link, as open() does
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".partial-{os.urandom(4).hex()}-{path.name[-100:]}")
+    mode = path.stat().st_mode if path.exists() else None
     try:
+        if mode is not None:
+            partial.touch(0o600)  # a private file is never open to others, even half written
         yield partial
         with partial.open("rb+") as written:
             os.fsync(written.fileno())
+        if mode is not None:
+            partial.chmod(mode)
         partial.replace(path)
     finally:
         with suppress(OSError):

@@ -17,6 +17,7 @@ import numpy as np
 
 from spanscore import limits
 from spanscore.errors import InputError, quoted, setting
+from spanscore.inputs import note_reading
 
 _BLOCK_BYTES = 2**20
 _START_BYTES = 2**16
@@ -105,6 +106,7 @@ class _LimitedGzip(gzip.GzipFile):
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
+    note_reading(path)
     try:
         with path.open("rb") as raw:
             yield _LimitedGzip(str(path), fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw

@@ -70,8 +70,7 @@ class Runner:
 
     def check(self, keep_finished: bool = False) -> None:
         if self.folder and not (keep_finished and self.folder.is_finished):
-            inputs = [*self.source.files, *self.settings.input_files]
-            self.processes.from_main(partial(self.folder.check_free, self._overwrite, inputs))
+            self.processes.from_main(partial(self.folder.check_free, self._overwrite))
         with collecting(self.doubts):
             if self.settings.train is not None:
                 self.seen = frozenset(self.examples().mention_texts())

@@ -30,10 +30,6 @@ class RunSettings(Settings):
     sampling: Sampling = Sampling()
     all_aggregations: bool = False
 
-    @property
-    def input_files(self) -> list[object]:
-        return [self.train, self.system.prompting.prompt]
-
     def with_seed(self, seed: int) -> RunSettings:
         return replace(self, sampling=self.sampling.stating(seed=seed))
 

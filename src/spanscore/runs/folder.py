@@ -19,7 +19,7 @@ from spanscore.errors import InputError, listing, quoted, setting, warn
 from spanscore.formats.atomic import atomic_path, json_line, write_json
 from spanscore.formats.reading import CHUNK_SENTENCES
 from spanscore.formats.records.json_values import parse_json, read_json_object
-from spanscore.formats.replacing import Inputs, check_replaceable, has_keys, starts_with_marks
+from spanscore.formats.replacing import check_replaceable, has_keys, starts_with_marks
 from spanscore.formats.text import read_lines
 from spanscore.protocols.distributions import REFERENCE_PROBABILITIES
 from spanscore.protocols.evaluation import Evaluation
@@ -63,7 +63,7 @@ class RunFolder:
     def is_interrupted(self) -> bool:
         return (self.path / INCOMPLETE).exists()
 
-    def check_free(self, overwrite: bool, inputs: Inputs = ()) -> None:
+    def check_free(self, overwrite: bool) -> None:
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file. Give {setting('out')} a folder.")
         marks = {RESULT: "run", INCOMPLETE: "identity"}
@@ -73,7 +73,7 @@ class RunFolder:
             (PREDICTIONS, TRAINING_MENTIONS, JOURNAL), has_rows or any(ours.values())
         )
         for name, is_ours in ours.items():
-            check_replaceable(self.path / name, inputs, is_ours)
+            check_replaceable(self.path / name, is_ours)
         is_taken = self.is_finished or (self.path / PREDICTIONS).exists()
         if is_taken and not overwrite and not self.is_interrupted:
             raise self.taken()
@@ -121,16 +121,17 @@ class RunFolder:
         training_mentions: frozenset[str] | None,
     ) -> None:
         labels = RunRecord.from_dict(result["run"]).model_details.get("labels", ())
-        with atomic_path(self.path / PREDICTIONS) as partial:
-            with partial.open("wb") as stream:
-                stream.writelines(map(json_line, stored_rows(chunks, evaluation, labels)))
-            # An older result must never stand beside newer predictions.
-            (self.path / RESULT).unlink(missing_ok=True)
-        if training_mentions is None:
-            (self.path / TRAINING_MENTIONS).unlink(missing_ok=True)
-        else:
-            write_json(self.path / TRAINING_MENTIONS, {"mentions": sorted(training_mentions)})
-        write_json(self.path / RESULT, result)
+        with atomic_path(self.path / RESULT) as new_result:
+            with atomic_path(self.path / PREDICTIONS) as partial:
+                with partial.open("wb") as stream:
+                    stream.writelines(map(json_line, stored_rows(chunks, evaluation, labels)))
+                # An older result must never stand beside newer predictions.
+                (self.path / RESULT).unlink(missing_ok=True)
+            if training_mentions is None:
+                (self.path / TRAINING_MENTIONS).unlink(missing_ok=True)
+            else:
+                write_json(self.path / TRAINING_MENTIONS, {"mentions": sorted(training_mentions)})
+            write_json(new_result, result)
 
     def result(self) -> dict[str, Any]:
         if self.is_interrupted and self.is_finished:
@@ -239,7 +240,7 @@ def locked(folder: Path, timeout: float = 0) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     folder.mkdir(parents=True, exist_ok=True)
-    check_replaceable(folder / ".lock", (), is_ours=False)  # taking the lock empties the file
+    check_replaceable(folder / ".lock", is_ours=False)  # taking the lock empties the file
     lock = FileLock(folder / ".lock")
     try:
         lock.acquire(timeout=timeout)

@@ -16,7 +16,8 @@ from spanscore.corpora.source import Source
 from spanscore.corpora.user_data import file_checksums
 from spanscore.errors import InputError, collecting, notices, require_extra, setting
 from spanscore.formats.atomic import write_json
-from spanscore.formats.replacing import Inputs, check_replaceable, has_keys
+from spanscore.formats.replacing import check_replaceable, has_keys
+from spanscore.inputs import spare
 from spanscore.runner.one_source import Runner
 from spanscore.runner.settings import RunSettings
 from spanscore.runner.trained_on import TRAINING_RECORD
@@ -71,17 +72,14 @@ def train_model(
     """The training record, and the run on the reported split if there is one."""
     require_extra("models", "Training")
     processes, dataset = Processes.connected(), find_dataset(data, settings.run.data)
-    inputs: list[object] = [
-        name for name in (data, settings.validation, settings.test) if name and Path(name).is_file()
-    ]
-    inputs.append(Path(model, _CONFIG))
+    spare(Path(model, _CONFIG))
     with ExitStack() as stack:
 
         def claim() -> None:
             if out.is_file():
                 raise InputError(f"{out} is a file. Give {setting('out')} a folder.")
             stack.enter_context(locked(out))  # which also finds an unwritable folder early
-            _check_free(out, settings.run.overwrite, inputs)
+            _check_free(out, settings.run.overwrite)
 
         processes.from_main(claim)
         return _train(model, dataset, out, settings, processes)
@@ -163,6 +161,9 @@ def save_model(tagger: Tagger, record: Mapping[str, Any], out: Path) -> None:
         write_json(
             staged / TRAINING_RECORD, {"format": FORMAT, **record, "packages": package_versions()}
         )
+        for file in staged.iterdir():
+            if (out / file.name).exists():
+                shutil.copymode(out / file.name, file)
         (out / _CONFIG).unlink(missing_ok=True)
         (out / "run" / "result.json").unlink(missing_ok=True)  # it scored the model being replaced
         if has_keys(out / TRAINING_RECORD, "format", "recipe"):
@@ -172,15 +173,15 @@ def save_model(tagger: Tagger, record: Mapping[str, Any], out: Path) -> None:
             shutil.move(file, out / file.name)
 
 
-def _check_free(out: Path, overwrite: bool, inputs: Inputs) -> None:
+def _check_free(out: Path, overwrite: bool) -> None:
     is_ours = has_keys(out / TRAINING_RECORD, "format", "recipe")
     is_model = is_ours or has_keys(out / _CONFIG, "model_type")
-    check_replaceable(out / TRAINING_RECORD, inputs, is_ours)
+    check_replaceable(out / TRAINING_RECORD, is_ours)
     for file in (file for pattern in _MODEL_FILES for file in out.glob(pattern)):
-        check_replaceable(file, inputs, is_model)
+        check_replaceable(file, is_model)
     if not overwrite and ((out / _CONFIG).exists() or RunFolder(out / "run").is_finished):
         raise InputError(
             f"{out} already holds a model. Choose another folder, "
             f"or pass {setting('overwrite', True)}."
         )
-    RunFolder(out / "run").check_free(True, inputs)
+    RunFolder(out / "run").check_free(True)
