@@ -6,7 +6,7 @@ import random
 import pytest
 from support.samples import write
 
-from spanscore.systems.gliner.windows import windows
+from spanscore.systems.gliner import windows
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -17,7 +17,7 @@ def test_each_span_belongs_to_one_window_that_holds_it(seed):
     assert all(w.stop - w.first <= 16 and sum(sizes[w.first : w.stop]) <= 30 for w in cut)
     for start in range(len(sizes)):
         for end in range(start + 1, min(start + 4, len(sizes)) + 1):
-            (owner,) = [w for w in cut if w.own_from <= (start + end) / 2 < w.own_to]
+            (owner,) = [w for w in cut if w.answers_from <= (start + end) / 2 < w.answers_to]
             assert owner.first <= start < end <= owner.stop
 
 

@@ -15,8 +15,7 @@ from spanscore.systems.tagger import fast_linear
 from spanscore.systems.tagger.forward import Padding, TorchForward
 from spanscore.systems.tagger.unpadded import unpadded
 from spanscore.tagging.labelling import UNLABELLED
-from spanscore.training.batches import Example, split_by_length
-from spanscore.training.gradients import Gradients
+from spanscore.training.gradients import Example, Gradients, split_by_length
 from spanscore.training.optimisation import Optimisation
 from spanscore.training.recipes import Recipe
 

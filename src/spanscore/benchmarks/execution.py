@@ -54,13 +54,12 @@ class BenchmarkRun:
         every = [cell for job in self.plan.jobs for cell in self.plan.cells(job)]
         self._check_old_cells(every)
         began, before = time.monotonic(), sum(map(self.plan.is_finished, every))
-        own = range(processes.rank, len(self.plan.jobs), processes.count)
+        numbers = range(len(self.plan.jobs))
+        assigned = numbers[processes.rank :: processes.count]
         # The first process ends with the others' jobs: it waits for each, or takes it over.
-        others = [
-            n for n in reversed(range(len(self.plan.jobs))) if processes.is_main and n not in own
-        ]
+        others = [n for n in reversed(numbers) if processes.is_main and n not in assigned]
         with working_alone():
-            for number in (*own, *others):
+            for number in (*assigned, *others):
                 with locked(self.out / ".locks" / str(number), timeout=-1):
                     todo = [
                         c

@@ -30,7 +30,7 @@ class Job:
 
     def load(self) -> TrainingData:
         recipe, target = self.recipe, self.targets[0]
-        tests = {own.name: own.test for own in self.targets if own.test}
+        tests = {target.name: target.test for target in self.targets if target.test}
         if recipe is None:
             return TrainingData([], [], "no training", frozenset(), tests)
         if self.setting == "multilingual":
@@ -105,10 +105,12 @@ def plan_jobs(
             if not target.can_train:
                 notices.info(f"{target.name} has no training split, so {setting} skips it.")
                 continue
-            own = recipe
+            adjusted = recipe
             if (target.name, setting) == ("crossner/politics", "joint") and not keeps_batch_size:
-                own = replace(recipe, batch_size=32)  # as the authors did
+                adjusted = replace(recipe, batch_size=32)  # as the authors did
             jobs += [
-                Job((target,), setting, seed, own, size) for size in train_sizes for seed in seeds
+                Job((target,), setting, seed, adjusted, size)
+                for size in train_sizes
+                for seed in seeds
             ]
     return jobs

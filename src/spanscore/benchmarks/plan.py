@@ -26,7 +26,7 @@ from spanscore.runner.all_sources import distinct_names
 from spanscore.runs.folder import SETTINGS, RunFolder, digest_of
 from spanscore.runs.record import BenchmarkCell
 from spanscore.scoring.scores import FORMAT
-from spanscore.systems.gliner.recognition import find_config
+from spanscore.systems.kinds import gliner_config
 from spanscore.systems.settings import Connection, Prompting
 from spanscore.tables import Cell, Table
 from spanscore.training.data import Target
@@ -60,7 +60,7 @@ class BenchmarkPlan:
         # Planning to train asks the Hub nothing.
         may_be_gliner = ZERO_SHOT in (*names, *given.setting) or Path(model).is_dir()
         self._gliner = (
-            find_config(model, system.loading) if may_be_gliner and not self.is_llm else None
+            gliner_config(model, system.loading) if may_be_gliner and not self.is_llm else None
         )
         self.is_told_types = self.is_llm or self._gliner is not None
         if self._gliner:
@@ -121,8 +121,8 @@ class BenchmarkPlan:
                     ]
             for cell in cells:
                 state = "finished" if self.is_finished(cell) else "to do"
-                own = sizes[cell.dataset, cell.setting]
-                rows.append([cell.dataset, cell.setting, cell.seed, *own, state])
+                sentences = sizes[cell.dataset, cell.setting]
+                rows.append([cell.dataset, cell.setting, cell.seed, *sentences, state])
         columns = ["dataset", "setting", "seed", "train", "validation", "test", "state"]
         return Table(columns, rows, notes=[f"{len(rows)} cells. Sizes are in sentences."])
 

@@ -157,7 +157,7 @@ def _over_seeds(seeds: Mapping[int, Result]) -> dict[str, Any]:
 
     def by_name(named: Sequence[Mapping[str, float]]) -> dict[str, Any]:
         names = dict.fromkeys(name for values in named for name in values)
-        return {name: _spread([own[name] for own in named if name in own]) for name in names}
+        return {name: _spread([row[name] for row in named if name in row]) for name in names}
 
     return {
         "main": results[0].scores["main"]["name"],
@@ -194,6 +194,10 @@ def _over_datasets(
     languages = defaultdict(list)
     for seeds in datasets.values():
         languages[next(iter(seeds.values())).record.data.language].append(seeds)
-    groups = {name: own for name, own in languages.items() if name and 1 < len(own) < len(datasets)}
+    groups = {
+        name: members
+        for name, members in languages.items()
+        if name and 1 < len(members) < len(datasets)
+    }
     groups[f"all {len(datasets)}"] = list(datasets.values())
     return [row for name, members in groups.items() for row in rows(name, members)]

@@ -98,23 +98,23 @@ def under_each_protocol(
 def protocol_tables(model: str, results: Mapping[str, Any], notes: Sequence[str]) -> list[Table]:
     """The three protocols side by side, then each with the papers that used it."""
     rows: list[list[Cell]] = [
-        [corpus, *(percent(own["f1"].get(corpus)) for own in results.values())]
+        [corpus, *(percent(result["f1"].get(corpus)) for result in results.values())]
         for corpus in CORPORA
     ]
-    mean: list[Cell] = ["mean of all 7", *(percent(own["mean"]) for own in results.values())]
+    mean: list[Cell] = ["mean of all 7", *(percent(result["mean"]) for result in results.values())]
     notes = [*(f"{name}: {_PROTOCOLS[name]}" for name in results), *notes]
-    if not any(own["published"] for own in results.values()):
+    if not any(result["published"] for result in results.values()):
         notes.append(
             "No published figure is shown, since the data or the task differs from theirs."
         )
     title = f"{model}: micro F1 of the same predictions under each protocol"
     tables = [Table(["dataset", *results], rows, [mean], title, notes)]
     columns = ["model", *(corpus.partition("/")[2] for corpus in CORPORA), "mean"]
-    for name, own in results.items():
-        ours: list[Cell] = [model, *map(percent, [*map(own["f1"].get, CORPORA), own["mean"]])]
+    for name, result in results.items():
+        ours: list[Cell] = [model, *map(percent, [*map(result["f1"].get, CORPORA), result["mean"]])]
         theirs: list[list[Cell]] = [
             [paper, *(Figure(f"{100 * v:.1f}", v) for v in (*f1.values(), fmean(f1.values())))]
-            for paper, f1 in own["published"].items()
+            for paper, f1 in result["published"].items()
         ]
         if theirs:
             tables.append(

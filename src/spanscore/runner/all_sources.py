@@ -117,8 +117,8 @@ def _examples(dataset: Dataset, source: Source, settings: RunSettings) -> Callab
                 f"{setting('shots')} takes examples from training data that is not being scored. "
                 f"Name it with {setting('train')}, or score another split."
             )
-        own = dataset if settings.train is None else second_dataset(settings.train, settings.data)
-        training = replace(own, limit=None).training_source()
+        named = dataset if settings.train is None else second_dataset(settings.train, settings.data)
+        training = replace(named, limit=None).training_source()
         if training.is_same_data(source):
             raise InputError(
                 f"{setting('train')} is the data that is being scored. Name other data."

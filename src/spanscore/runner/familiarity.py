@@ -121,8 +121,11 @@ def _mentions(data: Any, side: str, settings: FamiliaritySettings) -> Counter[st
     for part in _parts(data):
         written = _listed_types(part, side)
         for name, count in (_counted(part, side, settings) if written is None else written).items():
-            if count and (own := settings.options.mapped_type(name, predicted=False)) is not None:
-                found[own] += count
+            if (
+                count
+                and (mapped := settings.options.mapped_type(name, predicted=False)) is not None
+            ):
+                found[mapped] += count
     if not found:
         raise InputError(f"The {side} data has no mentions, so it has no types to compare.")
     return found
@@ -162,7 +165,7 @@ def _counted(data: Any, side: str, settings: FamiliaritySettings) -> Counter[str
     request = _fitted(data, settings.data)
     if side == "train":
         datasets = find_datasets(data, request)
-        having = [own for own in datasets if own.has("train") or own.has(None)]
+        having = [dataset for dataset in datasets if dataset.has("train") or dataset.has(None)]
         sources = [dataset.training_source() for dataset in having or datasets]
     else:
         sources = find_sources([data], request)
@@ -183,8 +186,8 @@ def _fitted(data: Any, request: DataRequest) -> DataRequest:
 
 
 def _check_options_apply(parts: Iterable[Any], request: DataRequest) -> None:
-    def stated(own: DataRequest) -> frozenset[str]:
-        return own.stated | own.options.stated | own.reading.stated
+    def stated(given: DataRequest) -> frozenset[str]:
+        return given.stated | given.options.stated | given.reading.stated
 
     if unused := stated(request).difference(*(stated(_fitted(part, request)) for part in parts)):
         names = listing(map(setting, sorted(unused)))

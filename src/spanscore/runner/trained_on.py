@@ -22,6 +22,6 @@ def was_trained_on(model: str, source: Source) -> bool | None:
         return None
     if None not in (data.get("split"), source.split) and data.get("split") != source.split:
         return False  # one file can hold several splits
-    if (trained := data.get("sha256")) and (own := file_checksums(source)):
-        return not set(own.values()).isdisjoint(trained.values())
+    if (trained := data.get("sha256")) and (tested := file_checksums(source)):
+        return not set(tested.values()).isdisjoint(trained.values())
     return (data.get("name"), data.get("split")) == (source.name, source.split)

@@ -3,20 +3,42 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from spanscore.errors import InputError, quoted, require_extra, setting
 from spanscore.scoring.options import Options
 from spanscore.settings import Settings
 from spanscore.startup import collection_paused
-from spanscore.systems.gliner.recognition import is_gliner
 from spanscore.systems.predictor import Predictor
 from spanscore.systems.settings import Loading, SystemSettings
+
+_GLINER_CONFIG = "gliner_config.json"
 
 
 def is_function(model: Any) -> bool:
     weights = getattr(model, "model", model) if hasattr(model, "task") else model
     return callable(model) and not (hasattr(weights, "config") and hasattr(weights, "parameters"))
+
+
+def _is_gliner(model: Any, loading: Loading) -> bool:
+    if isinstance(model, str):
+        return gliner_config(model, loading) is not None
+    return hasattr(model, "predict_entities") and hasattr(model, "data_processor")
+
+
+def gliner_config(name: str, loading: Loading) -> Path | None:
+    """For a model on the Hub, the file's folder is named by the commit."""
+    if Path(name).exists():
+        return path if (path := Path(name, _GLINER_CONFIG)).is_file() else None
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError
+
+    # Any other fault shows when the model is loaded.
+    with suppress(EntryNotFoundError, OSError, ValueError):
+        return Path(hf_hub_download(name, _GLINER_CONFIG, revision=loading.revision))
+    return None
 
 
 def make_predictor(model: Any, system: SystemSettings, options: Options) -> Predictor:
@@ -41,12 +63,12 @@ def make_predictor(model: Any, system: SystemSettings, options: Options) -> Pred
         return EndpointModel(str(model), system.connection, prompting)
     if prompting.llm:
         _refuse("a local language model", tagging, system.connection)
-    elif is_gliner(model, loading):
+    elif _is_gliner(model, loading):
         unused = loading.only("tokenizer"), tagging.without("feed", "max_length")
         _refuse("GLiNER", *unused, prompting.without("batch_size"), system.connection)
         require_extra("gliner", "GLiNER")
         with collection_paused():
-            from spanscore.systems.gliner.model import Gliner
+            from spanscore.systems.gliner import Gliner
 
             return Gliner(model, system)
     else:
@@ -69,8 +91,9 @@ def _local(model: Any, system: SystemSettings, options: Options) -> Predictor:
 
     loading, tokenizer, aggregation = system.loading, system.loading.tokenizer, None
     if isinstance(tokenizer, (str, os.PathLike)):
-        own = Loading(trust_remote_code=loading.trust_remote_code)
-        tokenizer = pretrained.load_tokenizer(os.fspath(tokenizer), own)
+        tokenizer = pretrained.load_tokenizer(
+            os.fspath(tokenizer), loading.only("trust_remote_code")
+        )
     if isinstance(model, str):
         name = model
         if not system.prompting.llm:

@@ -76,8 +76,10 @@ class Processes:
         if self.count == 1:
             yield from predictor.predict(sentences)
             return
-        own: Sequence[int] = range(self.rank, len(sentences), self.count)
-        found = [(own[i], raw) for i, raw in predictor.predict([sentences[i] for i in own])]
+        positions: Sequence[int] = range(self.rank, len(sentences), self.count)
+        found = [
+            (positions[i], raw) for i, raw in predictor.predict([sentences[i] for i in positions])
+        ]
         yield from (pair for share in self.gather(found) for pair in share)
 
 

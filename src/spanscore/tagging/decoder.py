@@ -50,8 +50,8 @@ class Decoder:
             raw[DISTRIBUTION] = packed(_log(distribution), encoded.extents(self.aggregation))
             return raw
         # A word's label would also speak for the punctuation that a tokenizer joins to it.
-        own = [n for n in range(len(scores)) if n not in encoded.blanks]
-        raw[DISTRIBUTION] = packed(_log(scores[own]), [encoded.ranges[n] for n in own])
+        units = [n for n in range(len(scores)) if n not in encoded.blanks]
+        raw[DISTRIBUTION] = packed(_log(scores[units]), [encoded.ranges[n] for n in units])
         return raw if encoded.words is None else {**raw, **self.others(encoded, logits)}
 
     def others(self, encoded: Encoded, logits: Array) -> Raw:

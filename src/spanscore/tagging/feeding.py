@@ -69,8 +69,8 @@ class Feeding:
                 f"{setting('feed', 'text')} is for raw text, and for data with a token per "
                 "character."
             )
-        own = "characters" if trained.get("feed") == "characters" else "text"
-        return cls(feed or (own if per_character else "words"))
+        usual = "characters" if trained.get("feed") == "characters" else "text"
+        return cls(feed or (usual if per_character else "words"))
 
     def as_text(self, per_character: bool) -> Feeding | None:
         """How the other aggregations read the tokens that this one tags."""

@@ -81,11 +81,12 @@ class LabelSet:
         if tag != "O":
             letters = SCHEMES[self.scheme].letters
             wanted += [
-                self._tag(own, self.types.index(name)) for own in (tag[0], *letters[1:], letters[0])
+                self._tag(letter, self.types.index(name))
+                for letter in (tag[0], *letters[1:], letters[0])
             ]
-        for own in wanted:
-            if own in self._ids:
-                return self._ids[own]
+        for candidate in wanted:
+            if candidate in self._ids:
+                return self._ids[candidate]
         raise InputError(f"The labels have no {tag}. Add it to {setting('labels')}.")
 
     def allowed_steps(self) -> tuple[Array, Array]:

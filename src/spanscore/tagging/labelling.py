@@ -43,11 +43,11 @@ class Labelled:
 
     def windows(self, subwords: Subwords) -> Iterator[tuple[int, Window, list[int]]]:
         """Each window with its sentence and a label per id. A unit is labelled in exactly one."""
-        for index, (encoded, own) in enumerate(zip(self.encoded, self.labels, strict=True)):
+        for index, (encoded, unit_labels) in enumerate(zip(self.encoded, self.labels, strict=True)):
             for window in subwords.windows(encoded):
                 labels = [UNLABELLED] * len(window.ids)
                 for unit, head in enumerate(window.heads, window.first_unit):
-                    labels[head] = own[unit]
+                    labels[head] = unit_labels[unit]
                 yield index, window, labels
 
     def warn_of_misfits(self, mentions: int) -> None:
@@ -75,11 +75,11 @@ def label_units(
     if not encoded or encoded[0].text is None:
         tag_ids = encode(corpus.spans.over(types), corpus.offsets).ids.tolist()
         rows = zip(corpus.offsets.tolist(), encoded, strict=False)
-        return Labelled(encoded, [[tag_ids[at + n] for n, _ in own.ranges] for at, own in rows])
+        return Labelled(encoded, [[tag_ids[at + n] for n, _ in row.ranges] for at, row in rows])
     begins = {name: 1 + 2 * index for index, name in enumerate(types)}
     labels, misfits = [], 0
-    for own, mentions in zip(encoded, corpus.in_characters(corpus.spans), strict=True):
-        row, edges = [0] * len(own.heads), _Edges(own, "simple")
+    for sentence, mentions in zip(encoded, corpus.in_characters(corpus.spans), strict=True):
+        row, edges = [0] * len(sentence.heads), _Edges(sentence, "simple")
         for mention in mentions:
             misfits += not edges.fits(mention)
             first, stop = edges.touched(mention)
@@ -88,7 +88,7 @@ def label_units(
             if first < stop:
                 begin = begins[mention.label]
                 row[first:stop] = [begin, *[begin + 1] * (stop - first - 1)]
-        for first, stop in pairwise([*(own.words or ()), len(row)]):
+        for first, stop in pairwise([*(sentence.words or ()), len(row)]):
             if aggregation in ("average", "max"):  # each subword votes on the word's label
                 row[first + 1 : stop] = [row[first]] * (stop - first - 1)
             elif only_first:
@@ -100,8 +100,8 @@ def label_units(
 def fitting_aggregation(corpus: Corpus, encoded: Sequence[Encoded]) -> str:
     """`first`, unless mentions often end inside words, as in Korean. Only `simple` finds those."""
     inside = 0
-    for own, mentions in zip(encoded, corpus.in_characters(corpus.spans), strict=True):
-        subwords, words = _Edges(own, "simple"), _Edges(own, "first")
+    for sentence, mentions in zip(encoded, corpus.in_characters(corpus.spans), strict=True):
+        subwords, words = _Edges(sentence, "simple"), _Edges(sentence, "first")
         inside += sum(subwords.fits(mention) and not words.fits(mention) for mention in mentions)
     return "simple" if inside > _RARE * len(corpus.spans) else "first"
 

@@ -91,18 +91,22 @@ class Subwords:
             return self._words(sentences)
         spelt = [join_tokens(tokens, "") for tokens in sentences]
         encodings = self._encodings([text for text, _ in spelt], is_pretokenized=False)
-        return [_over_characters(*own, found) for own, found in zip(spelt, encodings, strict=True)]
+        return [
+            _over_characters(*pair, found) for pair, found in zip(spelt, encodings, strict=True)
+        ]
 
     def encode_texts(self, texts: Sequence[RawText], feed: str) -> list[Encoded]:
         if feed == "text":
-            found = self._encodings([own.text for own in texts], is_pretokenized=False, is_raw=True)
+            found = self._encodings(
+                [text.text for text in texts], is_pretokenized=False, is_raw=True
+            )
             unknown = self.tokenizer.unk_token_id
             return [self._whole_text(t.text, e, unknown) for t, e in zip(texts, found, strict=True)]
-        encoded = self._words(texts if feed == "words" else [list(own.text) for own in texts])
-        for own, text in zip(encoded, texts, strict=True):
-            own.size, own.text = len(text.text), text.text
+        encoded = self._words(texts if feed == "words" else [list(text.text) for text in texts])
+        for sentence, text in zip(encoded, texts, strict=True):
+            sentence.size, sentence.text = len(text.text), text.text
             if feed == "words":
-                own.ranges = [text.extents[word] for word, _ in own.ranges]
+                sentence.ranges = [text.extents[word] for word, _ in sentence.ranges]
         return encoded
 
     def windows(self, encoded: Encoded) -> Iterator[Window]:
@@ -140,7 +144,7 @@ class Subwords:
             goes_on = [len(piece) != b - a for piece, (a, b) in zip(pieces, offsets, strict=True)]
         else:
             goes_on = [a > 0 and " " not in text[a - 1 : a + 1] for a, _ in offsets]
-        words = [n for n, own in enumerate(ids) if not n or not goes_on[n] or own == unknown]
+        words = [n for n, id_ in enumerate(ids) if not n or not goes_on[n] or id_ == unknown]
         blanks = frozenset(n for n, piece in enumerate(pieces) if not piece.strip(_SPACE_MARKS))
         return Encoded(len(text), ids, list(range(len(ids))), offsets, text, words, blanks)
 
@@ -178,9 +182,11 @@ def _over_characters(text: str, extents: Sequence[Extent], encoding: Any) -> Enc
     for position, (piece, (start, end)) in enumerate(
         zip(encoding.tokens, encoding.offsets, strict=True)
     ):
-        own = [owner[at] for at in range(start, end) if not text[at].isspace()]
-        if own and own[-1] >= claimed and not (len(piece) == 1 and piece in _SPACE_MARKS):
+        covered = [owner[at] for at in range(start, end) if not text[at].isspace()]
+        if covered and covered[-1] >= claimed and not (len(piece) == 1 and piece in _SPACE_MARKS):
             encoded.heads.append(position)
-            encoded.ranges.append((next(index for index in own if index >= claimed), own[-1] + 1))
-            claimed = own[-1] + 1
+            encoded.ranges.append(
+                (next(index for index in covered if index >= claimed), covered[-1] + 1)
+            )
+            claimed = covered[-1] + 1
     return encoded

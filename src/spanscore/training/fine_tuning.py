@@ -28,8 +28,8 @@ from spanscore.systems.tagger.classifier import Tagger
 from spanscore.systems.tagger.crf import Crf
 from spanscore.tagging.inputs import sentences_of
 from spanscore.tagging.labelling import UNLABELLED, fitting_aggregation, label_units
-from spanscore.training.batches import Example
 from spanscore.training.data import TrainingData
+from spanscore.training.gradients import Example
 from spanscore.training.optimisation import Optimisation
 from spanscore.training.recipes import Recipe
 

@@ -4,22 +4,48 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch.nn.parallel import DistributedDataParallel
 
 from spanscore.systems.processes import Processes
 from spanscore.systems.tagger.crf import Crf
+from spanscore.systems.tagger.fast_linear import FastGradients
 from spanscore.systems.tagger.forward import TorchForward
 from spanscore.systems.tagger.unpadded import Unpadded, unpadded
 from spanscore.tagging.labelling import UNLABELLED
-from spanscore.training.batches import Example, split_by_length
-from spanscore.training.fast_gradients import FastGradients
 
 # What a further pass costs, in padded subwords. A GPU hides much padding, and `Unpadded` skips it.
 _CPU_PASS_COST = 128
 _HIGH_PASS_COST = 4096
+
+
+class Example(NamedTuple):
+    """A window's subword ids, and for each its tag id or `UNLABELLED`."""
+
+    ids: Sequence[int]
+    labels: Sequence[int]
+
+
+def split_by_length(batch: Sequence[Example], pass_cost: int) -> list[list[Example]]:
+    """The parts with the fewest padded subwords, where each part costs `pass_cost` more."""
+    ordered = sorted(batch, key=lambda example: len(example.ids), reverse=True)
+    # For each number of leading examples: their lowest cost, and where their last part starts.
+    best = [(0, 0)]
+    for stop in range(1, len(ordered) + 1):
+        best.append(
+            min(
+                (best[start][0] + pass_cost + (stop - start) * len(ordered[start].ids), start)
+                for start in range(stop)
+            )
+        )
+    parts, stop = [], len(ordered)
+    while stop:
+        start = best[stop][1]
+        parts.append(ordered[start:stop])
+        stop = start
+    return parts[::-1]
 
 
 class Network(torch.nn.Module):
@@ -72,10 +98,10 @@ class Gradients:
         self.network.zero_grad(set_to_none=self._device.type != "cpu")
         rank, count = self._processes.rank, self._processes.count
         labelled = sum(label != UNLABELLED for example in batch for label in example.labels)
-        own = sorted(batch, key=lambda example: len(example.ids))[rank::count]
+        share = sorted(batch, key=lambda example: len(example.ids))[rank::count]
         # Processes average their gradients, and one without examples must still take part.
-        factor = count / labelled if own else 0.0
-        *earlier, last = split_by_length(own or batch[:1], self._pass_cost)
+        factor = count / labelled if share else 0.0
+        *earlier, last = split_by_length(share or batch[:1], self._pass_cost)
         with nullcontext() if self._shared is None else self._shared.no_sync():
             for part in earlier:
                 self._add(part, factor)

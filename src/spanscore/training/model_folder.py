@@ -91,8 +91,8 @@ def _train(
     request = settings.run.data
     test = validation = None
     if settings.validation:
-        own = second_dataset(settings.validation, request)
-        validation = own.source(None if own.has(None) else "validation")
+        named = second_dataset(settings.validation, request)
+        validation = named.source(None if named.has(None) else "validation")
     # A folder's validation split stands in for a test split only where the user asks for that.
     is_reported = dataset.has(dataset.default_split) and dataset.default_split is not None
     if settings.test:

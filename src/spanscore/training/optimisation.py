@@ -17,8 +17,7 @@ from spanscore.scoring.scores import Main
 from spanscore.systems.processes import Processes
 from spanscore.systems.tagger.forward import TorchForward
 from spanscore.tables import percent
-from spanscore.training.batches import Example, shuffled_batches
-from spanscore.training.gradients import Gradients
+from spanscore.training.gradients import Example, Gradients
 from spanscore.training.recipes import Recipe, dev_heading
 
 if TYPE_CHECKING:
@@ -101,7 +100,7 @@ class Optimisation:
         batches = (
             batch
             for epoch in range(epochs)
-            for batch in shuffled_batches(examples, recipe.batch_size, self.seed + epoch)
+            for batch in _shuffled_batches(examples, recipe.batch_size, self.seed + epoch)
         )
         shown = self.progress and self.processes.is_main
         try:
@@ -143,6 +142,11 @@ class Optimisation:
             weight_decay=self.recipe.weight_decay,
             fused=self.device.type in ("cpu", "cuda"),
         )
+
+
+def _shuffled_batches(examples: Sequence[Example], size: int, seed: int) -> list[list[Example]]:
+    order = torch.randperm(len(examples), generator=torch.Generator().manual_seed(seed))
+    return [[examples[index] for index in batch.tolist()] for batch in order.split(size)]
 
 
 def _learning_rate(recipe: Recipe, step: int, steps: int) -> float:

@@ -47,7 +47,8 @@ class ChatModel(LanguageModel):
             for text in texts
         ]
         limits = [
-            self._limit(own.sentence, ids) for own, ids in zip(questions, prompts, strict=True)
+            self._limit(question.sentence, ids)
+            for question, ids in zip(questions, prompts, strict=True)
         ]
         order = sorted(range(len(prompts)), key=lambda index: -len(prompts[index]))
         for first in range(0, len(order), self._batch_size):

@@ -52,14 +52,15 @@ class LanguageModel(Predictor):
         rows = self._example_rows(task)
         # The examples may have types that the scored data lacks.
         labels = {span.label for row in rows for span in row.spans}
-        others = {own: own for own in labels.difference(task.types)}
+        others = {label: label for label in labels.difference(task.types)}
         whole = self._context(task, rows, task.names, others)
         self._contexts = {None: whole}
         if self.prompting.per_type:
             if not task.names:
                 raise InputError(f"{setting('per_type')} needs types, and the data has none.")
             self._contexts = {
-                own: self._context(task, rows, {own: name}, {}) for own, name in task.names.items()
+                label: self._context(task, rows, {label: name}, {})
+                for label, name in task.names.items()
             }
         text = self._prompt("{sentence}", next(iter(self._contexts.values())))
         prompt = {"template": self._source, **whole, "text": text}
@@ -82,7 +83,7 @@ class LanguageModel(Predictor):
             partial[index][asked[turn]] = raw
             if len(partial[index]) == len(asked):
                 answers = partial.pop(index)
-                yield index, _joined({str(own): answers[own] for own in asked})
+                yield index, _joined({str(label): answers[label] for label in asked})
 
     def _prompt(self, sentence: str, context: Mapping[str, Any]) -> str:
         try:
@@ -117,7 +118,7 @@ class LanguageModel(Predictor):
         rows = corpus.sentences(spans := corpus.spans.outermost())
         if corpus.texts:  # their tokens were cut at the mentions, so the text itself is marked up
             pairs = zip(corpus.spelt(), corpus.in_characters(spans), strict=True)
-            rows = [Sentence(list(text), own, text=text) for (text, _), own in pairs]
+            rows = [Sentence(list(text), spans, text=text) for (text, _), spans in pairs]
         # Sentences with mentions come first: an example without one shows nothing of the format.
         order = random.Random(task.seed).sample(rows, len(rows))
         return sorted(order, key=lambda row: not row.spans)[:shots]
@@ -135,8 +136,8 @@ def _joined(answers: Mapping[str, Raw]) -> Raw:
         "truncated": any(raw["truncated"] for raw in answers.values()),
         "usage": dict(usage),
         "per_type": {
-            own: {key: value for key, value in raw.items() if key != "usage"}
-            for own, raw in answers.items()
+            label: {key: value for key, value in raw.items() if key != "usage"}
+            for label, raw in answers.items()
         },
     }
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +18,10 @@ from spanscore.systems import pretrained
 from spanscore.systems.predictor import Predictor, Setup, Task
 from spanscore.systems.pretrained import CONFIG_KEY
 from spanscore.systems.settings import Loading, Tagging
+from spanscore.systems.tagger.adapter import Adapter
 from spanscore.systems.tagger.crf import CRF_FILE, Crf
-from spanscore.systems.tagger.forward import Padding
-from spanscore.systems.tagger.loading import forward_pass, load_classifier
+from spanscore.systems.tagger.forward import Padding, TorchForward
+from spanscore.systems.tagger.onnx_model import OnnxForward, OnnxModel, only_export
 from spanscore.tagging.decoder import Decoder
 from spanscore.tagging.feeding import Feeding
 from spanscore.tagging.inputs import Sentences
@@ -51,16 +51,18 @@ class Tagger(Predictor):
         self._as_text: Feeding | None = None
         self.pipeline_aggregation: str | None = None  # of the pipeline that the model came in
         padding = Padding(self.subwords.pad_id, self.subwords.suffix_types)
-        self.forward = forward_pass(name, model, padding, tagging)
+        self.forward: TorchForward | OnnxForward
+        if isinstance(model, OnnxModel):
+            self.forward = OnnxForward(name, model, padding)
+        else:
+            tagging.refuse(["onnx"], "it names a file of a trained model that is given by name")
+            self.forward = TorchForward(name, model, padding, tagging.batch_tokens)
 
     @classmethod
     def load(
         cls, name: str, loading: Loading, tagging: Tagging, options: Options, tokenizer: Any = None
     ) -> Tagger:
-        check = partial(_label_set, name, options=options)
-        model, tokenizer = load_classifier(
-            name, loading, tagging, tokenizer, bool(options.labels), check
-        )
+        model, tokenizer = _load_classifier(name, loading, tagging, options, tokenizer)
         return cls(name, model, tokenizer, tagging, options, load_crf(model.config, name, loading))
 
     def prepare(self, task: Task) -> Setup:
@@ -90,7 +92,7 @@ class Tagger(Predictor):
         encoded = self.feeding.encode(self.subwords, sentences)
         decoder = Decoder(self.labels, self.feeding.aggregation or "first", self.crf)
         if self._as_text is None:
-            yield from ((n, decoder.raw(encoded[n], own)) for n, own in self._scores(encoded))
+            yield from ((n, decoder.raw(encoded[n], logits)) for n, logits in self._scores(encoded))
             return
         # The tokens as a text mostly have the same subwords, and then take no further pass.
         encoded += self._as_text.encode(self.subwords, sentences)
@@ -123,14 +125,14 @@ class Tagger(Predictor):
                     yield index, scores
 
     def _warn_of_pipeline(self) -> None:
-        own = self.pipeline_aggregation
+        piped = self.pipeline_aggregation
         used = self.feeding.aggregation or ("simple" if self.feeding.feed == "text" else "first")
-        if own in (None, used) or self._tagging.aggregation:
+        if piped in (None, used) or self._tagging.aggregation:
             return
         warn(
-            f"This pipeline aggregates by {own!r}, but its model is scored with {used!r}, so its "
+            f"This pipeline aggregates by {piped!r}, but its model is scored with {used!r}, so its "
             f"own output may score differently. To score the pipeline as it is set, pass "
-            f"{setting('aggregation', own)}."
+            f"{setting('aggregation', piped)}."
         )
 
 
@@ -150,3 +152,32 @@ def _label_set(name: str, config: Any, options: Options) -> LabelSet:
             f"Give {setting('labels')} one name for each id from 0."
         )
     return LabelSet(name, [labels[key] for key in sorted(labels)], options.scheme, options.suffix)
+
+
+def _load_classifier(
+    name: str, loading: Loading, tagging: Tagging, options: Options, tokenizer: Any
+) -> tuple[Any, Any]:
+    """The model as it is shipped, and its tokenizer. Its labels are checked before it loads."""
+    export = None if tagging.onnx is None else Path(tagging.onnx).as_posix()
+    if name.endswith(".onnx") and Path(name).is_file():
+        raise InputError(
+            f"Give the model's folder, {Path(name).parent}, and {setting('onnx', Path(name).name)}."
+        )
+    if export is None and (adapter := Adapter.find(name, loading)):
+        if not options.labels:
+            adapter.check_names()
+        _label_set(name, adapter.config, options)
+        return adapter.load_model(), tokenizer or adapter.load_tokenizer()
+    config = pretrained.load_config(name, loading)
+    if any("CausalLM" in architecture for architecture in config.architectures or ()):
+        raise InputError(f"{name} generates text. To prompt it, pass {setting('llm', True)}.")
+    _label_set(name, config, options)
+    tokenizer = tokenizer or pretrained.load_tokenizer(name, loading)
+    if export is None:
+        try:
+            auto_class = transformers.AutoModelForTokenClassification
+            return pretrained.load_trained(auto_class, name, loading), tokenizer
+        except InputError:
+            if (export := only_export(name, loading)) is None:
+                raise
+    return OnnxModel(name, export, config, loading), tokenizer

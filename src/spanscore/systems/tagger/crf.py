@@ -82,8 +82,8 @@ class Crf(torch.nn.Module):
         start, end, steps = (np.exp(w - w.max()) for w in self._allowed(may_start, may_follow))
         weights = np.exp((emissions - emissions.max(1, keepdims=True)).astype(float))
         forward, backward = np.empty_like(weights), np.empty_like(weights)
-        for at, own in enumerate(weights):
-            reached = (forward[at - 1] @ steps if at else start) * own
+        for at, emitted in enumerate(weights):
+            reached = (forward[at - 1] @ steps if at else start) * emitted
             forward[at] = reached / reached.sum()
         backward[-1] = end
         for at in range(len(weights) - 1, 0, -1):

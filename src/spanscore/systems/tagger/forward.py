@@ -85,8 +85,8 @@ class TorchForward:
                 ) from None
             logits = found.float().cpu().numpy()
             check_logits(self.name, logits, (*inputs["input_ids"].shape, model.config.num_labels))
-            for row, own in zip(batch, logits, strict=True):
-                yield row, own[: len(row)]
+            for row, padded in zip(batch, logits, strict=True):
+                yield row, padded[: len(row)]
 
     def inputs(self, rows: Sequence[Sequence[int]]) -> dict[str, torch.Tensor]:
         """A padded batch on the model's device."""

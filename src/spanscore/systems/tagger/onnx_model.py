@@ -58,7 +58,7 @@ class OnnxModel:
             loading.refuse(["device"], "ONNX models run on the CPU")
         path = pretrained.find_file(name, file, loading) or Path(file)
         if not path.is_file():
-            exports = [own for own in _files(name, loading) if own.endswith(".onnx")]
+            exports = [found for found in _files(name, loading) if found.endswith(".onnx")]
             raise InputError(
                 f"{name} has no file {file}. Give {setting('onnx')} one of its ONNX files: "
                 f"{listing(exports) or 'it has none'}."
@@ -76,7 +76,7 @@ class OnnxModel:
                 self.base_model = transformers.AutoModelForTokenClassification.from_config(
                     config, trust_remote_code=loading.trust_remote_code
                 ).base_model
-        self.config, self.inputs = config, {own.name: own for own in self.session.get_inputs()}
+        self.config, self.inputs = config, {node.name: node for node in self.session.get_inputs()}
         if "input_ids" not in self.inputs or self.inputs.keys() - set(_INPUTS):
             raise InputError(
                 f"{file} takes {listing(self.inputs)}. Export it with the inputs of a token "
@@ -86,7 +86,7 @@ class OnnxModel:
         self.fixed_rows, self.fixed_length = (*sizes, None, None)[:2]
         if self.fixed_length and "attention_mask" not in self.inputs:
             raise InputError(f"{file} has a fixed length. Export it with an attention_mask.")
-        checksums = "".join(sha256_of(own) for own in (path, *beside) if own.is_file())
+        checksums = "".join(sha256_of(part) for part in (path, *beside) if part.is_file())
         self.description = {
             "revision": pretrained.commit_of(name, loading),
             "weights": hashlib.sha256(checksums.encode()).hexdigest()[:16],
@@ -108,14 +108,14 @@ class OnnxForward:
 
     def logits(self, rows: Sequence[Row]) -> Iterator[tuple[Row, Array]]:
         model = self.model
-        outputs = [own.name for own in model.session.get_outputs()]
+        outputs = [node.name for node in model.session.get_outputs()]
         wanted = ["logits" if "logits" in outputs else outputs[0]]
         for row in rows:
             given = self.padding([row] * (model.fixed_rows or 1), model.fixed_length)
             blank = np.zeros_like(given["input_ids"])
             inputs: dict[str, Array] = {
-                name: given.get(name, blank).astype(_INPUT_TYPES.get(own.type, np.int64))
-                for name, own in model.inputs.items()
+                name: given.get(name, blank).astype(_INPUT_TYPES.get(node.type, np.int64))
+                for name, node in model.inputs.items()
             }
             try:
                 (logits,) = model.session.run(wanted, inputs)

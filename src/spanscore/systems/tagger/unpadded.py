@@ -135,7 +135,7 @@ class Unpadded:
         attended = []
         for (count, length), *run in zip(shapes, *runs, strict=True):
             query, key, value = (
-                own.view(count, length, self._heads, -1).transpose(1, 2) for own in run
+                part.view(count, length, self._heads, -1).transpose(1, 2) for part in run
             )
             mixed = torch.nn.functional.scaled_dot_product_attention(
                 query, key, value, dropout_p=dropout

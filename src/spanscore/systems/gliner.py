@@ -1,11 +1,13 @@
-"""GLiNER as a predictor."""
+"""GLiNER, which tags whatever types it is given."""
 
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from spanscore.annotation.characters import Extent
 from spanscore.annotation.spans import Span
@@ -14,8 +16,7 @@ from spanscore.formats.records.json_values import read_json_object
 from spanscore.protocols.predictions import Raw
 from spanscore.systems import pretrained
 from spanscore.systems.functions import raw_from_characters
-from spanscore.systems.gliner.recognition import find_config
-from spanscore.systems.gliner.windows import Window, windows, without_overlaps
+from spanscore.systems.kinds import gliner_config
 from spanscore.systems.predictor import Predictor, Setup, Task
 from spanscore.systems.settings import Loading, SystemSettings
 from spanscore.tagging.inputs import Sentences, text_of
@@ -24,6 +25,39 @@ _THRESHOLD = 0.5
 # Windows are sorted by length among this many sentences, whose predictions are then saved.
 _GROUP_SENTENCES = 256
 _LEAST_ROOM = 8
+
+
+class Window(NamedTuple):
+    """It answers for the mentions whose middle lies between its last two fields, in words."""
+
+    first: int
+    stop: int
+    answers_from: float
+    answers_to: float
+
+
+def windows(sizes: Sequence[int], most_subwords: int, most_words: int, widest: int) -> list[Window]:
+    """`sizes` are the words' subwords. Overlaps hold the `widest` mention, if there is room."""
+    before = list(accumulate(sizes, initial=0))
+    found, first, answers_from = [], 0, 0.0
+    while first < len(sizes):
+        fitting = bisect_right(before, before[first] + most_subwords) - 1
+        stop = max(first + 1, min(fitting, first + most_words))
+        size = stop - first
+        overlap = 0 if stop == len(sizes) else min(max(widest, size // 4), size // 2)
+        found.append(Window(first, stop, answers_from, answers_to := stop - overlap / 2))
+        first, answers_from = stop - overlap, answers_to
+    return found
+
+
+def without_overlaps(spans: Iterable[Span]) -> list[Span]:
+    """The surest first, as GLiNER decides within one window."""
+    kept, taken = [], set[int]()
+    for span in sorted(spans, key=lambda span: -(span.confidence or 0)):
+        if taken.isdisjoint(words := range(span.start, span.end)):
+            taken.update(words)
+            kept.append(span)
+    return sorted(kept)
 
 
 class _Words(str):
@@ -55,7 +89,7 @@ class Gliner(Predictor):
         if not task.names:
             raise InputError(f"{self.name} is told the data's types, and the data has none.")
         self._separator = "" if task.per_character else " "
-        self._types = {name: own for own, name in task.names.items()}
+        self._types = {name: label for label, name in task.names.items()}
         self._threshold = _THRESHOLD if task.threshold is None else task.threshold
         longest = self._longest_input()
         self._room = longest - self._prompt_size()
@@ -106,7 +140,7 @@ class Gliner(Predictor):
         for (row, window), entities in zip(cut, answers, strict=True):
             for entity in entities:
                 start, end = window.first + entity["start"], window.first + entity["end"]
-                if window.own_from <= (start + end) / 2 < window.own_to:
+                if window.answers_from <= (start + end) / 2 < window.answers_to:
                     label = self._types.get(entity["label"], entity["label"])
                     found[row].append(Span(start, end, label, float(entity["score"])))
         return list(map(without_overlaps, found))
@@ -115,10 +149,7 @@ class Gliner(Predictor):
         texts = [_Words(" ".join(words)) for words in rows]
         for text, words in zip(texts, rows, strict=True):
             text.words = words
-        own_splitter, self._processor.words_splitter = (
-            self._processor.words_splitter,
-            _Words.numbered,
-        )
+        splitter, self._processor.words_splitter = self._processor.words_splitter, _Words.numbered
         try:
             with pretrained.inference(self.model):
                 return list(
@@ -130,7 +161,7 @@ class Gliner(Predictor):
                     )
                 )
         finally:
-            self._processor.words_splitter = own_splitter
+            self._processor.words_splitter = splitter
 
     def _windows(self, words: list[str]) -> list[Window]:
         """GLiNER itself drops the words beyond either of its two limits."""
@@ -164,7 +195,7 @@ class Gliner(Predictor):
 def _load(name: str, loading: Loading) -> tuple[Any, str | None]:
     import gliner
 
-    config = find_config(name, loading)
+    config = gliner_config(name, loading)
     assert config is not None
     # The package would run an encoder's own code without asking.
     parts = [part for part in read_json_object(config).values() if isinstance(part, dict)]

@@ -1,1 +1,0 @@
-"""GLiNER, which tags whatever types it is given."""
