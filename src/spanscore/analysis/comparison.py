@@ -12,7 +12,7 @@ import numpy as np
 from spanscore.analysis.resampling import LEVEL, Resampler, Units, percentile_interval
 from spanscore.annotation.arrays import Array
 from spanscore.errors import InputError, at_least, listing, setting
-from spanscore.scoring.scores import FORMAT, Scores, figure_name
+from spanscore.scoring.scores import FORMAT, Scores, evidence_of, figure_name
 from spanscore.scoring.slices import members
 from spanscore.tables import Figure, Table, Tabular, percent, percent_range
 
@@ -139,7 +139,10 @@ def compare_scores(
     resamples, seed = at_least("resamples", resamples, 1), at_least("seed", seed, 0)
     check_comparable(systems)
     names, scores = list(systems), list(systems.values())
-    units, average = Units.of(scores[0]._counts.size, documents), scores[0]._evidence.main_average
+    units, average = (
+        Units.of(evidence_of(scores[0]).size, documents),
+        evidence_of(scores[0]).main_average,
+    )
 
     def f1(resampler: Resampler, sums: Array) -> Array:
         return np.array(getattr(resampler.averaging, average)(sums)[..., -1])
@@ -156,8 +159,8 @@ def compare_scores(
     indices = [(a, b) for a, b in combinations(range(len(names)), 2) if a == 0 or not first_only]
     p_values = [p_value(a, b) for a, b in indices]
     slices = {}
-    if all(own._evidence.slicing == scores[0]._evidence.slicing for own in scores):
-        for value, sentences in members(scores[0]._evidence).items():
+    if all(evidence_of(own).slicing == evidence_of(scores[0]).slicing for own in scores):
+        for value, sentences in members(evidence_of(scores[0])).items():
             parts = {name: own.slices[value] for name, own in systems.items()}
             slices[value] = compare_scores(
                 parts, resamples, seed, units.within(sentences), first_only

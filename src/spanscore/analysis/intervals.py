@@ -12,7 +12,7 @@ from spanscore.analysis.resampling import LEVEL, Resampler, Units, percentile_in
 from spanscore.annotation.arrays import Array
 from spanscore.errors import InputError, at_least, quoted
 from spanscore.scoring.counts import FN, FP
-from spanscore.scoring.scores import Scored, Scores, scores_of
+from spanscore.scoring.scores import Scored, Scores, evidence_of, scores_of
 from spanscore.scoring.slices import members
 from spanscore.tables import Cell, Table, Tabular, percent, percent_range
 
@@ -37,8 +37,8 @@ class Intervals(Tabular):
 
     @property
     def main(self) -> Interval:
-        return self.averages[self.scores._evidence.main_average][
-            self.scores._averaging.measures[-1]
+        return self.averages[evidence_of(self.scores).main_average][
+            evidence_of(self.scores).averaging.measures[-1]
         ]
 
     @property
@@ -66,7 +66,10 @@ class Intervals(Tabular):
 
         scores = self.scores
         table = Table(
-            ["type", *(cell for name in scores._headings for cell in (name, "interval"))],
+            [
+                "type",
+                *(cell for name in evidence_of(scores).headings for cell in (name, "interval")),
+            ],
             [row(name, scores.per_type[name], own) for name, own in self.per_type.items()],
             [row(name, getattr(scores, name), own) for name, own in self.averages.items()],
             title=f"Intervals ({self.method})",
@@ -95,8 +98,8 @@ def bootstrap(
     scores: Scores, resamples: int, seed: int, documents: Sequence[Any] | None, main_only: bool
 ) -> Intervals:
     resamples, seed = at_least("resamples", resamples, 1), at_least("seed", seed, 0)
-    units = Units.of(scores._counts.size, documents)
-    wanted = [scores._evidence.main_average] if main_only else _AVERAGES
+    units = Units.of(evidence_of(scores).size, documents)
+    wanted = [evidence_of(scores).main_average] if main_only else _AVERAGES
     draws: dict[str, list[Array]] = {name: [] for name in wanted}
     type_draws: list[Array] = []
     # Micro scores are drawn apart, so that asking for more does not move their interval.
@@ -115,7 +118,7 @@ def bootstrap(
         defined = [column[~np.isnan(column)] for column in values.T]
         return {
             measure: percentile_interval(own) if len(own) else (getattr(score, measure),) * 2
-            for measure, own in zip(scores._averaging.measures, defined, strict=True)
+            for measure, own in zip(evidence_of(scores).averaging.measures, defined, strict=True)
         }
 
     averages = {n: by_measure(np.concatenate(draws[n]), getattr(scores, n)) for n in wanted}
@@ -124,12 +127,12 @@ def bootstrap(
         values, shown = np.concatenate(type_draws), scores.per_type
         per_type = {
             name: by_measure(values[:, index], shown[name])
-            for index, name in enumerate(scores._counts.types)
+            for index, name in enumerate(evidence_of(scores).listed_counts.types)
             if name in shown
         }
     slices = {
         name: bootstrap(scores.slices[name], resamples, seed, units.within(sentences), main_only)
-        for name, sentences in members(scores._evidence).items()
+        for name, sentences in members(evidence_of(scores)).items()
     }
     return Intervals(scores, resamples, seed, units.name, units.count, averages, per_type, slices)
 

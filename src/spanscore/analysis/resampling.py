@@ -13,7 +13,7 @@ from spanscore.annotation.arrays import Array
 from spanscore.errors import InputError, quoted
 from spanscore.scoring.counts import OUTCOMES
 from spanscore.scoring.ratios import Averaging
-from spanscore.scoring.scores import Scores
+from spanscore.scoring.scores import Scores, evidence_of
 from spanscore.scoring.signature import mix
 from spanscore.scoring.tag_input import as_builtin, as_sentences
 from spanscore.settings import Settings, option, whole
@@ -80,11 +80,13 @@ class Resampler:
     """Sums have the axes resample, system, type and outcome. Without `typed`, types are merged."""
 
     def __init__(self, systems: Sequence[Scores], units: Units, typed: bool) -> None:
-        types = tuple(sorted({name for system in systems for name in system._counts.types}))
-        self.averaging = Averaging(systems[0]._evidence.options, types)
+        types = tuple(
+            sorted({name for system in systems for name in evidence_of(system).listed_counts.types})
+        )
+        self.averaging = Averaging(evidence_of(systems[0]).options, types)
         self.shape = (len(systems), len(types) if typed else 1, OUTCOMES)
         width = self.shape[1] * OUTCOMES
-        counts = [system._counts.over(types) for system in systems]
+        counts = [evidence_of(system).listed_counts.over(types) for system in systems]
         unit = np.concatenate([units.of_sentence[c.sentence] for c in counts])
         column = (
             np.concatenate([c.cell % width + i * width for i, c in enumerate(counts)])

@@ -9,7 +9,7 @@ from typing import Any
 
 from spanscore.analysis.comparison import check_comparable
 from spanscore.errors import InputError
-from spanscore.scoring.scores import Scores
+from spanscore.scoring.scores import Scores, evidence_of
 from spanscore.tables import Table, Tabular, percent
 
 
@@ -48,4 +48,4 @@ def summarize_seeds(results: Iterable[Any]) -> SeedSummary:
         raise InputError("Pass a list with the Scores or the run of each seed.")
     check_comparable(scores)
     values = tuple(result.main.value for result in scores.values())
-    return SeedSummary(values, scores["result 0"]._f_name)
+    return SeedSummary(values, evidence_of(scores["result 0"]).f_name)

@@ -15,8 +15,9 @@ from spanscore.cli.gates import Gates, stop_for
 from spanscore.corpora.request import DataRequest
 from spanscore.errors import InputError, setting, warn
 from spanscore.runs.inputs import is_run_folder, rescore_folders, score_files, short_names
-from spanscore.runs.run import Run
+from spanscore.runs.run import Run, record_of
 from spanscore.runs.settings import INPUTS, ScoreSettings
+from spanscore.scoring.scores import evidence_of
 
 _TOO_FEW = "compare needs two or more systems. For one, use spanscore score."
 
@@ -79,11 +80,11 @@ def _groups(runs: list[tuple[str, Run]], seeds: bool) -> dict[str, dict[str, Run
     """By dataset and, for the seeds of benchmark cells, by system."""
     groups: dict[str, list[tuple[str, Run]]] = {}
     for path, run in runs:
-        cell = run._record.cell if seeds else None
+        cell = record_of(run).cell if seeds else None
         system = f", {run.model}, {cell.setting} ({cell.benchmark[:6]})" if cell else ""
         groups.setdefault(run.dataset + system, []).append((path, run))
     # Runs on different data must meet the check of comparability, and not pass it by being apart.
-    if any(len(own) < 2 and not (seeds and own[0][1]._record.cell) for own in groups.values()):
+    if any(len(own) < 2 and not (seeds and record_of(own[0][1]).cell) for own in groups.values()):
         groups = {runs[0][1].dataset: runs}
     return {
         title: dict(
@@ -95,8 +96,10 @@ def _groups(runs: list[tuple[str, Run]], seeds: bool) -> dict[str, dict[str, Run
 
 def _seeds_of(group: dict[str, Run]) -> SeedSummary:
     runs = list(group.values())
-    if all(run._record.cell for run in runs):  # a permutation's seeds differ in their data
-        return SeedSummary(tuple(run.scores.main.value for run in runs), runs[0].scores._f_name)
+    if all(record_of(run).cell for run in runs):  # a permutation's seeds differ in their data
+        return SeedSummary(
+            tuple(run.scores.main.value for run in runs), evidence_of(runs[0].scores).f_name
+        )
     return summarize_seeds(runs)
 
 

@@ -13,7 +13,14 @@ from spanscore.cli.console import Output, show
 from spanscore.cli.gates import Gates, stop_for
 from spanscore.errors import InputError, require_extra, setting
 from spanscore.report import exports
-from spanscore.runs.run import Run, across_datasets, is_one_system, run_table, run_title
+from spanscore.runs.run import (
+    Run,
+    across_datasets,
+    evaluation_of,
+    is_one_system,
+    run_table,
+    run_title,
+)
 from spanscore.runs.settings import ScoreSettings
 from spanscore.scoring.slices import slice_table
 from spanscore.settings import SWITCH, Settings, option
@@ -111,9 +118,9 @@ def _analyses(run: Run, shown: Shown, knows_training: bool) -> dict[str, Any]:
     if shown.conventions:
         from spanscore.protocols.conventions import under_conventions
 
-        found["conventions"] = under_conventions(run._evaluation)
+        found["conventions"] = under_conventions(evaluation_of(run))
     if shown.cross_check:
         from spanscore.protocols.cross_check import cross_check
 
-        found["cross_check"] = cross_check(run._evaluation)
+        found["cross_check"] = cross_check(evaluation_of(run))
     return found

@@ -16,7 +16,7 @@ from spanscore.scoring.engine import count, read_sides, read_span_sides
 from spanscore.scoring.options import Options
 from spanscore.scoring.positions import count_positions
 from spanscore.scoring.ratios import MEASURES
-from spanscore.scoring.scores import Scores
+from spanscore.scoring.scores import Scores, evidence_of, ratios_of
 from spanscore.seqeval.arguments import SeqevalOptions
 from spanscore.settings import Group, Settings, by_name, declared
 
@@ -58,13 +58,13 @@ class Definition:
 
 def _span_f1(settings: MetricSettings, predictions: Any, references: Any) -> Result:
     scores = settings.seqeval.score(references, predictions)
-    return _result(scores, **_overall(scores), overall_accuracy=scores._evidence.accuracy)
+    return _result(scores, **_overall(scores), overall_accuracy=evidence_of(scores).accuracy)
 
 
 def _seqeval(settings: MetricSettings, predictions: Any, references: Any) -> Result:
     scores = settings.seqeval.unless_stated(zero_division="warn").score(references, predictions)
     overall = {f"overall_{measure}": getattr(scores.micro, measure) for measure in MEASURES}
-    return _with_types(scores, overall | {"overall_accuracy": scores._evidence.accuracy})
+    return _with_types(scores, overall | {"overall_accuracy": evidence_of(scores).accuracy})
 
 
 def _mention_f1(
@@ -127,7 +127,7 @@ def _overall(scores: Scores) -> Result:
 
 
 def _result(scores: Scores, **figures: Any) -> Result:
-    if scores._evidence.options.beta != 1:
+    if evidence_of(scores).options.beta != 1:
         figures |= {"overall_f_beta": scores.micro.f_beta, "macro_f_beta": scores.macro.f_beta}
     return _with_types(scores, {**figures, "signature": scores.signature})
 
@@ -135,7 +135,7 @@ def _result(scores: Scores, **figures: Any) -> Result:
 def _with_types(scores: Scores, figures: Result) -> Result:
     per_type = {
         # A type may be called 'signature'; its scores must not be lost under that key.
-        f"type_{name}" if name in figures else name: scores._ratios(score)
+        f"type_{name}" if name in figures else name: ratios_of(scores, score)
         | {"number": score.support}
         for name, score in scores.per_type.items()
     }

@@ -19,7 +19,7 @@ from spanscore.protocols.in_memory import evaluate_tags
 from spanscore.protocols.protocol import Protocol, ProtocolChoice
 from spanscore.scoring.engine import count, read_sides
 from spanscore.scoring.options import STRING_MATCHES, UNTYPED_MATCHES, Options
-from spanscore.scoring.scores import Scores, total
+from spanscore.scoring.scores import Scores, evidence_of, ratios_of, summary_metrics, total
 from spanscore.seqeval.arguments import SeqevalOptions
 from spanscore.settings import takes
 
@@ -104,10 +104,10 @@ class MetricsHook:
 
     def _metrics(self, scores: Scores, types: Mapping[str, str]) -> dict[str, float]:
         """Each of `types` gets the figures of the type that it is scored as, even if absent."""
-        evidence = self._settings.checked(scores)._evidence
-        flat = scores.to_metrics() if self._per_type else scores._summary_metrics()
+        evidence = evidence_of(self._settings.checked(scores))
+        flat = scores.to_metrics() if self._per_type else summary_metrics(scores)
         if self._per_type and evidence.options.match not in UNTYPED_MATCHES:
-            absent = dict.fromkeys(scores._ratios(scores.micro), evidence.options.zero_division)
+            absent = dict.fromkeys(ratios_of(scores, scores.micro), evidence.options.zero_division)
             for name, scored in sorted(types.items()):
                 for key, value in {**absent, "number": 0}.items():
                     flat.setdefault(f"{name}_{key}", flat.get(f"{scored}_{key}", value))
@@ -199,7 +199,7 @@ class SentenceHook(MetricsHook):
         return results[0]
 
     def _has_accuracy(self, scores: Scores) -> bool:
-        return bool(scores._evidence.tokens)
+        return bool(evidence_of(scores).tokens)
 
 
 def _rows(batch: Any) -> list[Any]:

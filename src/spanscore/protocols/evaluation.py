@@ -21,7 +21,7 @@ from spanscore.scoring.evidence import Evidence, Side
 from spanscore.scoring.matching import pair_equal, unpaired
 from spanscore.scoring.mentions import ComparedMentions
 from spanscore.scoring.options import STRING_MATCHES, Options
-from spanscore.scoring.scores import Scores
+from spanscore.scoring.scores import Scores, evidence_of
 from spanscore.scoring.tag_input import scored_positions
 from spanscore.scoring.text_input import warn_of_edges
 
@@ -91,7 +91,7 @@ class Evaluation:
         if self.reader:
             self.reader.warn_of_format()
         if self.protocol.taxonomy:
-            readings = (scores._evidence.references, scores._evidence.predictions)
+            readings = (evidence_of(scores).references, evidence_of(scores).predictions)
             types = [
                 {name for name in map(side.scored_type, reading.types) if name is not None}
                 for side, reading in zip(self.sides, readings, strict=True)

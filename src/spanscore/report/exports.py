@@ -12,14 +12,14 @@ from spanscore.analysis.intervals import Intervals
 from spanscore.corpora.catalogue import CATALOGUE, is_catalogued
 from spanscore.corpora.download import COMMIT
 from spanscore.errors import InputError, setting
-from spanscore.runs.run import Run, is_one_system, run_title
-from spanscore.scoring.scores import Score, figure_name
+from spanscore.runs.run import Run, evaluation_of, is_one_system, limit_of, record_of, run_title
+from spanscore.scoring.scores import Score, evidence_of, figure_name
 from spanscore.tables import printable
 
 
 def run_json(run: Run, intervals: Intervals | None, names_model: bool) -> dict[str, Any]:
     """What `--json` prints of a run, apart from the analyses that were asked for."""
-    record = run._record
+    record = record_of(run)
     value = {**run.scores.to_dict(), "dataset": run.dataset, "split": record.data.split}
     value |= {"model": run.model} if names_model else {}
     value |= {"setting": record.cell.setting, "seed": record.cell.seed} if record.cell else {}
@@ -39,12 +39,12 @@ def conlleval(runs: Sequence[Run]) -> str:
 
     blocks = []
     for run in runs:
-        scores, micro, evidence = run.scores, run.scores.micro, run.scores._evidence
+        scores, micro, evidence = run.scores, run.scores.micro, evidence_of(run.scores)
         if evidence.options.match != "exact":
             raise InputError(
                 f"conlleval's format stands for exact matching. Choose another {setting('format')}."
             )
-        tokens = evidence.tokens or int(run._evaluation.scored_offsets[-1])
+        tokens = evidence.tokens or int(evaluation_of(run).scored_offsets[-1])
         accuracy = "" if scores.accuracy is None else f"accuracy: {100 * scores.accuracy:6.2f}%; "
         lines = [printable(run_title(run))] if len(runs) > 1 else []
         lines += [
@@ -61,7 +61,7 @@ def conlleval(runs: Sequence[Run]) -> str:
 def model_index(runs: Sequence[Run]) -> str:
     import yaml
 
-    if not is_one_system(runs) or any(run._record.data.is_transformed for run in runs):
+    if not is_one_system(runs) or any(record_of(run).data.is_transformed for run in runs):
         raise InputError(
             "A model card describes one model on unchanged test sets, and these runs have several "
             "models, settings or seeds, or permuted data. Name the folder of one run."
@@ -69,8 +69,8 @@ def model_index(runs: Sequence[Run]) -> str:
     results = []
     for run in runs:
         scores = run.scores
-        average = scores._evidence.main_average
-        measures = {scores._f_name.lower(): "f_beta"} | {
+        average = evidence_of(scores).main_average
+        measures = {evidence_of(scores).f_name.lower(): "f_beta"} | {
             m: m for m in ("f1", "precision", "recall")
         }
         metrics = [
@@ -95,7 +95,7 @@ def model_index(runs: Sequence[Run]) -> str:
 
 def _hub_dataset(run: Run) -> dict[str, str | None]:
     """`type` is the dataset's Hub id or, where it has none, a name in the form of one."""
-    data, name = run._record.data, run.dataset
+    data, name = record_of(run).data, run.dataset
     if name.startswith("hf:"):
         from spanscore.corpora.hub_datasets import HubName
 
@@ -112,6 +112,6 @@ def _hub_dataset(run: Run) -> dict[str, str | None]:
         "name": name,
         "type": kind,
         "config": config,
-        "split": f"{data.split or 'test'}[:{run._limit}]" if run._limit else data.split,
+        "split": f"{data.split or 'test'}[:{limit_of(run)}]" if limit_of(run) else data.split,
         "revision": data.revision if is_pinned else None,
     }

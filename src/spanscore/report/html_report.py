@@ -16,8 +16,8 @@ from spanscore.report.views.names import PublicNames
 from spanscore.report.views.sentences import SentenceData
 from spanscore.report.views.suspects import suspects_view
 from spanscore.report.views.templates import render
-from spanscore.runs.run import Run, run_caveats, run_table, run_title
-from spanscore.scoring.scores import figure_name
+from spanscore.runs.run import Run, evaluation_of, record_of, run_caveats, run_table, run_title
+from spanscore.scoring.scores import evidence_of, figure_name
 from spanscore.tables import Table
 
 
@@ -38,14 +38,14 @@ def render_report(
         # Of a system's seeds, the first is shown in detail and all count in the overview.
         for name, (run, *seeds) in column.systems.items():
             label = f"{name} on {column.name}" if len(columns) > 1 else name
-            label += f", seed {run._record.seed}" if seeds else ""
+            label += f", seed {record_of(run).seed}" if seeds else ""
             if is_comparable := not run.scores.differences(column.first.scores):
                 comparable[len(sections)] = run
             errors = run.errors()
             section = _section(run, label, errors, names, resamples, seed)
             sections.append({**section, "doubts": list(map(names.text, doubts_of(run, seeds)))})
             sentences.add(
-                run._evaluation,
+                evaluation_of(run),
                 errors._values,
                 name=name,
                 label=label,
@@ -63,7 +63,7 @@ def render_report(
         tests=list(paired_tests(columns, 10 * resamples, seed)),
         mains=score_views.on_axis(
             [section["main"] for section in sections],
-            " or ".join(sorted({run.scores._f_name for run in runs})),
+            " or ".join(sorted({evidence_of(run.scores).f_name for run in runs})),
         ),
         benchmarks=[list(map(names.table, tables)) for tables in benchmarks],
         sections=sections,
@@ -83,25 +83,25 @@ def _section(
     run: Run, label: str, errors: ErrorAnalysis, names: PublicNames, resamples: int, seed: int
 ) -> dict[str, Any]:
     scores, intervals = run.scores, run.intervals(resamples=resamples, seed=seed)
-    pairing, caveats = run._evaluation.pairing, run_caveats(run)
+    pairing, caveats = evaluation_of(run).pairing, run_caveats(run)
     rows = score_views.type_rows(scores, intervals, pairing)
     slices = score_views.slice_rows(scores, intervals, pairing) if scores.slices else None
     notes = [note for note in run_table(run).notes[1:] if note not in (*caveats, scores.signature)]
     return {
         "label": label,
         "scores": scores,
-        "match": scores._evidence.options.match,
+        "match": evidence_of(scores).options.match,
         "cards": score_views.cards(scores, intervals),
         "errors_match": errors.match,
         "confidence": confidence_view(run),
         "main": score_views.main_row(label, scores, intervals),
         "method": intervals.method,
-        "plot": score_views.on_axis(rows, scores._f_name),
+        "plot": score_views.on_axis(rows, evidence_of(scores).f_name),
         "by": slices and score_views.on_axis(slices, figure_name(scores.main.name)),
         "hidden_types": len(scores.per_type) - sum(not row.is_average for row in rows),
         "notes": list(map(names.text, notes)),
         "kinds": errors.kinds,
         "confusion": error_views.heat_map(errors),
         "slices": list(error_views.slice_tables(errors)),
-        "frequent": error_views.frequent_table(errors, run._evaluation.gold.words is not None),
+        "frequent": error_views.frequent_table(errors, evaluation_of(run).gold.words is not None),
     }

@@ -10,7 +10,7 @@ from spanscore.analysis.comparison import compare_scores
 from spanscore.analysis.seeds import SeedSummary
 from spanscore.errors import listing
 from spanscore.report.views.names import last_parts
-from spanscore.runs.run import Run
+from spanscore.runs.run import Run, record_of
 from spanscore.scoring.scores import figure_name
 from spanscore.tables import Cell, Figure, Table, percent
 
@@ -32,7 +32,7 @@ def columns_of(runs: Sequence[Run]) -> list[Column]:
     folders = last_parts(str(run.folder) for run in runs if run.folder)
     for run in runs:
         namesakes = [column for column in columns if column.first.dataset == run.dataset]
-        cell, benchmark = run._record.cell, _benchmark_of(run)
+        cell, benchmark = record_of(run).cell, _benchmark_of(run)
         # Each seed of a permutation has its own test set, but a benchmark's cells belong together.
         fitting = (
             column
@@ -49,7 +49,7 @@ def columns_of(runs: Sequence[Run]) -> list[Column]:
         if earlier and not (benchmark and benchmark == _benchmark_of(earlier[0])):
             mark = benchmark[:6] if benchmark else folders.get(str(run.folder))
             name = f"{name} ({mark or len(column.systems) + 1})"
-        if cell and cell in [other._record.cell for other in column.systems.get(name, ())]:
+        if cell and cell in [record_of(other).cell for other in column.systems.get(name, ())]:
             continue  # a copy of a cell is not a further seed
         column.systems[name].append(run)
     return columns
@@ -104,4 +104,4 @@ def paired_tests(columns: Sequence[Column], resamples: int, seed: int) -> Iterat
 
 
 def _benchmark_of(run: Run) -> str | None:
-    return cell.benchmark if (cell := run._record.cell) else None
+    return cell.benchmark if (cell := record_of(run).cell) else None

@@ -16,7 +16,7 @@ from spanscore.annotation.spans import Span, SpanTable
 from spanscore.errors import InputError, collecting, quoted, warn
 from spanscore.runs.folder import RunFolder, find_runs
 from spanscore.runs.rescoring import rescore
-from spanscore.runs.run import Run
+from spanscore.runs.run import Run, evaluation_of, record_of
 from spanscore.settings import Settings, option, takes, whole
 
 if TYPE_CHECKING:
@@ -42,9 +42,9 @@ def audit(runs: Given | Iterable[Given], **options: Unpack[AuditKeywords]) -> Au
 def audit_runs(given: Given | Iterable[Given], settings: AuditSettings) -> Audit:
     with collecting() as doubts:
         runs = _opened(given)
-        evaluation = runs[0]._evaluation
+        evaluation = evaluation_of(runs[0])
         gold, scored_type = evaluation.gold, evaluation.sides[0].scored_type
-        is_text = runs[0]._record.input == "text"
+        is_text = record_of(runs[0]).input == "text"
         written = evaluation.as_written()[0]
         references = _rows(gold, written.renamed(scored_type), is_text)
         opinions = [_opinions(run, runs[0], references, is_text) for run in runs]
@@ -118,12 +118,12 @@ def _rows(gold: Corpus, spans: SpanTable, is_text: bool) -> list[list[Span]]:
 def _opinions(
     run: Run, first: Run, references: Sequence[list[Span]], is_text: bool
 ) -> list[Opinion]:
-    evaluation, record = run._evaluation, run._record
+    evaluation, record = evaluation_of(run), record_of(run)
     gold, predicted = (
         spans.renamed(side.scored_type)
         for spans, side in zip(evaluation.as_written(), evaluation.sides, strict=True)
     )
-    corpus = first._evaluation.gold
+    corpus = evaluation_of(first).gold
     if evaluation.gold.tokens() != corpus.tokens() or _rows(corpus, gold, is_text) != references:
         raise InputError(
             f"{_name(run)} and {_name(first)} differ in their sentences, references or scored "
@@ -156,7 +156,7 @@ def _method(runs: Sequence[Run], opinions: Sequence[list[Opinion]]) -> str:
 
 
 def _warn_if_trained_on(run: Run) -> None:
-    record = run._record
+    record = record_of(run)
     if record.trained_on_data:
         problem = f"{run.model} was trained on this data, so it"
     elif record.trained_on_data is None and record.data.split == "train":

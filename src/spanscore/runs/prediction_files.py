@@ -32,7 +32,7 @@ from spanscore.runs.folder import RunFolder, find_runs
 from spanscore.runs.leaks import warn_of_leak
 from spanscore.runs.record import DataRecord, RunRecord
 from spanscore.runs.rescoring import first_raws, warn_if_cut_higher, warn_if_edited
-from spanscore.runs.run import Run
+from spanscore.runs.run import Run, evaluation_of
 from spanscore.runs.settings import ScoreSettings
 from spanscore.runs.unlabelled import with_unlabelled_tasks
 from spanscore.scoring.doubts import noting
@@ -51,7 +51,7 @@ def score_predictions(
         if unread and run.scores.f1 == 1:
             check_perfect_score(path, unread, reading)
     scores = noting(run.scores, [*source.doubts, *doubts])
-    return replace(run, scores=sliced_by(settings.scoring.by, scores, run._evaluation.gold))
+    return replace(run, scores=sliced_by(settings.scoring.by, scores, evaluation_of(run).gold))
 
 
 def _scored(

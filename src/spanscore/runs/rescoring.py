@@ -24,7 +24,7 @@ from spanscore.runs.record import RunRecord
 from spanscore.runs.run import Run, combine, is_one_system
 from spanscore.scoring.doubts import noting, warn_of_unmatched
 from spanscore.scoring.options import Options
-from spanscore.scoring.scores import Scores
+from spanscore.scoring.scores import Scores, evidence_of
 from spanscore.settings import takes
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ def rescore(
 
 def _same_types(scores: Scores, recorded: Options) -> bool:
     """Stored probabilities are those of the types as the run scored them."""
-    evidence = scores._evidence
+    evidence = evidence_of(scores)
     return all(
         evidence.options.scored_type(name, predicted) == recorded.scored_type(name, predicted)
         for reading, predicted in ((evidence.references, False), (evidence.predictions, True))
@@ -138,7 +138,7 @@ def warn_if_edited(folder: RunFolder, as_recorded: Scores | None = None) -> None
 
 def _warn_of_unmatched(dataset: str, unmatched: Mapping[str, list[str]], scores: Scores) -> None:
     """Of the recorded types, those that the present options still score on one side alone."""
-    evidence = scores._evidence
+    evidence = evidence_of(scores)
     options, sides = evidence.options, ((evidence.references, False), (evidence.predictions, True))
     gold, predicted = ({options.scored_type(n, side) for n in own.types} for own, side in sides)
     only_model = [

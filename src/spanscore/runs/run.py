@@ -19,7 +19,7 @@ from spanscore.runs.record import RunRecord
 from spanscore.runs.rows import Probabilities
 from spanscore.scoring.options import Options
 from spanscore.scoring.ratios import Averaging
-from spanscore.scoring.scores import Average, Scores, figure_name, pooled
+from spanscore.scoring.scores import Average, Scores, evidence_of, figure_name, pooled
 from spanscore.scoring.slices import sliced
 from spanscore.tables import Cell, Table, Tabular, percent, percent_range
 
@@ -83,17 +83,26 @@ class Run(Tabular):
     def _record(self) -> RunRecord:
         return RunRecord.from_dict(self.record)
 
-    @property
-    def _limit(self) -> int | None:
-        """A limit that the data does not reach left nothing out."""
-        limit = self._record.data.limit
-        return limit if limit == self.scores._counts.size else None
-
     @cached_property
     def _evaluation(self) -> Evaluation:
         if self._load_evaluation is None:
             raise InputError(f"This run covers {listing(self.parts)}. Use one of its .parts.")
         return self._load_evaluation()
+
+
+def record_of(run: Run) -> RunRecord:
+    return run._record
+
+
+def evaluation_of(run: Run) -> Evaluation:
+    """The two sides behind a run's scores, with their text."""
+    return run._evaluation
+
+
+def limit_of(run: Run) -> int | None:
+    """A limit that the data does not reach left nothing out."""
+    limit = record_of(run).data.limit
+    return limit if limit == evidence_of(run.scores).size else None
 
 
 def is_one_system(runs: Sequence[Run]) -> bool:
@@ -103,19 +112,19 @@ def is_one_system(runs: Sequence[Run]) -> bool:
 
 
 def cell_name(run: Run) -> str | None:
-    cell = run._record.cell
+    cell = record_of(run).cell
     return f"{cell.setting}, seed {cell.seed}" if cell else None
 
 
 def renamed(run: Run, model: str) -> Run:
-    return replace(run, record=replace(run._record, model=model, model_details={}).to_dict())
+    return replace(run, record=replace(record_of(run), model=model, model_details={}).to_dict())
 
 
 def combine(runs: Sequence[Run], folder: Path | None) -> Run:
     if len(runs) == 1:
         return runs[0]
     parts = {run.dataset: run for run in runs}
-    first = runs[0]._record
+    first = record_of(runs[0])
     record = RunRecord(first.model, first.model_details, datasets=list(parts))
     scores = _pooled({name: run.scores for name, run in parts.items()})
     return Run(scores, record.to_dict(), folder, parts)
@@ -125,7 +134,7 @@ def _pooled(datasets: Mapping[str, Scores]) -> Scores:
     """Documents of different datasets stay apart, though they may have one name."""
 
     def apart(dataset: str, scores: Scores) -> Scores:
-        name, values = scores._evidence.slicing or (None, ())
+        name, values = evidence_of(scores).slicing or (None, ())
         if name != DOCUMENT:
             return scores
         return sliced(scores, [f"{dataset}: {value}" for value in values], DOCUMENT)
@@ -134,8 +143,8 @@ def _pooled(datasets: Mapping[str, Scores]) -> Scores:
 
 
 def run_title(run: Run) -> str:
-    data = run._record.data
-    details = [data.split, f"first {run._limit:,}" if run._limit else None]
+    data = record_of(run).data
+    details = [data.split, f"first {limit_of(run):,}" if limit_of(run) else None]
     details += ["modified data" if data.is_modified else None, cell_name(run)]
     known = ", ".join(filter(None, details))
     return f"{run.model} on {run.dataset}" + (f" ({known})" if known else "")
@@ -145,12 +154,12 @@ def run_table(run: Run, intervals: Intervals | None = None) -> Table:
     table, scores = run.scores.tables()[0], run.scores
     main = f"{figure_name(scores.main.name)} {percent(scores.main.value)}"
     notes = [f"{main} {percent_range(*intervals.main)} ({intervals.method})" if intervals else main]
-    if shared := run._record.shared_types:
+    if shared := record_of(run).shared_types:
         notes.append(
             f"{figure_name(scores.main.name)} {percent(shared.value)} over the shared types "
             f"alone ({listing(shared.types)})"
         )
-    if mapping := scores._evidence.options.prediction_map:
+    if mapping := evidence_of(scores).options.prediction_map:
         pairs = (f"{old} -> {new or '(dropped)'}" for old, new in mapping)
         notes.append(f"predicted types mapped: {listing(pairs, 40)}")
     notes += [*run_caveats(run), *table.notes]
@@ -159,11 +168,13 @@ def run_table(run: Run, intervals: Intervals | None = None) -> Table:
 
 def run_caveats(run: Run) -> list[str]:
     scores, notes = run.scores, []
-    if truncated := run._record.truncated_outputs:
+    if truncated := record_of(run).truncated_outputs:
         notes.append(f"{counted(truncated, 'output')} cut off at the token limit")
     for side, repair in (("predictions", "repair"), ("references", "repair_references")):
         if count := scores.repairs[side]:
-            fate = "discarded" if getattr(scores._evidence.options, repair) == "discard" else "kept"
+            fate = (
+                "discarded" if getattr(evidence_of(scores).options, repair) == "discard" else "kept"
+            )
             notes.append(f"{counted(count, 'ill-formed mention')} in the {side}, {fate}")
     return notes
 
@@ -179,7 +190,7 @@ def across_datasets(runs: Sequence[Run]) -> Table:
 
     languages: dict[str, list[Run]] = {}
     for run in runs:
-        languages.setdefault(run._record.data.language or "", []).append(run)
+        languages.setdefault(record_of(run).data.language or "", []).append(run)
     rows = []
     for language, group in sorted(languages.items()):
         rows += [row(run.dataset, [run]) for run in group]

@@ -11,7 +11,7 @@ from typing import ParamSpec
 from spanscore.annotation.aliases import match_types, spelling
 from spanscore.errors import collecting, listing, setting, suggestion, warn
 from spanscore.scoring.options import UNTYPED_MATCHES
-from spanscore.scoring.scores import Scores
+from spanscore.scoring.scores import Scores, evidence_of
 
 P = ParamSpec("P")
 
@@ -50,7 +50,7 @@ def noting(scores: Scores, doubts: Collection[str]) -> Scores:
     """The result with these warnings as part of it."""
     if not doubts or not (others := [own for own in doubts if own not in scores.doubts]):
         return scores
-    evidence = scores._evidence
+    evidence = evidence_of(scores)
     return Scores(replace(evidence, noted=tuple(dict.fromkeys((*others, *evidence.noted)))))
 
 
@@ -64,7 +64,7 @@ def keeping_doubts(function: Callable[P, Scores]) -> Callable[P, Scores]:
 
 
 def _mapped(scores: Scores, predicted: bool) -> frozenset[str]:
-    evidence = scores._evidence
+    evidence = evidence_of(scores)
     reading = evidence.predictions if predicted else evidence.references
     if not evidence.options.changes_types:
         return reading.types
@@ -74,7 +74,7 @@ def _mapped(scores: Scores, predicted: bool) -> frozenset[str]:
 
 def _about_schemes(scores: Scores) -> Iterator[str]:
     """Predictions that never close a mention have only the letters of IOB2."""
-    evidence = scores._evidence
+    evidence = evidence_of(scores)
     gold, predicted = evidence.references, evidence.predictions
     is_detected = predicted.detected is not None and predicted.grammar == "IOB2"
     is_strict = evidence.options.repair != "conlleval"
@@ -87,7 +87,7 @@ def _about_schemes(scores: Scores) -> Iterator[str]:
 
 
 def _about_support(scores: Scores) -> Iterator[str]:
-    evidence = scores._evidence
+    evidence = evidence_of(scores)
     if scores.micro.support:
         return
     if written := evidence.references.types:
@@ -115,7 +115,7 @@ def _about_support(scores: Scores) -> Iterator[str]:
 
 
 def _about_options(scores: Scores) -> Iterator[str]:
-    evidence, options = scores._evidence, scores._evidence.options
+    evidence, options = evidence_of(scores), evidence_of(scores).options
     if not options.changes_types:
         return
     seen = _mapped(scores, False) | _mapped(scores, True)
@@ -154,7 +154,7 @@ def _twins(gold: frozenset[str], predicted: frozenset[str]) -> list[tuple[str, s
 
 
 def _about_types(scores: Scores) -> Iterator[str]:
-    evidence = scores._evidence
+    evidence = evidence_of(scores)
     gold, predicted = _mapped(scores, False), _mapped(scores, True)
     has_outside = evidence.references.has_outside or evidence.predictions.has_outside
     if "O" in gold | predicted and not (has_outside and "O" in gold):

@@ -5,16 +5,20 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from spanscore._version import __version__
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.decoding import Decoding
 from spanscore.errors import InputError, listing
 from spanscore.scoring.counts import Counts
 from spanscore.scoring.options import Options
-from spanscore.scoring.ratios import F1, Averaging
+from spanscore.scoring.ratios import F1, Averaging, f_name
+from spanscore.scoring.signature import describe, fingerprint
 
 
 class Side(NamedTuple):
@@ -50,6 +54,8 @@ class Evidence:
     sides: tuple[Side, ...] = ()
     tallies: tuple[tuple[str, int], ...] = ()
     has_ignored: bool = False
+    # Each sentence's document, where any is known. Intervals and tests resample these.
+    documents: tuple[str | None, ...] | None = None
     # Warnings from reading and predicting, which the counts cannot tell again.
     noted: tuple[str, ...] = ()
     # What the sentences are sliced by, and each one's value of it.
@@ -59,6 +65,47 @@ class Evidence:
     def accuracy(self) -> float:
         """The share of tags that are equal as written."""
         return self.equal_tags / self.tokens if self.tokens else self.options.zero_division
+
+    @property
+    def size(self) -> int:
+        return self.counts.size
+
+    @cached_property
+    def listed_counts(self) -> Counts:
+        """Counts over the types that occur and those that `types` lists."""
+        return self.counts.including(self.options.listed_types)
+
+    @cached_property
+    def totals(self) -> Array:
+        return self.listed_counts.totals()
+
+    @cached_property
+    def averaging(self) -> Averaging:
+        return Averaging(self.options, self.listed_counts.types)
+
+    @property
+    def f_name(self) -> str:
+        return f_name(self.options.beta)
+
+    @property
+    def headings(self) -> list[str]:
+        return ["precision", "recall", "F1", self.f_name][: len(self.averaging.measures)]
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        """The fields of the signature."""
+        return {
+            "protocol": self.protocol,
+            "match": self.options.match,
+            "scheme": self.predictions.scheme,
+            "repair": self.options.repair,
+            "scheme_references": self.references.scheme,
+            **describe(self.options),
+            **dict(self.protocol_settings),
+            **dict(self.reading_settings),
+            "data": fingerprint(self.digests),
+            "version": __version__,
+        }
 
     @classmethod
     def with_readings_of(cls, parts: Sequence[Evidence]) -> Evidence:
@@ -90,11 +137,31 @@ class Evidence:
             ),
             tallies=tuple(tallies.items()),
             has_ignored=any(part.has_ignored for part in parts),
+            documents=_joined_documents(parts),
             noted=tuple(dict.fromkeys(doubt for part in parts for doubt in part.noted)),
             slicing=(slicings[0][0], tuple(value for _, own in slicings for value in own))
             if len(slicings := [part.slicing for part in parts if part.slicing]) == len(parts)
             else None,
         )
+
+
+def _joined_documents(parts: Sequence[Evidence]) -> tuple[str | None, ...] | None:
+    """A name means one document in all parts, but a file that only counts its own starts at 1."""
+    if not any(part.documents for part in parts):
+        return None
+    joined: list[str | None] = []
+    known: set[str | None] = set()
+    for part in parts:
+        names = part.documents or (None,) * part.size
+        distinct = [name for name in dict.fromkeys(names) if name is not None]
+        is_counted = distinct == [str(number) for number in range(1, len(distinct) + 1)]
+        if is_counted and "1" in known and joined[-1] != "1":
+            unused = (str(number) for number in count(len(known)) if str(number) not in known)
+            renamed: dict[str | None, str] = dict(zip(distinct, unused, strict=False))
+            names = tuple(map(renamed.get, names))
+        joined += names
+        known.update(names)
+    return tuple(joined)
 
 
 class Sum(NamedTuple):

@@ -9,14 +9,12 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from spanscore._version import __version__
-from spanscore.annotation.arrays import Array
 from spanscore.annotation.decoding import SPANS, Decoding
-from spanscore.scoring.counts import FN, FP, PARTIAL, TP, Counts
+from spanscore.scoring.counts import FN, FP, PARTIAL, TP
 from spanscore.scoring.evidence import Evidence, Sum, check_addable, differing
 from spanscore.scoring.options import UNTYPED_MATCHES, Options
-from spanscore.scoring.ratios import F1, Averaging, f_name
-from spanscore.scoring.signature import DESCRIPTIVE, describe, fingerprint
+from spanscore.scoring.ratios import F1
+from spanscore.scoring.signature import DESCRIPTIVE
 from spanscore.tables import Cell, Table, Tabular, percent
 
 FORMAT = 1
@@ -81,19 +79,21 @@ class Scores(Tabular):
     @property
     def main(self) -> Main:
         average = self._evidence.main_average
-        return Main(f"{average}_{self._f_name.lower()}", getattr(self, average).f_beta)
+        return Main(f"{average}_{self._evidence.f_name.lower()}", getattr(self, average).f_beta)
 
     @cached_property
     def micro(self) -> Score:
-        return self._score(self._totals.sum(axis=0).tolist())
+        return self._score(self._evidence.totals.sum(axis=0).tolist())
 
     @cached_property
     def macro(self) -> Average:
-        return _from_ratios(Average, self._averaging.macro(self._totals).tolist())
+        return _from_ratios(Average, self._evidence.averaging.macro(self._evidence.totals).tolist())
 
     @cached_property
     def weighted(self) -> Average:
-        return _from_ratios(Average, self._averaging.weighted(self._totals).tolist())
+        return _from_ratios(
+            Average, self._evidence.averaging.weighted(self._evidence.totals).tolist()
+        )
 
     @property
     def per_type(self) -> Mapping[str, Score]:
@@ -141,17 +141,19 @@ class Scores(Tabular):
 
     @property
     def signature(self) -> str:
-        return "|".join(f"{name}:{value}" for name, value in self._settings.items())
+        return "|".join(f"{name}:{value}" for name, value in self._evidence.settings.items())
 
     def differences(self, other: Scores | Scored) -> list[str]:
         """What keeps two results from being comparable. Empty if they are."""
         other = other if isinstance(other, Scores) else other.scores
-        reading = dict(self._evidence.reading_settings + other._evidence.reading_settings)
-        return differing(self._settings, other._settings, DESCRIPTIVE | reading.keys())
+        reading = dict(self._evidence.reading_settings + evidence_of(other).reading_settings)
+        return differing(
+            self._evidence.settings, evidence_of(other).settings, DESCRIPTIVE | reading.keys()
+        )
 
     def to_dict(self) -> dict[str, Any]:
         def counted(score: Score) -> dict[str, Any]:
-            values = self._ratios(score) | asdict(score)
+            values = ratios_of(self, score) | asdict(score)
             if self._evidence.options.match != "partial":
                 del values["partial"]
             return values
@@ -164,8 +166,8 @@ class Scores(Tabular):
             "signature": self.signature,
             "main": self.main._asdict(),
             "micro": counted(self.micro),
-            "macro": self._ratios(self.macro),
-            "weighted": self._ratios(self.weighted),
+            "macro": ratios_of(self, self.macro),
+            "weighted": ratios_of(self, self.weighted),
             "per_type": {name: counted(score) for name, score in self.per_type.items()},
             "repairs": self.repairs,
             **{name: value for name, value in optional.items() if value not in (None, {})},
@@ -176,17 +178,11 @@ class Scores(Tabular):
 
         The keys are those of `compute_metrics(per_type=True)`, such as `f1` and `PER_f1`.
         """
-        flat = self._summary_metrics()
+        flat = summary_metrics(self)
         for name, score in self.per_type.items():
-            for key, value in {**self._ratios(score), "number": score.support}.items():
+            for key, value in {**ratios_of(self, score), "number": score.support}.items():
                 flat.setdefault(f"{name}_{key}", value)
         return {prefix + key: value for key, value in flat.items()}
-
-    def _summary_metrics(self) -> dict[str, float]:
-        flat = self._ratios(self.micro)
-        flat |= {} if self.accuracy is None else {"accuracy": self.accuracy}
-        flat |= {"macro_f_beta": self.macro.f_beta} if "f_beta" in flat else {}
-        return {**flat, "macro_f1": self.macro.f1, **self.also, **self.tallies}
 
     def tables(self) -> list[Table]:
         counts = ["tp", "fp", "fn", "support"]
@@ -194,14 +190,14 @@ class Scores(Tabular):
             counts.insert(1, "partial")
 
         def row(name: str, score: Average) -> list[Cell]:
-            ratios = map(percent, self._ratios(score).values())
+            ratios = map(percent, ratios_of(self, score).values())
             return [name, *ratios, *(getattr(score, count, "") for count in counts)]
 
         averages = ("micro", "macro", "weighted") if self.per_type else ("micro",)
         figures = [f"{figure_name(name)} {percent(value)}" for name, value in self.also.items()]
         figures += [f"{figure_name(name)} {count:,}" for name, count in self.tallies.items()]
         table = Table(
-            columns=["type", *self._headings, *counts],
+            columns=["type", *self._evidence.headings, *counts],
             rows=[row(name, score) for name, score in self.per_type.items()],
             totals=[row(name, getattr(self, name)) for name in averages],
             notes=["; ".join(figures), self.signature] if figures else [self.signature],
@@ -247,30 +243,6 @@ class Scores(Tabular):
             counted = vars(self)["_counted"] = counted.joined()
         return counted
 
-    def _ratios(self, score: Average) -> dict[str, float]:
-        return {measure: getattr(score, measure) for measure in self._averaging.measures}
-
-    @property
-    def _f_name(self) -> str:
-        return f_name(self._evidence.options.beta)
-
-    @property
-    def _headings(self) -> list[str]:
-        return ["precision", "recall", "F1", self._f_name][: len(self._averaging.measures)]
-
-    @cached_property
-    def _counts(self) -> Counts:
-        """Counts over the types that occur and those that `types` lists."""
-        return self._evidence.counts.including(self._evidence.options.listed_types)
-
-    @cached_property
-    def _totals(self) -> Array:
-        return self._counts.totals()
-
-    @cached_property
-    def _averaging(self) -> Averaging:
-        return Averaging(self._evidence.options, self._counts.types)
-
     @cached_property
     def _per_type(self) -> dict[str, Score]:
         options = self._evidence.options
@@ -278,29 +250,15 @@ class Scores(Tabular):
             return {}
         return {
             name: self._score(outcomes)
-            for name, outcomes in zip(self._counts.types, self._totals.tolist(), strict=True)
+            for name, outcomes in zip(
+                self._evidence.listed_counts.types, self._evidence.totals.tolist(), strict=True
+            )
             if any(outcomes) or name in options.listed_types
         }
 
     def _score(self, outcomes: list[int]) -> Score:
         counts = (outcomes[kind] for kind in (TP, FP, FN, PARTIAL))
-        return _from_ratios(Score, self._averaging.ratios(outcomes), *counts)
-
-    @cached_property
-    def _settings(self) -> dict[str, str]:
-        evidence = self._evidence
-        return {
-            "protocol": evidence.protocol,
-            "match": evidence.options.match,
-            "scheme": evidence.predictions.scheme,
-            "repair": evidence.options.repair,
-            "scheme_references": evidence.references.scheme,
-            **describe(evidence.options),
-            **dict(evidence.protocol_settings),
-            **dict(evidence.reading_settings),
-            "data": fingerprint(evidence.digests),
-            "version": __version__,
-        }
+        return _from_ratios(Score, self._evidence.averaging.ratios(outcomes), *counts)
 
 
 class Scored(Protocol):
@@ -310,9 +268,26 @@ class Scored(Protocol):
     def scores(self) -> Scores: ...
 
 
+def evidence_of(scores: Scores) -> Evidence:
+    """The counts and settings behind a result, which are no part of the public interface."""
+    return scores._evidence
+
+
+def ratios_of(scores: Scores, figures: Average) -> dict[str, float]:
+    """Precision, recall, F1 and, if the result has one, F-beta, by name."""
+    return {name: getattr(figures, name) for name in evidence_of(scores).averaging.measures}
+
+
+def summary_metrics(scores: Scores) -> dict[str, float]:
+    flat = ratios_of(scores, scores.micro)
+    flat |= {} if scores.accuracy is None else {"accuracy": scores.accuracy}
+    flat |= {"macro_f_beta": scores.macro.f_beta} if "f_beta" in flat else {}
+    return {**flat, "macro_f1": scores.macro.f1, **scores.also, **scores.tallies}
+
+
 def total(parts: Sequence[Scores]) -> Scores:
     """The result of all the batches together."""
-    counted = [part._evidence for part in parts]
+    counted = [evidence_of(part) for part in parts]
     check_addable(counted)
     return Scores(Evidence.join(counted))
 
@@ -326,19 +301,28 @@ def pooled(parts: Sequence[Scores]) -> Scores:
     def as_spans(reading: Decoding) -> Decoding:
         return Decoding(SPANS, reading.types, ill_formed={SPANS: reading.repairs})
 
-    own = {*DESCRIPTIVE, "data", *(k for part in parts for k, _ in part._evidence.reading_settings)}
-    names = sorted({name for part in parts for name in part._settings} - (own - {"threshold"}))
-    ways = {name: sorted({part._settings.get(name, "none") for part in parts}) for name in names}
-    shared: dict[str, Any] = {"options": replace(parts[0]._evidence.options, prediction_map=())}
+    own = {
+        *DESCRIPTIVE,
+        "data",
+        *(k for part in parts for k, _ in evidence_of(part).reading_settings),
+    }
+    names = sorted(
+        {name for part in parts for name in evidence_of(part).settings} - (own - {"threshold"})
+    )
+    ways = {
+        name: sorted({evidence_of(part).settings.get(name, "none") for part in parts})
+        for name in names
+    }
+    shared: dict[str, Any] = {"options": replace(evidence_of(parts[0]).options, prediction_map=())}
     if differing := {name for name, values in ways.items() if len(values) > 1}:
-        parts = sorted(parts, key=lambda part: (part._settings["data"], part.signature))
+        parts = sorted(parts, key=lambda part: (evidence_of(part).settings["data"], part.signature))
         stated = [(name, "+".join(values)) for name, values in ways.items()]
         shared |= {"options": Options()} if differing & _DECIDE_AVERAGES else {}
         shared |= {"main_average": "micro", "sides": ()}
         shared["protocol_settings"] = (*stated, ("protocol", f"pooled({dict(stated)['protocol']})"))
     alike = [
         replace(e, references=as_spans(e.references), predictions=as_spans(e.predictions), **shared)
-        for e in (part._evidence for part in parts)
+        for e in (evidence_of(part) for part in parts)
     ]
     return Scores(replace(Evidence.join(alike), tokens=0, reading_settings=()))
 

@@ -13,7 +13,7 @@ from spanscore.annotation.arrays import Array
 from spanscore.errors import InputError, quoted, setting
 from spanscore.scoring.counts import Counts
 from spanscore.scoring.evidence import Evidence
-from spanscore.scoring.scores import Scores, figure_name
+from spanscore.scoring.scores import Scores, evidence_of, figure_name
 from spanscore.scoring.tag_input import as_builtin
 from spanscore.tables import Cell, Table, percent, percent_range
 
@@ -31,7 +31,7 @@ class Slice(Scores):
 
     def to_dict(self) -> dict[str, Any]:
         values = {key: value for key, value in super().to_dict().items() if key != "repairs"}
-        return {**values, "sentences": self._counts.size, "support": self.micro.support}
+        return {**values, "sentences": self._evidence.size, "support": self.micro.support}
 
 
 def sliced(scores: Scores, values: Any, field: str = "slice") -> Scores:
@@ -43,10 +43,10 @@ def sliced(scores: Scores, values: Any, field: str = "slice") -> Scores:
     is_one_or_unordered = isinstance(values, (str, Mapping, Set))
     if is_one_or_unordered or not isinstance(values := as_builtin(values), Iterable):
         raise InputError(f"{setting('by')} must hold a value per sentence, not {quoted(values)}.")
-    names, size = tuple(map(_name, values)), scores._counts.size
+    names, size = tuple(map(_name, values)), evidence_of(scores).size
     if len(names) != size:
         raise InputError(f"{setting('by')} has {len(names):,} values for {size:,} sentences.")
-    return Scores(replace(scores._evidence, slicing=(field, names)))
+    return Scores(replace(evidence_of(scores), slicing=(field, names)))
 
 
 def members(evidence: Evidence) -> dict[str, Array]:
@@ -89,14 +89,14 @@ def slices_of(whole: Evidence) -> dict[str, Scores]:
 def slice_table(
     scores: Scores, intervals: Mapping[str, tuple[float, float]] | None = None
 ) -> Table:
-    assert scores._evidence.slicing is not None
-    field, average = scores._evidence.slicing[0], scores._evidence.main_average
+    assert evidence_of(scores).slicing is not None
+    field, average = evidence_of(scores).slicing[0], evidence_of(scores).main_average
 
     def row(name: str, own: Scores) -> list[Cell]:
         ratios = getattr(own, average)
         interval = [percent_range(*intervals[name])] if intervals else []
         figures = map(percent, (ratios.precision, ratios.recall, own.main.value))
-        return [name, *figures, *interval, own.micro.support, own._counts.size]
+        return [name, *figures, *interval, own.micro.support, evidence_of(own).size]
 
     columns = [field, "precision", "recall", figure_name(scores.main.name)]
     columns += ["interval"] * bool(intervals) + ["support", "sentences"]

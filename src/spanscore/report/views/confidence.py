@@ -8,8 +8,9 @@ import numpy as np
 
 from spanscore.analysis.calibration import Calibration
 from spanscore.errors import InputError
-from spanscore.runs.run import Run
+from spanscore.runs.run import Run, evaluation_of
 from spanscore.scoring.ratios import f_score
+from spanscore.scoring.scores import evidence_of
 from spanscore.tables import Cell, Table, percent
 
 _STEPS = 1000  # of the threshold's slider
@@ -19,7 +20,7 @@ _LISTED_THRESHOLDS = (*(tenths / 10 for tenths in range(10)), 0.95, 0.99)
 
 def confidence_view(run: Run) -> dict[str, Any] | None:
     """`None` without confidences, and only a `problem` if they cannot be used."""
-    if run._evaluation.pairing.predictions.confidence is None:
+    if evaluation_of(run).pairing.predictions.confidence is None:
         return None
     try:
         calibration = run.calibration()
@@ -29,7 +30,7 @@ def confidence_view(run: Run) -> dict[str, Any] | None:
         return None
     columns = calibration._columns
     falling = -columns["threshold"]
-    start = run.scores._evidence.options.threshold or 0
+    start = evidence_of(run.scores).options.threshold or 0
     # Each stop of the slider has its exact point. Others fill the curve where stops are too coarse.
     stops = np.append(np.arange(_STEPS + 1) / _STEPS, [start, calibration.best.threshold])
     even = np.linspace(0, len(falling) - 1, _EVEN_POINTS).astype(int)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from spanscore.errors import counted
-from spanscore.runs.run import Run, run_caveats
+from spanscore.runs.run import Run, limit_of, record_of, run_caveats
 
 
 def doubts_of(run: Run, other_seeds: Sequence[Run]) -> list[str]:
     warnings = (doubt for own in (run, *other_seeds) for doubt in own.scores.doubts)
-    data, doubts = run._record.data, list(dict.fromkeys(warnings))
-    if run._limit:
-        doubts.append(f"A limit is set: only the first {counted(run._limit, 'sentence')} count.")
+    data, doubts = record_of(run).data, list(dict.fromkeys(warnings))
+    if limit_of(run):
+        doubts.append(f"A limit is set: only the first {counted(limit_of(run), 'sentence')} count.")
     if data.is_modified:
         doubts.append("The data's files differ from those that its publisher released.")
     if data.is_transformed:

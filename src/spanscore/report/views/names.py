@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from spanscore.corpora.catalogue import is_catalogued
 from spanscore.runs.folder import PREDICTIONS
-from spanscore.runs.run import Run
+from spanscore.runs.run import Run, evaluation_of, record_of
 from spanscore.tables import Table
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
@@ -32,10 +32,10 @@ class PublicNames:
         self._pattern = re.compile("|".join(map(re.escape, paths)) or "(?!)")
 
     def run(self, run: Run) -> Run:
-        record = run._record
+        record = record_of(run)
         data = replace(record.data, name=self._datasets.get(run.dataset, run.dataset))
         record = replace(record, model=self._models.get(run.model, run.model), data=data)
-        return replace(run, record=record.to_dict(), _load_evaluation=lambda: run._evaluation)
+        return replace(run, record=record.to_dict(), _load_evaluation=lambda: evaluation_of(run))
 
     def text(self, message: str) -> str:
         return self._pattern.sub(lambda found: self._all[found[0]], message)
@@ -53,7 +53,7 @@ class PublicNames:
 def _files_of(run: Run) -> list[str]:
     if run.folder:  # its text is loaded only if it is shown
         return [str(run.folder / PREDICTIONS)]
-    return [run._evaluation.gold.source, run._evaluation.predicted.source]
+    return [evaluation_of(run).gold.source, evaluation_of(run).predicted.source]
 
 
 def last_parts(paths: Iterable[str]) -> dict[str, str]:

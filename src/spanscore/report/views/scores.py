@@ -13,7 +13,7 @@ from spanscore.annotation.arrays import Array
 from spanscore.errors import counted
 from spanscore.report.views.links import PREDICTIONS, REFERENCES, Link
 from spanscore.scoring.options import UNTYPED_MATCHES
-from spanscore.scoring.scores import Average, Scores, figure_name
+from spanscore.scoring.scores import Average, Scores, evidence_of, figure_name
 from spanscore.scoring.slices import members
 from spanscore.tables import percent, percent_range
 
@@ -42,7 +42,7 @@ class Row(NamedTuple):
 
 
 def cards(scores: Scores, intervals: Intervals) -> list[Card]:
-    micro, match = scores.micro, scores._evidence.options.match
+    micro, match = scores.micro, evidence_of(scores).options.match
     halves = f"{micro.partial:,} for half credit, " if match == "partial" else ""
     found = [
         Card(
@@ -61,20 +61,22 @@ def cards(scores: Scores, intervals: Intervals) -> list[Card]:
     ]
     if match in UNTYPED_MATCHES:
         return [*found, Card("matching", match, "types are ignored")]
-    other = "micro" if scores._evidence.main_average == "macro" else "macro"
+    other = "micro" if evidence_of(scores).main_average == "macro" else "macro"
     types = counted(len(scores.per_type), "type")
-    found.append(Card(f"{other} {scores._f_name}", percent(getattr(scores, other).f_beta), types))
+    found.append(
+        Card(f"{other} {evidence_of(scores).f_name}", percent(getattr(scores, other).f_beta), types)
+    )
     return found if match == "exact" else [*found, Card("matching", match, "")]
 
 
 def main_row(name: str, scores: Scores, intervals: Intervals) -> Row:
-    main = getattr(scores, scores._evidence.main_average)
+    main = getattr(scores, evidence_of(scores).main_average)
     return Row(name, main, intervals.main, scores.micro.support)
 
 
 def type_rows(scores: Scores, intervals: Intervals, pairing: Pairing) -> list[Row]:
     """The most frequent types by name, then the averages."""
-    types, measure = pairing.references.types, scores._averaging.measures[-1]
+    types, measure = pairing.references.types, evidence_of(scores).averaging.measures[-1]
     counts = _counts(pairing, pairing.references.type, pairing.predictions.type, len(types))
     of_type = dict(zip(types, counts, strict=True))
     frequent = sorted(scores.per_type, key=lambda name: -scores.per_type[name].support)
@@ -98,12 +100,12 @@ def type_rows(scores: Scores, intervals: Intervals, pairing: Pairing) -> list[Ro
 
 def slice_rows(scores: Scores, intervals: Intervals, pairing: Pairing) -> list[Row]:
     """The largest slices, in the order of `slice_numbers`."""
-    assert scores._evidence.slicing is not None
+    assert evidence_of(scores).slicing is not None
     numbers = slice_numbers(scores)
     sides = (numbers[side.sentence] for side in (pairing.references, pairing.predictions))
     counts, rows = _counts(pairing, next(sides), next(sides), len(scores.slices)), []
     for number, (name, own) in enumerate(list(scores.slices.items())[:_MOST_ROWS]):
-        label = f"{scores._evidence.slicing[0]}: {name}"
+        label = f"{evidence_of(scores).slicing[0]}: {name}"
         row = main_row(name, own, intervals.slices[name])
         query = {"kind": "errors", "group": number, "label": label}
         rows.append(
@@ -113,8 +115,8 @@ def slice_rows(scores: Scores, intervals: Intervals, pairing: Pairing) -> list[R
 
 
 def slice_numbers(scores: Scores) -> Array:
-    numbers = np.zeros(scores._counts.size, np.int64)
-    for number, sentences in enumerate(members(scores._evidence).values()):
+    numbers = np.zeros(evidence_of(scores).size, np.int64)
+    for number, sentences in enumerate(members(evidence_of(scores)).values()):
         numbers[sentences] = number
     return numbers
 

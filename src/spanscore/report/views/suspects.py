@@ -8,14 +8,14 @@ from typing import Any
 from spanscore.errors import InputError, as_flag, collecting, options_spelt
 from spanscore.report.views.names import PublicNames
 from spanscore.runs.auditing import AuditSettings, audit_runs
-from spanscore.runs.run import Run
+from spanscore.runs.run import Run, evaluation_of
 
 _TOP = 10
 
 
 def suspects_view(runs: Sequence[Run], names: PublicNames) -> dict[str, Any] | None:
     """`None` for one file of predictions, whose suspects would only repeat its errors."""
-    if runs[0]._evaluation.gold.words is None or (len(runs) == 1 and not runs[0].folder):
+    if evaluation_of(runs[0]).gold.words is None or (len(runs) == 1 and not runs[0].folder):
         return None
     try:
         with collecting(apart=True), options_spelt(_of_the_audit):

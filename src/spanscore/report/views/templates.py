@@ -11,6 +11,7 @@ import jinja2
 
 from spanscore._version import __version__
 from spanscore.report.views.links import Link
+from spanscore.scoring.scores import evidence_of
 from spanscore.tables import Figure, percent, percent_range, printable
 
 ASSETS = Path(__file__).parents[1] / "assets"
@@ -55,6 +56,7 @@ def fill(template: str, **values: Any) -> str:
         "range": lambda interval: percent_range(*interval),
         "text": lambda value: printable(str(value)),
     }
+    environment.globals["evidence_of"] = evidence_of
     environment.tests["link"] = lambda cell: isinstance(cell, Link)
     environment.tests["figure"] = lambda cell: isinstance(cell, Figure)
     return environment.get_template(template).render(**values)
