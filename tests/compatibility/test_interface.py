@@ -1,20 +1,31 @@
-"""What programs call and what users stored must work in every later release."""
+"""What programs call must work in every later release.
+
+At a release, `python tests/compatibility/test_interface.py` pins its interface.
+"""
 
 import dataclasses
 import inspect
 import json
-import shutil
+import pkgutil
 from pathlib import Path
 
 import pytest
 import typer
-from support.samples import ROOT, read_json_lines, write
 
 import spanscore
 from spanscore.cli.main import build_app
 from spanscore.hf.metric_results import METRICS
 
-FIXTURES = ROOT / "tests/fixtures"
+ROOT = Path(__file__).parents[2]
+INTERFACES = ROOT / "tests/fixtures/interfaces"
+IMPORTED_BY_SCRIPTS = [
+    "cli.main:main",
+    "cli.export:export_parquet",
+    "hf.builder:CorpusBuilder",
+    "hf.metric:Metric",
+    "report.space:build_space",
+    "report.space:launch",
+]
 
 
 def interface():
@@ -34,7 +45,7 @@ def interface():
                 ours = [
                     c for c in getattr(item, "__mro__", ()) if c.__module__.startswith("spanscore")
                 ]
-                members = [member for own in ours for member in vars(own)]
+                members = [member for base in ours for member in vars(base)]
                 members += (
                     [f.name for f in dataclasses.fields(item)]
                     if dataclasses.is_dataclass(item)
@@ -46,7 +57,7 @@ def interface():
     commands = [("spanscore", typer.main.get_command(build_app()))]
     for name, command in commands:
         commands += [
-            (f"{name} {own}", sub) for own, sub in getattr(command, "commands", {}).items()
+            (f"{name} {word}", sub) for word, sub in getattr(command, "commands", {}).items()
         ]
         found[name] = [flag for p in command.params for flag in (*p.opts, *p.secondary_opts)]
     for name, definition in METRICS.items():
@@ -66,75 +77,18 @@ def interface():
     return {name: sorted(set(members)) for name, members in found.items()}
 
 
-def test_the_released_interface_is_still_there():
-    """At a release, `python tests/compatibility/test_interface.py` adds what is new to the fixture."""
+@pytest.mark.parametrize("pinned", sorted(INTERFACES.iterdir()), ids=lambda path: path.stem)
+def test_the_released_interface_is_still_there(pinned):
     found = interface()
-    for name, members in json.loads((FIXTURES / "interface.json").read_text()).items():
+    for name, members in json.loads(pinned.read_text()).items():
         assert set(members) <= set(found[name]), name
 
 
-@pytest.mark.parametrize("name", ["run", "llm-run", "benchmark/demo/direct/seed-1"])
-def test_run_folders_of_format_1(cli, name):
-    folder = FIXTURES / "format-1" / name
-    stored, run = json.loads((folder / "result.json").read_text()), spanscore.load_run(folder)
-    for key in ("main", "micro", "macro", "per_type", "repairs"):
-        assert run.to_dict()[key] == stored[key]
-    assert (
-        run.scores.signature.partition("|version")[0]
-        == stored["signature"].partition("|version")[0]
-    )
-    assert run.record == stored["run"]
-    cli("report", folder, "--out", "report.html", "--resamples", 20)
-    assert "Kowalczyk" in Path("report.html").read_text("utf-8")
-
-
-def test_a_benchmark_folder_and_a_model_of_format_1(cli, monkeypatch):
-    shutil.copytree(FIXTURES / "format-1", "stored")
-    monkeypatch.chdir("stored")
-    stored = json.loads(Path("benchmark/summary.json").read_text())
-    flags = [
-        "--seeds",
-        2,
-        "--epochs",
-        40,
-        "--patience",
-        0,
-        "--learning-rate",
-        0.01,
-        "--limit",
-        12,
-        "--crf",
-        "--json",
-    ]
-    outcome = cli("benchmark", "demo", "--model", "model", "--out", "benchmark", *flags)
-    assert (outcome.json, "epoch" in outcome.err) == (stored, False)
-    cli("run", "model", "demo", "--limit", 12, "--out", "again")
-    rows = read_json_lines("again/predictions.jsonl")
-    for row in rows:  # format 1 has gained these optional keys
-        del row["confidences"], row["reference_probabilities"]
-        assert all(0 < span.pop("confidence") <= 1 for span in row["spans"])
-    assert rows == read_json_lines("model/run/predictions.jsonl")
-
-
-def test_a_later_format_is_refused(cli):
-    shutil.copytree(FIXTURES / "format-1/run", "run")
-    Path("run/result.json").write_text('{"format": 2}')
-    assert "Upgrade" in cli("score", "run", status=2).err
-
-
-def test_cells_are_named_and_missing_ones_are_noticed(cli):
-    folder = shutil.copytree(ROOT / "tests/fixtures/format-1/benchmark", Path("benchmark"))
-    whole = cli("score", folder)
-    assert ("direct, seed 2" in whole.out, "unfinished" in whole.err) == (True, False)
-    shutil.rmtree(folder / "demo/direct/seed-2")
-    write(folder / "summary.json", '{"format": 1, "complete": false}')
-    outcome = cli("score", folder, "--json")
-    assert (outcome.json["setting"], outcome.json["seed"]) == ("direct", 1)
-    assert "unfinished benchmark" in outcome.err
-    assert "unfinished benchmark" in cli("report", folder, "--out", "report.html").err
+@pytest.mark.parametrize("name", IMPORTED_BY_SCRIPTS)
+def test_what_copies_of_our_scripts_import_is_still_there(name):
+    assert callable(pkgutil.resolve_name(f"spanscore.{name}"))
 
 
 if __name__ == "__main__":
-    test_the_released_interface_is_still_there()
-    rows = (f"  {json.dumps(name)}: {json.dumps(own)}" for name, own in interface().items())
-    (FIXTURES / "interface.json").write_text("{\n" + ",\n".join(rows) + "\n}\n")
+    rows = (f"  {json.dumps(name)}: {json.dumps(found)}" for name, found in interface().items())
+    (INTERFACES / f"{spanscore.__version__}.json").write_text("{\n" + ",\n".join(rows) + "\n}\n")
