@@ -6,19 +6,24 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import compress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from spanscore.analysis.pairing import CORRECT, KINDS, Pairing
+from spanscore.annotation.arrays import Array
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.spans import SpanTable
 from spanscore.tables import Cell, Table, Tabular, percent
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _LENGTHS = ("unplaced", "1", "2", "3", "4", "5+")
 _FREQUENT = 20
 _QUOTED_TOKENS = 100  # whole texts of many long, overlapping mentions would fill the memory
 _MATRIX_TYPES = 20
+_CONTEXT_CHARACTERS = 60
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,8 @@ class Slice:
 
 @dataclass(frozen=True)
 class FrequentError:
+    """An error that was made `count` times, with each side's text and type, or `None`."""
+
     count: int
     kind: str
     reference: str | None
@@ -59,21 +66,41 @@ class FrequentError:
     prediction_type: str | None
 
 
+@dataclass(frozen=True, eq=False)
+class _Analysed:
+    """What an analysis was made from. `texts` and each of `slice_values` hold a list per side."""
+
+    pairing: Pairing
+    corpus: Corpus | None
+    texts: Sequence[list[str]] | None
+    slice_values: Mapping[str, Sequence[list[str]]]
+
+
 @dataclass(frozen=True, repr=False)
 class ErrorAnalysis(Tabular):
-    """Errors under `match`, which is exact matching or a string match.
+    """Where a system fails, as `analyze_errors` and `Run.errors()` give it.
 
-    `confusion` counts (reference type, predicted type), with `None` for missed and spurious.
-    `slices` holds "length", and where the data allows it "seen" and "kind".
+    Attributes:
+        kinds: How many mentions are `correct`, `wrong_type`, `wrong_boundary`, `wrong_both`,
+            `missed` and `spurious`.
+        confusion: A count for each (reference type, predicted type). `None` stands for the side
+            that has no mention.
+        frequent: The twenty most frequent errors, if the text is known.
+        slices: Scores by the mentions' `length` and, where the data allows it, by whether they
+            were `seen` in training and by their `kind`.
+        match: How mentions were paired: `exact`, or the string match that was asked for.
     """
 
     kinds: Mapping[str, int]
     confusion: Mapping[tuple[str | None, str | None], int]
     frequent: Sequence[FrequentError]
     slices: Mapping[str, Mapping[str, Slice]]
-    # For each of the slices, every reference's value and, if it has one, every prediction's.
-    _values: Mapping[str, Sequence[list[str]]] = field(default_factory=dict, compare=False)
+    _analysed: _Analysed = field(compare=False)
     match: str = "exact"
+
+    @property
+    def _values(self) -> Mapping[str, Sequence[list[str]]]:
+        return slice_values(self)
 
     @property
     def coverage(self) -> float | None:
@@ -82,7 +109,18 @@ class ErrorAnalysis(Tabular):
         total = sum(part.references for part in seen.values())
         return seen["seen"].references / total if total else None
 
+    def to_pandas(self) -> pd.DataFrame:
+        """A row for every error, in the order of the data.
+
+        The columns are `kind`, `sentence` (its index), `id`, then `reference_start`,
+        `reference_end`, `reference_type` and `reference_text`, the same four for `prediction`,
+        its `confidence`, and the `context` around both. Places count characters in raw text, and
+        otherwise tokens. What a row lacks, or the data does not tell, is missing.
+        """
+        return _error_frame(self._analysed)
+
     def to_dict(self) -> dict[str, Any]:
+        """The counts as built-in values, which JSON can hold."""
         return {
             "kinds": dict(self.kinds),
             "confusion": [
@@ -98,6 +136,7 @@ class ErrorAnalysis(Tabular):
         }
 
     def tables(self) -> list[Table]:
+        """The kinds of error, the confusion matrix, the slices and the most frequent errors."""
         kinds: list[list[Cell]] = [[n.replace("_", " "), count] for n, count in self.kinds.items()]
         title = f"Kinds of error ({self.match} matching)"
         tables = [Table(["kind", "mentions"], kinds, title=title)]
@@ -105,6 +144,7 @@ class ErrorAnalysis(Tabular):
         return [*tables, self.frequent_table()] if self.frequent else tables
 
     def confusion_table(self, most_types: int = _MATRIX_TYPES) -> Table:
+        """The confusion matrix of the `most_types` commonest types, with the others pooled."""
         weight: Counter[str] = Counter()
         for pair, count in self.confusion.items():
             weight.update({name: count for name in pair if name is not None})
@@ -125,6 +165,7 @@ class ErrorAnalysis(Tabular):
         )
 
     def slice_tables(self) -> Iterator[Table]:
+        """A table for each of `slices`."""
         titles = {"seen": "Seen and unseen mentions", "length": "By length", "kind": "By kind"}
         for name, parts in self.slices.items():
             rows: list[list[Cell]] = [
@@ -136,6 +177,7 @@ class ErrorAnalysis(Tabular):
             yield Table([*columns, "references", "predictions"], rows, (), titles[name], notes)
 
     def frequent_table(self) -> Table:
+        """The table of `frequent`."""
         rows: list[list[Cell]] = [
             [
                 e.count,
@@ -187,30 +229,37 @@ def analyse(
     if corpus is not None and corpus.kinds:
         values["kind"] = [_kinds(corpus.kinds, pairing.references), []]
     slices = {
-        name: _slices(pairing, own[0], own[1], ("seen", "unseen") if name == "seen" else ())
-        for name, own in values.items()
+        name: _slices(pairing, by_side, ("seen", "unseen") if name == "seen" else ())
+        for name, by_side in values.items()
     }
     kinds = np.bincount(pairing.kind, minlength=len(KINDS)).tolist()
     confusion = Counter(zip(gold_types, predicted_types, strict=True))
+    analysed = _Analysed(pairing, corpus, texts, values)
     return ErrorAnalysis(
-        dict(zip(KINDS, kinds, strict=True)), dict(confusion), frequent, slices, values, match
+        dict(zip(KINDS, kinds, strict=True)), dict(confusion), frequent, slices, analysed, match
     )
+
+
+def slice_values(errors: ErrorAnalysis) -> Mapping[str, Sequence[list[str]]]:
+    """For each of the slices, every reference's value and, if it has one, every prediction's."""
+    return errors._analysed.slice_values
 
 
 def _kinds(kinds: Sequence[Any], references: SpanTable) -> list[str]:
     # By position alone, because a type map may have renamed the mention.
     by_position = {
         (sentence, span.start, span.end): kind
-        for sentence, own in enumerate(kinds)
-        for span, kind in (own or {}).items()
+        for sentence, by_span in enumerate(kinds)
+        for span, kind in (by_span or {}).items()
     }
     columns = (references.sentence.tolist(), references.start.tolist(), references.end.tolist())
     return [by_position.get(position, "unknown") for position in zip(*columns, strict=True)]
 
 
 def _slices(
-    pairing: Pairing, gold: list[str], predicted: list[str], always: Sequence[str]
+    pairing: Pairing, values: Sequence[list[str]], always: Sequence[str]
 ) -> dict[str, Slice]:
+    gold, predicted = values
     is_found, is_correct = pairing.correct()
     references, found = Counter(gold), Counter(compress(gold, is_found))
     predictions, correct = Counter(predicted), Counter(compress(predicted, is_correct))
@@ -218,3 +267,49 @@ def _slices(
         value: Slice(references[value], found[value], predictions[value], correct[value])
         for value in sorted({*always, *references, *predictions})
     }
+
+
+def _error_frame(analysed: _Analysed) -> pd.DataFrame:
+    import pandas as pd
+
+    pairing, corpus = analysed.pairing, analysed.corpus
+    wording = None if corpus is None else corpus.wording()
+    errors = np.flatnonzero(pairing.kind != CORRECT)
+    sentences = pairing.sentences()[errors]
+
+    def side(number: int, spans: SpanTable, rows: Array) -> pd.DataFrame:
+        """Its mention in each error. The row -1 does not exist, so its values are missing."""
+        located = wording.in_characters(spans) if wording else spans
+        places = located if wording and wording.is_raw else spans
+        texts: Sequence[str | None] = analysed.texts[number] if analysed.texts else []
+        if wording and wording.is_raw and spans.written is None:
+            texts = wording.strings(spans)
+        columns = {"start": places.start, "end": places.end}
+        frame = pd.DataFrame({**columns, "left": located.start, "right": located.end})
+        frame = frame.astype("Int64")[spans.start < spans.end].reindex(range(len(spans)))
+        frame["type"] = pd.Series([spans.types[index] for index in spans.type], dtype=object)
+        frame["text"] = pd.Series(texts, dtype=object)
+        frame["confidence"] = np.nan if spans.confidence is None else spans.confidence
+        return frame.reindex(rows[errors]).reset_index(drop=True)
+
+    gold = side(0, pairing.references, pairing.reference)
+    predicted = side(1, pairing.predictions, pairing.prediction)
+    left = pd.concat([gold["left"], predicted["left"]], axis=1).min(axis=1).fillna(0)
+    right = pd.concat([gold["right"], predicted["right"]], axis=1).max(axis=1).fillna(0)
+    shown = ["start", "end", "type", "text"]
+    frame = pd.DataFrame({"kind": np.array(KINDS)[pairing.kind[errors]], "sentence": sentences})
+    frame["id"] = [corpus.ids[index] for index in sentences] if corpus and corpus.ids else None
+    frame = frame.join(gold[shown].add_prefix("reference_"))
+    frame = frame.join(predicted[shown].add_prefix("prediction_"))
+    frame["confidence"] = predicted["confidence"]
+    frame["context"] = wording and [
+        _excerpt(wording.texts[sentence], start, end)
+        for sentence, start, end in zip(sentences, left.tolist(), right.tolist(), strict=True)
+    ]
+    return frame.iloc[np.lexsort((left.to_numpy(int), sentences))].reset_index(drop=True)
+
+
+def _excerpt(text: str, start: int, end: int) -> str:
+    """The characters from `start` to `end`, with some on either side."""
+    start, end = max(start - _CONTEXT_CHARACTERS, 0), end + _CONTEXT_CHARACTERS
+    return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
