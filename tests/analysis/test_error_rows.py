@@ -41,7 +41,7 @@ def test_without_text_or_without_errors_the_columns_are_the_same():
     none = spanscore.analyze_errors(references=GOLD, predictions=GOLD, tokens=TOKENS).to_pandas()
     assert (len(many), len(none)) == (200, 0)
     assert list(many.columns) == list(none.columns)
-    assert many.context.isna().all() and many.reference_text.isna().all()
+    assert many[["context", "reference_text"]].isna().all(axis=None)
 
 
 def test_places_in_raw_text_count_characters():

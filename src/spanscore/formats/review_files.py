@@ -110,8 +110,8 @@ def _flat_tasks(rows: Iterable[tuple[str, Record]]) -> Iterator[Reviewed | None]
     tasks: dict[str, list[tuple[str, Record]]] = {}
     for place, row in rows:
         tasks.setdefault(str(row.get("id", place)), []).append((place, row))
-    for annotations in tasks.values():
-        place, row = max(annotations, key=lambda annotation: _age(annotation[1]))
+    for versions in tasks.values():
+        place, row = max(versions, key=lambda version: _age(version[1]))
         regions = objects_in(row, "label", place)
         yield _from_regions(place, row, regions) if row.get("annotation_id") else None
 
