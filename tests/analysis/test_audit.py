@@ -10,7 +10,7 @@ import pytest
 from support.samples import ROOT, read_json_lines, write
 
 import spanscore
-from spanscore.protocols.distributions import DISTRIBUTION, ReferenceProbabilities, packed
+from spanscore.runs.probabilities import DISTRIBUTION, ReferenceProbabilities, packed
 from spanscore.systems.predictor import Predictor, Setup
 
 LABELS = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]

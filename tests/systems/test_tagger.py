@@ -61,14 +61,14 @@ def test_every_word_gets_the_tag_of_its_first_subword(name):
     tagger = Tagger("model", ByIdentity(), tokenizer, Tagging(batch_tokens=100), Options())
     found = sorted(tagger.predict(sentences), key=lambda pair: pair[0])
     assert [index for index, _ in found] == list(range(len(sentences)))
-    for words, (_, raw) in zip(sentences, found, strict=True):
+    for words, (_, prediction) in zip(sentences, found, strict=True):
         pieces = [
             reference([w], is_split_into_words=True, add_special_tokens=False)["input_ids"]
             if w
             else []
             for w in words
         ]
-        assert raw["tags"] == [f"B-T{ids[0] % 7}" if ids else "O" for ids in pieces]
+        assert prediction.tags == [f"B-T{ids[0] % 7}" if ids else "O" for ids in pieces]
 
 
 def test_windows_give_context_on_both_sides(tiny_tagger):

@@ -116,7 +116,7 @@ def _answers(
         own = record if is_object else {}
         (name,) = names_in([own], named_by) or [None]
         text = next(filter(None, map(own.get, _TEXTS)), None)
-        answers.append(Answer(reply.to_raw(), name, own.get("tokens"), text))
+        answers.append(Answer(reply.to_row(), name, own.get("tokens"), text))
     return answers
 
 

@@ -29,17 +29,41 @@ _REASONING = ("reasoning", "reasoning_content", "thinking")
 
 
 class Reply(NamedTuple):
-    """`refusal` says why a service gave no answer. Reasoning that came apart is not in `text`."""
+    """`refusal` says why a service gave no answer. Reasoning that came apart is not in `text`.
+
+    `usage` counts the tokens of a run's request. `per_type` has the replies that `text` joins,
+    where each type was asked for by itself.
+    """
 
     text: str
     truncated: bool = False
     refusal: str | None = None
     was_thinking: bool = False
+    usage: Mapping[str, int] | None = None
+    per_type: Mapping[str, Reply] | None = None
 
-    def to_raw(self) -> dict[str, Any]:
-        raw: dict[str, Any] = {"output": self.text, "truncated": self.truncated}
-        raw |= {"refusal": self.refusal} if self.refusal else {}
-        return raw | ({"cut_off_thinking": True} if self.was_thinking else {})
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> Reply:
+        parts = {name: cls.from_row(part) for name, part in (row.get("per_type") or {}).items()}
+        return cls(
+            row.get("output"),  # type: ignore[arg-type]
+            bool(row.get("truncated")),
+            row.get("refusal"),
+            bool(row.get("cut_off_thinking")),
+            token_counts(row["usage"]) if "usage" in row else None,
+            parts or None,
+        )
+
+    def to_row(self) -> dict[str, Any]:
+        """As a run stores it."""
+        optional = {
+            "refusal": self.refusal,
+            "cut_off_thinking": self.was_thinking,
+            "usage": self.usage,
+            "per_type": {name: part.to_row() for name, part in (self.per_type or {}).items()},
+        }
+        known = {key: value for key, value in optional.items() if value}
+        return {"output": self.text, "truncated": self.truncated, **known}
 
 
 def refusal_of(error: Any) -> Reply | None:

@@ -17,6 +17,9 @@ from spanscore.hf.trainer_rows import COLUMN, Part, StoredSentence, read_windows
 from spanscore.protocols.evaluation import Evaluation, reference_mentions
 from spanscore.protocols.predictions import RawReader
 from spanscore.protocols.protocol import Protocol
+from spanscore.runs.predictions import (
+    to_row,
+)
 from spanscore.runs.type_matching import TypeMatch
 from spanscore.scoring.options import Options
 from spanscore.tagging.decoder import Decoder
@@ -85,7 +88,11 @@ class EvaluationSet:
             logits = np.concatenate(own)
             if logits.ndim == 1:
                 logits = self._as_logits(logits, sentence.aggregation)
-            raws.append(Decoder(self._labels, sentence.aggregation).raw(sentence.encoded, logits))
+            raws.append(
+                to_row(
+                    Decoder(self._labels, sentence.aggregation).prediction(sentence.encoded, logits)
+                )
+            )
         reader = RawReader(self._protocol, self._options, None)
         return reader.evaluate([(self._gold, raws)], keep_text=False)
 

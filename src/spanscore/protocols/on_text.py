@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from spanscore.annotation.arrays import row_of
-from spanscore.annotation.characters import Extent, TokenGrid, find_tokens, trim
+from spanscore.annotation.characters import TokenGrid, find_tokens, trim
 from spanscore.annotation.decoding import Decoding
 from spanscore.annotation.spans import Span
 from spanscore.annotation.tags import Tags
@@ -26,26 +26,8 @@ TEXT_TAGS = "text_tags"
 TEXT_SPANS = "text_spans"
 OTHER_AGGREGATIONS = "other_aggregations"
 
-# Start, end, tag and confidence.
-TextTag = tuple[int, int, str, float | None]
 
-
-def text_tags(
-    extents: Iterable[Extent], tags: Iterable[str], confidences: Iterable[float | None]
-) -> list[TextTag]:
-    """Tags stay tags, so that any repair can read them. A stretch of `O` becomes one entry."""
-    found: list[TextTag] = []
-    for (start, end), tag, confidence in zip(extents, tags, confidences, strict=False):
-        if tag != "O":
-            found.append((start, end, tag, confidence))
-        elif not found or found[-1][2] != "O":
-            found.append((start, end, tag, None))
-        else:
-            found[-1] = (found[-1][0], end, tag, None)
-    return found
-
-
-def tags_on_text(text: str, tags: list[TextTag]) -> dict[str, Any]:
+def tags_on_text(text: str, tags: Any) -> dict[str, Any]:
     return {"text": text, TEXT_TAGS: tags}
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.decoding import Decoding
-from spanscore.annotation.spans import Span, SpanTable
+from spanscore.annotation.spans import SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError
 from spanscore.formats.records.rows import read_unplaced
@@ -37,34 +37,6 @@ Raw = Mapping[str, Any]
 Chunk = tuple[Corpus, Sequence[Raw]]
 
 PREDICTION_KEYS = {"tags", "raw_spans", "output", TEXT_TAGS, TEXT_SPANS}
-
-
-def raw_spans(spans: list[Span], loose: list[Span]) -> Raw:
-    return {"raw_spans": predicted_records(spans), "raw_unplaced": unplaced_records(loose)}
-
-
-def spans_on_text(text: str, spans: list[Span]) -> Raw:
-    return {"text": text, TEXT_SPANS: predicted_records(spans)}
-
-
-def predicted_records(spans: Iterable[Span]) -> list[dict[str, Any]]:
-    return [span._asdict() | _known(confidence=span.confidence) for span in spans]
-
-
-def unplaced_records(loose: Iterable[Span]) -> list[dict[str, Any]]:
-    return [
-        _known(
-            label=span.label,
-            touches=[span.start, span.end] if span.start < span.end else None,
-            characters=span._extent,
-            confidence=span.confidence,
-        )
-        for span in loose
-    ]
-
-
-def _known(**values: Any) -> dict[str, Any]:
-    return {key: value for key, value in values.items() if value is not None}
 
 
 def _confidences(raws: Sequence[Raw], source: str) -> Array | None:
@@ -102,7 +74,11 @@ class RawReader:
         if self.aggregation:
             raws = [tags_on_text(r["text"], r[OTHER_AGGREGATIONS][self.aggregation]) for r in raws]
         # A sentence without tokens may have no prediction, which fits with tags and with spans.
-        if all(isinstance(raw.get("tags"), list) for raw in raws if raw.keys() & PREDICTION_KEYS):
+        if all(
+            isinstance(raw.get("tags"), list)
+            for raw, size in zip(raws, np.diff(gold.offsets), strict=True)
+            if size
+        ):
             tags = Tags.from_rows([raw.get("tags", ()) for raw in raws])
             check_lengths(gold.offsets, tags.offsets)
             confidence = _confidences(raws, gold.source)

@@ -8,6 +8,10 @@ from collections.abc import Callable, Iterable, Sequence
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import IncompleteRunError, counted
 from spanscore.runs.journal import Journal
+from spanscore.runs.predictions import (
+    Failure,
+    to_row,
+)
 from spanscore.systems.predictor import Predictor
 from spanscore.systems.processes import Processes
 from spanscore.tagging.inputs import sentences_of
@@ -27,11 +31,11 @@ def predict_missing(
         stop, tokens = first + len(chunk), sentences_of(chunk)
         todo = processes.gather(journals[0].missing(first, stop) if journals else [])[0]
         sentences = [tokens[index - first] for index in todo]
-        for position, raw in processes.predict(predictor, sentences) if todo else ():
-            if "failure" in raw:
-                failures[raw["failure"]] += 1
+        for position, prediction in processes.predict(predictor, sentences) if todo else ():
+            if isinstance(prediction, Failure):
+                failures[prediction.reason] += 1
             elif journals:
-                journals[0].add(todo[position], raw)
+                journals[0].add(todo[position], to_row(prediction))
                 advance(1)
         first = stop
     if failures:

@@ -21,9 +21,9 @@ from spanscore.formats.reading import CHUNK_SENTENCES
 from spanscore.formats.records.json_values import parse_json, read_json_object
 from spanscore.formats.replacing import check_replaceable, has_keys, starts_with_marks
 from spanscore.formats.text import read_lines
-from spanscore.protocols.distributions import REFERENCE_PROBABILITIES
 from spanscore.protocols.evaluation import Evaluation
 from spanscore.protocols.predictions import Raw
+from spanscore.runs.probabilities import REFERENCE_PROBABILITIES
 from spanscore.runs.record import RunRecord, is_whole_record, without_commit
 from spanscore.runs.rows import Probabilities, stored_rows, stored_sentence
 from spanscore.scoring.scores import FORMAT

@@ -11,18 +11,17 @@ from spanscore.annotation.characters import find_tokens
 from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.errors import InputError
 from spanscore.formats.writing import span_records
-from spanscore.protocols.distributions import (
-    DISTRIBUTION,
-    REFERENCE_PROBABILITIES,
-    ReferenceProbabilities,
-)
 from spanscore.protocols.evaluation import Evaluation
 from spanscore.protocols.on_text import TEXT_SPANS, TEXT_TAGS
 from spanscore.protocols.predictions import (
     PREDICTION_KEYS,
     Raw,
-    predicted_records,
-    unplaced_records,
+)
+from spanscore.runs.predictions import predicted_records, unplaced_records
+from spanscore.runs.probabilities import (
+    DISTRIBUTION,
+    REFERENCE_PROBABILITIES,
+    ReferenceProbabilities,
 )
 from spanscore.scoring.span_input import read_span_row
 

@@ -10,9 +10,15 @@ from spanscore.annotation.characters import TokenGrid
 from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, choose, counted, quoted
 from spanscore.formats.standoff.cutting import check_extent
-from spanscore.protocols.on_text import tags_on_text, text_tags
-from spanscore.protocols.predictions import Raw, raw_spans, spans_on_text
 from spanscore.runs.folder import digest_of
+from spanscore.runs.predictions import (
+    Prediction,
+    TextSpans,
+    TextTags,
+    TokenSpans,
+    TokenTags,
+    text_tags,
+)
 from spanscore.scoring.span_input import read_span_row
 from spanscore.scoring.tag_input import as_builtin, as_sentences
 from spanscore.systems.predictor import Predictor, Setup, Task
@@ -21,12 +27,12 @@ from spanscore.tagging.inputs import RawText, Sentences, text_of
 _BATCH_SENTENCES = 256
 
 
-def raw_from_characters(tokens: list[str], separator: str, spans: list[Span]) -> Raw:
+def prediction_from_characters(tokens: list[str], separator: str, spans: list[Span]) -> Prediction:
     """For spans that count the characters of the text which the system was given."""
     text, extents = text_of(tokens, separator)
     if isinstance(tokens, RawText):
-        return spans_on_text(text, spans)
-    return raw_spans(*TokenGrid(text, extents).place_all(spans))
+        return TextSpans(text, spans)
+    return TokenSpans(*TokenGrid(text, extents).place_all(spans))
 
 
 class FunctionPredictor(Predictor):
@@ -53,7 +59,7 @@ class FunctionPredictor(Predictor):
             details["code"] = digest_of([code.co_code.hex(), code.co_names, constants])
         return Setup(details)
 
-    def predict(self, sentences: Sentences) -> Iterator[tuple[int, Raw]]:
+    def predict(self, sentences: Sentences) -> Iterator[tuple[int, Prediction]]:
         for first in range(0, len(sentences), _BATCH_SENTENCES):
             batch = sentences[first : first + _BATCH_SENTENCES]
             inputs = [
@@ -65,9 +71,9 @@ class FunctionPredictor(Predictor):
                     f"{self.name} got {counted(len(batch), 'sentence')} and returned "
                     f"{counted(len(results), 'result')}. Return a list of tags or spans for each."
                 )
-            yield from enumerate(map(self._raw, batch, map(as_builtin, results)), first)
+            yield from enumerate(map(self._prediction, batch, map(as_builtin, results)), first)
 
-    def _raw(self, tokens: list[str], result: Any) -> Raw:
+    def _prediction(self, tokens: list[str], result: Any) -> Prediction:
         text, extents = text_of(tokens, self._separator)
         where = f"{self.name}, on {quoted(text, 50)}"
         result = list(result) if isinstance(result, (Iterator, tuple)) else result
@@ -83,16 +89,16 @@ class FunctionPredictor(Predictor):
                     raise InputError(f"{where}: {quoted(tag)} is not a tag. For ids, pass labels=.")
             tags = [self._labels.get(tag, tag) for tag in tags]
             if isinstance(tokens, RawText):
-                return tags_on_text(text, text_tags(extents, tags, repeat(None)))
-            return {"tags": tags}
+                return TextTags(text, text_tags(extents, tags, repeat(None)))
+            return TokenTags(tags)
         spans = read_span_row(result, where, self._labels, text)
         if not tokens and not spans:
-            return {}  # fits with tags and with spans
+            return TokenSpans()
         if self._takes_text:
             for span in spans:
                 if span.end > len(text):
                     check_extent(text, span, where)
-            return raw_from_characters(tokens, self._separator, spans)
+            return prediction_from_characters(tokens, self._separator, spans)
         for span in spans:
             if span.end > len(tokens):
                 raise InputError(
@@ -102,5 +108,5 @@ class FunctionPredictor(Predictor):
                 )
         if isinstance(tokens, RawText):
             moved = [s._moved(extents[s.start][0], extents[s.end - 1][1]) for s in spans]
-            return spans_on_text(text, moved)
-        return raw_spans(spans, [])
+            return TextSpans(text, moved)
+        return TokenSpans(spans)

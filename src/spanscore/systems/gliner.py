@@ -13,9 +13,11 @@ from spanscore.annotation.characters import Extent
 from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, counted, setting
 from spanscore.formats.records.json_values import read_json_object
-from spanscore.protocols.predictions import Raw
+from spanscore.runs.predictions import (
+    Prediction,
+)
 from spanscore.systems import pretrained
-from spanscore.systems.functions import raw_from_characters
+from spanscore.systems.functions import prediction_from_characters
 from spanscore.systems.kinds import gliner_config
 from spanscore.systems.predictor import Predictor, Setup, Task
 from spanscore.systems.settings import Loading, SystemSettings
@@ -111,7 +113,7 @@ class Gliner(Predictor):
         }
         return Setup(details, types=tuple(task.names))
 
-    def predict(self, sentences: Sentences) -> Iterator[tuple[int, Raw]]:
+    def predict(self, sentences: Sentences) -> Iterator[tuple[int, Prediction]]:
         for first in range(0, len(sentences), _GROUP_SENTENCES):
             group = sentences[first : first + _GROUP_SENTENCES]
             split = list(map(self._split, group))
@@ -120,7 +122,7 @@ class Gliner(Predictor):
                 zip(group, split, found, strict=True), first
             ):
                 moved = [s._moved(extents[s.start][0], extents[s.end - 1][1]) for s in spans]
-                yield index, raw_from_characters(tokens, self._separator, moved)
+                yield index, prediction_from_characters(tokens, self._separator, moved)
 
     def _split(self, tokens: list[str]) -> tuple[list[str], list[Extent]]:
         text, extents = text_of(tokens, self._separator)

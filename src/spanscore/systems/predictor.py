@@ -7,7 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from spanscore.annotation.corpus import Corpus
-from spanscore.protocols.predictions import Raw
+from spanscore.runs.predictions import (
+    Failure,
+    Prediction,
+)
 from spanscore.tagging.inputs import Sentences
 
 
@@ -55,9 +58,6 @@ class Predictor:
     def prepare(self, task: Task) -> Setup:
         raise NotImplementedError
 
-    def predict(self, sentences: Sentences) -> Iterator[tuple[int, Raw]]:
-        """Each sentence's position with its raw prediction, in any order.
-
-        A sentence that could not be predicted has only a `failure`.
-        """
+    def predict(self, sentences: Sentences) -> Iterator[tuple[int, Prediction | Failure]]:
+        """Each sentence's position with its prediction, in any order."""
         raise NotImplementedError

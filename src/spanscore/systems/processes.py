@@ -10,7 +10,10 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from spanscore.errors import IncompleteRunError, InputError, require_extra
-from spanscore.protocols.predictions import Raw
+from spanscore.runs.predictions import (
+    Failure,
+    Prediction,
+)
 from spanscore.systems.predictor import Predictor
 from spanscore.tagging.inputs import Sentences
 
@@ -71,14 +74,17 @@ class Processes:
             raise outcome
         return outcome  # type: ignore[no-any-return]
 
-    def predict(self, predictor: Predictor, sentences: Sentences) -> Iterator[tuple[int, Raw]]:
+    def predict(
+        self, predictor: Predictor, sentences: Sentences
+    ) -> Iterator[tuple[int, Prediction | Failure]]:
         """Each process predicts its share, and gets all of the predictions."""
         if self.count == 1:
             yield from predictor.predict(sentences)
             return
         positions: Sequence[int] = range(self.rank, len(sentences), self.count)
         found = [
-            (positions[i], raw) for i, raw in predictor.predict([sentences[i] for i in positions])
+            (positions[i], prediction)
+            for i, prediction in predictor.predict([sentences[i] for i in positions])
         ]
         yield from (pair for share in self.gather(found) for pair in share)
 

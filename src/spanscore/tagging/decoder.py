@@ -1,4 +1,4 @@
-"""From a model's scores for a sentence's units to its raw prediction."""
+"""From a model's scores for a sentence's units to its prediction."""
 
 from __future__ import annotations
 
@@ -8,9 +8,14 @@ from typing import Protocol
 import numpy as np
 
 from spanscore.annotation.arrays import Array
-from spanscore.protocols.distributions import DISTRIBUTION, packed
-from spanscore.protocols.on_text import OTHER_AGGREGATIONS, TextTag, tags_on_text, text_tags
-from spanscore.protocols.predictions import Raw
+from spanscore.runs.predictions import (
+    OtherAggregations,
+    TextTag,
+    TextTags,
+    TokenTags,
+    text_tags,
+)
+from spanscore.runs.probabilities import packed
 from spanscore.tagging.label_set import LabelSet
 from spanscore.tagging.subwords import Encoded
 
@@ -39,37 +44,34 @@ class Decoder:
     def __post_init__(self) -> None:
         self._steps = self.labels.allowed_steps() if self.crf else ()
 
-    def raw(self, encoded: Encoded, logits: Array) -> Raw:
+    def prediction(self, encoded: Encoded, logits: Array) -> TokenTags | TextTags:
         """`logits` has a row per unit."""
         scores = _softmax(logits)
         if encoded.text is None:
             return self._on_tokens(encoded, scores)
         tags, distribution = self._on_text(encoded, scores, self.aggregation)
-        raw = tags_on_text(encoded.text, tags)
         if self.crf:
-            raw[DISTRIBUTION] = packed(_log(distribution), encoded.extents(self.aggregation))
-            return raw
+            ranges = encoded.extents(self.aggregation)
+            return TextTags(encoded.text, tags, packed(_log(distribution), ranges))
         # A word's label would also speak for the punctuation that a tokenizer joins to it.
         units = [n for n in range(len(scores)) if n not in encoded.blanks]
-        raw[DISTRIBUTION] = packed(_log(scores[units]), [encoded.ranges[n] for n in units])
-        return raw if encoded.words is None else {**raw, **self.others(encoded, logits)}
+        of_units = packed(_log(scores[units]), [encoded.ranges[n] for n in units])
+        others = None if encoded.words is None else self.others(encoded, logits)
+        return TextTags(encoded.text, tags, of_units, others)
 
-    def others(self, encoded: Encoded, logits: Array) -> Raw:
+    def others(self, encoded: Encoded, logits: Array) -> OtherAggregations:
         """What the other aggregations make of a text."""
         scores, names = _softmax(logits), (n for n in AGGREGATIONS if n != self.aggregation)
         found = {name: self._on_text(encoded, scores, name)[0] for name in names}
-        return {"text": encoded.text, OTHER_AGGREGATIONS: found}
+        return OtherAggregations(encoded.text or "", found)
 
-    def _on_tokens(self, encoded: Encoded, scores: Array) -> Raw:
+    def _on_tokens(self, encoded: Encoded, scores: Array) -> TokenTags:
         labels, sure, distribution = self._choose(scores)
         confidences: list[float | None] = [None] * encoded.size
         for (first, stop), confidence in zip(encoded.ranges, sure, strict=True):
             confidences[first:stop] = [confidence] * (stop - first)
-        return {
-            "tags": self.labels.spread(encoded, labels),
-            "confidences": confidences,
-            DISTRIBUTION: packed(_log(distribution), encoded.ranges),
-        }
+        tags = self.labels.spread(encoded, labels)
+        return TokenTags(tags, confidences, packed(_log(distribution), encoded.ranges))
 
     def _on_text(self, encoded: Encoded, scores: Array, name: str) -> tuple[list[TextTag], Array]:
         if encoded.words and name != "simple":

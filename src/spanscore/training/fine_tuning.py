@@ -17,6 +17,9 @@ from spanscore.errors import InputError, notices, setting
 from spanscore.protocols.predictions import RawReader
 from spanscore.protocols.protocol import Protocol
 from spanscore.runner.settings import RunSettings
+from spanscore.runs.predictions import (
+    to_row,
+)
 from spanscore.scoring.options import Options
 from spanscore.scoring.scores import Main
 from spanscore.startup import collection_paused
@@ -137,7 +140,7 @@ class Training:
         aliases = match_types(tagger.labels.types, validation.spans.types)
         given = given.renaming({**aliases, **given.own_renames})
         raws = dict(self.processes.predict(tagger, sentences_of(validation)))
-        chunk = validation, [raws[index] for index in range(len(validation))]
+        chunk = validation, [to_row(raws[index]) for index in range(len(validation))]
         reader = RawReader(self.protocol, self.protocol.options(given), None)
         scores = reader.evaluate([chunk], keep_text=False).scores
         figure = self.recipe.select_by

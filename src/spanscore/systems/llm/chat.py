@@ -11,7 +11,6 @@ import transformers
 from spanscore.errors import InputError, quoted, setting
 from spanscore.generated.replies import Reply
 from spanscore.generated.thinking import left_open
-from spanscore.protocols.predictions import Raw
 from spanscore.systems import pretrained
 from spanscore.systems.llm.prompting import LanguageModel, Question
 from spanscore.systems.settings import Loading, Prompting
@@ -40,7 +39,7 @@ class ChatModel(LanguageModel):
         decoding = {"strategy": "greedy", "max_new_tokens": limit, **self._switches}
         return {**pretrained.describe(self.model), "decoding": decoding}
 
-    def answer(self, questions: Sequence[Question]) -> Iterator[tuple[int, Raw]]:
+    def answer(self, questions: Sequence[Question]) -> Iterator[tuple[int, Reply]]:
         texts = [self._in_template(question.prompt) for question in questions]
         prompts = [
             list(self.tokenizer(text, add_special_tokens=not self._has_template)["input_ids"])
@@ -69,7 +68,7 @@ class ChatModel(LanguageModel):
                     "prompt_tokens": len(prompts[index]),
                     "completion_tokens": len(output[:end]),
                 }
-                yield index, {**reply.to_raw(), "usage": usage}
+                yield index, reply._replace(usage=usage)
 
     def _in_template(self, prompt: str) -> str:
         if not self._has_template:

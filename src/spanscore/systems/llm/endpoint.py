@@ -17,8 +17,10 @@ from urllib.parse import parse_qsl, urlsplit
 import openai
 
 from spanscore.errors import IncompleteRunError, InputError, setting
-from spanscore.generated.replies import read_reply, refusal_of, token_counts
-from spanscore.protocols.predictions import Raw
+from spanscore.generated.replies import Reply, read_reply, refusal_of, token_counts
+from spanscore.runs.predictions import (
+    Failure,
+)
 from spanscore.systems.llm.background import in_background
 from spanscore.systems.llm.prompting import LanguageModel, Question
 from spanscore.systems.settings import Connection, Prompting
@@ -55,7 +57,7 @@ class EndpointModel(LanguageModel):
     def details(self) -> dict[str, Any]:
         return {"endpoint": self._public_url, "decoding": self._decoding}
 
-    def answer(self, questions: Sequence[Question]) -> Iterator[tuple[int, Raw]]:
+    def answer(self, questions: Sequence[Question]) -> Iterator[tuple[int, Reply | Failure]]:
         # Only a request in an event loop can be cancelled, by the time-out or by Ctrl-C.
         return in_background(partial(self._ask_all, questions))
 
@@ -73,7 +75,7 @@ class EndpointModel(LanguageModel):
         )
 
     async def _ask_all(
-        self, questions: Sequence[Question], deliver: Callable[[tuple[int, Raw]], None]
+        self, questions: Sequence[Question], deliver: Callable[[tuple[int, Reply | Failure]], None]
     ) -> None:
         waiting, stop, failures = enumerate(questions), asyncio.Event(), 0
         reasons: list[Exception] = []
@@ -82,14 +84,14 @@ class EndpointModel(LanguageModel):
             nonlocal failures
             for index, question in waiting:
                 try:
-                    raw = await self._ask(client, question.prompt, stop)
+                    reply = await self._ask(client, question.prompt, stop)
                 except (InputError, IncompleteRunError) as error:
                     reasons.append(error)
                 else:
-                    deliver((index, raw))
-                    failures = failures + 1 if "failure" in raw else 0
-                    if failures >= _FAILURES_TO_GIVE_UP:
-                        message = f"{failures} requests in a row failed: {raw['failure']}."
+                    deliver((index, reply))
+                    failures = failures + 1 if isinstance(reply, Failure) else 0
+                    if isinstance(reply, Failure) and failures >= _FAILURES_TO_GIVE_UP:
+                        message = f"{failures} requests in a row failed: {reply.reason}."
                         reasons.append(IncompleteRunError(message))
                 if reasons:
                     stop.set()
@@ -101,7 +103,9 @@ class EndpointModel(LanguageModel):
         if reasons:
             raise reasons[0]
 
-    async def _ask(self, client: openai.AsyncOpenAI, prompt: str, stop: asyncio.Event) -> Raw:
+    async def _ask(
+        self, client: openai.AsyncOpenAI, prompt: str, stop: asyncio.Event
+    ) -> Reply | Failure:
         failure, delay, timeout = "the run stopped first", 0.0, self.connection.timeout
         for attempt in range(self.connection.retries + 1):
             if delay:
@@ -113,7 +117,7 @@ class EndpointModel(LanguageModel):
                 return await self._request(client, prompt, self._limit_argument)
             except openai.APIStatusError as error:
                 if refusal := refusal_of(error.body):
-                    return {**refusal.to_raw(), "usage": token_counts(None)}
+                    return refusal._replace(usage=token_counts(None))
                 status = error.status_code
                 failure = f"{self._public_url} answered {status} ({self._redacted(error.message)})"
                 if advice := self._advice(error):
@@ -130,9 +134,11 @@ class EndpointModel(LanguageModel):
                 failure = f"the connection to {self._public_url} failed or was cut"
             except (openai.APIError, ValueError, RecursionError):
                 failure = f"{self._public_url} sent a reply that is not a whole chat completion"
-        return {"failure": failure}
+        return Failure(failure)
 
-    async def _request(self, client: openai.AsyncOpenAI, prompt: str, limit_argument: str) -> Raw:
+    async def _request(
+        self, client: openai.AsyncOpenAI, prompt: str, limit_argument: str
+    ) -> Reply | Failure:
         limit: dict[str, Any] = {limit_argument: self._decoding["max_tokens"]}
         request = client.chat.completions.with_raw_response.create(
             model=self.name,
@@ -150,7 +156,7 @@ class EndpointModel(LanguageModel):
         reply = read_reply(body) if isinstance(body, dict) else None
         if reply is None or not ("choices" in body or reply.refusal):
             raise ValueError("the server did not finish the answer")
-        return {**reply.to_raw(), "usage": token_counts(body.get("usage"))}
+        return reply._replace(usage=token_counts(body.get("usage")))
 
     def _advice(self, error: openai.APIStatusError) -> str:
         """What to change, if no request can succeed as things are."""

@@ -16,8 +16,11 @@ from spanscore.annotation.corpus import Sentence
 from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, choose, setting
 from spanscore.formats.text import read_text
+from spanscore.generated.replies import Reply
 from spanscore.generated.syntax import render
-from spanscore.protocols.predictions import Raw
+from spanscore.runs.predictions import (
+    Failure,
+)
 from spanscore.systems.predictor import Predictor, Setup, Task
 from spanscore.systems.settings import Prompting
 from spanscore.tagging.inputs import Sentences, text_of
@@ -43,7 +46,7 @@ class LanguageModel(Predictor):
     def details(self) -> dict[str, Any]:
         raise NotImplementedError
 
-    def answer(self, questions: Sequence[Question]) -> Iterator[tuple[int, Raw]]:
+    def answer(self, questions: Sequence[Question]) -> Iterator[tuple[int, Reply | Failure]]:
         """Each question's position with its `output`, `truncated` and `usage`, or a `failure`."""
         raise NotImplementedError
 
@@ -67,7 +70,7 @@ class LanguageModel(Predictor):
         prompt |= {"per_type": True} if self.prompting.per_type else {}
         return Setup({**self.details(), "prompt": prompt}, output_format=task.output_format)
 
-    def predict(self, sentences: Sentences) -> Iterator[tuple[int, Raw]]:
+    def predict(self, sentences: Sentences) -> Iterator[tuple[int, Reply | Failure]]:
         asked = list(self._contexts)
         questions = [
             Question(self._prompt(text, context), text)
@@ -77,10 +80,10 @@ class LanguageModel(Predictor):
         if not self.prompting.per_type:
             yield from self.answer(questions)
             return
-        partial: dict[int, dict[str | None, Raw]] = defaultdict(dict)
-        for position, raw in self.answer(questions):
+        partial: dict[int, dict[str | None, Reply | Failure]] = defaultdict(dict)
+        for position, reply in self.answer(questions):
             index, turn = divmod(position, len(asked))
-            partial[index][asked[turn]] = raw
+            partial[index][asked[turn]] = reply
             if len(partial[index]) == len(asked):
                 answers = partial.pop(index)
                 yield index, _joined({str(label): answers[label] for label in asked})
@@ -124,22 +127,21 @@ class LanguageModel(Predictor):
         return sorted(order, key=lambda row: not row.spans)[:shots]
 
 
-def _joined(answers: Mapping[str, Raw]) -> Raw:
+def _joined(answers: Mapping[str, Reply | Failure]) -> Reply | Failure:
     """One sentence's answers, each for one type."""
-    if failed := [raw for raw in answers.values() if "failure" in raw]:
-        return failed[0]
+    replies: dict[str, Reply] = {}
     usage: Counter[str] = Counter()
-    for raw in answers.values():
-        usage.update(raw["usage"])
-    return {
-        "output": "\n".join(raw["output"] for raw in answers.values()),
-        "truncated": any(raw["truncated"] for raw in answers.values()),
-        "usage": dict(usage),
-        "per_type": {
-            label: {key: value for key, value in raw.items() if key != "usage"}
-            for label, raw in answers.items()
-        },
-    }
+    for label, answer in answers.items():
+        if isinstance(answer, Failure):
+            return answer
+        usage.update(answer.usage)
+        replies[label] = answer._replace(usage=None)
+    return Reply(
+        "\n".join(reply.text for reply in replies.values()),
+        any(reply.truncated for reply in replies.values()),
+        usage=dict(usage),
+        per_type=replies,
+    )
 
 
 def _compile(source: str) -> jinja2.Template:

@@ -12,7 +12,9 @@ import transformers
 
 from spanscore.annotation.arrays import Array
 from spanscore.errors import InputError, setting, warn
-from spanscore.protocols.predictions import Raw
+from spanscore.runs.predictions import (
+    Prediction,
+)
 from spanscore.scoring.options import Options
 from spanscore.systems import pretrained
 from spanscore.systems.predictor import Predictor, Setup, Task
@@ -88,22 +90,24 @@ class Tagger(Predictor):
         else:
             self.feeding = Feeding.for_tokens(*wishes, task.per_character)
 
-    def predict(self, sentences: Sentences) -> Iterator[tuple[int, Raw]]:
+    def predict(self, sentences: Sentences) -> Iterator[tuple[int, Prediction]]:
         encoded = self.feeding.encode(self.subwords, sentences)
         decoder = Decoder(self.labels, self.feeding.aggregation or "first", self.crf)
         if self._as_text is None:
-            yield from ((n, decoder.raw(encoded[n], logits)) for n, logits in self._scores(encoded))
+            for n, logits in self._scores(encoded):
+                yield n, decoder.prediction(encoded[n], logits)
             return
         # The tokens as a text mostly have the same subwords, and then take no further pass.
         encoded += self._as_text.encode(self.subwords, sentences)
         beside = Decoder(self.labels, self._as_text.aggregation or "first")
-        halves: dict[int, dict[str, Any]] = defaultdict(dict)
-        for n, scores in self._scores(encoded):
-            is_text, index = divmod(n, len(sentences))
-            is_second, raw = index in halves, halves[index]
-            raw.update((beside.others if is_text else decoder.raw)(encoded[n], scores))
-            if is_second:
-                yield index, halves.pop(index)
+        waiting: dict[int, Array] = {}
+        for n, logits in self._scores(encoded):
+            waiting[n] = logits
+            index = n % len(sentences)
+            if index in waiting and (twin := index + len(sentences)) in waiting:
+                others = beside.others(encoded[twin], waiting.pop(twin))
+                prediction = decoder.prediction(encoded[index], waiting.pop(index))
+                yield index, prediction._replace(others=others)
 
     def _scores(self, encoded: Sequence[Encoded]) -> Iterator[tuple[int, Array]]:
         """Each sentence's position with the logits of its units, as soon as all are known."""
