@@ -33,15 +33,17 @@ def main(original: str, corrected: str, folder: Path) -> None:
     samples = np.random.default_rng(0).integers(len(is_wrong), size=(RESAMPLES, len(is_wrong)))
     for chosen in (runs[:1], runs[1:], runs):
         suspects = spanscore.audit(chosen, top=0).suspects
-        values = np.array([own.suspicion for own in sorted(suspects, key=lambda s: s.sentence)])
-        resampled = [average_precision_score(is_wrong[own], values[own]) for own in samples]
+        in_order = sorted(suspects, key=lambda suspect: suspect.sentence)
+        values = np.array([suspect.suspicion for suspect in in_order])
+        resampled = [average_precision_score(is_wrong[rows], values[rows]) for rows in samples]
         low, high = np.percentile(resampled, [2.5, 97.5])
-        found = [own for own in suspects[:TOP] if is_wrong[own.sentence]]
+        found = [suspect for suspect in suspects[:TOP] if is_wrong[suspect.sentence]]
+        corrected = sum(suspect.suggestion == right[suspect.sentence] for suspect in found)
         print(
             f"{' + '.join(run.name for run in chosen)}: average precision "
             f"{average_precision_score(is_wrong, values):.3f} ({low:.2f} to {high:.2f}); "
             f"{len(found)} of the first {TOP} are wrong, and "
-            f"{sum(own.suggestion == right[own.sentence] for own in found)} get the correction"
+            f"{corrected} get the correction"
         )
 
 

@@ -27,7 +27,7 @@ def stub() -> str:
     for function in (getattr(spanscore, name) for name in spanscore.__all__):
         if inspect.isfunction(function) and (options := getattr(function, "options", None)):
             (name,) = re.findall(r"Unpack\[(\w+)\]", inspect.getsource(function))
-            lines = [f"    {key}: {own.kind.nullable}\n" for key, own in options.items()]
+            lines = [f"    {key}: {option.kind.nullable}\n" for key, option in options.items()]
             classes[name] = f"\nclass {name}(TypedDict, total=False):\n{''.join(lines)}"
     return _HEAD + "".join(classes[name] for name in sorted(classes))
 

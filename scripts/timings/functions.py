@@ -90,7 +90,7 @@ def hook(data: Data) -> Iterator[Row]:
     def usual_recipe() -> object:
         pairs = (
             [
-                [labels[own] for own, label in zip(row, mask, strict=True) if label != -100]
+                [labels[index] for index, label in zip(row, mask, strict=True) if label != -100]
                 for row, mask in zip(ids, gold, strict=True)
             ]
             for ids in (gold, predicted)

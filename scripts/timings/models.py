@@ -32,7 +32,7 @@ def runner(data: Data) -> Iterator[Row]:
     from spanscore.systems.tagger.fast_linear import fast_linear
 
     tokens, tags = data.column(0, 0)[::12], data.column(0)[::12]
-    rows = [{"tokens": words, "tags": own} for words, own in zip(tokens, tags, strict=True)]
+    rows = [{"tokens": words, "tags": row} for words, row in zip(tokens, tags, strict=True)]
     records = list(map(_as_text, tokens, tags))
     texts = [record["text"] for record in records]
     tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
@@ -117,8 +117,8 @@ def training(data: Data) -> Iterator[Row]:
                 SENTENCES,
             )
         )
-    own, stock = json.loads(report)["micro"]["f1"], float(printed.splitlines()[-1])
-    yield f"train (F1 {100 * own:.1f})", ours, f"the stock recipe (F1 {100 * stock:.1f})", theirs
+    our_f1, stock = json.loads(report)["micro"]["f1"], float(printed.splitlines()[-1])
+    yield f"train (F1 {100 * our_f1:.1f})", ours, f"the stock recipe (F1 {100 * stock:.1f})", theirs
 
 
 def _as_text(words: list[str], tags: list[str]) -> dict[str, Any]:
@@ -135,7 +135,7 @@ def _as_text(words: list[str], tags: list[str]) -> dict[str, Any]:
 def _in_turns(rounds: int, *timers: Callable[[], float]) -> list[float]:
     """The best of each. A shared machine's speed drifts by more than they differ."""
     times = [[timer() for timer in timers] for _ in range(rounds)]
-    return [min(own) for own in zip(*times, strict=True)]
+    return [min(repeats) for repeats in zip(*times, strict=True)]
 
 
 def _command(*arguments: object) -> list[str]:
@@ -200,8 +200,8 @@ def _stock_recipe(
     def metrics(found: Any) -> dict[str, float]:
         gold, predicted = (
             [
-                [names[label] for label in row[own != -100]]
-                for row, own in zip(ids, found.label_ids, strict=True)
+                [names[label] for label in row[gold != -100]]
+                for row, gold in zip(ids, found.label_ids, strict=True)
             ]
             for ids in (found.label_ids, found.predictions.argmax(-1))
         )

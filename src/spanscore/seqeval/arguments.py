@@ -28,21 +28,21 @@ class SeqevalOptions(Settings):
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> SeqevalOptions:
-        own = super().parse(given)
-        if own.sample_weight is not None:
+        parsed = super().parse(given)
+        if parsed.sample_weight is not None:
             raise InputError(
                 "sample_weight is not supported. seqeval accepts it and ignores it, so leaving it "
                 "out gives the number that seqeval gave."
             )
-        options = Options.parse({**given, "zero_division": 0} if own.warns else given)
-        for name in ("repair", "repair_references") if own.mode == "strict" else ():
+        options = Options.parse({**given, "zero_division": 0} if parsed.warns else given)
+        for name in ("repair", "repair_references") if parsed.mode == "strict" else ():
             if name in options.stated and (value := getattr(options, name)) != "discard":
                 raise InputError(
                     f"mode='strict' discards ill-formed mentions, but {name}={value!r} "
                     "says otherwise. Pass one of the two."
                 )
             options = options.stating(**{name: "discard"})
-        return replace(own, options=options)
+        return replace(parsed, options=options)
 
     @property
     def warns(self) -> bool:

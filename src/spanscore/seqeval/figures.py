@@ -15,7 +15,7 @@ from spanscore.scoring.scores import Score, Scores
 from spanscore.scoring.tag_input import as_rows, check_lengths
 from spanscore.seqeval.arguments import SeqevalOptions
 from spanscore.seqeval.reporters import DictReporter, StringReporter
-from spanscore.seqeval.scheme import is_users_own, strict_spans
+from spanscore.seqeval.scheme import is_custom, strict_spans
 
 _AVERAGES = ("micro", "macro", "weighted")
 
@@ -30,7 +30,7 @@ class Figures:
     @classmethod
     def of_tags(cls, y_true: Any, y_pred: Any, **keywords: Any) -> Figures:
         scheme = keywords.get("scheme")
-        if keywords.get("mode") == "strict" and is_users_own(scheme):
+        if keywords.get("mode") == "strict" and is_custom(scheme):
             rows = as_rows(y_true, "references"), as_rows(y_pred, "predictions")
             check_lengths(offsets_of(map(len, rows[0])), offsets_of(map(len, rows[1])))
             spans = (strict_spans(side, keywords["scheme"], keywords["suffix"]) for side in rows)

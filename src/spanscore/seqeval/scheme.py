@@ -92,7 +92,7 @@ class Tokens:
 
     @property
     def entities(self) -> list[Entity]:
-        if not is_users_own(self._reading[0]):
+        if not is_custom(self._reading[0]):
             with suppress(InputError, TypeError):  # the whole sentence then says where the fault is
                 return list(self._by_stretches())
         (spans,) = strict_spans([self._tags], *self._reading)
@@ -136,7 +136,7 @@ def auto_detect(sequences: Any, suffix: bool = False, delimiter: str = "-") -> t
         if letters == {letter}:
             return scheme
     for marked, marks in _MARKS.items():
-        allowed = {name for name, own in Prefixes.items() if own in marked.allowed_prefix}
+        allowed = {name for name, prefix in Prefixes.items() if prefix in marked.allowed_prefix}
         if marks <= letters <= allowed:
             return marked
     raise InputError(
@@ -145,7 +145,7 @@ def auto_detect(sequences: Any, suffix: bool = False, delimiter: str = "-") -> t
     )
 
 
-def is_users_own(scheme: object) -> bool:
+def is_custom(scheme: object) -> bool:
     """Whether this is a subclass of `Token` that a program defined, with patterns of its own."""
     is_scheme = isinstance(scheme, type) and hasattr(scheme, "start_patterns")
     return is_scheme and scheme.__module__ not in (Token.__module__, "seqeval.scheme")
@@ -155,7 +155,7 @@ def strict_spans(
     sequences: Any, scheme: type[Token], suffix: bool, delimiter: str = "-"
 ) -> Sequence[Sequence[Span]]:
     rows = as_rows(sequences, "sequences")
-    if is_users_own(scheme):
+    if is_custom(scheme):
         return [
             list(_by_patterns([scheme(tag, suffix, delimiter) for tag in ("O", *row, "O")]))
             for row in rows

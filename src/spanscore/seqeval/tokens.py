@@ -36,7 +36,11 @@ def _steps(text: str) -> Patterns:
 
 
 class Token:
-    """A tag, split into its `prefix` and its type, which seqeval calls `tag`."""
+    """A tag, split into its `prefix` and its type, which seqeval calls `tag`.
+
+    A scheme is a subclass. `allowed_prefix` has its letters. `start_patterns`, `inside_patterns`
+    and `end_patterns` have the steps between two tags that start, continue and end a mention.
+    """
 
     allowed_prefix: ClassVar[Prefix] = Prefix.ANY
     start_patterns: ClassVar[Patterns] = set()
@@ -51,8 +55,9 @@ class Token:
         return self.token
 
     def is_valid(self) -> bool:
+        """True, or an `InputError` if the scheme lacks this letter."""
         if self.prefix not in self.allowed_prefix:
-            allowed = (name for name, own in Prefixes.items() if own in self.allowed_prefix)
+            allowed = (name for name, prefix in Prefixes.items() if prefix in self.allowed_prefix)
             raise InputError(
                 f"{quoted(self.token)} is not a tag of {type(self).__name__}, whose letters are "
                 f"{listing(allowed)}. Name the scheme that the tags use."
@@ -60,9 +65,11 @@ class Token:
         return True
 
     def is_start(self, prev: Token) -> bool:
+        """Whether a mention starts here, after `prev`."""
         return self.check_patterns(prev, self.start_patterns)
 
     def is_inside(self, prev: Token) -> bool:
+        """Whether this continues the mention of `prev`."""
         return self.check_patterns(prev, self.inside_patterns)
 
     def is_end(self, prev: Token) -> bool:
@@ -70,12 +77,14 @@ class Token:
         return self.check_patterns(prev, self.end_patterns)
 
     def check_tag(self, prev: Token, cond: Tag) -> bool:
+        """Whether the two types are the same or differ, as `cond` asks."""
         return (Tag.SAME if prev.tag == self.tag else Tag.DIFF) in cond
 
     def check_patterns(self, prev: Token, patterns: Patterns) -> bool:
+        """Whether the step from `prev` to this tag is one of `patterns`."""
         return any(
-            prev.prefix in before and self.prefix in own and self.check_tag(prev, types)
-            for before, own, types in patterns
+            prev.prefix in before and self.prefix in after and self.check_tag(prev, types)
+            for before, after, types in patterns
         )
 
 

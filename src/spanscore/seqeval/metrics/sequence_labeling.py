@@ -49,7 +49,13 @@ def _measure(name: str, function_name: str) -> Any:
         return figures.averaged(average, (name,))[ALL_MEASURES.index(name)]
 
     function.__name__ = function.__qualname__ = function_name
-    function.__doc__ = f"Mention-level {name}; with `average=None`, one per type in sorted order."
+    function.__doc__ = f"""Mention-level {name} from a list of tags per sentence on each side.
+
+    With `average=None`, it is an array over the types in sorted order.
+
+    >>> float({function_name}([["B-PER", "B-LOC"]], [["B-PER", "B-ORG"]]))
+    0.5
+    """
     return function
 
 
@@ -59,13 +65,21 @@ recall_score = _measure("recall", "recall_score")
 
 
 def accuracy_score(y_true: Any, y_pred: Any) -> float:
-    """The share of positions with equal tags. They may be of any kind, such as parts of speech."""
+    """The share of positions with equal tags. They may be of any kind, such as parts of speech.
+
+    >>> accuracy_score([["B-PER", "O"]], [["B-LOC", "O"]])
+    0.5
+    """
     gold, predicted = _flat_tags(y_true, y_pred)
     return int(np.count_nonzero(gold == predicted)) / len(gold) if len(gold) else 0.0
 
 
 def performance_measure(y_true: Any, y_pred: Any) -> dict[str, int]:
-    """Position-wise counts, in which a wrong tag other than O is a false positive alone."""
+    """Position-wise counts, in which a wrong tag other than O is a false positive alone.
+
+    >>> performance_measure([["B-PER", "O"]], [["B-LOC", "O"]])
+    {'TP': 0, 'FP': 1, 'FN': 0, 'TN': 1}
+    """
     gold, predicted = _flat_tags(y_true, y_pred)
     equal, outside = gold == predicted, predicted == 0
     masks = {
@@ -88,7 +102,11 @@ def classification_report(
     zero_division: str | float = "warn",
     scheme: Any = None,
 ) -> Any:
-    """Scores per type and their averages, as text or, with `output_dict`, as a dictionary."""
+    """Scores per type and their averages, as text or, with `output_dict`, as a dictionary.
+
+    >>> classification_report([["B-PER", "O"]], [["B-PER", "O"]], output_dict=True)["PER"]
+    {'precision': 1.0, 'recall': 1.0, 'f1-score': 1.0, 'support': 1}
+    """
     figures = _figures(y_true, y_pred, suffix, mode, sample_weight, zero_division, scheme)
     return figures.report(digits, output_dict)
 
@@ -136,8 +154,8 @@ def _letters_and_types(names: frozenset[str], suffix: bool) -> dict[str, tuple[s
     tags = replace(Tags.from_rows([sorted(names, key=str)]), locate=lambda position: "a tag")
     alphabet = read_alphabet(tags, "seq", "auto", suffix)
     return {
-        name: (letter or "I", "" if letter == "O" else alphabet.types[own])
-        for name, letter, own in zip(tags.names, alphabet.letters, alphabet.type, strict=True)
+        name: (letter or "I", "" if letter == "O" else alphabet.types[code])
+        for name, letter, code in zip(tags.names, alphabet.letters, alphabet.type, strict=True)
     }
 
 
