@@ -10,7 +10,7 @@ PINNED := --quiet --constraint constraints/development.txt
 export HF_HUB_DISABLE_TELEMETRY := 1
 export GRADIO_ANALYTICS_ENABLED := False
 
-.PHONY: demo test test-slow lint test-oldest test-gliner test-python test-release benchmark keywords
+.PHONY: demo test test-slow lint docs test-oldest test-gliner test-python test-release benchmark keywords
 
 demo: $(VENV)/.models
 	$(VENV)/bin/spanscore run dslim/bert-base-NER demo
@@ -26,6 +26,10 @@ lint: $(VENV)/.development
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
+	! git grep --line-number --extended-regexp '^(<{7}|>{7}) '
+
+docs: $(VENV)/.development
+	$(VENV)/bin/mkdocs build
 
 test-oldest: $(OLDEST)/.ready
 	$(OLDEST)/bin/pytest -n 2 --dist loadfile $(shell grep -rl --include 'test_*.py' pytest.mark.hf tests)
