@@ -24,7 +24,8 @@ class ClassLabel(Protocol):
 
 def stub() -> str:
     classes = {}
-    for function in (getattr(spanscore, name) for name in spanscore.__all__):
+    modules = (spanscore, spanscore.data)
+    for function in (getattr(module, name) for module in modules for name in module.__all__):
         if inspect.isfunction(function) and (options := getattr(function, "options", None)):
             (name,) = re.findall(r"Unpack\[(\w+)\]", inspect.getsource(function))
             lines = [f"    {key}: {option.kind.nullable}\n" for key, option in options.items()]

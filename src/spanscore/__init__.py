@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from spanscore._version import __version__
 
 if TYPE_CHECKING:
-    from spanscore import seqeval
+    from spanscore import data, seqeval
     from spanscore.analysis.audit import Audit
     from spanscore.analysis.calibration import Calibration
     from spanscore.analysis.comparison import Comparison
@@ -50,6 +50,7 @@ __all__ = [
     "compare",
     "compute_metrics",
     "confidence_intervals",
+    "data",
     "encode_dataset",
     "familiarity",
     "load_dataset",
@@ -90,8 +91,8 @@ _MODULES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name == "seqeval":
-            return importlib.import_module("spanscore.seqeval")
+        if name in ("data", "seqeval"):
+            return importlib.import_module(f"spanscore.{name}")
         for module, names in _MODULES.items():
             if name in names:
                 globals()[name] = getattr(importlib.import_module(f"spanscore.{module}"), name)

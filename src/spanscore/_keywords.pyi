@@ -34,6 +34,10 @@ class CalibrationKeywords(TypedDict, total=False):
     taxonomy: str | Mapping[str, str] | Mapping[str, Sequence[str]] | None
     level: str | None
 
+class CatalogueKeywords(TypedDict, total=False):
+    data_dir: str | PathLike[str] | None
+    ontology: str | None
+
 class ComputeMetricsKeywords(TypedDict, total=False):
     mode: str | None
     sample_weight: None
@@ -57,6 +61,32 @@ class ComputeMetricsKeywords(TypedDict, total=False):
     protocol: str | None
     taxonomy: str | Mapping[str, str] | Mapping[str, Sequence[str]] | None
     level: str | None
+
+class ConvertKeywords(TypedDict, total=False):
+    scheme: str | type | None
+    from_scheme: str | type | None
+    repair: str | None
+    lossy: bool | None
+    split: str | None
+    data_dir: str | PathLike[str] | None
+    limit: SupportsIndex | None
+    ontology: str | None
+    level: str | None
+    partition: str | PathLike[str] | None
+    mentions: str | None
+    boundary: str | None
+    kinds: Iterable[str] | None
+    input_format: str | None
+    encoding: str | None
+    token_column: str | int | None
+    tag_column: str | int | None
+    sentence_column: str | int | None
+    header: bool | None
+    offsets: str | None
+    span_fields: str | Iterable[str | int] | None
+    cover_gaps: bool | None
+    labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    alternative_tags: str | None
 
 class EncodeDatasetKeywords(TypedDict, total=False):
     input_format: str | None
@@ -272,3 +302,49 @@ class ScoreKeywords(TypedDict, total=False):
     protocol: str | None
     taxonomy: str | Mapping[str, str] | Mapping[str, Sequence[str]] | None
     level: str | None
+
+class StatsKeywords(TypedDict, total=False):
+    split: str | None
+    data_dir: str | PathLike[str] | None
+    limit: SupportsIndex | None
+    ontology: str | None
+    level: str | None
+    partition: str | PathLike[str] | None
+    mentions: str | None
+    boundary: str | None
+    kinds: Iterable[str] | None
+    input_format: str | None
+    encoding: str | None
+    token_column: str | int | None
+    tag_column: str | int | None
+    sentence_column: str | int | None
+    header: bool | None
+    offsets: str | None
+    span_fields: str | Iterable[str | int] | None
+    cover_gaps: bool | None
+    labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    alternative_tags: str | None
+    scheme: str | type | None
+    suffix: bool | None
+    ignore: int | str | Collection[int | str] | None
+
+class TransformKeywords(TypedDict, total=False):
+    data_dir: str | PathLike[str] | None
+    limit: SupportsIndex | None
+    ontology: str | None
+    level: str | None
+    partition: str | PathLike[str] | None
+    mentions: str | None
+    boundary: str | None
+    kinds: Iterable[str] | None
+    input_format: str | None
+    encoding: str | None
+    token_column: str | int | None
+    tag_column: str | int | None
+    sentence_column: str | int | None
+    header: bool | None
+    offsets: str | None
+    span_fields: str | Iterable[str | int] | None
+    cover_gaps: bool | None
+    labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    alternative_tags: str | None

@@ -84,6 +84,13 @@ def notices_to(receive: Callable[[logging.LogRecord], object]) -> Iterator[None]
         notices.setLevel(level)
 
 
+@contextmanager
+def silence() -> Iterator[None]:
+    """No warning or notice of the block is heard."""
+    with collecting(apart=True), notices_to(lambda notice: None):
+        yield
+
+
 def as_keyword(name: str, value: object = ...) -> str:
     return f"{KEYWORDS.get(name, name)}={'' if value is ... else repr(value)}"
 

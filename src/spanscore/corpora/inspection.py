@@ -3,45 +3,115 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from spanscore.annotation.corpus import Corpus
-from spanscore.annotation.decoding import Chunks
+from spanscore.annotation.decoding import Chunks, Decoding
 from spanscore.annotation.schemes import commonest_scheme, read_alphabet, tag_problem
+from spanscore.annotation.spans import SpanTable
 from spanscore.corpora.builtin.ace2005 import PUBLISHED_COVERAGE, PUBLISHED_MENTIONS
 from spanscore.corpora.catalogue import find_dataset
 from spanscore.corpora.request import DataRequest
 from spanscore.corpora.source import Source
-from spanscore.errors import InputError, counted, notices, quoted, warn
+from spanscore.errors import InputError, counted, notices, quoted, silence, warn
 from spanscore.scoring.engine import Annotation
 from spanscore.scoring.options import Options
 from spanscore.scoring.tag_input import scored_positions
-from spanscore.tables import Cell, Table, percent
+from spanscore.tables import Cell, Table, Tabular, percent
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False)
+class Findings(Tabular):
+    """`parts` has what was found in each corpus, since a dataset's name may stand for several."""
+
+    parts: tuple[dict[str, Any], ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints. For several corpora, a list of that under `datasets`."""
+        return dict(self.parts[0]) if len(self.parts) == 1 else {"datasets": list(self.parts)}
+
+
+class Statistics(Findings):
+    """The numbers of documents, sentences, tokens and mentions."""
+
+    def tables(self) -> list[Table]:
+        """For each corpus, its totals and its mentions by type."""
+        return [table for part in self.parts for table in _statistics_tables(part)]
+
+    def to_pandas(self) -> pd.DataFrame:
+        """A row for each corpus. `types` maps each type to its number of mentions."""
+        import pandas as pd
+
+        return pd.DataFrame(list(self.parts))
+
+
+class Validation(Findings):
+    """The ill-formed tags."""
+
+    @property
+    def problems(self) -> list[str]:
+        """What is wrong with each, after its place."""
+        return [problem for part in self.parts for problem in part["problems"]]
+
+    @property
+    def valid(self) -> bool:
+        """Whether there is none."""
+        return not self.problems
+
+    def tables(self) -> list[Table]:
+        """One table, with a row for each problem."""
+        rows = [[part["dataset"], problem] for part in self.parts for problem in part["problems"]]
+        notes = [f"{part['dataset']} is valid." for part in self.parts if part["valid"]]
+        return [Table(["dataset", "problem"], rows, notes=notes)]
 
 
 def well_formed(source: Source, options: Options) -> Corpus:
     """The whole corpus as spans, with a warning if that took repairs."""
     corpus = _without_padding(source.whole(), options)
-    side = Annotation.of(corpus.tags or corpus.spans, "references", _for(source, options))
-    spans, reading = side.decoded()
+    return replace(corpus, annotation=_repaired(corpus, source, options))
+
+
+def well_formed_chunks(source: Source, options: Options) -> Callable[[], Iterator[Corpus]]:
+    """As `well_formed`, without holding the text. Only all the tags show their scheme, so they
+    are decoded first, and each call reads the text again.
+    """
+    spans = _repaired(_tags_alone(source, options), source, options)
+
+    def chunks() -> Iterator[Corpus]:
+        done, again = 0, (_without_padding(chunk, options) for chunk in source.read())
+        while True:
+            with silence():  # the first reading has spoken
+                chunk = next(again, None)
+            if chunk is None:
+                return
+            yield replace(chunk, annotation=spans.part(done, done + len(chunk)))
+            done += len(chunk)
+
+    return chunks
+
+
+def _repaired(corpus: Corpus, source: Source, options: Options) -> SpanTable:
+    spans, reading = _decoded(corpus, source, options)
     if reading.repairs:
         warn(
             f"{source.name} has {counted(reading.repairs, 'ill-formed mention')} as "
             f"{reading.scheme}, repaired by {options.repair_references}. "
             "`spanscore data validate` lists them."
         )
-    return replace(corpus, annotation=spans)
+    return spans
 
 
 def statistics_of(source: Source, options: Options, request: DataRequest) -> dict[str, Any]:
-    corpus = _without_padding(Corpus.join([c.without_text() for c in source.read()]), options)
-    side = Annotation.of(corpus.tags or corpus.spans, "references", _for(source, options))
-    spans, reading = side.decoded()
+    corpus = _tags_alone(source, options)
+    spans, reading = _decoded(corpus, source, options)
     counts = np.bincount(spans.type, minlength=len(spans.types)).tolist()
     return {
         "dataset": source.name,
@@ -59,7 +129,7 @@ def statistics_of(source: Source, options: Options, request: DataRequest) -> dic
     }
 
 
-def statistics_tables(values: Mapping[str, Any]) -> list[Table]:
+def _statistics_tables(values: Mapping[str, Any]) -> list[Table]:
     names = [
         "format",
         "documents",
@@ -88,10 +158,14 @@ def statistics_tables(values: Mapping[str, Any]) -> list[Table]:
     ]
 
 
-def ill_formed_tags(source: Source, options: Options) -> Iterator[str]:
+def validation_of(source: Source, options: Options) -> dict[str, Any]:
+    problems = list(_ill_formed_tags(source, options))
+    return {"dataset": source.name, "valid": not problems, "problems": problems}
+
+
+def _ill_formed_tags(source: Source, options: Options) -> Iterator[str]:
     """Every tag that is not one, is not of the scheme, or may not stand where it does."""
-    corpus = _without_padding(Corpus.join([c.without_text() for c in source.read()]), options)
-    if (tags := corpus.tags) is None:
+    if (tags := _tags_alone(source, options).tags) is None:
         return
     scheme, suffix = _for(source, options).scheme_references, options.suffix
     if scheme == "auto":
@@ -109,6 +183,15 @@ def ill_formed_tags(source: Source, options: Options) -> Iterator[str]:
     found += Chunks(tags, read_alphabet(tags, "tags", scheme, suffix)).problems()
     for position, problem in sorted(found):
         yield f"{tags.place(position)}: {problem}"
+
+
+def _tags_alone(source: Source, options: Options) -> Corpus:
+    chunks = [replace(chunk.without_text(), fields=None) for chunk in source.read()]
+    return _without_padding(Corpus.join(chunks), options)
+
+
+def _decoded(corpus: Corpus, source: Source, options: Options) -> tuple[SpanTable, Decoding]:
+    return Annotation.of(corpus.tags or corpus.spans, "references", _for(source, options)).decoded()
 
 
 def _without_padding(corpus: Corpus, options: Options) -> Corpus:

@@ -4,31 +4,47 @@ from __future__ import annotations
 
 import csv
 import gzip
-import io
 import json
-from collections.abc import Iterator
+from array import array
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
+from io import StringIO
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
-from spanscore.annotation.corpus import Corpus, Sentence
+from spanscore.annotation.corpus import Corpus, Sentence, rechunk
 from spanscore.annotation.encoding import encode, follows_twin, iob2_labels
 from spanscore.annotation.schemes import SCHEMES
 from spanscore.annotation.spans import Span, SpanTable
 from spanscore.annotation.text_arrays import Texts
-from spanscore.errors import InputError, choose, counted, notices_to, quoted, setting, warn
+from spanscore.errors import InputError, choose, counted, quoted, setting, silence, warn
 from spanscore.formats.atomic import atomic_path, json_line
 from spanscore.formats.columns.layout import DOCUMENT_START
 from spanscore.formats.columns.sheets import FORMULA, OWN_HEADER
+from spanscore.formats.field_names import is_header_name
 from spanscore.formats.files import read_file
-from spanscore.formats.reading import ReadOptions
+from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
+from spanscore.formats.records.metadata import HOLDERS
 from spanscore.formats.records.rows import CUT_FROM
 from spanscore.scoring.engine import Annotation
 from spanscore.scoring.options import Options
 
 FORMATS = ("conll", "csv", "json", "jsonl", "parquet")
 _COLUMN_SUFFIXES = ("txt", "tsv", "bio", "iob", "iob1", "iob2", "bioes", "iobes", "bilou", "bmes")
+_TOKEN_PER_LINE = ("conll", "csv")
+_RECORD_KEYS = ("id", "document", "tokens", CUT_FROM, "spans", "ner_tags")
+_LOSSES = {
+    "nested": ("drop {}", "nested or overlapping mention"),
+    "merged": ("merge {} into a neighbour of the same type", "mention"),
+}
+
+Chunks = Callable[[], Iterator[Corpus]]
+Batches = Iterator[list[Sentence]]
 
 
 def span_records(spans: list[Span], kinds: dict[Span, str] | None = None) -> list[dict[str, Any]]:
@@ -44,142 +60,293 @@ def write_corpus(
     scheme: str | None = None,
     lossy: bool = False,
 ) -> None:
-    """`lossy` allows dropping the mentions that the format or scheme cannot hold."""
+    write_chunks(lambda: iter([corpus]), path, to, scheme, lossy)
+
+
+def write_chunks(
+    read: Chunks, path: Path, to: str | None, scheme: str | None, lossy: bool
+) -> tuple[int, list[str]]:
+    """The number of sentences, and what the format had no place for. It holds a chunk at a time.
+
+    `lossy` allows changing or dropping the mentions that the format or scheme cannot hold.
+    """
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix.removeprefix(".")
-    name = choose(
-        "output format", to or ("conll" if suffix in _COLUMN_SUFFIXES else suffix), FORMATS
-    )
-    if corpus.words is None:
-        raise InputError(f"{corpus.source} has no tokens to write. Convert a file that has them.")
-    spans = corpus.spans
-    if scheme is not None or name in ("conll", "csv"):
-        scheme = scheme or "IOB2"
-        spans = _as_tags_can_hold(corpus, scheme, lossy)
-    rows = corpus.sentences(spans)
-    tags = encode(spans, corpus.offsets, scheme).rows() if scheme else [None] * len(rows)
-    for row, own in zip(rows, tags, strict=True):
-        row.tags = own
-    if corpus.texts and name in ("conll", "csv"):
-        _warn_of_cut_words(corpus, name)
-    data = _WRITERS[name](rows)
+    name = to or ("conll" if suffix in _COLUMN_SUFFIXES else suffix)
+    name = choose("output format", name, FORMATS)
+    outline = _Outline(name, scheme or ("IOB2" if name in _TOKEN_PER_LINE else None))
+    for chunk in read():
+        outline.add(chunk)
+    outline.announce_losses(lossy)
+    digests = array("q")
+
+    def batches() -> Batches:
+        for chunk in rechunk(read(), CHUNK_SENTENCES):
+            rows = _rows(chunk, outline.scheme, len(digests))
+            digests.extend(map(_digest, rows))
+            yield rows
+
     with atomic_path(path) as partial:
-        partial.write_bytes(gzip.compress(data, mtime=0) if path.suffix == ".gz" else data)
-        _check_reads_back(partial, rows, name, scheme)
+        with ExitStack() as stack:
+            stream: Any = stack.enter_context(partial.open("wb"))
+            if path.suffix == ".gz":
+                stream = stack.enter_context(gzip.GzipFile("", "wb", fileobj=stream, mtime=0))
+            _WRITERS[name](stream, batches(), outline)
+        _check_reads_back(partial, digests, read, outline)
+    return len(digests), outline.dropped()
 
 
-def _as_tags_can_hold(corpus: Corpus, scheme: str, lossy: bool) -> SpanTable:
-    spans = corpus.spans.placed().outermost()
-    losses = []
-    if nested := len(corpus.spans) - len(spans):
-        losses.append(f"drop {counted(nested, 'nested or overlapping mention')}")
-    if SCHEMES[scheme].grammar == "IO" and (merged := int(follows_twin(spans).sum())):
-        losses.append(f"merge {counted(merged, 'mention')} into a neighbour of the same type")
-        spans = Corpus("", corpus.offsets, encode(spans, corpus.offsets, "IO")).spans
-    if losses and not lossy:
-        raise InputError(
-            f"Writing {corpus.source} as {scheme} tags would {' and '.join(losses)}. Write spans "
-            f"to a .jsonl or .parquet file instead, or accept the loss with {setting('lossy')}."
-        )
-    if losses:
-        warn(f"{scheme} tags had to {' and '.join(losses)}.")
-    return spans
+@dataclass
+class _Outline:
+    """What a writer must know of the whole corpus before it writes the first sentence."""
 
+    format: str
+    scheme: str | None
+    source: str = ""
+    types: set[str] = field(default_factory=set)
+    field_types: dict[str, set[type]] = field(default_factory=dict)
+    has: set[str] = field(default_factory=set)  # ids, texts, kinds, confidences
+    has_distinct_ids: bool = True
+    losses: Counter[str] = field(default_factory=Counter)
+    cut_words: int = 0
+    _ids: set[str | None] = field(default_factory=lambda: {None})
 
-def _warn_of_cut_words(corpus: Corpus, name: str) -> None:
-    texts = Texts([text for text, _ in corpus.spelt()])
-    edges = set(np.concatenate(texts.tokens(np.zeros(0, np.int64))).tolist())
-    rows = zip(texts.origins.tolist(), corpus.in_characters(corpus.spans), strict=False)
-    if count := sum(not {at + s.start, at + s.end} <= edges for at, row in rows for s in row):
-        warn(
-            f"{name} cannot hold the raw text, so words were cut at the edges of "
-            f"{counted(count, 'mention')}. A model that reads these tokens is shown those edges, "
-            "and scores too high. To run or train one, use the original or write a .jsonl file."
-        )
-
-
-def _check_reads_back(path: Path, rows: list[Sentence], name: str, scheme: str | None) -> None:
-    try:
-        with notices_to(lambda notice: None):
-            corpus = Corpus.join(list(read_file(path, ReadOptions())))
-        options = Options(scheme_references=scheme or "auto")
-        spans = Annotation.of(corpus.annotation, "references", options).mentions()
-        found = [(row.tokens, row.spans) for row in corpus.sentences(spans)]
-    except InputError:
-        found = []
-    for index, row in enumerate(rows):
-        if found[index : index + 1] != [(row.tokens, row.spans)]:
-            which = f"Sentence {index} ({quoted(row.tokens)})" if found else "This corpus"
+    def add(self, chunk: Corpus) -> None:
+        if chunk.words is None:
             raise InputError(
-                f"{which} would not read back unchanged from {name}: it is empty, or has a token "
-                "or type that the format cannot hold. Write spans to a .jsonl file instead."
+                f"{chunk.source} has no tokens to write. Convert a file that has them."
+            )
+        self.source = chunk.source
+        self.types.update(chunk.spans.types)
+        self.has.update(name for name in ("ids", "texts", "kinds") if getattr(chunk, name))
+        if chunk.spans.confidence is not None:
+            self.has.add("confidences")
+        for index, fields in enumerate(chunk.fields or ()):
+            names = [column[index] for column in (chunk.ids, chunk.documents) if column]
+            for key, value in (fields or {}).items():
+                # The field that gave the id or the document is written as that.
+                if not (self._is_reserved(key) and str(value) in names):
+                    self.field_types.setdefault(key, set()).add(_type_of(value))
+        if self.scheme:
+            self.losses += _as_tags_can_hold(chunk, self.scheme)[1]
+        if self.format in _TOKEN_PER_LINE and chunk.texts:
+            self.cut_words += _count_cut_words(chunk)
+        if self.format == "csv":
+            before = len(self._ids)
+            self._ids.update(chunk.ids or ())
+            self.has_distinct_ids &= len(self._ids) == before + len(chunk)
+
+    def _is_reserved(self, key: str) -> bool:
+        """Whether a field of this name would be read back as something else."""
+        if self.format == "csv":
+            return is_header_name(key)
+        return self.format == "conll" or key in _RECORD_KEYS
+
+    @property
+    def fields(self) -> list[str]:
+        return [key for key in self.field_types if not self._is_reserved(key)]
+
+    def dropped(self) -> list[str]:
+        lacks = {
+            "ids": self.format == "conll" or not self.has_distinct_ids,
+            "texts": self.format in _TOKEN_PER_LINE,
+            "kinds": self.scheme is not None,
+            "confidences": self.scheme is not None,
+        }
+        parts = [f"the {name}" for name, is_lost in lacks.items() if is_lost and name in self.has]
+        return parts + [f"the field {key!r}" for key in self.field_types if self._is_reserved(key)]
+
+    def announce_losses(self, lossy: bool) -> None:
+        losses = " and ".join(
+            action.format(counted(self.losses[kind], noun))
+            for kind, (action, noun) in _LOSSES.items()
+            if self.losses[kind]
+        )
+        if losses and not lossy:
+            raise InputError(
+                f"Writing {self.source} as {self.scheme} tags would {losses}. Write spans to a "
+                f".jsonl or .parquet file instead, or accept the loss with {setting('lossy')}."
+            )
+        if losses:
+            warn(f"{self.scheme} tags had to {losses}.")
+        if self.cut_words:
+            warn(
+                f"{self.format} cannot hold the raw text, so words were cut at the edges of "
+                f"{counted(self.cut_words, 'mention')}. A model that reads these tokens is shown "
+                "those edges, and scores too high. To run or train one, use the original or write "
+                "a .jsonl file."
             )
 
 
-def _columns(rows: list[Sentence]) -> bytes:
-    lines, document = [], None
-    for row in rows:
-        if row.document != document:
-            lines.append(f"{DOCUMENT_START}\tO\n\n")
-            document = row.document
-        lines += [
-            f"{token}\t{tag}\n" for token, tag in zip(row.tokens, row.tags or (), strict=True)
-        ]
-        lines.append("\n")
-    return "".join(lines).encode()
+def _type_of(value: object) -> type:
+    return str if isinstance(value, int) and abs(value) >= 2**53 else type(value)
 
 
-def _csv(rows: list[Sentence]) -> bytes:
-    def as_text(value: str) -> str:
-        return "'" + value if FORMULA.match(value) else value
-
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(OWN_HEADER)
-    for number, row in enumerate(rows, 1):
-        for token, tag in zip(row.tokens, row.tags or (), strict=True):
-            writer.writerow([as_text(row.document or ""), number, as_text(token), as_text(tag)])
-    return text.getvalue().encode()
+def _as_tags_can_hold(corpus: Corpus, scheme: str) -> tuple[SpanTable, Counter[str]]:
+    spans = corpus.spans.placed().outermost()
+    losses = Counter(nested=len(corpus.spans) - len(spans))
+    if SCHEMES[scheme].grammar == "IO" and (merged := int(follows_twin(spans).sum())):
+        losses["merged"] = merged
+        spans = Corpus("", corpus.offsets, encode(spans, corpus.offsets, "IO")).spans
+    return spans, losses
 
 
-def _records(rows: list[Sentence]) -> Iterator[dict[str, Any]]:
-    has_confidence = any(span.confidence is not None for row in rows for span in row.spans)
-    for index, row in enumerate(rows):
-        record = {"id": row.id or str(index), "document": row.document, "tokens": row.tokens}
-        if row.text is not None:
-            record[CUT_FROM] = row.text
-        if row.tags is None:
-            spans = span_records(row.spans, row.kinds)
-            for own, span in zip(spans, row.spans if has_confidence else (), strict=False):
-                own["confidence"] = span.confidence
-            yield {**record, "spans": spans}
-        else:
-            yield {**record, "ner_tags": row.tags}
+def _count_cut_words(corpus: Corpus) -> int:
+    texts = Texts([text for text, _ in corpus.spelt()])
+    edges = set(np.concatenate(texts.tokens(np.zeros(0, np.int64))).tolist())
+    rows = zip(texts.origins.tolist(), corpus.in_characters(corpus.spans), strict=False)
+    return sum(not {at + s.start, at + s.end} <= edges for at, row in rows for s in row)
 
 
-def _json_lines(rows: list[Sentence]) -> bytes:
-    return b"".join(map(json_line, _records(rows)))
+def _rows(chunk: Corpus, scheme: str | None, before: int) -> list[Sentence]:
+    spans = _as_tags_can_hold(chunk, scheme)[0] if scheme else chunk.spans
+    annotation = encode(spans, chunk.offsets, scheme) if scheme else spans
+    rows = replace(chunk, annotation=annotation).sentences(spans)
+    for index, row in enumerate(rows, before):
+        row.id = row.id or str(index)
+    return rows
 
 
-def _json(rows: list[Sentence]) -> bytes:
-    return b"[\n" + b",\n".join(json_line(record)[:-1] for record in _records(rows)) + b"\n]\n"
+def _digest(row: Sentence) -> int:
+    return hash((*row.tokens, *row.spans))
 
 
-def _parquet(rows: list[Sentence]) -> bytes:
+def _check_reads_back(path: Path, digests: array[int], read: Chunks, outline: _Outline) -> None:
+    found, options = array("q"), Options(scheme_references=outline.scheme or "auto")
+    with silence(), suppress(InputError):
+        for chunk in rechunk(read_file(path, ReadOptions()), CHUNK_SENTENCES):
+            spans = Annotation.of(chunk.annotation, "references", options).mentions()
+            found.extend(map(_digest, chunk.sentences(spans)))
+    if found == digests:
+        return
+    which = "This corpus"
+    pairs = enumerate(zip(found, digests, strict=False))
+    if (index := next((at for at, (new, old) in pairs if new != old), None)) is not None:
+        tokens = next(islice(chain.from_iterable(chunk.tokens() for chunk in read()), index, None))
+        which = f"Sentence {index} ({quoted(tokens)})"
+    raise InputError(
+        f"{which} would not read back unchanged from {outline.format}: it is empty, or has a token "
+        "or type that the format cannot hold. Write spans to a .jsonl file instead."
+    )
+
+
+def _columns(stream: IO[bytes], batches: Batches, outline: _Outline) -> None:
+    document = None
+    for row in chain.from_iterable(batches):
+        start = f"{DOCUMENT_START}\tO\n\n" if row.document != document else ""
+        lines = (f"{token}\t{tag}\n" for token, tag in zip(row.tokens, row.tags or (), strict=True))
+        stream.write(f"{start}{''.join(lines)}\n".encode())
+        document = row.document
+
+
+def _csv(stream: IO[bytes], batches: Batches, outline: _Outline) -> None:
+    def as_text(value: Any) -> Any:
+        return "'" + value if isinstance(value, str) and FORMULA.match(value) else value
+
+    def write(lines: list[list[Any]]) -> None:
+        text = StringIO()
+        csv.writer(text, lineterminator="\n").writerows(lines)
+        stream.write(text.getvalue().encode())
+
+    keys = outline.fields
+    write([[*OWN_HEADER, *map(as_text, keys)]])
+    for number, row in enumerate(chain.from_iterable(batches), 1):
+        names = as_text(row.document), as_text(row.id) if outline.has_distinct_ids else number
+        fields = [as_text((row.fields or {}).get(key)) for key in keys]
+        pairs = zip(row.tokens, row.tags or (), strict=True)
+        write([[*names, as_text(token), as_text(tag), *fields] for token, tag in pairs])
+
+
+def _record(row: Sentence, outline: _Outline) -> dict[str, Any]:
+    record = {"id": row.id, "document": row.document, "tokens": row.tokens}
+    if row.text is not None:
+        record[CUT_FROM] = row.text
+    if row.tags is not None:
+        return {**record, "ner_tags": row.tags}
+    spans = span_records(row.spans, row.kinds)
+    if "confidences" in outline.has:
+        for written, span in zip(spans, row.spans, strict=True):
+            written["confidence"] = span.confidence
+    return {**record, "spans": spans}
+
+
+def _json_records(batches: Batches, outline: _Outline) -> Iterator[bytes]:
+    keys = outline.fields
+    for row in chain.from_iterable(batches):
+        fields = {key: row.fields[key] for key in keys if key in row.fields} if row.fields else {}
+        yield json_line(_nested(fields) | _record(row, outline))
+
+
+def _nested(fields: dict[str, Any]) -> dict[str, Any]:
+    """The fields as their record had them. Readers give `meta.genre` also as `genre`."""
+    nested: dict[str, Any] = {}
+    for key, value in fields.items():
+        if any(fields.get(f"{holder}.{key}") == value for holder in HOLDERS):
+            continue
+        *parents, last = key.split(".")
+        if any(".".join(parents[:depth]) in fields for depth in range(1, len(parents) + 1)):
+            parents, last = [], key
+        holder = nested
+        for parent in parents:
+            holder = holder.setdefault(parent, {})
+        holder[last] = value
+    return nested
+
+
+def _json_lines(stream: IO[bytes], batches: Batches, outline: _Outline) -> None:
+    stream.writelines(_json_records(batches, outline))
+
+
+def _json(stream: IO[bytes], batches: Batches, outline: _Outline) -> None:
+    stream.write(b"[")
+    for index, line in enumerate(_json_records(batches, outline)):
+        stream.write((b",\n" if index else b"\n") + line[:-1])
+    stream.write(b"\n]\n")
+
+
+def _parquet(stream: IO[bytes], batches: Batches, outline: _Outline) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    table = pa.Table.from_pylist(list(_records(rows)))
-    if rows[0].tags is None:
-        corpus = Corpus.from_sentences("", rows)
-        tags = corpus.iob2()
-        ids = pa.ListArray.from_arrays(tags.offsets.astype("int32"), tags.ids.astype("int64"))
-        label = {"names": iob2_labels(corpus.spans.types), "_type": "ClassLabel"}
-        features = {"ner_tags": {"feature": label, "_type": "Sequence"}}
-        metadata = {"huggingface": json.dumps({"info": {"features": features}})}
-        table = table.append_column("ner_tags", ids).replace_schema_metadata(metadata)
-    sink = io.BytesIO()
-    pq.write_table(table, sink)
-    return sink.getvalue()
+    schema, types = _parquet_schema(outline), tuple(sorted(outline.types))
+    as_text = {key: pa.types.is_string(schema.field(key).type) for key in outline.fields}
+    with pq.ParquetWriter(stream, schema) as writer:
+        for rows in batches:
+            records = [_record(row, outline) for row in rows]
+            for record, row in zip(records, rows, strict=True):
+                for key, value in (row.fields or {}).items():
+                    if key in as_text:
+                        record[key] = str(value) if as_text[key] else value
+            if not outline.scheme:
+                chunk = Corpus.from_sentences("", rows)
+                tags = replace(chunk, annotation=chunk.spans.over(types)).iob2()
+                for record, ids in zip(records, np.split(tags.ids, tags.offsets[1:]), strict=False):
+                    record["ner_tags"] = ids.tolist()
+            writer.write_table(pa.Table.from_pylist(records, schema))
+
+
+def _parquet_schema(outline: _Outline) -> Any:
+    """Spans stand beside the ids of their IOB2 tags, which `datasets` reads as a `ClassLabel`."""
+    import pyarrow as pa
+
+    text, whole = pa.string(), pa.int64()
+    columns = {"id": text, "document": text, "tokens": pa.list_(text)}
+    columns |= {CUT_FROM: text} if "texts" in outline.has else {}
+    plain = {(bool,): pa.bool_(), (int,): whole, (float,): pa.float64(), (float, int): pa.float64()}
+    fields = {
+        key: plain.get(tuple(sorted(outline.field_types[key], key=str)), text)
+        for key in outline.fields
+    }
+    if outline.scheme:
+        return pa.schema(columns | {"ner_tags": pa.list_(text)} | fields)
+    span = {"start": whole, "end": whole, "label": text}
+    span |= {"kind": text} if "kinds" in outline.has else {}
+    span |= {"confidence": pa.float64()} if "confidences" in outline.has else {}
+    columns |= {"spans": pa.list_(pa.struct(span)), "ner_tags": pa.list_(whole)}
+    label = {"names": iob2_labels(outline.types), "_type": "ClassLabel"}
+    features = {"ner_tags": {"feature": label, "_type": "Sequence"}}
+    return pa.schema(
+        columns | fields, {"huggingface": json.dumps({"info": {"features": features}})}
+    )
 
 
 _WRITERS = {

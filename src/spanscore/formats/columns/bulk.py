@@ -178,7 +178,7 @@ class _Parser:
     def _piece(self, grid: Grid, rows: Array, offsets: Array, line: int, **details: Any) -> Piece:
         layout = self._layout
         words = None if layout.token is None else grid.words(rows, layout.token)
-        if words and layout.header == OWN_HEADER:
+        if words and layout.header[: len(OWN_HEADER)] == OWN_HEADER:
             words = _unguarded(words)
         layers = [grid.tags(rows, column, offsets) for column in layout.tag_columns]
         return Piece(layers, words, (rows + line).astype(np.int32), **details)

@@ -13,7 +13,7 @@ Record = Mapping[str, Any]
 # A batch API adds an `id` of its own, so the caller's `custom_id` comes first.
 _IDS = ("customid", "id", "sentid", "sentenceid", "exampleid", "idx")
 _RARER_IDS = ("sampleid", "recordid", "guid", "uuid", "uid")
-_HOLDERS = ("meta", "metadata", "data")
+HOLDERS = ("meta", "metadata", "data")
 _DEEPEST = 4
 
 
@@ -83,7 +83,7 @@ def other_fields(
     for key, value in found.items():
         if type(value) is int and 0 <= value < len(label_names.get(key, ())):
             found[key] = label_names[key][value]
-    for holder in _HOLDERS:
+    for holder in HOLDERS:
         if isinstance(held := record.get(holder), Mapping):
             for key, value in _plain(held).items():
                 found.setdefault(key, value)

@@ -1,0 +1,253 @@
+"""The functions of `spanscore.data`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from spanscore.analysis import transforms
+from spanscore.annotation.corpus import Corpus
+from spanscore.corpora.catalogue import CATALOGUE, find_dataset, find_datasets, find_sources
+from spanscore.corpora.inspection import (
+    Findings,
+    Statistics,
+    Validation,
+    statistics_of,
+    validation_of,
+    well_formed_chunks,
+)
+from spanscore.corpora.request import DATASET, DataRequest
+from spanscore.corpora.source import SPLITS
+from spanscore.errors import listing, warn
+from spanscore.formats.reading import ReadOptions
+from spanscore.formats.replacing import check_replaceable
+from spanscore.formats.writing import write_chunks, write_corpus
+from spanscore.protocols.protocol import PROTOCOLS
+from spanscore.scoring.options import REPAIRS, SCHEME, Options
+from spanscore.settings import SWITCH, Settings, one_of, option, takes
+from spanscore.tables import Cell, Table, Tabular
+from spanscore.training.data import flat_sentences
+
+if TYPE_CHECKING:
+    from spanscore._keywords import (
+        CatalogueKeywords,
+        ConvertKeywords,
+        StatsKeywords,
+        TransformKeywords,
+        Unpack,
+    )
+
+PathName = str | os.PathLike[str]
+Data = PathName | Iterable[Mapping[str, object]] | Mapping[str, Iterable[object]]
+
+
+@dataclass(frozen=True)
+class Conversion(Settings):
+    TITLE = "Tags"
+    SHOWS_DEFAULTS = False
+
+    scheme: str = option("auto", SCHEME, "The scheme to write; unless set, IOB2 or spans.")
+    from_scheme: str = option("auto", SCHEME, "The scheme of DATA.")
+    repair: str = option(
+        "conlleval", one_of(REPAIRS), "For ill-formed tags in DATA; conlleval unless set."
+    )
+    lossy: bool = option(
+        False, SWITCH, "Allow changing or dropping the mentions that tags cannot hold."
+    )
+
+
+_DATA = (*DATASET, ReadOptions.group())
+LISTING = tuple(group.only("data_dir", "ontology") for group in DATASET)
+INSPECTING = (*_DATA, Options.group().only("scheme", "suffix", "ignore").titled("Tags"))
+CONVERTING = (Conversion.group(), *_DATA)
+TRANSFORMING = tuple(group.without("split") for group in _DATA)
+
+
+class Catalogue(Findings):
+    """The datasets that have a name, or the corpora of one of them."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The rows, under `datasets`."""
+        return {"datasets": list(self.parts)}
+
+    def tables(self) -> list[Table]:
+        """One table, with a row for each."""
+        return [Table(list(self.parts[0]), [list(row.values()) for row in self.parts])]
+
+
+@dataclass(frozen=True, repr=False)
+class Written(Tabular):
+    """`sentences` counts those of each file. `dropped` names what the format could not hold."""
+
+    sentences: dict[str, int]
+    dropped: tuple[str, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """`sentences` and `dropped`, as plain values."""
+        return asdict(self) | {"dropped": list(self.dropped)}
+
+    def tables(self) -> list[Table]:
+        """One table, with a row for each file."""
+        rows: list[list[Cell]] = [[name, count] for name, count in self.sentences.items()]
+        notes = [f"Dropped: {listing(self.dropped)}."] if self.dropped else []
+        return [Table(["file", "sentences"], rows, notes=notes)]
+
+
+@takes(*LISTING)
+def catalogue(name: str | None = None, **options: Unpack[CatalogueKeywords]) -> Catalogue:
+    """List the datasets that have a name, or the corpora and splits of one.
+
+    Args:
+        name: A dataset whose corpora to list.
+
+    Returns:
+        A row for each dataset or corpus.
+
+    Example:
+        >>> spanscore.data.catalogue("demo").to_dict()
+        {'datasets': [{'name': 'demo', 'splits': 'train, validation, test'}]}
+    """
+    if name is None:
+        return Catalogue(tuple(map(_catalogue_row, CATALOGUE)))
+    datasets = find_datasets(name, DataRequest.parse(options))
+    return Catalogue(
+        tuple({"name": d.name, "splits": ", ".join(filter(None, d.openers))} for d in datasets)
+    )
+
+
+def _catalogue_row(name: str) -> dict[str, str]:
+    entry = CATALOGUE[name]
+    return {
+        "name": name,
+        "configs": ", ".join(config for config in entry.all_configs if config != "default"),
+        "main score": f"{PROTOCOLS[name].main_average} F1",
+        "licence": entry.licence,
+    }
+
+
+@takes(*INSPECTING)
+def stats(data: Data, **options: Unpack[StatsKeywords]) -> Statistics:
+    """Count sentences, tokens and mentions.
+
+    Args:
+        data: A dataset's name, a file, a folder, `hf:owner/name`, a `Dataset` or a list of records.
+
+    Returns:
+        The counts of each corpus that `data` stands for.
+
+    Example:
+        >>> records = [{"tokens": ["Ida", "left"], "ner_tags": ["B-PER", "O"]}]
+        >>> spanscore.data.stats(records).to_dict()["types"]
+        {'PER': 1}
+    """
+    request, tags = DataRequest.parse(options), _tag_options(options)
+    sources = find_sources([data], request)
+    return Statistics(tuple(statistics_of(source, tags, request) for source in sources))
+
+
+@takes(*INSPECTING)
+def validate(data: Data, **options: Unpack[StatsKeywords]) -> Validation:
+    """Find every tag that is not of the scheme, or may not stand where it does.
+
+    Args:
+        data: As for `stats`.
+
+    Returns:
+        The problems, each with its place. Finding one raises no error.
+
+    Example:
+        >>> records = [{"tokens": ["Ida", "left"], "ner_tags": ["I-PER", "O"]}]
+        >>> spanscore.data.validate(records, scheme="IOB2").valid
+        False
+    """
+    sources, tags = find_sources([data], DataRequest.parse(options)), _tag_options(options)
+    return Validation(tuple(validation_of(source, tags) for source in sources))
+
+
+def _tag_options(given: Mapping[str, Any]) -> Options:
+    return Options.parse(given).without("labels")  # the reader has applied them
+
+
+@takes(*CONVERTING)
+def convert(
+    data: Data,
+    out: PathName,
+    *,
+    to: str | None = None,
+    overwrite: bool = False,
+    **options: Unpack[ConvertKeywords],
+) -> Written:
+    """Write data in another format or tag scheme, with the ids and fields that it can hold.
+
+    Args:
+        data: As for `stats`.
+        out: The file to write.
+        to: `conll`, `csv`, `json`, `jsonl` or `parquet`. Default: by the ending of `out`.
+        overwrite: Replace the file at `out`, unless it is an input.
+
+    Returns:
+        The number of sentences, and the names of what was dropped.
+
+    Example:
+        >>> records = [{"tokens": ["Ida", "left"], "ner_tags": ["B-PER", "O"]}]
+        >>> spanscore.data.convert(records, "ida.conll", scheme="IOBES").sentences
+        {'ida.conll': 1}
+    """
+    how, request, path = Conversion.parse(options), DataRequest.parse(options), Path(out)
+    request = replace(request, reading=replace(request.reading, keeps_fields=True))
+    source = find_dataset(data, request).source(request.split)
+    check_replaceable(path, False, overwrite)
+    decoding = Options().stating(scheme=how.from_scheme, repair_references=how.repair)
+    scheme = None if how.scheme == "auto" else how.scheme
+    size, dropped = write_chunks(well_formed_chunks(source, decoding), path, to, scheme, how.lossy)
+    if dropped:
+        warn(f"{path} cannot hold these, so they were dropped: {listing(dropped)}.")
+    return Written({str(path): size}, tuple(dropped))
+
+
+@takes(*TRANSFORMING)
+def transform(
+    data: Data,
+    out: PathName,
+    *,
+    transform: str,
+    share: float = transforms.DEFAULT_SHARE,
+    seed: int = 0,
+    to: str = "jsonl",
+    overwrite: bool = False,
+    **options: Unpack[TransformKeywords],
+) -> Written:
+    """Apply a randomization test to every split of a corpus.
+
+    Args:
+        data: A dataset, a folder of split files, or a training file.
+        out: The folder to write a file per split to.
+        transform: `name-permutation`, `mention-permutation`, `context-reduction` or
+            `mention-reduction`.
+        share: The share of the training split that a reduction keeps.
+        seed: The seed of the random choices.
+        to: The files' format, as for `convert`.
+        overwrite: Replace the files in `out`, unless they are inputs.
+
+    Returns:
+        The number of sentences in each file.
+
+    Example:
+        >>> written = spanscore.data.transform("demo", "permuted", transform="name-permutation")
+        >>> list(written.sentences)
+        ['permuted/train.jsonl', 'permuted/validation.jsonl', 'permuted/test.jsonl']
+    """
+    dataset = find_dataset(data, DataRequest.parse(options))
+    splits = {split or "train": flat_sentences(dataset.source(split)) for split in dataset.openers}
+    paths = {split: Path(out, f"{split}.{to}") for split in (*SPLITS, *splits)}
+    for path in paths.values():
+        check_replaceable(path, False, overwrite)
+    changed = transforms.transform(splits, transform, seed, share)
+    for split, sentences in changed.items():
+        write_corpus(Corpus.from_sentences(split, sentences), paths[split], to)
+    if stale := [path for split, path in paths.items() if split not in splits and path.exists()]:
+        warn(f"{listing(stale)} did not come from this data. Remove it before you use {out}.")
+    return Written({str(paths[split]): len(sentences) for split, sentences in changed.items()})
