@@ -14,7 +14,17 @@ extra_css: [site.css]
 nav:
   - index.md
   - Guides:
+      - guides/evaluate.md
       - guides/trainer.md
+      - guides/benchmarks.md
+      - guides/crossner.md
+      - guides/ace2005.md
+      - guides/openner.md
+      - guides/klue.md
+      - guides/fine-grained.md
+      - guides/zero-shot.md
+      - guides/models.md
+      - guides/llms.md
   - Reference:
       - reference/python.md
       - reference/commands.md
