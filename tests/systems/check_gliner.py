@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import gliner
 import pytest
@@ -14,6 +15,14 @@ import spanscore
 pytestmark = pytest.mark.filterwarnings("ignore::spanscore.SpanscoreWarning")
 TOKENS = read_two_columns(DEMO / "test.txt")[0]
 NAMES = {"LOC": "place", "MISC": "MISC", "ORG": "ORG", "PER": "person"}
+ENCODER_CODE = """
+from transformers import BertModel
+
+class Model(BertModel):
+    def __init__(self, config):
+        super().__init__(config)
+        open("ran", "w").close()
+"""
 
 
 @pytest.fixture(scope="module", params=["markerV0", "token_level"])
@@ -123,3 +132,43 @@ def test_the_zero_shot_benchmark(cli, folder, monkeypatch):
     }
     details = spanscore.load_run("b/crossner-ai").record["model"]
     assert (details["type_names"]["misc"], details["feed"]) == ("else", "words")
+
+
+def edited(folder, **changes):
+    """A copy of the model, with these values in its config."""
+    shutil.copytree(folder, "copy")
+    config = json.loads((folder / "gliner_config.json").read_text())
+    write("copy/gliner_config.json", json.dumps(config | changes))
+    return "copy"
+
+
+@pytest.fixture
+def encoder_with_code(cli, tiny_encoder):
+    """Its code leaves a file behind."""
+    shutil.copytree(tiny_encoder, "encoder")
+    config = json.loads(Path("encoder/config.json").read_text())
+    write("encoder/config.json", json.dumps(config | {"auto_map": {"AutoModel": "code.Model"}}))
+    write("encoder/code.py", ENCODER_CODE)
+    return str(Path("encoder").resolve())
+
+
+@pytest.mark.parametrize("part", ["model_name", "labels_encoder", "labels_decoder"])
+def test_the_code_of_a_model_that_is_only_named(cli, folder, encoder_with_code, part):
+    stored = {"encoder_config": None} if part == "model_name" else {}
+    model = edited(folder, **{part: encoder_with_code}, **stored)
+    assert "--trust-remote-code" in cli("run", model, "demo", status=2).err
+    assert not Path("ran").exists()
+    if part == "model_name":
+        cli("run", model, "demo", "--limit", 2, "--trust-remote-code")
+        assert Path("ran").exists()
+
+
+def test_missing_weights_are_refused_and_spare_ones_are_not(cli, folder, model):
+    expected = cli("run", folder, "demo", "--limit", 9, "--json").counts
+    weights, copy = dict(model.model.state_dict()), Path(edited(folder))
+    (copy / "model.safetensors").unlink(missing_ok=True)
+    torch.save(weights | {"spare": torch.zeros(1)}, copy / "pytorch_model.bin")
+    assert cli("run", copy, "demo", "--limit", 9, "--json").counts == expected
+    missing, _ = weights.popitem()
+    torch.save(weights | {"spare": torch.zeros(1)}, copy / "pytorch_model.bin")
+    assert f"no trained weights for {missing}" in cli("run", copy, "demo", status=2).err

@@ -33,7 +33,7 @@ def embed(texts: Sequence[str], name: str, loading: Loading) -> Embeddings:
     tokenizer = pretrained.load_tokenizer(name, loading)
     model, missing = pretrained.load_weights(transformers.AutoModel, name, loading)
     if missing := [key for key in missing if not key.startswith("pooler.")]:
-        raise InputError(f"{name} has no trained weights for {missing[0]}. Choose another model.")
+        raise pretrained.untrained(name, missing[0])
     model.to(pretrained.choose_device(loading.device))
     longest, vectors = pretrained.longest_input(model, tokenizer), []
     with pretrained.inference(model), pretrained.loading_errors(name, loading):

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import copy
+import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import transformers
 
 from spanscore.annotation.characters import Extent
 from spanscore.annotation.spans import Span
@@ -27,6 +30,12 @@ _THRESHOLD = 0.5
 # Windows are sorted by length among this many sentences, whose predictions are then saved.
 _GROUP_SENTENCES = 256
 _LEAST_ROOM = 8
+# A config names these models. The config of each is loaded too, unless it stands under this key.
+_PARTS = {
+    "model_name": "encoder_config",
+    "labels_encoder": "labels_encoder_config",
+    "labels_decoder": "labels_decoder_config",
+}
 
 
 class Window(NamedTuple):
@@ -195,21 +204,50 @@ class Gliner(Predictor):
 
 
 def _load(name: str, loading: Loading) -> tuple[Any, str | None]:
-    import gliner
-
+    """The model, and its commit if it is from the Hub."""
     config = gliner_config(name, loading)
     assert config is not None
-    # The package would run an encoder's own code without asking.
-    parts = [part for part in read_json_object(config).values() if isinstance(part, dict)]
-    if any(part.get("auto_map") for part in parts) and not loading.trust_remote_code:
-        raise InputError(
-            f"{name} needs its own code, which does not run unless you pass "
-            f"{setting('trust_remote_code', True)}. Read that code first."
-        )
     commit = None if config.parent == Path(name) else config.parent.name
     with pretrained.loading_errors(name, loading):
-        model = gliner.GLiNER.from_pretrained(name, revision=commit)
-    return _placed(model, loading), commit
+        if not loading.trust_remote_code and _needs_code(read_json_object(config)):
+            raise pretrained.untrusted_code(name)
+        return _placed(_with_all_weights(name, commit), loading), commit
+
+
+def _needs_code(config: Mapping[str, Any]) -> bool:
+    """The package builds each part with `trust_remote_code=True`, without asking."""
+    if _names_code(config):
+        return True
+    # A streaming model builds the one under `model_name` as a decoder, whatever else is stored.
+    is_streaming = "streaming" in str(config.get("model_type"))
+    parts = _PARTS | ({"model_name": "decoder_config"} if is_streaming else {})
+    return any(
+        _names_code(transformers.PretrainedConfig.get_config_dict(config[name])[0])
+        for name, stored in parts.items()
+        if config.get(name) and not config.get(stored)
+    )
+
+
+def _names_code(config: Mapping[str, Any]) -> bool:
+    """Classes of its own, or an attention kernel from the Hub, at any depth."""
+    kernels = (config.get(key) for key in ("attn_implementation", "_attn_implementation"))
+    if config.get("auto_map") or any("/" in str(kernel) for kernel in kernels):
+        return True
+    return any(_names_code(part) for part in config.values() if isinstance(part, dict))
+
+
+def _with_all_weights(name: str, commit: str | None) -> Any:
+    """Unless it is strict, the package leaves missing weights random. Spare ones do no harm."""
+    import gliner
+
+    try:
+        return gliner.GLiNER.from_pretrained(name, revision=commit, strict=True)
+    except RuntimeError as error:
+        if missing := re.search(r'Missing key.*?"(.*?)"', str(error)):
+            raise pretrained.untrained(name, missing[1]) from None
+        if "Unexpected key" not in str(error):
+            raise
+    return gliner.GLiNER.from_pretrained(name, revision=commit)
 
 
 def _placed(model: Any, loading: Loading) -> Any:

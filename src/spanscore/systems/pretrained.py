@@ -39,15 +39,26 @@ def loading_errors(name: str, loading: Loading) -> Iterator[None]:
     except Exception as error:  # transformers, safetensors and the Hub each have their own
         cause = " ".join(str(error).split())[:400] or type(error).__name__
         if isinstance(error, ValueError) and _has_untrusted_code(name, loading):
-            raise InputError(
-                f"{name} needs its own code, which does not run unless you pass "
-                f"{setting('trust_remote_code', True)}. Read that code first."
-            ) from error
+            raise untrusted_code(name) from error
         raise InputError(
             f"Could not load the model {name}: {cause} Give a Hub name or a saved model's folder."
         ) from error
     finally:
         logging.set_verbosity(verbosity)
+
+
+def untrusted_code(name: str) -> InputError:
+    return InputError(
+        f"{name} needs its own code, which does not run unless you pass "
+        f"{setting('trust_remote_code', True)}. Read that code first."
+    )
+
+
+def untrained(name: str, weight: str) -> InputError:
+    return InputError(
+        f"{name} has no trained weights for {weight}, so its predictions would be random. "
+        "Choose a model that was trained for this, or fine-tune it with spanscore train."
+    )
 
 
 def _has_untrusted_code(name: str, loading: Loading) -> bool:
@@ -113,10 +124,7 @@ def load_weights(
 def load_trained(auto_class: Any, name: str, loading: Loading) -> Any:
     model, missing = load_weights(auto_class, name, loading)
     if missing:
-        raise InputError(
-            f"{name} has no trained weights for {missing[0]}, so its predictions would be random. "
-            "Choose a model that was trained for this, or fine-tune it with spanscore train."
-        )
+        raise untrained(name, missing[0])
     return model.to(choose_device(loading.device))
 
 
