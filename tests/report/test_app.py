@@ -61,15 +61,20 @@ def test_from_a_message_to_a_result_to_take_away(app, page, cli):
     app.control("Labels").fill("O, B-PER")  # the message has unfolded it
     app.score()
     expect(app.alert).to_contain_text("rename them with “Prediction map”")
-    app.control("Prediction map").fill("PER=person")
-    app.score()
+    page.get_by_role("button", name="Set “Prediction map” to PER=person").click()
+    expect(page.locator("#scores b")).to_have_text("66.67")
+    expect(app.control("Prediction map")).to_have_value("PER=person")
     expect(app.report.locator(".lead b")).to_have_text("66.67")
     expect(app.report.locator("#sentences mark.missed")).to_have_text(f"{HOSTILE}place")
     expect(page.get_by_text("out of date")).to_be_hidden()
 
-    write("references", gold), write("predictions", predicted)
+    page.get_by_text("The same with the command").click()
+    for name in ("references", "predictions"):
+        write(name, download(page, name))
     scoring, reporting = (shlex.split(line)[1:] for line in download(page, "command").splitlines())
     assert json.loads(download(page, "JSON")) == cli(*scoring).json
+    for form in ("CSV", "Markdown", "LaTeX"):
+        assert download(page, form) == cli(*scoring[:-1], "--format", form.lower()).out
     cli(*reporting)
     assert download(page, "report") == Path("report.html").read_text("utf-8")
 

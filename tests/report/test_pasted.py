@@ -1,16 +1,26 @@
-"""What people paste into a Space's boxes."""
+"""What people paste into a box, in a Space and in the app."""
+
+import json
+import re
+import runpy
+from functools import cache
+from html import unescape
+from itertools import product
 
 import pytest
+from support.samples import ROOT
 
 from spanscore import InputError
-from spanscore.report.forms.pasted import read_inputs
+from spanscore.errors import as_keyword
+from spanscore.report.forms.metric_inputs import read_inputs
+from spanscore.report.forms.submission import Submission
 
 TWO = [["B-PER", "O"], ["O", "B-LOC"]]
 
 
 def read(text, kind="tags", by_character=False, predictions=None):
     texts = {"references": text, "predictions": predictions or text}
-    return read_inputs(texts, dict.fromkeys(texts, kind), by_character)
+    return read_inputs(texts, dict.fromkeys(texts, kind), by_character, Submission(as_keyword))
 
 
 @pytest.mark.parametrize(
@@ -31,6 +41,20 @@ def read(text, kind="tags", by_character=False, predictions=None):
         ("['B-PER', 'O']", TWO[:1]),
         ("['B-PER O', 'O B-LOC']", TWO),
         ("person-actor O\nO O location-park", [["person-actor", "O"], ["O", "O", "location-park"]]),
+        ("'B-PER', 'O'", TWO[:1]),
+        ("'B-PER', 'O'\n'O', 'B-LOC'", TWO),
+        ('"B-PER",\n"O",', TWO[:1]),
+        ("[“B-PER”, “O”]", TWO[:1]),
+        ("[[B-PER, O], [O, B-LOC]]", TWO),
+        ("[B-PER, O]\n[O, B-LOC]", TWO),
+        ("[['B-PER' 'O']\n ['O' 'B-LOC']]", TWO),
+        ("[np.str_('B-PER'), np.str_('O')]", TWO[:1]),
+        ("[['B-PER', 'O'], []]", [TWO[0], []]),
+        ("{'tokens': ['a', 'b'], 'tags': ['B-PER', 'O']}", TWO[:1]),
+        ("Ada B-PER", [["B-PER"]]),
+        ('" O\nAda B-PER\n" O', [["O", "B-PER", "O"]]),
+        ("I PRP O\nsaw VBD O\nRome NNP B-LOC\n. . O", [["O", "O", "B-LOC", "O"]]),
+        ("Ada person-actor\nand O\nO O\nsang O", [["person-actor", "O", "O", "O"]]),
         ("1 0 -100\n0 2 0", [[1, 0, -100], [0, 2, 0]]),
     ],
 )
@@ -41,9 +65,13 @@ def test_tags(text, expected):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("[(0, 1, 'A')]", [[(0, 1, "A")]]),
-        ("[[], [(0, 1, 'A')]]", [[], [(0, 1, "A")]]),
-        ("[(0, 1, 'A')]\n[]", [[(0, 1, "A")], []]),
+        ("[(0, 1, 'A')]", [[[0, 1, "A"]]]),
+        ("(0, 1, 'A')", [[[0, 1, "A"]]]),
+        ("0, 1, A", [[[0, 1, "A"]]]),
+        ("(0, 1, A), (2, 3, B)", [[[0, 1, "A"], [2, 3, "B"]]]),
+        ('{"start": 0, "end": 1, "label": "A"}', [[{"start": 0, "end": 1, "label": "A"}]]),
+        ("[[], [(0, 1, 'A')]]", [[], [[0, 1, "A"]]]),
+        ("[(0, 1, 'A')]\n[]", [[[0, 1, "A"]], []]),
         ("[{'start': 0, 'score': np.float32(0.5)}]", [[{"start": 0, "score": 0.5}]]),
         ("Ada B-PER\nran O", [[(0, 1, "PER")]]),
     ],
@@ -58,6 +86,7 @@ def test_spans(text, expected):
         ("O O", 'Sure:\n[{"text": "a"}]', ['Sure:\n[{"text": "a"}]']),
         ("O O", '[{"text": "a", "type": "X"}]', ['[{"text": "a", "type": "X"}]']),
         ("O O", "[]", ["[]"]),
+        ("O O", '["Ada", "Rome"]', ['["Ada", "Rome"]']),
         ("O O\nO O", "['a', 'b']", ["a", "b"]),
         ("O O\nO O", "a\nb\n", ["a", "b"]),
         ("O O\nO O", "\nb", ["", "b"]),
@@ -66,10 +95,8 @@ def test_spans(text, expected):
 )
 def test_answers(tags, text, expected):
     kinds = {"predictions": "texts", "references": "tags"}
-    assert (
-        read_inputs({"references": tags, "predictions": text}, kinds, False)["predictions"]
-        == expected
-    )
+    texts = {"references": tags, "predictions": text}
+    assert read_inputs(texts, kinds, False, Submission(as_keyword))["predictions"] == expected
 
 
 def test_klue_marks():
@@ -86,3 +113,98 @@ def test_klue_marks():
 def test_a_broken_list(text):
     with pytest.raises(InputError, match="neither JSON nor Python"):
         read(text)
+
+
+@pytest.mark.parametrize("bad", ["IPER", "0", "person", "B_", "Foo"])
+@pytest.mark.parametrize("rows", [[["B-PER", "I-PER", "O", "B-LOC"]] * 2, [["B-PER", "B-LOC"]] * 2])
+def test_one_bad_tag_never_makes_columns_of_sentences(rows, bad):
+    for line, position in product(range(len(rows)), range(len(rows[0]))):
+        typed = [list(row) for row in rows]
+        typed[line][position] = bad
+        assert read("\n".join(map(" ".join, typed)))["references"] == typed
+
+
+def text_of(html):
+    return " ".join(unescape(re.sub("<[^>]+>", " ", html)).split())
+
+
+@cache
+def space(name):
+    return runpy.run_path(str(ROOT / "metrics" / name / "app.py"))["demo"]
+
+
+def compute(name, **typed):
+    """The messages and the result of a Space, by the labels of its boxes and controls."""
+    listeners = space(name).fns.values()
+    listener = next(x for x in listeners if getattr(x.fn, "__name__", "") == "compute_page")
+    messages, _, result, _ = listener.fn(*(typed.get(box.label, "") for box in listener.inputs))
+    return text_of(messages), result
+
+
+def score_in_the_app(references, predictions):
+    from spanscore.report.app import score_form
+
+    messages, report = score_form(references, None, predictions, None, *[""] * 6)
+    json_text = re.search('<pre class="json" hidden>(.*?)</pre>', report, re.S)
+    return text_of(messages), json_text and json.loads(unescape(json_text[1]))["main"]["value"]
+
+
+TAGS = "B-PER I-PER O B-LOC"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("form", ["'{}', '{}', '{}', '{}'", "[{}, {}, {}, {}]", "[['{}', '{}', '{}', '{}']]", "{} {} {} {}"])  # fmt: skip
+def test_the_app_and_a_space_read_alike(form):
+    """One of two predictions is right, and it finds one of two references."""
+    gold, predicted = form.format(*TAGS.split()), form.format("B-PER", "O", "O", "B-LOC")
+    messages, result = compute("span_f1", References=gold, Predictions=predicted)
+    assert (messages, result["overall_f1"]) == ("", 0.5)
+    assert score_in_the_app(gold, predicted) == ("", 0.5)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("predicted", "expected"),
+    [
+        (f"\n{TAGS}\n\nB-PER IPER O B-LOC", "“Predictions”, line 4, tag 2: 'IPER'"),
+        (f"B-PER I-PER 0 B-LOC\n{TAGS}", "line 1, tag 3: '0' is a number written as text"),
+        (str([TAGS.split(), ["O", "O", "O", "BLOC"]]), "line 1, sentence 2, tag 4: 'BLOC'"),
+    ],
+)
+def test_a_bad_tag_is_named_with_its_line(predicted, expected):
+    gold = f"{TAGS}\n{TAGS}"
+    answers = [
+        compute(name, References=gold, Predictions=predicted) for name in ("span_f1", "seqeval")
+    ]
+    for messages, result in [*answers, score_in_the_app(gold, predicted)]:
+        assert (expected in messages, "/" in messages, result) == (True, False, None), messages
+    assert not re.search("--|Ignore|Labels", answers[1][0])  # seqeval's Space has neither
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "references", "predictions", "expected"),
+    [
+        ("span_f1", "Ada B-PER\nran O\n\nin O\nRome BLOC", "B-PER O\nO O", "“References”, line 5: 'BLOC'"),
+        ("span_f1", f"{TAGS}\n{TAGS}", f"{TAGS}\nO O", "“Predictions”, line 2: 2 given, but the references have 4 tags. Give one per token.$"),
+        ("klue_ner", "<민수:PS>는", "\n<민수:PS는", "“Predictions”, line 2: the mark '<민수:PS' is broken"),
+        ("klue_ner", "민수:PS>는", "민수는", "“References”, line 1: the mark '민수:PS>' is broken"),
+        ("klue_ner", "<민수:PS>는", "<민수:PER>는", "“Predictions”, line 1: KLUE has no type PER"),
+        ("klue_ner", "<민수:PS>는", "민호는", "the text is '민호는', but in “References” it is '민수는'"),
+        ("mention_f1", "(0, 1, 'A')", '[{"from": 0, "to": 1, "tag": "A"}]', "“Predictions”, line 1, span 1: .* as a mapping with those keys"),
+        ("llm_f1", "Ada B-PER\nran O", "PER @@ Ada # ran", "“Predictions”, line 1: a mark @@"),
+        ("llm_f1", "Ada B-PER\nran O", '[{"who": "Ada"}]', "could not be read"),
+    ],
+)  # fmt: skip
+def test_a_space_names_what_it_cannot_read(name, references, predictions, expected):
+    messages, _ = compute(name, References=references, Predictions=predictions)
+    assert re.search(expected, messages), messages
+
+
+@pytest.mark.slow
+def test_a_taxonomy_is_typed_as_a_map():
+    taxonomy = "cat=animal, dog=animal"
+    _, result = compute(
+        "fine_grained_f1", References="B-cat O", Predictions="B-dog O", Taxonomy=taxonomy
+    )
+    assert (result["fine_micro_f1"], result["coarse_micro_f1"]) == (0, 1)

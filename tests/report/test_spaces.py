@@ -68,13 +68,14 @@ def test_in_a_browser(url, page, name):
     page.get_by_role("textbox", name=re.compile("^References")).fill("[[0,")
     expect(page.get_by_text("out of date")).to_be_visible()
     compute.click()
-    expect(page.get_by_role("alert")).to_contain_text("references, line 1")
+    expect(page.get_by_role("alert")).to_contain_text("“References”, line 1")
 
     inputs, options, expected = examples[-1]
     page.get_by_role("button", name=f"Example {len(examples)}").click()
     first_f1 = next(value for key, value in expected.items() if key.endswith("_f1"))
     expect(main).to_have_text(f"{100 * first_f1:.2f}")
     expect(page.get_by_text("out of date")).to_be_hidden()
+    page.get_by_role("button", name="The result as JSON").click()
     expect(page.locator("#result")).to_contain_text("protocol:")
     assert page.outside == []
 

@@ -78,7 +78,9 @@ def _tags(option: str, values: Sequence[str]) -> list[int | str]:
 
 
 def _name_or_json(option: str, value: str) -> Any:
-    return value if (mapping := _json_mapping(option, value)) is None else mapping
+    if (mapping := _json_mapping(option, value)) is not None:
+        return mapping
+    return _map(option, [value]) if "=" in value else value
 
 
 # These may be given several times, and are read from a list. Any form not named here is plain text.

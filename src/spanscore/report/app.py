@@ -3,31 +3,22 @@
 from __future__ import annotations
 
 import json
-import os
-import shlex
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from spanscore.analysis.intervals import bootstrap
-from spanscore.analysis.resampling import Sampling
-from spanscore.corpora.catalogue import is_catalogued
 from spanscore.corpora.request import DataRequest
-from spanscore.errors import InputError, options_spelt
+from spanscore.errors import InputError
 from spanscore.formats.reading import PredictionReading, ReadOptions
 from spanscore.generated.policy import Policy
 from spanscore.protocols.protocol import ProtocolChoice
 from spanscore.protocols.settings import ScoringSettings
-from spanscore.report.exports import run_json
+from spanscore.report.forms.app_result import AppResult, Download, app_result
 from spanscore.report.forms.controls import Controls, Typed, as_arguments
-from spanscore.report.forms.files import Upload, pasted, save, uploaded
-from spanscore.report.forms.results import IN_TURN, OF_THE_PAGE, Freshness, with_messages
-from spanscore.report.html_report import render_report
-from spanscore.report.serving import gr, page
-from spanscore.report.views.templates import fill
+from spanscore.report.forms.pasted import as_file, read_tags
+from spanscore.report.forms.submission import Submission, check_size
+from spanscore.report.serving import IN_TURN, OF_THE_PAGE, Freshness, gr, page
 from spanscore.runs.inputs import score_files
-from spanscore.runs.run import Run
 from spanscore.runs.settings import ScoreSettings
 from spanscore.scoring.options import Options
 
@@ -36,9 +27,10 @@ _EXAMPLE = (
     "Ada B-PER\nLovelace I-PER\nvisited O\nTurin B-ORG\n\nThe B-ORG\nBBC I-ORG\nsang O\n",
 )
 _INTRODUCTION = """# spanscore
-Score named entity predictions. Paste or upload column files, CSV, JSON Lines, an annotation
-tool's export or a language model's answers. Several files of predictions are compared. If one file
-holds both sides, leave the predictions empty."""
+Score named entity predictions. Paste or upload tags, columns, JSON, an annotation tool's export or
+a language model's answers. Several files of predictions are compared. If one file holds both sides,
+leave the predictions empty."""
+_FORMS = "B-PER I-PER O B-LOC\n\nor a token and its tag on each line:\nAda B-PER\nwrote O"
 # No option here takes a path, or the name of a dataset.
 _GROUPS = (
     ProtocolChoice.group(),
@@ -49,55 +41,75 @@ _GROUPS = (
     Policy.group(),
     ScoringSettings.group().titled(Options.TITLE),
 )
-_COMMON = ("match", "protocol", "prediction_map")
+_COMMON = ("match", "prediction_map")
+# With one of these, a box holds a file, whatever it looks like.
+_COLUMN_OPTIONS = {"input_format", "token_column", "tag_column", "prediction_column", "header"}
 # The arguments of the API's `score` after the four inputs.
 _API_OPTIONS = ("match", "repair", "scheme", "protocol", "exclude_types", "encoding")
 
 
+class _Input(NamedTuple):
+    """A box's text under the name of its side, or an upload's bytes under its file's name."""
+
+    name: str
+    content: str | bytes
+
+
+_Sides = tuple[list[_Input], list[_Input]]
+
+
 def build_app() -> Any:
-    controls = Controls(_GROUPS, _COMMON)
+    controls = Controls(_GROUPS, _COMMON, has_command=True)
 
     def score_page(*values: Any) -> list[Any]:
-        def sides() -> tuple[list[Upload], list[Upload]]:
+        def sides() -> _Sides:
             return (
-                pasted(values[0], "references") + uploaded(values[1]),
-                pasted(values[2], "predictions") + uploaded(values[3]),
+                _pasted(values[0], "references") + _uploaded(values[1]),
+                _pasted(values[2], "predictions") + _uploaded(values[3]),
             )
 
-        messages, result = _scored(sides, controls.typed(values[4:]))
-        return [messages, result, *controls.unfolding(messages)]
+        result, messages = _scored(sides, controls.typed(values[4:]))
+        offer = f"Set “Prediction map” to {result.suggested_map} and score again"
+        button = gr.Button(offer, visible=bool(result.suggested_map))
+        return [messages, *result, button, controls.unfolding(messages)]
 
     with page("spanscore") as app:
         gr.Markdown(_INTRODUCTION)
-        inputs: list[Any] = []
-        with gr.Row():
-            for side, label, count in (
-                ("References", "or a file of references", "single"),
-                ("Predictions", "or files of predictions", "multiple"),
-            ):
-                with gr.Column():
-                    inputs += [
-                        gr.Textbox(
-                            label=side, lines=8, max_lines=8, placeholder="Ada B-PER\nwrote O"
-                        ),
-                        gr.File(label=label, file_count=count, height=140),
-                    ]
+        inputs = _draw_sides()
         controls.draw()
         inputs += controls.components.values()
-        with gr.Row():
-            example, button = gr.Button("Fill in an example"), gr.Button("Score", variant="primary")
-        outputs = [gr.HTML(elem_id="messages"), gr.HTML(elem_id="report")]
+        with gr.Row(elem_id="actions"):
+            button = gr.Button("Score", variant="primary", scale=0, min_width=200)
+            example = gr.Button("Fill in an example", scale=0, min_width=200)
+            scores = gr.HTML(elem_id="scores")
+        messages, suggested_map = gr.HTML(elem_id="messages"), gr.Textbox(visible="hidden")
+        suggestion = gr.Button(visible=False, elem_id="suggestion")
+        report = gr.HTML(elem_id="report")
         example.click(lambda: _EXAMPLE, None, [inputs[0], inputs[2]], api_name="example")
-        Freshness(inputs, dict.fromkeys(outputs, "")).starting(button.click).then(
-            score_page,
-            inputs,
-            [*outputs, *controls.folds.values()],
-            show_progress_on=outputs[1],
-            **IN_TURN,
-            **OF_THE_PAGE,
-        )
-        _add_score_route(outputs)
+        map_box = controls.components["prediction_map"]
+        mapped = suggestion.click(None, suggested_map, map_box, js="(map) => map", **OF_THE_PAGE)
+        freshness = Freshness(inputs, dict.fromkeys([messages, scores, report], ""))
+        outputs = [messages, scores, report, suggested_map, suggestion, controls.fold]
+        for start in (button.click, mapped.then):
+            freshness.starting(start).then(
+                score_page, inputs, outputs, show_progress_on=scores, **IN_TURN, **OF_THE_PAGE
+            )
+        _add_score_route([messages, report])
     return app
+
+
+def _draw_sides() -> list[Any]:
+    """A box and an upload for the references, and the same for the predictions."""
+    inputs = []
+    with gr.Row():
+        for side, label, count in (
+            ("References", "or a file of references", "single"),
+            ("Predictions", "or files of predictions", "multiple"),
+        ):
+            with gr.Column():
+                inputs.append(gr.Textbox(label=side, lines=7, max_lines=7, placeholder=_FORMS))
+                inputs.append(gr.File(label=label, file_count=count, elem_classes="upload"))
+    return inputs
 
 
 def _add_score_route(outputs: list[Any]) -> None:
@@ -117,71 +129,65 @@ def score_form(
 ) -> tuple[str, str]:
     """Messages and the report, as HTML. Input is only ever content, and never a path."""
 
-    def side(name: str, text: str | None, file: bytes | None) -> list[Upload]:
-        return pasted(text, name) + ([] if file is None else [Upload(name, file)])
+    def side(name: str, text: str | None, file: bytes | None) -> list[_Input]:
+        return _pasted(text, name) + ([] if file is None else [_Input(name, file)])
+
+    def sides() -> _Sides:
+        gold = side("references", gold_text, gold_file)
+        return gold, side("predictions", predicted_text, predicted_file)
 
     texts = zip(_API_OPTIONS, ((value or "").strip() for value in values), strict=True)
-    return _scored(
-        lambda: (
-            side("references", gold_text, gold_file),
-            side("predictions", predicted_text, predicted_file),
-        ),
-        {name: text for name, text in texts if text and (name, text) != ("repair", "default")},
-    )
+    typed: Typed = {n: text for n, text in texts if text and (n, text) != ("repair", "default")}
+    result, messages = _scored(sides, typed)
+    return messages, result.report
 
 
-def _scored(
-    sides: Callable[[], tuple[list[Upload], list[Upload]]], typed: Typed
-) -> tuple[str, str]:
-    controls = Controls(_GROUPS, _COMMON)
-    with tempfile.TemporaryDirectory() as scratch, options_spelt(controls.spell):
-
-        def without_folder(text: str) -> str:
-            return text.replace(scratch + os.sep, "")
-
-        def result() -> str:
-            gold, predictions = sides()
-            if not gold:
-                raise InputError("There are no references. Paste them or upload a file.")
-            if len(gold) > 1:
-                raise InputError(
-                    "The references are both pasted and uploaded. Remove one of the two."
-                )
-            settings, uploads = ScoreSettings.parse(controls.given(typed)), gold + predictions
-            paths = [save(upload, Path(scratch)) for upload in uploads]
-            runs = score_files(str(paths[0]), list(map(str, paths[1:])), settings, keep_text=True)
-            saved_as = [
-                p.name
-                for p, own in zip(paths, uploads, strict=True)
-                if own.is_pasted or p.name != own.name
-            ]
-            return fill(
-                "app_result.html",
-                report=render_report(runs),
-                json=_json_lines(runs).replace(json.dumps(scratch + os.sep)[1:-1], ""),
-                json_name="scores.jsonl" if len(runs) > 1 else "scores.json",
-                commands=_commands([path.name for path in paths], as_arguments(typed)),
-                saved_as=saved_as,
-            )
-
-        shown, messages = with_messages(result, without_folder)
-    return messages, shown or ""
+def _pasted(text: str | None, name: str) -> list[_Input]:
+    check_size(text or "", name)
+    return [_Input(name, text)] if text and text.strip() else []
 
 
-def _json_lines(runs: list[Run]) -> str:
-    sampling, lines = Sampling(), []
-    for run in runs:
-        intervals = bootstrap(run.scores, sampling.resamples, sampling.seed, run.documents, True)
-        lines.append(json.dumps(run_json(run, intervals, len(runs) > 1)) + "\n")
-    return "".join(lines)
+def _uploaded(paths: str | list[str] | None) -> list[_Input]:
+    """Gradio has checked that each path is one of its uploads."""
+    uploads = []
+    for path in map(Path, [paths] if isinstance(paths, str) else paths or []):
+        if not path.is_file():
+            raise InputError(f"The upload {path.name} has expired. Remove it, and upload it again.")
+        uploads.append(_Input(path.name, path.read_bytes()))
+    return uploads
 
 
-def _commands(names: list[str], flags: list[str]) -> str:
-    gold, *predictions = (
-        f"./{name}" if is_catalogued(name) or name.startswith(("-", "hf:")) else name
-        for name in names
-    )
-    scored = [[gold, name] for name in predictions] or [[gold]]
-    commands = [["score", *files, *flags, "--json"] for files in scored]
-    commands.append(["report", gold, *predictions, *flags, "--out", "report.html"])
-    return "".join(shlex.join(["spanscore", *command]) + "\n" for command in commands)
+def _scored(sides: Callable[[], _Sides], typed: Typed) -> tuple[AppResult, str]:
+    controls = Controls(_GROUPS, _COMMON, has_command=True)
+    submission = Submission(controls.spell)
+
+    def score() -> AppResult:
+        gold, predictions = sides()
+        if not gold:
+            raise InputError("There are no references. Paste them or upload a file.")
+        if len(gold) > 1:
+            raise InputError("The references are both pasted and uploaded. Remove one of the two.")
+        settings = ScoreSettings.parse(controls.given(typed))
+        has_columns = not predictions or not _COLUMN_OPTIONS.isdisjoint(typed)
+        paths, to_save = [], []
+        for name, content in gold + predictions:
+            if isinstance(content, bytes):
+                paths.append(submission.save(name, content))
+                continue
+            text = _file_text(content, name, has_columns, submission)
+            paths.append(submission.save(name, text.encode("utf-8", "replace")))
+            to_save.append(Download(name, paths[-1].name, text))
+        runs = score_files(str(paths[0]), list(map(str, paths[1:])), settings, keep_text=True)
+        result = app_result(runs, [path.name for path in paths], as_arguments(typed), to_save)
+        return result._replace(report=submission.without_folder(result.report))
+
+    result, messages = submission.answer(score)
+    return result or AppResult(), messages
+
+
+def _file_text(text: str, name: str, has_columns: bool, submission: Submission) -> str:
+    """What was pasted, in a form that the command reads."""
+    if has_columns or (box := read_tags(text, name)) is None:
+        return as_file(text)
+    submission.boxes[name] = box
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in box.rows)

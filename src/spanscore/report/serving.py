@@ -1,16 +1,17 @@
-"""What the web app and the metric Spaces share: safe defaults for Gradio, and their uploads."""
+"""What the web app and the metric Spaces share of Gradio: safe defaults, uploads and events."""
 
 from __future__ import annotations
 
+import json
 import os
 import signal
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from spanscore.report.forms.files import MAX_UPLOAD_BYTES
+from spanscore.report.forms.submission import MAX_UPLOAD_BYTES
 from spanscore.report.views.templates import ASSETS
 
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
@@ -18,7 +19,11 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 import gradio as gr
 
-__all__ = ["gr", "launch", "page"]
+__all__ = ["IN_TURN", "OF_THE_PAGE", "Freshness", "gr", "launch", "page"]
+
+# Warnings are caught for the whole process, so every route that scores waits in one queue.
+IN_TURN = {"concurrency_id": "scoring", "concurrency_limit": 1}
+OF_THE_PAGE = {"api_visibility": "private"}
 
 
 @contextmanager
@@ -69,3 +74,30 @@ def launch(
         ),
         **arguments,
     )
+
+
+class Freshness:
+    """Marks the result for as long as the inputs differ from those that it was scored from.
+
+    The browser compares them, so an edit during a long scoring marks that result too.
+    """
+
+    def __init__(self, inputs: Sequence[Any], blanks: dict[Any, Any]) -> None:
+        self._inputs, self._blanks = list(inputs), blanks
+        self._values = f"values.slice(0, {len(inputs)})"  # Gradio appends the outputs' values
+        gr.on(
+            [control.change for control in inputs],
+            None,
+            self._inputs,
+            js=f"(...values) => {{ window.spanscoreForm.edited({self._values}); }}",
+            trigger_mode="multiple",
+            **OF_THE_PAGE,
+        )
+
+    def starting(self, listen: Callable[..., Any]) -> Any:
+        """The event, to follow with the scoring, that notes the inputs and clears the result."""
+        blanks = json.dumps(list(self._blanks.values()))
+        script = (
+            f"(...values) => {{ window.spanscoreForm.scored({self._values}); return {blanks}; }}"
+        )
+        return listen(None, self._inputs, list(self._blanks), js=script, **OF_THE_PAGE)

@@ -8,14 +8,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from spanscore.errors import InputError, options_spelt
+from spanscore.errors import InputError, as_keyword
 from spanscore.formats.records.json_values import parse_json
 from spanscore.report.forms.controls import Controls
-from spanscore.report.forms.files import check_pasted
+from spanscore.report.forms.metric_inputs import read_inputs, with_marks
 from spanscore.report.forms.metric_result import show_result
-from spanscore.report.forms.pasted import read_inputs, with_marks
-from spanscore.report.forms.results import IN_TURN, OF_THE_PAGE, Freshness, with_messages
-from spanscore.report.serving import gr, launch, page
+from spanscore.report.forms.submission import Submission, check_size
+from spanscore.report.serving import IN_TURN, OF_THE_PAGE, Freshness, gr, launch, page
+from spanscore.scoring.options import TAG_OPTIONS
 
 __all__ = ["build_space", "launch"]
 
@@ -36,10 +36,10 @@ def build_space(folder: Path, load_metric: Callable[[], Any]) -> Any:
     metric = load_metric()
     kinds = {name: metric._inputs[name] for name in sorted(metric._inputs, key=_ORDER.index)}
     by_character = metric.name == "klue_ner"
-    groups = [
-        group.without("sample_weight").titled("Scoring") for group in metric._definition.groups
-    ]
-    controls = Controls(groups, _COMMON)
+    # Only spans have confidences, and only tags have a scheme.
+    unusable = ("sample_weight", *(TAG_OPTIONS if "spans" in kinds.values() else ["threshold"]))
+    groups = [group.without(*unusable).titled("Scoring") for group in metric._definition.groups]
+    controls = Controls(groups, _COMMON, has_command=False)
 
     def filled(example: dict[str, Any]) -> list[Any]:
         rows = {name: example.get(name) for name in kinds}
@@ -50,18 +50,18 @@ def build_space(folder: Path, load_metric: Callable[[], Any]) -> Any:
         return [*texts, *controls.showing(example.get("options", {}))]
 
     def compute_page(*values: Any) -> list[Any]:
+        submission = Submission(controls.spell)
+
         def compute() -> tuple[str, Any]:
             texts = {name: text or "" for name, text in zip(kinds, values, strict=False)}
-            for name, text in texts.items():
-                check_pasted(text, name)
             given = controls.given(controls.typed(values[len(kinds) :]))
             options = {controls.options[name].keyword: value for name, value in given.items()}
-            return show_result(load_metric(), read_inputs(texts, kinds, by_character), options)
+            inputs = read_inputs(texts, kinds, by_character, submission)
+            return show_result(load_metric(), inputs, options)
 
-        with options_spelt(controls.spell):
-            shown, messages = with_messages(compute)
+        shown, messages = submission.answer(compute)
         summary, result = shown or ("", None)
-        return [messages, summary, result, *controls.unfolding(messages)]
+        return [messages, summary, result, controls.unfolding(messages)]
 
     with page(metric.name) as space:
         gr.Markdown(f"# {metric.name}\n{metric.description}")
@@ -83,7 +83,7 @@ def build_space(folder: Path, load_metric: Callable[[], Any]) -> Any:
             choices = [gr.Button(f"Example {n}") for n in range(1, len(examples) + 1)]
             button = gr.Button("Compute", variant="primary", scale=2)
         messages, summary = gr.HTML(elem_id="messages"), gr.HTML(elem_id="summary")
-        with gr.Accordion("The result as JSON"):
+        with gr.Accordion("The result as JSON", open=False):
             result = gr.JSON(show_label=False, elem_id="result")
         freshness = Freshness(inputs, {messages: "", summary: "", result: None})
         starts = [button.click] + [
@@ -94,7 +94,7 @@ def build_space(folder: Path, load_metric: Callable[[], Any]) -> Any:
             freshness.starting(start).then(
                 compute_page,
                 inputs,
-                [messages, summary, result, *controls.folds.values()],
+                [messages, summary, result, controls.fold],
                 show_progress_on=summary,
                 **IN_TURN,
                 **OF_THE_PAGE,
@@ -133,7 +133,7 @@ def _add_compute_route(
 
     def compute(*texts: str) -> tuple[Any, str]:
         named = dict(zip(defaults, texts, strict=True))
-        return with_messages(lambda: _from_json(load_metric(), named))
+        return Submission(as_keyword).answer(lambda: _from_json(load_metric(), named))
 
     with gr.Column(visible=False):
         inputs = [gr.Textbox(json.dumps(value, ensure_ascii=False)) for value in defaults.values()]
@@ -142,7 +142,7 @@ def _add_compute_route(
 
 def _from_json(metric: Any, texts: dict[str, str]) -> Any:
     for name, text in texts.items():
-        check_pasted(text or "", name)
+        check_size(text or "", name)
     values = {
         name: parse_json((text or "").strip() or "null", name) for name, text in texts.items()
     }

@@ -10,7 +10,7 @@ from typing import Any
 from spanscore.errors import as_flag, quoted
 from spanscore.formats.option_text import read_content
 from spanscore.formats.table import FORMATS
-from spanscore.report.forms.files import check_pasted
+from spanscore.report.forms.submission import ABSENT, check_size
 from spanscore.report.serving import gr
 from spanscore.settings import Group, Option, declared
 
@@ -20,50 +20,56 @@ _EXAMPLES: dict[object, str] = {
     "MAP": "PER=person, MISC=",
     "LIST": "PER, LOC",
     "LABELS": "O, B-PER, I-PER",
+    "NAME|JSON": "cat=animal, dog=animal",
 }
 _PER_ROW = 3
 
 
 class Controls:
-    """The `common` options are always in view, and the others are folded under their headings."""
+    """The `common` options are always in view, and the others are in one fold, under headings.
 
-    def __init__(self, groups: Iterable[Group], common: Collection[str]) -> None:
-        self._common = common
-        self._titles = {own.name: title for own, title in declared(groups)}
-        self.options = {own.name: own for own, _ in declared(groups)}
+    With `has_command`, a message may point to a flag of the command where there is no control.
+    """
+
+    def __init__(self, groups: Iterable[Group], common: Collection[str], has_command: bool) -> None:
+        self._common, self._has_command = common, has_command
+        self._titles = {option.name: title for option, title in declared(groups)}
+        self.options = {option.name: option for option, _ in declared(groups)}
+        self._rare = [name for name in self.options if name not in common]
         self.components: dict[str, Any] = {}
-        self.folds: dict[str, Any] = {}
+        self.fold: Any = None
 
     def draw(self) -> None:
         self._draw_rows([name for name in self._common if name in self.options])
-        others = [name for name in self.options if name not in self._common]
-        for title in dict.fromkeys(self._titles[name] for name in others):
-            with gr.Accordion(f"More options: {title.lower()}", open=False) as self.folds[title]:
-                self._draw_rows([name for name in others if self._titles[name] == title])
+        titles = dict.fromkeys(self._titles[name] for name in self._rare)
+        with gr.Accordion("More options", open=False) as self.fold:
+            for title in titles:
+                if len(titles) > 1:
+                    gr.Markdown(f"### {title}")
+                self._draw_rows([name for name in self._rare if self._titles[name] == title])
 
     def typed(self, values: Sequence[Any]) -> Typed:
         """From the values of `components`, those that the user has set."""
-        pairs = zip(self.components, values, strict=True)
-        trimmed = ((name, own if own is True else str(own or "").strip()) for name, own in pairs)
-        return {name: value for name, value in trimmed if value}
+        trimmed = (value if value is True else str(value or "").strip() for value in values)
+        return {name: value for name, value in zip(self.components, trimmed, strict=True) if value}
 
     def given(self, typed: Typed) -> dict[str, Any]:
         """The keywords that the text stands for."""
         given: dict[str, Any] = dict(typed)
         for name, text in typed.items():
             if isinstance(text, str):
-                check_pasted(text, "options")
+                check_size(text, "options")
                 given[name] = read_content(name, self.options[name].kind.form, text)
         return given
 
     def showing(self, keywords: Mapping[str, Any]) -> list[str | bool]:
         """The values of `components` that stand for these keywords."""
 
-        def shown(own: Option) -> str | bool:
-            value = keywords.get(own.keyword, "")
-            if own.kind.form is bool:
+        def shown(option: Option) -> str | bool:
+            value = keywords.get(option.keyword, "")
+            if option.kind.form is bool:
                 return bool(value)
-            if own.kind.form == "LIST":
+            if option.kind.form == "LIST":
                 return ", ".join(value)
             return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
@@ -72,16 +78,16 @@ class Controls:
     def spell(self, name: str, value: object = ...) -> str:
         """An option as a message names it: by its control's label."""
         if name not in self.options:
-            return f"the command's {as_flag(name, value)}"
+            return f"the command's {as_flag(name, value)}" if self._has_command else ABSENT
         if value is ... or value is True:
             return f"“{_label(name)}”"
         return f"“{_label(name)}” set to {quoted(as_flag(name, value).partition(' ')[2], 200)}"
 
-    def unfolding(self, messages: str) -> list[Any]:
-        """An update for each of `folds`, which opens those with a control that is named."""
-        folded = (name for name in self.options if name not in self._common)
-        named = {self._titles[name] for name in folded if self.spell(name) in messages}
-        return [gr.Accordion(open=True) if title in named else gr.skip() for title in self.folds]
+    def unfolding(self, messages: str) -> Any:
+        """An update for `fold`, which opens it if an error names a control in it."""
+        error = messages.partition("</p>")[0] if "error-message" in messages else ""
+        is_named = any(self.spell(name) in error for name in self._rare)
+        return gr.Accordion(open=True) if is_named else gr.skip()
 
     def _draw_rows(self, names: Sequence[str]) -> None:
         for first in range(0, len(names), _PER_ROW):
@@ -105,9 +111,9 @@ def _label(name: str) -> str:
 def _control(option: Option) -> Any:
     name, kind, help = option
     described = {"label": _label(name), "info": re.sub(r" One of [^.]*\.", "", help)}
-    choices = [own.name for own in FORMATS] if name == "input_format" else kind.choices
+    choices = [known.name for known in FORMATS] if name == "input_format" else kind.choices
     if choices:
-        named = [("default", ""), *((own, own) for own in choices if own != "default")]
+        named = [("default", ""), *((choice, choice) for choice in choices if choice != "default")]
         return gr.Dropdown(named, value="", **described)
     if kind.form is bool:
         return gr.Checkbox(**described)

@@ -45,10 +45,10 @@ def _shown(value: float) -> Cell:
 
 
 def _per_type(result: dict[str, Any]) -> Table | None:
-    types = {name: own for name, own in result.items() if isinstance(own, dict)}
+    types = {name: value for name, value in result.items() if isinstance(value, dict)}
     if not types:
         return None
-    rows = [[name, *map(_shown, own.values())] for name, own in types.items()]
+    rows = [[name, *map(_shown, figures.values())] for name, figures in types.items()]
     return Table(["type", *map(_heading, next(iter(types.values())))], rows)
 
 

@@ -18,6 +18,6 @@ document.addEventListener("click", (event) => {
 });
 
 window.addEventListener("message", ({ source, data }) => {
-  const frame = [...document.querySelectorAll(".outcome iframe")].find((own) => own.contentWindow === source);
+  const frame = [...document.querySelectorAll(".outcome iframe")].find((candidate) => candidate.contentWindow === source);
   if (frame && data.reportHeight) frame.style.height = `${Number(data.reportHeight) + 2}px`;
 });
