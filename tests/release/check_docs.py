@@ -1,4 +1,8 @@
-"""Runs the examples of each page in order, in an empty folder, as a reader would."""
+"""Runs the examples of each page in order, in an empty folder, as a reader would.
+
+A comment before an example changes that: `<!-- example: skip (reason) -->`, or `dry-run` to add
+that flag. A `text` block right after an example shows lines of its output; `...` stands for any text.
+"""
 
 import os
 import re
@@ -12,10 +16,13 @@ from support.samples import ROOT, write
 from support.servers import serve
 
 PAGES = [
-    ROOT / "README.md",
+    *sorted(ROOT.glob("*.md")),
     *(p for d in ("docs", "metrics", "loaders") for p in sorted((ROOT / d).rglob("*.md"))),
 ]
-EXAMPLE = re.compile(r"(?:<!-- example: ([\w-]+).*-->\n)?```(python|sh)\n((?s:.*?))```")
+EXAMPLE = re.compile(
+    r"(?:<!-- example: ([\w-]+).*-->\n)?```(python|sh)\n((?s:.*?))```(?:\n\n```text\n((?s:.*?))```)?"
+)
+NEXT_EXAMPLE = "<next example>"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
@@ -37,24 +44,33 @@ def test_examples(page, tmp_path, data_root):
         (tmp_path / folder).symlink_to(ROOT / folder)
     data = data_with_invented_ace(tmp_path, data_root)
     reply = {"choices": [{"finish_reason": "stop", "message": {"content": "LOC @@ Oslo ##"}}]}
+    examples = [found for found in EXAMPLE.findall(page.read_text()) if found[0] != "skip"]
     with serve(lambda request: (200, {}, reply)) as url:
-        program = ["import subprocess"]
-        for mark, language, code in EXAMPLE.findall(page.read_text()):
-            code = code.replace("http://localhost:8000", url)
-            code = code.rstrip() + " --dry-run" if mark == "dry-run" else code
-            if mark != "skip":
-                program.append(
-                    code
-                    if language == "python"
-                    else f"subprocess.run(['sh', '-ec', {code!r}], check=True)"
-                )
+        program = program_of(examples).replace("http://localhost:8000", url)
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-        environment = os.environ | {"PATH": path, "SPANSCORE_DATA": str(data)}
-        script = write(tmp_path / "examples.py", "\n".join(program))
         done = subprocess.run(
-            [sys.executable, script], cwd=tmp_path, env=environment, capture_output=True, text=True
+            [sys.executable, "-u", write(tmp_path / "examples.py", program)],
+            cwd=tmp_path,
+            env=os.environ | {"PATH": path, "SPANSCORE_DATA": str(data)},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
         )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, done.stdout
+    for (*_, shown), printed in zip(examples, done.stdout.split(NEXT_EXAMPLE)[1:], strict=True):
+        for line in shown.splitlines():
+            pattern = ".*".join(map(re.escape, " ".join(line.split()).split("...")))
+            assert re.search(pattern, " ".join(printed.split())), f"{line}\nis not in\n{printed}"
+
+
+def program_of(examples):
+    lines = ["import subprocess"]
+    for mark, language, code, _ in examples:
+        code = code.rstrip() + " --dry-run" if mark == "dry-run" else code
+        if language == "sh":
+            code = f"subprocess.run(['sh', '-ec', {code!r}], check=True)"
+        lines += [f"print({NEXT_EXAMPLE!r})", code]
+    return "\n".join(lines)
 
 
 def data_with_invented_ace(folder, data_root):
