@@ -35,14 +35,27 @@ _SPLIT_WORD = re.compile(r"\b[A-Za-z]\w*\b(?![^\[]*\])")
 
 
 def metric_path(name: str) -> str:
-    """The folder of a metric module, for `evaluate.load`."""
+    """The folder of a metric module, for `evaluate.load`.
+
+    >>> import evaluate
+    >>> metric = evaluate.load(spanscore.metric_path("seqeval"))
+    >>> metric.compute(references=[["B-PER", "O"]], predictions=[["B-PER", "O"]])["overall_f1"]
+    1.0
+    """
     choose("metric", name, METRICS)
     in_wheel, in_checkout = _PACKAGE / "_metrics" / name, _PACKAGE.parents[1] / "metrics" / name
     return str(in_wheel if in_wheel.is_dir() else in_checkout)
 
 
 def load_metric(name: str, **options: Any) -> Any:
-    """A metric module, with options that hold for every `compute`. Needs no network or cache."""
+    """The `evaluate` module of that name, loaded without the network or a cache.
+
+    The module's options, which its card lists, hold for every `compute`.
+
+    >>> metric = spanscore.load_metric("span_f1", labels=["O", "B-PER"])
+    >>> metric.compute(references=[[1, 0, 1]], predictions=[[1, 0, 0]])["overall_recall"]
+    0.5
+    """
     from spanscore.hf.metric import Metric
 
     script = Path(metric_path(name), f"{name}.py")
@@ -107,6 +120,10 @@ def load_dataset(
 
     `data_dir` is a corpus's local folder. `split`, `streaming`, `cache_dir` and `token` are as in
     `datasets`, and so is `load_dataset("crossner", name="ai")`.
+
+    >>> row = spanscore.load_dataset("demo", split="test")[0]
+    >>> row["tokens"][:2], row["spans"][0]
+    (['Marta', 'Kowalczyk'], {'start': 0, 'end': 2, 'label': 'PER'})
     """
     import datasets
 

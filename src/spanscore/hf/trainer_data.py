@@ -47,6 +47,10 @@ def encode_dataset(
     `dataset` is any data that `run` takes; one with splits gives a `DatasetDict`. `labels` is the
     model's label list or `id2label`, and by default the data's own. The result names them in
     `features["labels"].feature.names`. `max_length` and `aggregation` are as in `run`.
+
+    >>> tokenizer = transformers.AutoTokenizer.from_pretrained("bert-base-cased")  # doctest: +SKIP
+    >>> list(spanscore.encode_dataset("demo", tokenizer))  # doctest: +SKIP
+    ['train', 'validation', 'test']
     """
     import datasets
 
