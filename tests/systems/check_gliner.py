@@ -172,3 +172,21 @@ def test_missing_weights_are_refused_and_spare_ones_are_not(cli, folder, model):
     missing, _ = weights.popitem()
     torch.save(weights | {"spare": torch.zeros(1)}, copy / "pytorch_model.bin")
     assert f"no trained weights for {missing}" in cli("run", copy, "demo", status=2).err
+
+
+def test_a_relation_model_gives_its_entities(tiny_encoder):
+    config = gliner.GLiNERConfig(
+        model_name=tiny_encoder, hidden_size=32, max_width=3, max_len=40, relations_layer="dot"
+    )
+    model, text = gliner.GLiNER.from_config(config).eval(), "Rosa left Oslo"
+    entities = model.predict_entities(text, ["PER"], threshold=0.0)
+    rows = [{"text": text, "label": [[e["start"], e["end"], "PER"] for e in entities]}]
+    assert spanscore.run(model, rows, threshold=0.0).scores.micro.tp == len(entities) > 0
+
+
+def test_a_full_gpu_names_the_option_to_lower(cli, folder, monkeypatch):
+    def fail(*arguments):
+        raise torch.OutOfMemoryError("CUDA out of memory.")
+
+    monkeypatch.setattr(torch.nn.Linear, "forward", fail)
+    assert "Lower --batch-size from 16" in cli("run", folder, "demo", status=2).err

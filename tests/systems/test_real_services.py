@@ -299,3 +299,48 @@ def test_a_template_that_opens_the_thoughts(tiny_encoder):
     plain, thinking = (spanscore.run(model, ROWS, thinking=on, **options) for on in (False, True))
     assert plain.record["model"]["decoding"]["enable_thinking"] is False
     assert [run.scores.tallies.get("cut_off_thinking") for run in (plain, thinking)] == [None, 4]
+
+
+VLLM = (
+    "This model's maximum context length is 4096 tokens. However, you requested 2048 output "
+    "tokens and your prompt contains at least 2049 input tokens."
+)
+OLDER_VLLM = (
+    "'max_tokens' or 'max_completion_tokens' is too large: 2048. This model's maximum context "
+    "length is 4096 tokens and your request has 2100 input tokens (2048 > 4096 - 2100)."
+)
+TGI = "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096. Given: 3000"
+LLAMA = "request (5000 tokens) exceeds the available context size (4096 tokens), try increasing it"
+OLLAMA = "the prompt is longer than the context length currently available to the model"
+TOO_LONG = {
+    VLLM: error(400, 400, "input_tokens", VLLM),
+    "Too many characters.": error(400, 400, "input_text", "Too many characters."),
+    OLDER_VLLM: (400, {}, {"object": "error", "message": OLDER_VLLM, "param": None, "code": 400}),
+    TGI: (422, {}, {"error": TGI, "error_type": "validation"}),
+    LLAMA: (400, {}, {"error": {"code": 400, "message": LLAMA, "type": "exceed_context_size_error"}}),
+    OLLAMA: error(400, None, None, OLLAMA),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("reason", TOO_LONG, ids=range(len(TOO_LONG)))
+def test_a_sentence_that_is_too_long_counts_as_refused(cli, service, reason):
+    service.special = lambda name, body: name == "Bea" and TOO_LONG[reason]
+    for outcome in (service.run(), cli("score", "run", "--json")):
+        assert (outcome.counts, outcome.json["refused"]) == ((6, 0, 2), 1)
+        assert reason in outcome.err
+        assert ("--max-new-tokens" in outcome.err) == (reason in (VLLM, OLDER_VLLM, TGI))
+    assert read_json_lines("run/predictions.jsonl")[1]["refusal"] == reason
+    assert len(service.prompts) == 4
+
+
+def test_a_run_that_lacks_only_a_long_sentence_finishes(service):
+    service.special = lambda name, body: name == "Bea" and error(503, None)
+    service.run("--retries", 0, status=1)
+    service.special = lambda name, body: name == "Bea" and TOO_LONG[TGI]
+    assert service.run().counts == (6, 0, 2)
+
+
+def test_a_limit_that_leaves_room_for_no_prompt_gives_no_score(service):
+    service.special = lambda name, body: body["max_tokens"] > 100 and TOO_LONG[OLDER_VLLM]
+    assert "lower --max-new-tokens" in service.run(status=2).err
+    assert service.run("--max-new-tokens", 100).counts == (8, 0, 0)

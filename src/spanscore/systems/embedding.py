@@ -34,7 +34,7 @@ def embed(texts: Sequence[str], name: str, loading: Loading) -> Embeddings:
     model, missing = pretrained.load_weights(transformers.AutoModel, name, loading)
     if missing := [key for key in missing if not key.startswith("pooler.")]:
         raise pretrained.untrained(name, missing[0])
-    model.to(pretrained.choose_device(loading.device))
+    pretrained.moved(model, pretrained.choose_device(loading.device))
     longest, vectors = pretrained.longest_input(model, tokenizer), []
     with pretrained.inference(model), pretrained.loading_errors(name, loading):
         for first in range(0, len(texts), _BATCH_TEXTS):

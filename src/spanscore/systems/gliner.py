@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import copy
+import inspect
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -89,8 +89,7 @@ class Gliner(Predictor):
             self.name, (self.model, self._commit) = model, _load(model, loading)
         else:
             self.name, self._commit = type(model).__name__, None
-            is_moved = loading.stated & {"device", "dtype"}
-            self.model = _placed(copy.deepcopy(model), loading) if is_moved else model
+            self.model = pretrained.as_requested(model, loading)
         self._batch_size = system.prompting.batch_size
         self._processor = self.model.data_processor
         self._tokenizer = self._processor.transformer_tokenizer
@@ -109,12 +108,9 @@ class Gliner(Predictor):
                 f"The names of {counted(len(self._types), 'type')} leave no room for text in "
                 f"{longest:,} subwords. Shorten them with {setting('type_names')}."
             )
-        weights = next(self.model.parameters())
         details = {
             "revision": self._commit,
-            "weights": pretrained.weights_digest(self.model),
-            "device": weights.device.type,
-            "dtype": str(weights.dtype).removeprefix("torch."),
+            **pretrained.describe_weights(self.model),
             "type_names": dict(task.names),
             "threshold": self._threshold,
             "feed": "words" if self._takes_tokens else "text",
@@ -161,16 +157,13 @@ class Gliner(Predictor):
         for text, words in zip(texts, rows, strict=True):
             text.words = words
         splitter, self._processor.words_splitter = self._processor.words_splitter, _Words.numbered
+        arguments = {"threshold": self._threshold, "batch_size": self._batch_size}
+        if "return_relations" in inspect.signature(self.model.inference).parameters:
+            arguments["return_relations"] = False
+        lower = f"{setting('batch_size')} from {self._batch_size}"
         try:
-            with pretrained.inference(self.model):
-                return list(
-                    self.model.inference(
-                        texts,
-                        list(self._types),
-                        threshold=self._threshold,
-                        batch_size=self._batch_size,
-                    )
-                )
+            with pretrained.inference(self.model), pretrained.memory_errors(lower):
+                return list(self.model.inference(texts, list(self._types), **arguments))
         finally:
             self._processor.words_splitter = splitter
 
@@ -211,7 +204,9 @@ def _load(name: str, loading: Loading) -> tuple[Any, str | None]:
     with pretrained.loading_errors(name, loading):
         if not loading.trust_remote_code and _needs_code(read_json_object(config)):
             raise pretrained.untrusted_code(name)
-        return _placed(_with_all_weights(name, commit), loading), commit
+        model = _with_all_weights(name, commit)
+    device, dtype = pretrained.choose_device(loading.device), pretrained.torch_dtype(loading.dtype)
+    return pretrained.moved(model, device, dtype), commit
 
 
 def _needs_code(config: Mapping[str, Any]) -> bool:
@@ -248,8 +243,3 @@ def _with_all_weights(name: str, commit: str | None) -> Any:
         if "Unexpected key" not in str(error):
             raise
     return gliner.GLiNER.from_pretrained(name, revision=commit)
-
-
-def _placed(model: Any, loading: Loading) -> Any:
-    dtype = pretrained.torch_dtype(loading.dtype or "float32")
-    return model.to(pretrained.choose_device(loading.device), dtype)

@@ -11,14 +11,16 @@ from typing import Any
 
 import torch
 import transformers
+from accelerate.utils import align_module_device
 
 from spanscore.errors import InputError, setting
 from spanscore.formats.records.json_values import read_json_object
-from spanscore.systems.processes import Processes
+from spanscore.systems.processes import Processes, local_gpu
 from spanscore.systems.settings import Loading
 from spanscore.tagging.subwords import DEFAULT_LENGTH, tokenizer_limit
 
 CONFIG_KEY = "spanscore"
+AS_SAVED = "as saved"  # in place of a precision
 WEIGHT_FILES = tuple(
     name + index
     for name in ("model.safetensors", "pytorch_model.bin")
@@ -110,8 +112,9 @@ def load_weights(
     auto_class: Any, name: str, loading: Loading, **arguments: Any
 ) -> tuple[Any, list[str]]:
     """The model, and the weights that its checkpoint lacks or has in another size."""
+    dtype = "auto" if loading.dtype == AS_SAVED else torch_dtype(loading.dtype)
     dtype_argument = "torch_dtype" if transformers.__version__.startswith("4.") else "dtype"
-    arguments |= {dtype_argument: torch_dtype(loading.dtype or "float32"), **loading.hub_arguments}
+    arguments |= {dtype_argument: dtype, **loading.hub_arguments}
     with loading_errors(name, loading):
         model, report = auto_class.from_pretrained(
             name, weights_only=True, output_loading_info=True, **arguments
@@ -125,25 +128,53 @@ def load_trained(auto_class: Any, name: str, loading: Loading) -> Any:
     model, missing = load_weights(auto_class, name, loading)
     if missing:
         raise untrained(name, missing[0])
-    return model.to(choose_device(loading.device))
+    return moved(model, choose_device(loading.device))
 
 
 def as_requested(model: Any, loading: Loading) -> Any:
     """The caller's own model, or a copy of it if it has to move."""
-    device = model.device if loading.device is None else choose_device(loading.device)
-    dtype = model.dtype if loading.dtype is None else torch_dtype(loading.dtype)
-    stays = (torch.empty(0, device=device).device, dtype) == (model.device, model.dtype)
-    return model if stays else copy.deepcopy(model).to(device, dtype)
+    now = device_of(model), _dtype_of(model)
+    device = now[0] if loading.device is None else choose_device(loading.device)
+    dtype = now[1] if loading.dtype is None else torch_dtype(loading.dtype)
+    if (torch.empty(0, device=device).device, dtype) == now:
+        return model
+    if len({weight.device for weight in model.parameters()}) > 1 or _is_offloaded(model):
+        raise InputError(
+            f"This model is spread by device_map, so it cannot be moved. Leave out "
+            f"{setting('device')} and {setting('dtype')}, or give them when you load it."
+        )
+    return moved(model, device, dtype, as_copy=True)
 
 
-def torch_dtype(name: str) -> Any:
-    return getattr(torch, name)
+def moved(model: Any, *place: torch.device | torch.dtype, as_copy: bool = False) -> Any:
+    with memory_errors(
+        f"the precision with {setting('dtype')}, or pass {setting('device', 'cpu')}"
+    ):
+        return (copy.deepcopy(model) if as_copy else model).to(*place)
+
+
+def device_of(model: Any) -> torch.device:
+    """Where its inputs go. Weights that `device_map` offloaded are on no real device."""
+    devices = (weight.device for weight in model.parameters() if not weight.is_meta)
+    return next(devices, torch.device("cpu"))
+
+
+def _dtype_of(model: Any) -> Any:
+    return getattr(model, "dtype", None) or next(model.parameters()).dtype
+
+
+def _is_offloaded(model: Any) -> bool:
+    return any(weight.is_meta for weight in model.parameters())
+
+
+def torch_dtype(name: str | None) -> Any:
+    return getattr(torch, name or "float32")
 
 
 def choose_device(name: str | None) -> torch.device:
+    if name in (None, "auto", "cuda") and torch.cuda.is_available():
+        return torch.device("cuda", local_gpu())
     if name is None or name == "auto":
-        if torch.cuda.is_available():
-            return torch.device("cuda", torch.cuda.current_device())
         use_mps = torch.backends.mps.is_available() and Processes.launched().count == 1
         return torch.device("mps" if use_mps else "cpu")
     try:
@@ -154,6 +185,17 @@ def choose_device(name: str | None) -> torch.device:
             f"The device {name!r} cannot be used: {cause}. "
             f"Give {setting('device')} cpu, cuda or mps."
         ) from None
+
+
+@contextmanager
+def memory_errors(lower: str) -> Iterator[None]:
+    """Advises the user to lower an option when the GPU is full."""
+    try:
+        yield
+    except RuntimeError as error:
+        if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(error):
+            raise  # on MPS, only the message tells
+        raise InputError(f"Out of GPU memory. Lower {lower}.") from None
 
 
 @contextmanager
@@ -183,12 +225,14 @@ def _is_adapted(model: Any) -> bool:
     return hasattr(model, "active_peft_config")
 
 
-def weights_digest(model: Any) -> str:
+def _weights_digest(model: Any) -> str:
     """Hashes a sample of each tensor, to tell local checkpoints apart."""
     digest = hashlib.sha256()
-    for weight in model.parameters():
-        flat = weight.detach().reshape(-1)
-        digest.update(flat[:: len(flat) // 1024 + 1].float().cpu().numpy().tobytes())
+    for path, _ in list(model.named_parameters()):
+        holder, _, name = path.rpartition(".")
+        with align_module_device(module := model.get_submodule(holder)):  # if it is offloaded
+            flat = getattr(module, name).detach().reshape(-1)
+            digest.update(flat[:: len(flat) // 1024 + 1].float().cpu().numpy().tobytes())
     return digest.hexdigest()[:16]
 
 
@@ -200,9 +244,12 @@ def describe(model: Any) -> dict[str, Any]:
             "revision": getattr(model, "_adapter_commit", None),
             "base_model": {"name": model.name_or_path, "revision": revision},
         }
+    return origin | describe_weights(model)
+
+
+def describe_weights(model: Any) -> dict[str, str]:
     return {
-        **origin,
-        "weights": weights_digest(model),
-        "device": model.device.type,
-        "dtype": str(model.dtype).removeprefix("torch."),
+        "weights": _weights_digest(model),
+        "device": device_of(model).type,
+        "dtype": str(_dtype_of(model)).removeprefix("torch."),
     }

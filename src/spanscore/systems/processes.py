@@ -89,6 +89,14 @@ class Processes:
         yield from (pair for share in self.gather(found) for pair in share)
 
 
+def local_gpu() -> int:
+    """Under a launcher each process has a GPU of its own, unless the program chose one."""
+    import torch
+
+    chosen = int(torch.cuda.current_device())
+    return chosen or int(os.environ.get("LOCAL_RANK", "0")) % torch.cuda.device_count()
+
+
 @contextmanager
 def working_alone() -> Iterator[None]:
     """Hide the launcher, so that each process trains its own model on its own GPU."""

@@ -16,7 +16,9 @@ class Loading(Settings):
     revision: str | None = option(None, TEXT, "A branch, tag or commit of the model.")
     device: Any = option(None, Kind("object"), "cpu, cuda or mps. Default: the best one present.")
     dtype: str | None = option(
-        None, one_of(("float32", "float16", "bfloat16")), "The precision, float32 unless set."
+        None,
+        one_of(("float32", "float16", "bfloat16")),
+        "The precision. Default: float32, or for a language model on a GPU its checkpoint's.",
     )
     trust_remote_code: bool = option(
         False, SWITCH, "Run the Python code that comes with the model."

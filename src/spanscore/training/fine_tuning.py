@@ -79,7 +79,7 @@ class Training:
             self.recipe,
             self.seed,
             pretrained.choose_device(loading.device),
-            pretrained.torch_dtype(loading.dtype or "float32"),
+            pretrained.torch_dtype(loading.dtype),
             self.processes,
             self.settings.progress,
         )
@@ -93,6 +93,8 @@ class Training:
             "base_model": {"name": self.model, "revision": base},
             "recipe": self.recipe.to_record(),
             "seed": self.seed,
+            "device": optimisation.device.type,
+            "dtype": loading.dtype or "float32",
             "processes": self.processes.count,
             "train_sentences": len(data.train),
             **({} if misfits is None else {"mentions_off_subwords": misfits}),

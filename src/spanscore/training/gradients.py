@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import torch
 from torch.nn.parallel import DistributedDataParallel
 
+from spanscore.systems.pretrained import moved
 from spanscore.systems.processes import Processes
 from spanscore.systems.tagger.crf import Crf
 from spanscore.systems.tagger.fast_linear import FastGradients
@@ -76,7 +77,7 @@ class Gradients:
         dtype: torch.dtype,
         processes: Processes,
     ) -> None:
-        self.network = Network(forward.model, crf).to(device)
+        self.network = moved(Network(forward.model, crf), device)
         self.scaler = torch.amp.GradScaler(device.type, enabled=dtype == torch.float16)
         self._forward, self._device, self._dtype = forward, device, dtype
         self._processes = processes

@@ -14,6 +14,7 @@ import torch
 from spanscore.errors import InputError, notices, setting
 from spanscore.runner.progress import progress_bar
 from spanscore.scoring.scores import Main
+from spanscore.systems.pretrained import memory_errors
 from spanscore.systems.processes import Processes
 from spanscore.systems.tagger.forward import TorchForward
 from spanscore.tables import percent
@@ -102,22 +103,17 @@ class Optimisation:
             for epoch in range(epochs)
             for batch in _shuffled_batches(examples, recipe.batch_size, self.seed + epoch)
         )
-        shown = self.progress and self.processes.is_main
+        steps, shown = per_epoch * epochs, self.progress and self.processes.is_main
+        lower = f"{setting('batch_size')} or {setting('max_length')}"
         try:
-            with progress_bar(title, per_epoch * epochs, shown=shown) as advance:
+            with memory_errors(lower), progress_bar(title, steps, shown=shown) as advance:
                 for step, batch in enumerate(batches):
                     gradients.compute(batch)
-                    self._step(
-                        gradients, optimiser, _learning_rate(recipe, step, per_epoch * epochs)
-                    )
+                    self._step(gradients, optimiser, _learning_rate(recipe, step, steps))
                     advance(1)
                     whole, part = divmod(step + 1, per_epoch)
                     if part in checked:
                         yield round(whole + part / per_epoch, 2) if part else whole, network
-        except torch.cuda.OutOfMemoryError:
-            raise InputError(
-                f"Out of GPU memory. Lower {setting('batch_size')} or {setting('max_length')}."
-            ) from None
         finally:
             network.eval().zero_grad()
 

@@ -102,10 +102,12 @@ class ChatModel(LanguageModel):
 
         ids = [padded(row, self._pad) for row in prompts]
         mask = [padded([1] * len(row), 0) for row in prompts]
-        with pretrained.inference(self.model):
+        device = pretrained.device_of(self.model)
+        lower = f"{setting('batch_size')} from {self._batch_size}, or {setting('max_new_tokens')}"
+        with pretrained.inference(self.model), pretrained.memory_errors(lower):
             outputs = self.model.generate(
-                input_ids=torch.tensor(ids, device=self.model.device),
-                attention_mask=torch.tensor(mask, device=self.model.device),
+                input_ids=torch.tensor(ids, device=device),
+                attention_mask=torch.tensor(mask, device=device),
                 max_new_tokens=limit,
                 # A model's own defaults may sample, or penalise the copying that we ask for.
                 do_sample=False,
@@ -122,6 +124,9 @@ class ChatModel(LanguageModel):
 
 
 def load_chat_model(name: str, loading: Loading) -> Any:
+    """A GPU gets the checkpoint's precision, since float32 would double its memory."""
+    if pretrained.choose_device(loading.device).type != "cpu":
+        loading = loading.unless_stated(dtype=pretrained.AS_SAVED)
     if pretrained.load_config(name, loading).is_encoder_decoder:
         return pretrained.load_trained(transformers.AutoModelForSeq2SeqLM, name, loading)
     return pretrained.load_trained(transformers.AutoModelForCausalLM, name, loading)

@@ -6,21 +6,20 @@ import asyncio
 import json
 import os
 import random
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 import openai
 
-from spanscore.errors import IncompleteRunError, InputError, setting
+from spanscore.errors import IncompleteRunError, InputError, counted, setting, warn
 from spanscore.generated.replies import Reply, read_reply, refusal_of, token_counts
-from spanscore.runs.predictions import (
-    Failure,
-)
+from spanscore.runs.predictions import Failure
 from spanscore.systems.llm.background import in_background
 from spanscore.systems.llm.prompting import LanguageModel, Question
 from spanscore.systems.settings import Connection, Prompting
@@ -35,6 +34,33 @@ _MISCONFIGURED = {
     403: "Put a key with access to the model in ${variable}.",
     404: "Check the model's name, and that the URL ends as the server expects, usually in /v1.",
 }
+# How servers say that a prompt does not fit: in the error's code, type, parameter or message.
+_TOO_LONG = re.compile(
+    r"context.(length|size|window)"  # OpenAI, vLLM, llama.cpp and Ollama
+    r"|\binput_(tokens|text)\b|max_tokens\W+or\W+max_completion_tokens\W+is too large"  # vLLM
+    r"|`inputs` (tokens|must have less)"  # TGI
+)
+_ABOUT_THE_LIMIT = re.compile(
+    r"max_(new_|completion_)?tokens|output tokens|(in|for) the completion"
+)
+
+
+class _TooLong(NamedTuple):
+    """The server's reason, and what a run stores of it."""
+
+    reason: str
+    refusal: str
+
+    @property
+    def advice(self) -> str:
+        if _ABOUT_THE_LIMIT.search(self.reason):
+            return (
+                f"The answer's limit counts towards the context: lower {setting('max_new_tokens')}."
+            )
+        return f"Lower {setting('shots')}, shorten the text, or give the server a longer context."
+
+
+_Outcome = Reply | Failure | _TooLong
 
 
 class EndpointModel(LanguageModel):
@@ -52,14 +78,42 @@ class EndpointModel(LanguageModel):
             "temperature": connection.temperature,
             "max_tokens": prompting.max_new_tokens or _DEFAULT_MAX_TOKENS,
         }
-        self._limit_argument = _LIMIT
+        self._limit_argument, self._has_answered = _LIMIT, False
 
     def details(self) -> dict[str, Any]:
         return {"endpoint": self._public_url, "decoding": self._decoding}
 
     def answer(self, questions: Sequence[Question]) -> Iterator[tuple[int, Reply | Failure]]:
+        too_long: dict[int, _TooLong] = {}
+        for index, outcome in self._outcomes([question.prompt for question in questions]):
+            if isinstance(outcome, _TooLong):
+                too_long[index] = outcome
+            else:
+                yield index, outcome
+        if not too_long:
+            return
+        if not self._has_answered:
+            self._check_anything_fits()
+        first = too_long[min(too_long)]
+        warn(
+            f"{self._public_url} found {counted(len(too_long), 'prompt')} too long "
+            f"({first.reason}). {first.advice}"
+        )
+        for index, outcome in too_long.items():
+            yield index, Reply("", refusal=outcome.refusal, usage=token_counts(None))
+
+    def _check_anything_fits(self) -> None:
+        """Otherwise the settings are at fault, and a score of 0 would say nothing of the model."""
+        for _, outcome in self._outcomes([self.prompt_for(".")]):
+            if isinstance(outcome, _TooLong):
+                raise InputError(
+                    f"{self._public_url} finds even the shortest prompt too long "
+                    f"({outcome.reason}). {outcome.advice}"
+                )
+
+    def _outcomes(self, prompts: Sequence[str]) -> Iterator[tuple[int, _Outcome]]:
         # Only a request in an event loop can be cancelled, by the time-out or by Ctrl-C.
-        return in_background(partial(self._ask_all, questions))
+        return in_background(partial(self._ask_all, prompts))
 
     def _client(self) -> openai.AsyncOpenAI:
         query = dict(parse_qsl(self._url.query))
@@ -75,16 +129,16 @@ class EndpointModel(LanguageModel):
         )
 
     async def _ask_all(
-        self, questions: Sequence[Question], deliver: Callable[[tuple[int, Reply | Failure]], None]
+        self, prompts: Sequence[str], deliver: Callable[[tuple[int, _Outcome]], None]
     ) -> None:
-        waiting, stop, failures = enumerate(questions), asyncio.Event(), 0
+        waiting, stop, failures = enumerate(prompts), asyncio.Event(), 0
         reasons: list[Exception] = []
 
         async def work(client: openai.AsyncOpenAI) -> None:
             nonlocal failures
-            for index, question in waiting:
+            for index, prompt in waiting:
                 try:
-                    reply = await self._ask(client, question.prompt, stop)
+                    reply = await self._ask(client, prompt, stop)
                 except (InputError, IncompleteRunError) as error:
                     reasons.append(error)
                 else:
@@ -103,9 +157,7 @@ class EndpointModel(LanguageModel):
         if reasons:
             raise reasons[0]
 
-    async def _ask(
-        self, client: openai.AsyncOpenAI, prompt: str, stop: asyncio.Event
-    ) -> Reply | Failure:
+    async def _ask(self, client: openai.AsyncOpenAI, prompt: str, stop: asyncio.Event) -> _Outcome:
         failure, delay, timeout = "the run stopped first", 0.0, self.connection.timeout
         for attempt in range(self.connection.retries + 1):
             if delay:
@@ -116,10 +168,13 @@ class EndpointModel(LanguageModel):
             try:
                 return await self._request(client, prompt, self._limit_argument)
             except openai.APIStatusError as error:
-                if refusal := refusal_of(error.body):
+                status, reason = error.status_code, self._reason(error)
+                refusal = refusal_of(error.body)
+                if _is_too_long(error):
+                    return _TooLong(reason, (refusal and refusal.refusal) or reason)
+                if refusal:
                     return refusal._replace(usage=token_counts(None))
-                status = error.status_code
-                failure = f"{self._public_url} answered {status} ({self._redacted(error.message)})"
+                failure = f"{self._public_url} answered {status} ({reason})"
                 if advice := self._advice(error):
                     raise InputError(f"{failure}. {advice}") from None
                 if error.code == "insufficient_quota":
@@ -136,9 +191,7 @@ class EndpointModel(LanguageModel):
                 failure = f"{self._public_url} sent a reply that is not a whole chat completion"
         return Failure(failure)
 
-    async def _request(
-        self, client: openai.AsyncOpenAI, prompt: str, limit_argument: str
-    ) -> Reply | Failure:
+    async def _request(self, client: openai.AsyncOpenAI, prompt: str, limit_argument: str) -> Reply:
         limit: dict[str, Any] = {limit_argument: self._decoding["max_tokens"]}
         request = client.chat.completions.with_raw_response.create(
             model=self.name,
@@ -156,6 +209,7 @@ class EndpointModel(LanguageModel):
         reply = read_reply(body) if isinstance(body, dict) else None
         if reply is None or not ("choices" in body or reply.refusal):
             raise ValueError("the server did not finish the answer")
+        self._has_answered = True
         return reply._replace(usage=token_counts(body.get("usage")))
 
     def _advice(self, error: openai.APIStatusError) -> str:
@@ -168,12 +222,19 @@ class EndpointModel(LanguageModel):
         status = 404 if error.code == "model_not_found" else error.status_code
         return _MISCONFIGURED.get(status, "").format(variable=self.connection.api_key_env)
 
-    def _redacted(self, message: str) -> str:
-        return " ".join((message.replace(self._key, "***") if self._key else message).split())[:200]
+    def _reason(self, error: openai.APIStatusError) -> str:
+        """The server's own words, without the key."""
+        said = error.body.get("message") if isinstance(error.body, dict) else error.body
+        reason = said if isinstance(said, str) and said else error.message
+        return " ".join((reason.replace(self._key, "***") if self._key else reason).split())[:400]
+
+
+def _is_too_long(error: openai.APIStatusError) -> bool:
+    return error.status_code in (400, 413, 422) and bool(_TOO_LONG.search(str(error.body)))
 
 
 def _refused_parameter(error: openai.APIStatusError) -> str | None:
-    if error.status_code != 400:
+    if error.status_code != 400 or _is_too_long(error):
         return None
     if error.param or not str(error.code or 0).isdecimal():
         is_unknown = error.param == _LIMIT and error.code == "unsupported_parameter"

@@ -65,7 +65,7 @@ class LanguageModel(Predictor):
                 label: self._context(task, rows, {label: name}, {})
                 for label, name in task.names.items()
             }
-        text = self._prompt("{sentence}", next(iter(self._contexts.values())))
+        text = self.prompt_for("{sentence}")
         prompt = {"template": self._source, **whole, "text": text}
         prompt |= {"per_type": True} if self.prompting.per_type else {}
         return Setup({**self.details(), "prompt": prompt}, output_format=task.output_format)
@@ -87,6 +87,10 @@ class LanguageModel(Predictor):
             if len(partial[index]) == len(asked):
                 answers = partial.pop(index)
                 yield index, _joined({str(label): answers[label] for label in asked})
+
+    def prompt_for(self, sentence: str) -> str:
+        """Where each type is asked for alone, the prompt for the first."""
+        return self._prompt(sentence, next(iter(self._contexts.values())))
 
     def _prompt(self, sentence: str, context: Mapping[str, Any]) -> str:
         try:

@@ -100,7 +100,7 @@ class Adapter:
                 "task_type='TOKEN_CLS', or with its head in modules_to_save."
             )
         model._adapter_commit = pretrained.commit_of(self.name, self.loading)
-        return model.to(pretrained.choose_device(self.loading.device))
+        return pretrained.moved(model, pretrained.choose_device(self.loading.device))
 
     @cached_property
     def _weights(self) -> Any:
