@@ -170,3 +170,20 @@ def test_a_chunk_is_cut_like_each_of_its_texts(tmp_path_factory, texts):
     expected = [[t[s:e] for s, e in plain_tokens(t, [1] * (t == "Al's"))] for t in texts]
     assert (corpus.tokens(), corpus.texts) == (expected, texts)
     assert corpus.spans.rows()[0] == [(1, 2, "X")]
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "start", "end"),
+    [
+        ("👨‍👩‍👧 🇵🇹 Mira Oakes left", "Mira Oakes", 4, 14),
+        ("मैं नीला से मिला", "नीला", 2, 4),  # मैं, a space, नी and ला
+        ("a\r\nMira left", "Mira", 2, 6),
+    ],
+)
+def test_graphemes(tmp_path, text, name, start, end):
+    path = write(
+        tmp_path / "a.jsonl", json_lines([{"text": text, "spans": [[start, end, "X"]]}] * 2)
+    )
+    corpus = Corpus.join(list(read_file(path, ReadOptions(offsets="graphemes"))))
+    found = [text[span.start : span.end] for (span,) in corpus.in_characters(corpus.spans)]
+    assert found == [name, name]

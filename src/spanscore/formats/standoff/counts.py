@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -53,6 +54,17 @@ def _composed(texts: Texts) -> Array:
     return np.asarray((codes < ACCENTS.start) | (codes >= ACCENTS.stop)).astype(np.int8)
 
 
+def _graphemes(texts: Texts) -> Array:
+    if texts.joined.isascii():
+        return _crlf_as_one(texts)
+    import regex
+
+    clusters = ([*regex.findall(r"\X", text), " "] for text in texts.texts)
+    widths = np.zeros(len(texts.joined), np.int8)
+    widths[offsets_of(map(len, chain.from_iterable(clusters)))[:-1]] = 1
+    return widths
+
+
 def _before_line_feed(texts: Texts) -> Array:
     return np.asarray((texts.codes == ord("\r")) & np.roll(texts.codes == ord("\n"), -1))
 
@@ -86,6 +98,12 @@ COUNTS = (
     ),
     Count("bytes", "count UTF-8 bytes", _utf8),
     Count("composed", "count a letter and its accent as one", _composed, takes_what_follows=True),
+    Count(
+        "graphemes",
+        "count graphemes, in which a letter with its marks or a joined emoji is one",
+        _graphemes,
+        takes_what_follows=True,
+    ),
     Count("characters-inclusive", "have an inclusive end", shift=(0, 1)),
     Count(None, "count a byte order mark, or start at 1", shift=(-1, -1)),
     Count(None, "leave out spaces at the ends of lines", _without_trailing_spaces),
