@@ -133,7 +133,7 @@ def load_trained(auto_class: Any, name: str, loading: Loading) -> Any:
 
 def as_requested(model: Any, loading: Loading) -> Any:
     """The caller's own model, or a copy of it if it has to move."""
-    now = device_of(model), _dtype_of(model)
+    now = device_of(model), dtype_of(model)
     device = now[0] if loading.device is None else choose_device(loading.device)
     dtype = now[1] if loading.dtype is None else torch_dtype(loading.dtype)
     if (torch.empty(0, device=device).device, dtype) == now:
@@ -159,8 +159,9 @@ def device_of(model: Any) -> torch.device:
     return next(devices, torch.device("cpu"))
 
 
-def _dtype_of(model: Any) -> Any:
-    return getattr(model, "dtype", None) or next(model.parameters()).dtype
+def dtype_of(model: Any) -> Any:
+    dtypes = (weight.dtype for weight in model.parameters() if weight.is_floating_point())
+    return next(dtypes, torch.float32)
 
 
 def _is_offloaded(model: Any) -> bool:
@@ -251,5 +252,5 @@ def describe_weights(model: Any) -> dict[str, str]:
     return {
         "weights": _weights_digest(model),
         "device": device_of(model).type,
-        "dtype": str(_dtype_of(model)).removeprefix("torch."),
+        "dtype": str(dtype_of(model)).removeprefix("torch."),
     }

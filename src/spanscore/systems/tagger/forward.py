@@ -117,7 +117,7 @@ class TorchForward:
         with _attention_restored(self.model):
             padded, alone = (self._pass([row], n)[0, : len(row)] for n in (len(longest), len(row)))
         # A false alarm costs only some speed, so this allows for little more than rounding.
-        noise = max(_FLOAT32_NOISE, 2 * torch.finfo(self.model.dtype).eps)
+        noise = max(_FLOAT32_NOISE, 2 * torch.finfo(pretrained.dtype_of(self.model)).eps)
         return bool(np.abs(padded - alone).max() <= noise * np.abs(alone).max())
 
 
