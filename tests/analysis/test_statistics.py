@@ -10,7 +10,8 @@ from support.samples import GOLD, PREDICTED, random_flat_spans, spans_of
 import spanscore
 from spanscore import InputError, compare, confidence_intervals, score_spans
 from spanscore.analysis import resampling
-from spanscore.analysis.comparison import compare_scores, holm
+from spanscore.analysis.comparison import compare_scores
+from spanscore.analysis.significance import holm
 
 pytestmark = pytest.mark.filterwarnings("ignore::spanscore.SpanscoreWarning")
 
@@ -65,6 +66,8 @@ def test_p_value_matches_enumeration(seed, average):
 def test_intervals_match_enumeration(dense_cells, monkeypatch):
     monkeypatch.setattr(resampling, "_DENSE_CELLS", dense_cells)
     gold, predicted = systems(4, 5, 0.6)
+    # The expanded interval's tails are too thin to enumerate here, so take the plain percentiles.
+    monkeypatch.setattr("spanscore.analysis.intervals.standard_errors", lambda *_: 1.959964)
     intervals = confidence_intervals(
         score_spans(references=gold, predictions=predicted), resamples=60_000
     )
@@ -94,9 +97,10 @@ def test_identical_systems_and_mixed_forms():
     result = compare(
         references=GOLD, predictions={"tags": PREDICTED, "spans": list(map(spans_of, PREDICTED))}
     )
-    assert result.to_dict()["pairs"] == [
-        {"a": "tags", "b": "spans", "difference": 0, "interval": [0, 0], "p_value": 1, "p_holm": 1}
-    ]
+    (pair,) = result.to_dict()["pairs"]
+    expected = {"difference": 0, "interval": [0, 0], "p_value": 1, "p_holm": 1, "detectable": None}
+    assert {key: pair[key] for key in expected} == expected
+    assert (pair["a"], pair["b"], set(pair["per_type"].values())) == ("tags", "spans", {0})
 
 
 def test_seeded_and_corrected():

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import shlex
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -23,6 +25,7 @@ from spanscore.tables import Cell, Figure, Table, Tabular, decimal, percent
 _BINS = 10
 _TARGETS = (0.5, 0.8, 0.9, 0.95, 0.99)
 _TIE = 1e-12
+_ABBREVIATIONS = "AP is average precision, and ECE the expected calibration error."
 NOTE = (
     "A threshold that is chosen on the scored data flatters it. Choose it on the dev split, "
     "and report the test split's score at that threshold."
@@ -53,9 +56,15 @@ class Bin:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Calibration(Tabular):
-    """The precision-recall curve and the reliability of the confidences, also `per_type`.
+    """The precision-recall curve, and how far the confidences can be trusted.
 
-    A figure that needs a prediction is `None` where there is none.
+    The figures are micro averages. One that needs a prediction is `None` where there is none.
+
+    Attributes:
+        references: The number of reference mentions.
+        beta: The weight of recall in the F-score that `best` maximises.
+        per_type: The same figures for each type.
+        signature: How the predictions were scored.
     """
 
     references: int
@@ -68,6 +77,7 @@ class Calibration(Tabular):
 
     @property
     def predictions(self) -> int:
+        """The number of predicted mentions."""
         return len(self._confidence)
 
     @cached_property
@@ -77,16 +87,19 @@ class Calibration(Tabular):
 
     @property
     def average_precision(self) -> float:
+        """The sum over the curve of precision times the gain in recall."""
         gained = np.diff(self._columns["recall"], prepend=0)
         return float((self._columns["precision"] * gained).sum())
 
     @property
     def brier(self) -> float | None:
+        """The mean squared gap between a prediction's confidence and its credit."""
         return float(np.mean((self._confidence - self._credit) ** 2)) if self.predictions else None
 
     @property
     def ece(self) -> float | None:
-        gaps = (own.predictions * abs(own.confidence - own.accuracy) for own in self.bins)
+        """The expected calibration error: the mean gap between confidence and accuracy."""
+        gaps = (band.predictions * abs(band.confidence - band.accuracy) for band in self.bins)
         return sum(gaps) / self.predictions if self.predictions else None
 
     @cached_property
@@ -110,10 +123,17 @@ class Calibration(Tabular):
 
     @property
     def best_threshold(self) -> float | None:
+        """The threshold of `best`."""
         return self.best.threshold if self.best else None
 
     @property
+    def best_thresholds(self) -> dict[str, float]:
+        """The best threshold of each type that has a prediction, as `threshold=` takes them."""
+        return {name: part.best.threshold for name, part in self.per_type.items() if part.best}
+
+    @property
     def best_f1(self) -> float:
+        """The F1 of `best`."""
         return self.best.f1 if self.best else 0.0
 
     def precision_at(self, recall: float) -> Point | None:
@@ -127,22 +147,29 @@ class Calibration(Tabular):
         return self._best(np.where(reaches, self._columns["recall"], -1))
 
     def to_dict(self) -> dict[str, Any]:
-        per_type = {name: own._figures() for name, own in self.per_type.items()}
-        return {**self._figures(), "per_type": per_type, "note": NOTE, "signature": self.signature}
+        """What `--json` prints under `calibration`."""
+        return self._figures() | {
+            "per_type": {name: part._figures() for name, part in self.per_type.items()},
+            "best_thresholds": self.best_thresholds,
+            "note": NOTE,
+            "signature": self.signature,
+        }
 
     def tables(self) -> list[Table]:
-        def row(name: str, own: Calibration) -> list[Cell]:
-            errors = map(decimal, (own.ece, own.brier))
-            best = (*own._cells(own.best), percent(own._best_f))
-            return [name, percent(own.average_precision), *errors, *best, own.references]
+        """The figures of each type, the best thresholds for usual targets, and the bins."""
+
+        def row(name: str, part: Calibration) -> list[Cell]:
+            errors = map(decimal, (part.ece, part.brier))
+            best = (*part._cells(part.best), percent(part._best_f))
+            return [name, percent(part.average_precision), *errors, *best, part.references]
 
         point = ["threshold", "precision", "recall"]
         summary = Table(
             ["type", "AP", "ECE", "Brier", *point, f"best {f_name(self.beta)}", "support"],
-            [row(name, own) for name, own in self.per_type.items()],
+            [row(name, part) for name, part in self.per_type.items()],
             [row("micro", self)],
             "Calibration",
-            ["AP is average precision, and ECE the expected calibration error.", NOTE],
+            [_ABBREVIATIONS, *self._flag_notes(), NOTE],
         )
         targets: list[list[Cell]] = [
             [f"{name} {target:.0%}", *self._cells(found)]
@@ -188,14 +215,20 @@ class Calibration(Tabular):
         return float(f_score(self.best.precision, self.best.recall, self.beta)) if self.best else 0
 
     def _cells(self, point: Point | None) -> list[Cell]:
-        """The threshold is rounded down, and only as far as keeps the same predictions."""
         if point is None:
             return [decimal(None)] * 3
-        below = self._confidence[point.predictions :].max(initial=-1)
-        whole, _, digits = np.format_float_positional(point.threshold).partition(".")
-        cuts = (f"{whole}.{digits[:size]:0<4}" for size in count(4))
-        shown = next(cut for cut in cuts if float(cut) > below)
-        return [Figure(shown, point.threshold), percent(point.precision), percent(point.recall)]
+        shown = threshold_figure(point.threshold, self._confidence)
+        return [shown, percent(point.precision), percent(point.recall)]
+
+    def _flag_notes(self) -> list[str]:
+        shown = {
+            name: threshold_figure(threshold, self.per_type[name]._confidence)
+            for name, threshold in self.best_thresholds.items()
+        }
+        value = ",".join(f"{name}={threshold}" for name, threshold in shown.items())
+        if any("," in name or "=" in name or name.startswith("{") for name in shown):
+            value = json.dumps({name: float(threshold) for name, threshold in shown.items()})
+        return [f"For each type's best: --threshold {shlex.quote(value)}"] if shown else []
 
     def _figures(self) -> dict[str, Any]:
         names = ("average_precision", "ece", "brier", "best_threshold", "best_f1")
@@ -205,6 +238,19 @@ class Calibration(Tabular):
             "curve": [dict(vars(point)) for point in self.curve],
             "bins": list(map(asdict, self.bins)),
         }
+
+
+def curve_columns(calibration: Calibration) -> dict[str, Array]:
+    """The curve as an array for each field of `Point`."""
+    return calibration._columns
+
+
+def threshold_figure(threshold: float, confidences: Array) -> Figure:
+    """The threshold rounded down, and only as far as keeps the same predictions."""
+    below = confidences[confidences < threshold].max(initial=-1)
+    whole, _, digits = np.format_float_positional(threshold).partition(".")
+    cuts = (f"{whole}.{digits[:size]:0<4}" for size in count(4))
+    return Figure(next(cut for cut in cuts if float(cut) > below), threshold)
 
 
 def calibrate(mentions: ComparedMentions, signature: str) -> Calibration:

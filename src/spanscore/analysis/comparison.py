@@ -2,48 +2,63 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from itertools import combinations
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from spanscore.analysis.resampling import LEVEL, Resampler, Units, percentile_interval
-from spanscore.annotation.arrays import Array
+from spanscore.analysis.intervals import LEVEL, Interval, doubts_about, expanded_interval
+from spanscore.analysis.resampling import Sampling, with_documents
+from spanscore.analysis.significance import (
+    POWER,
+    SIGNIFICANT,
+    Pair,
+    p_figure,
+    points,
+    tested_pairs,
+)
+from spanscore.analysis.statistic import Statistic, of_average
 from spanscore.errors import InputError, at_least, listing, setting
-from spanscore.scoring.scores import FORMAT, Scores, evidence_of, figure_name
-from spanscore.scoring.slices import members
-from spanscore.tables import Figure, Table, Tabular, percent, percent_range
+from spanscore.scoring.scores import FORMAT, Score, Scores, evidence_of, figure_name
+from spanscore.tables import Cell, Table, Tabular, percent, percent_range
 
-# Rounding must not turn a tie into a smaller difference, which would make p too small.
-_TIE = 1e-12
-_SIGNIFICANT = 0.05
+if TYPE_CHECKING:
+    import pandas as pd
+
+_INTERVAL = f"{LEVEL:.0%} interval"
+_PAIR_COLUMNS = ("a", "b", "a - b", _INTERVAL, "p", "p (Holm)")
+_ABSENT = Score(0, 0, 0, 0, 0, 0)
 
 
 @dataclass(frozen=True)
 class System:
-    """`f1` is the main score, which `Comparison.main` names."""
+    """A system's `name`, and in `f1` the figure that `Comparison.main` names, with its interval."""
 
     name: str
     f1: float
-    interval: tuple[float, float]
-
-
-@dataclass(frozen=True)
-class Pair:
-    """`difference` is a minus b. `p_holm` corrects `p_value` for the number of pairs."""
-
-    a: str
-    b: str
-    difference: float
-    interval: tuple[float, float]
-    p_value: float
-    p_holm: float
+    interval: Interval
+    per_type: Mapping[str, Score] = field(default_factory=dict, compare=False, repr=False)
 
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Tabular):
+    """Two or more systems on one test set, with a paired test for each pair.
+
+    Attributes:
+        systems: Each system's `name`, main score (`f1`) and `interval`.
+        pairs: Each pair's `difference`, `interval`, `p_value`, `p_holm`, `verdict`, `detectable`
+            and `per_type`.
+        main: The name of the figure that is compared, such as `"micro_f1"`.
+        resamples: How many resamples each interval and each test drew.
+        seed: The seed of the draws.
+        unit: What was resampled: `"documents"` or `"sentences"`.
+        units: How many of those the test set has.
+        signature: How the first system was scored.
+        slices: The comparison within each slice.
+        doubts: Everything that was warned of.
+        support: The number of reference mentions.
+    """
+
     systems: tuple[System, ...]
     pairs: tuple[Pair, ...]
     main: str
@@ -60,62 +75,93 @@ class Comparison(Tabular):
     def worse(self) -> list[Pair]:
         """The pairs in which a later system is significantly worse than the first."""
         first = (pair for pair in self.pairs if pair.a == self.systems[0].name)
-        return [pair for pair in first if pair.difference > 0 and pair.p_holm < _SIGNIFICANT]
+        return [pair for pair in first if pair.difference > 0 and pair.p_holm < SIGNIFICANT]
 
     @property
     def _can_tell(self) -> bool:
-        """Whether any difference could be significant. Two of the trades tie with no trade."""
         least = max(0.5 ** (self.units - 1), 1 / (1 + self.resamples))
-        return least * len(self.pairs) < _SIGNIFICANT
+        return least * len(self.pairs) < SIGNIFICANT
 
     def to_dict(self) -> dict[str, Any]:
-        values = asdict(replace(self, slices={}))
-        del values["slices"], values["doubts"]
-        values |= {"doubts": list(self.doubts)} if self.doubts else {}
-        if self.slices:
-            values["slices"] = {name: own.to_dict() for name, own in self.slices.items()}
-        for key in ("systems", "pairs"):
-            values[key] = [{**item, "interval": list(item["interval"])} for item in values[key]]
-        return {"format": FORMAT, **values}
+        """What `spanscore compare --json` prints."""
+        plain = ("main", "resamples", "seed", "unit", "units", "signature", "support")
+        optional = {
+            "doubts": list(self.doubts),
+            "slices": {name: part.to_dict() for name, part in self.slices.items()},
+        }
+        return {
+            "format": FORMAT,
+            "systems": [
+                {"name": system.name, "f1": system.f1, "interval": list(system.interval)}
+                for system in self.systems
+            ],
+            "pairs": [asdict(pair) | {"interval": list(pair.interval)} for pair in self.pairs],
+            **{name: getattr(self, name) for name in plain},
+            **{name: value for name, value in optional.items() if value},
+        }
+
+    def to_pandas(self) -> pd.DataFrame:
+        """A row per pair, with the keys of `to_dict()`. The interval is `low` and `high`."""
+        import pandas as pd
+
+        frame = pd.DataFrame(map(asdict, self.pairs)).drop(columns="per_type")
+        at = list(frame.columns).index("interval")
+        low, high = zip(*frame.pop("interval"), strict=True)
+        frame.insert(at, "high", high)
+        frame.insert(at, "low", low)
+        return frame.astype({"detectable": float, "units_for_one_point": "Int64"})
 
     def tables(self) -> list[Table]:
-        def p(value: float) -> Figure:
-            return Figure(f"{value:.4f}" if value >= 0.00005 else f"{value:.1e}", value)
-
-        interval = f"{LEVEL:.0%} interval"
+        """The systems, the pairs, and then any breakdowns. The verdicts are the last notes."""
         systems = [[s.name, percent(s.f1), percent_range(*s.interval)] for s in self.systems]
-        pairs = [
-            [
-                x.a,
-                x.b,
-                percent(x.difference, True),
-                percent_range(*x.interval, True),
-                p(x.p_value),
-                p(x.p_holm),
-            ]
-            for x in self.pairs
-        ]
         method = (
             f"Paired bootstrap and two-sided randomization test: {self.resamples:,} resamples of "
             f"{self.units:,} {self.unit}, seed {self.seed}."
         )
-        columns = ["a", "b", "a - b", interval, "p", "p (Holm)"]
-        return [
-            Table(["system", figure_name(self.main), interval], systems),
-            Table(columns, pairs, notes=[method, self.signature]),
-            *([self._slice_table()] if self.slices else []),
-        ]
+        notes = [method, self.signature, *filter(None, map(self._power_note, self.pairs))]
+        breakdowns = (self._type_table(), self._slice_table())
+        *tables, last = (
+            Table(["system", figure_name(self.main), _INTERVAL], systems),
+            Table(_PAIR_COLUMNS, list(map(_pair_row, self.pairs)), notes=notes),
+            *(table for table in breakdowns if table.rows),
+        )
+        verdicts = (pair.verdict for pair in self.pairs)
+        return [*tables, replace(last, notes=[*last.notes, *verdicts])]
+
+    def _power_note(self, pair: Pair) -> str | None:
+        if pair.detectable is None:
+            return None
+        return (
+            f"Between {pair.a} and {pair.b}, this test set detects {points(pair.detectable)} with "
+            f"{POWER:.0%} power. One point needs about {pair.units_for_one_point:,} {self.unit}."
+        )
+
+    def _type_table(self) -> Table:
+        per_type = {system.name: system.per_type for system in self.systems}
+        rows: list[list[Cell]] = []
+        for pair in self.pairs:
+            for name, difference in pair.per_type.items():
+                a, b = (per_type[system].get(name, _ABSENT) for system in (pair.a, pair.b))
+                gaps = a.precision - b.precision, a.recall - b.recall, difference
+                cells = [percent(gap, signed=True) for gap in gaps]
+                rows.append([name, pair.a, pair.b, *cells, a.support])
+        f_name = figure_name(self.main).split()[-1]
+        columns = ["type", "a", "b", "precision", "recall", f_name, "support"]
+        return Table(columns, rows, title="By type, a - b")
 
     def _slice_table(self) -> Table:
-        tables = {name: own.tables()[1] for name, own in self.slices.items()}
         rows = [
-            [name, *row, self.slices[name].support]
-            for name, table in tables.items()
-            for row in table.rows
+            [name, *_pair_row(pair), part.support]
+            for name, part in self.slices.items()
+            for pair in part.pairs
         ]
-        columns = ["slice", *next(iter(tables.values())).columns, "support"]
         note = "p is corrected within each slice, and not for the number of slices."
-        return Table(columns, rows, title="By slice", notes=[note])
+        return Table(["slice", *_PAIR_COLUMNS, "support"], rows, title="By slice", notes=[note])
+
+
+def _pair_row(pair: Pair) -> list[Cell]:
+    difference = percent(pair.difference, signed=True), percent_range(*pair.interval, signed=True)
+    return [pair.a, pair.b, *difference, p_figure(pair.p_value), p_figure(pair.p_holm)]
 
 
 def check_comparable(systems: Mapping[str, Scores]) -> None:
@@ -136,63 +182,70 @@ def compare_scores(
     first_only: bool = False,
 ) -> Comparison:
     """Tests every pair or, with `first_only`, the first system against each of the others."""
-    resamples, seed = at_least("resamples", resamples, 1), at_least("seed", seed, 0)
+    sampling = Sampling(at_least("resamples", resamples, 1), at_least("seed", seed, 0))
     check_comparable(systems)
-    names, scores = list(systems), list(systems.values())
-    units, average = (
-        Units.of(evidence_of(scores[0]).size, documents),
-        evidence_of(scores[0]).main_average,
+    scores = list(systems.values())
+    first = scores[0] = with_documents(scores[0], documents)
+    evidence = evidence_of(first)
+    statistic = of_average(scores, evidence.main_average, evidence.averaging.measures[-1])
+    result = compare_statistic(first.main.name, statistic, list(systems), sampling, first_only)
+
+    slices = {}
+    if all(evidence_of(system).slicing == evidence.slicing for system in scores):
+        for value in first.slices:
+            parts = {name: s.slices[value] for name, s in zip(systems, scores, strict=True)}
+            slices[value] = compare_scores(parts, resamples, seed, None, first_only)
+    elif all(system.slices for system in scores):
+        raise InputError(f"The systems' records differ in the field that {setting('by')} names.")
+    doubts = [f"{name}: {doubt}" for name, system in systems.items() for doubt in system.doubts]
+    return replace(
+        result,
+        systems=tuple(replace(s, per_type=dict(systems[s.name].per_type)) for s in result.systems),
+        pairs=tuple(
+            replace(pair, per_type=_type_differences(systems[pair.a], systems[pair.b]))
+            for pair in result.pairs
+        ),
+        signature=first.signature,
+        slices=slices,
+        doubts=(*doubts, *result.doubts),
+        support=first.micro.support,
     )
 
-    def f1(resampler: Resampler, sums: Array) -> Array:
-        return np.array(getattr(resampler.averaging, average)(sums)[..., -1])
 
-    def p_value(a: int, b: int) -> float:
-        pair = Resampler([scores[a], scores[b]], units, typed=average != "micro")
-        observed = abs(np.diff(f1(pair, pair.observed))) - _TIE
-        swapped = (abs(np.diff(f1(pair, sums))) for sums in pair.swapped(resamples, seed))
-        return (1 + sum(int((chunk >= observed).sum()) for chunk in swapped)) / (1 + resamples)
-
-    together = Resampler(scores, units, typed=average != "micro")
-    draws = np.concatenate([f1(together, sums) for sums in together.bootstrap(resamples, seed)])
-    values = [system.main.value for system in scores]
+def compare_statistic(
+    figure: str, statistic: Statistic, names: list[str], sampling: Sampling, first_only: bool
+) -> Comparison:
+    draws, units = statistic.draws(sampling.resamples, sampling.seed), statistic.units
+    systems, doubts = [], {}
+    for name, value, sample, column in zip(
+        names, statistic.values, statistic.samples, draws.T, strict=True
+    ):
+        sizes = units.sizes(sample)
+        systems.append(System(name, value, expanded_interval(column, sizes, value)))
+        doubts[name] = doubts_about(systems[-1].interval, sizes, units)
     indices = [(a, b) for a, b in combinations(range(len(names)), 2) if a == 0 or not first_only]
-    p_values = [p_value(a, b) for a, b in indices]
-    slices = {}
-    if all(evidence_of(own).slicing == evidence_of(scores[0]).slicing for own in scores):
-        for value, sentences in members(evidence_of(scores[0])).items():
-            parts = {name: own.slices[value] for name, own in systems.items()}
-            slices[value] = compare_scores(
-                parts, resamples, seed, units.within(sentences), first_only
-            )
-    elif all(own.slices for own in scores):
-        raise InputError(f"The systems' records differ in the field that {setting('by')} names.")
+    pairs = tested_pairs(figure_name(figure), statistic, names, indices, draws, sampling)
     return Comparison(
-        tuple(map(System, names, values, map(percentile_interval, draws.T))),
-        tuple(
-            Pair(
-                names[a],
-                names[b],
-                values[a] - values[b],
-                percentile_interval(draws[:, a] - draws[:, b]),
-                p,
-                corrected,
-            )
-            for (a, b), p, corrected in zip(indices, p_values, holm(p_values), strict=True)
-        ),
-        scores[0].main.name,
-        resamples,
-        seed,
+        tuple(systems),
+        tuple(pairs),
+        figure,
+        sampling.resamples,
+        sampling.seed,
         units.name,
         units.count,
-        scores[0].signature,
-        slices,
-        tuple(f"{name}: {doubt}" for name, own in systems.items() for doubt in own.doubts),
-        scores[0].micro.support,
+        signature="",
+        doubts=_once_if_shared(doubts),
     )
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    order = np.argsort(p_values, kind="stable")
-    scaled = np.array(p_values)[order] * np.arange(len(order), 0, -1)
-    return list(np.minimum(np.maximum.accumulate(scaled), 1)[np.argsort(order)].tolist())
+def _once_if_shared(doubts: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
+    if len(distinct := set(doubts.values())) == 1:
+        return distinct.pop()
+    return tuple(f"{name}: {doubt}" for name, found in doubts.items() for doubt in found)
+
+
+def _type_differences(a: Scores, b: Scores) -> dict[str, float]:
+    return {
+        name: a.per_type.get(name, _ABSENT).f_beta - b.per_type.get(name, _ABSENT).f_beta
+        for name in sorted({*a.per_type, *b.per_type})
+    }

@@ -2,29 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
-from spanscore.analysis.resampling import LEVEL, Resampler, Units, percentile_interval
+from spanscore.analysis.resampling import Resampler, Sample, Units, with_documents
+from spanscore.analysis.statistic import (
+    AVERAGES,
+    by_type,
+    resampled_average,
+    resampled_ratios,
+    type_samples,
+)
 from spanscore.annotation.arrays import Array
-from spanscore.errors import InputError, at_least, quoted
-from spanscore.scoring.counts import FN, FP
+from spanscore.errors import InputError, at_least, listing, quoted, warn
+from spanscore.scoring.counts import OUTCOMES
 from spanscore.scoring.scores import Scored, Scores, evidence_of, scores_of
-from spanscore.scoring.slices import members
 from spanscore.tables import Cell, Table, Tabular, percent, percent_range
+
+LEVEL = 0.95
+# With fewer units than this, even an expanded interval misses too often.
+FEW_UNITS = 10
+# From this many units on, what none of them shows happens in under 3% of units.
+_TELLING_UNITS = 100
+_TRY_OUT = 10
 
 Interval = tuple[float, float]
 ByMeasure = Mapping[str, Interval]
 
-_AVERAGES = ("micro", "macro", "weighted")
-
 
 @dataclass(frozen=True, repr=False)
 class Intervals(Tabular):
-    """95% percentile intervals, by average or type and then by measure, such as "f1"."""
+    """95% bootstrap intervals. Each is a pair `(low, high)` of shares from 0 to 1.
+
+    Attributes:
+        scores: The result that they belong to.
+        resamples: How many resamples were drawn.
+        seed: The seed of the draws.
+        unit: What was resampled: `"documents"` or `"sentences"`.
+        units: How many of those the test set has.
+        averages: By average and then by measure, as in `averages["micro"]["recall"]`.
+        per_type: By type and then by measure.
+        slices: The intervals of each slice.
+        doubts: Why the main interval may be too narrow.
+        rare_types: The types of which there is too little for a trusted interval.
+    """
 
     scores: Scores
     resamples: int
@@ -34,45 +60,58 @@ class Intervals(Tabular):
     averages: Mapping[str, ByMeasure]
     per_type: Mapping[str, ByMeasure]
     slices: Mapping[str, Intervals] = field(default_factory=dict)
+    doubts: tuple[str, ...] = ()
+    rare_types: tuple[str, ...] = ()
 
     @property
     def main(self) -> Interval:
-        return self.averages[evidence_of(self.scores).main_average][
-            evidence_of(self.scores).averaging.measures[-1]
-        ]
+        """The interval of the figure that the protocol reports."""
+        evidence = evidence_of(self.scores)
+        return self.averages[evidence.main_average][evidence.averaging.measures[-1]]
 
     @property
     def method(self) -> str:
+        """How the intervals were made, in a few words."""
         return f"{LEVEL:.0%} bootstrap, {self.resamples:,} resamples of {self.units:,} {self.unit}"
 
     def to_dict(self) -> dict[str, Any]:
-        def lists(named: Mapping[str, ByMeasure]) -> dict[str, Any]:
-            return {name: {m: list(pair) for m, pair in own.items()} for name, own in named.items()}
+        """What `--json` prints under `intervals`, with each interval as a list."""
 
-        method = {name: getattr(self, name) for name in ("resamples", "seed", "unit", "units")}
-        per_type = {"per_type": lists(self.per_type)} if self.per_type else {}
+        def lists(named: Mapping[str, ByMeasure]) -> dict[str, Any]:
+            return {
+                name: {measure: list(interval) for measure, interval in intervals.items()}
+                for name, intervals in named.items()
+            }
+
+        optional = {
+            "per_type": lists(self.per_type),
+            "doubts": list(self.doubts),
+            "rare_types": list(self.rare_types),
+        }
         return {
             "level": LEVEL,
-            **method,
+            **{name: getattr(self, name) for name in ("resamples", "seed", "unit", "units")},
             "main": list(self.main),
             **lists(self.averages),
-            **per_type,
+            **{name: value for name, value in optional.items() if value},
         }
 
     def tables(self) -> list[Table]:
-        def row(name: str, score: object, intervals: ByMeasure) -> list[Cell]:
-            cells = [(percent(getattr(score, m)), percent_range(*intervals[m])) for m in intervals]
-            return [name, *(cell for pair in cells for cell in pair)]
+        """One table, with each score beside its interval."""
 
-        scores = self.scores
+        def row(name: str, score: object, intervals: ByMeasure) -> list[Cell]:
+            cells: list[Cell] = [name]
+            for measure, interval in intervals.items():
+                cells += [percent(getattr(score, measure)), percent_range(*interval)]
+            return cells
+
+        scores, headings = self.scores, evidence_of(self.scores).headings
         table = Table(
-            [
-                "type",
-                *(cell for name in evidence_of(scores).headings for cell in (name, "interval")),
-            ],
-            [row(name, scores.per_type[name], own) for name, own in self.per_type.items()],
-            [row(name, getattr(scores, name), own) for name, own in self.averages.items()],
-            title=f"Intervals ({self.method})",
+            ["type", *(cell for name in headings for cell in (name, "interval"))],
+            [row(name, scores.per_type[name], found) for name, found in self.per_type.items()],
+            [row(name, getattr(scores, name), found) for name, found in self.averages.items()],
+            f"Intervals ({self.method})",
+            self.doubts or too_little_of(self.rare_types),
         )
         return [table]
 
@@ -82,63 +121,136 @@ def confidence_intervals(
     *,
     resamples: int = 1000,
     seed: int = 0,
-    documents: Sequence[Any] | None = None,
+    documents: Iterable[Any] | None = None,
 ) -> Intervals:
-    """Intervals for every score of a result or a run, from `resamples` draws with `seed`.
+    """Give a 95% interval for every score of a result.
 
-    With an id per sentence in `documents`, those are resampled; a run brings its own.
+    Whole documents are resampled where they are known, and otherwise sentences. An interval
+    that rests on fewer than ten of them comes with a warning.
+
+    Args:
+        scores: A `Scores` or a `Run`.
+        resamples: How many resamples to draw.
+        seed: The seed of the draws.
+        documents: The id of each sentence's document. A run brings its own.
+
+    Returns:
+        The intervals of the averages, of each type and of each slice.
+
+    Example:
+        >>> gold = [["B-PER"], ["B-PER"]] * 50
+        >>> scores = spanscore.score(references=gold, predictions=[["B-PER"], ["O"]] * 50)
+        >>> low, high = spanscore.confidence_intervals(scores).per_type["PER"]["recall"]
+        >>> round(low, 1), round(high, 1)
+        (0.4, 0.6)
     """
-    if (own := scores_of(scores)) is None:
+    if (found := scores_of(scores)) is None:
         raise InputError(f"Pass Scores or a run, not {quoted(scores)}.")
     documents = getattr(scores, "documents", None) if documents is None else documents
-    return bootstrap(own, resamples, seed, documents, main_only=False)
+    intervals = bootstrap(found, resamples, seed, documents, main_only=False)
+    warn_of_size(intervals.doubts, found.micro.support)
+    return intervals
 
 
 def bootstrap(
-    scores: Scores, resamples: int, seed: int, documents: Sequence[Any] | None, main_only: bool
+    scores: Scores, resamples: int, seed: int, documents: Iterable[Any] | None, main_only: bool
 ) -> Intervals:
     resamples, seed = at_least("resamples", resamples, 1), at_least("seed", seed, 0)
-    units = Units.of(evidence_of(scores).size, documents)
-    wanted = [evidence_of(scores).main_average] if main_only else _AVERAGES
-    draws: dict[str, list[Array]] = {name: [] for name in wanted}
-    type_draws: list[Array] = []
-    # Micro scores are drawn apart, so that asking for more does not move their interval.
-    for typed in {name != "micro" for name in wanted}:
-        resampler = Resampler([scores], units, typed)
+    scores = with_documents(scores, documents)
+    evidence = evidence_of(scores)
+    counts, averaging, units = evidence.listed_counts, evidence.averaging, Units.of(evidence)
+
+    def resampled(is_typed: bool) -> Iterator[tuple[Array, Array]]:
+        width = OUTCOMES * max(len(counts.types) * is_typed, 1)
+        resampler = Resampler([Sample.of_ones(counts.sentence, counts.cell % width)], width, units)
         for sums in resampler.bootstrap(resamples, seed):
-            for name in wanted:
-                if (name != "micro") == typed:
-                    draws[name].append(getattr(resampler.averaging, name)(sums[:, 0]))
-            if typed and not main_only:
-                ratios = resampler.averaging.per_type(sums[:, 0])
-                defined = _defined(sums[:, 0])[..., : ratios.shape[-1]]
-                type_draws.append(np.where(defined, ratios, np.nan).astype(np.float32))
+            yield by_type(sums[:, 0]), by_type(resampler.observed[0])
 
-    def by_measure(values: Array, score: object) -> ByMeasure:
-        defined = [column[~np.isnan(column)] for column in values.T]
+    def by_measure(draws: Array, score: object, sizes: Array) -> ByMeasure:
         return {
-            measure: percentile_interval(own) if len(own) else (getattr(score, measure),) * 2
-            for measure, own in zip(evidence_of(scores).averaging.measures, defined, strict=True)
+            measure: expanded_interval(column, sizes, getattr(score, measure))
+            for measure, column in zip(averaging.measures, draws.T, strict=True)
         }
 
-    averages = {n: by_measure(np.concatenate(draws[n]), getattr(scores, n)) for n in wanted}
-    per_type = {}
-    if type_draws:
-        values, shown = np.concatenate(type_draws), scores.per_type
-        per_type = {
-            name: by_measure(values[:, index], shown[name])
-            for index, name in enumerate(evidence_of(scores).listed_counts.types)
-            if name in shown
-        }
+    sizes = units.sizes(Sample.of_ones(counts.sentence, counts.cell))
+    averages, per_type, rare = {}, {}, []
+    for name in [evidence.main_average] if main_only else AVERAGES:
+        chunks = [resampled_average(averaging, name, *sums) for sums in resampled(name != "micro")]
+        averages[name] = by_measure(np.concatenate(chunks), getattr(scores, name), sizes)
+    if scores.per_type and not main_only:
+        draws = np.concatenate(
+            [resampled_ratios(averaging, *sums).astype(np.float32) for sums in resampled(True)]
+        )
+        for index, (name, sample) in enumerate(type_samples(counts).items()):
+            if score := scores.per_type.get(name):
+                type_sizes = units.sizes(sample)
+                per_type[name] = by_measure(draws[:, index], score, type_sizes)
+                rare += [name] * bool(doubts_about(per_type[name]["f1"], type_sizes, units))
+
     slices = {
-        name: bootstrap(scores.slices[name], resamples, seed, units.within(sentences), main_only)
-        for name, sentences in members(evidence_of(scores)).items()
+        name: bootstrap(part, resamples, seed, None, main_only)
+        for name, part in scores.slices.items()
     }
-    return Intervals(scores, resamples, seed, units.name, units.count, averages, per_type, slices)
+    main = averages[evidence.main_average][averaging.measures[-1]]
+    method, doubts = (resamples, seed, units.name, units.count), doubts_about(main, sizes, units)
+    return Intervals(scores, *method, averages, per_type, slices, doubts, tuple(rare))
 
 
-def _defined(outcomes: Array) -> Array:
-    """A resample without a type says nothing about that type, so it is left out of its interval."""
-    every = outcomes.sum(axis=-1)
-    wholes = [every - outcomes[..., FN], every - outcomes[..., FP], every, every]
-    return np.stack(wholes, axis=-1) > 0
+def expanded_interval(draws: Array, sizes: Array, value: float) -> Interval:
+    """Hesterberg's interval: percentiles of the draws, widened by Student's t for few units.
+
+    `sizes` says how much each unit counts. `value` stands in where no draw is defined.
+    """
+    draws = np.sort(draws[~np.isnan(draws)])
+    if not len(draws):
+        return value, value
+    tail = NormalDist().cdf(-standard_errors((1 + LEVEL) / 2, sizes))
+    # This is numpy.quantile's default, without the 30 ms that its first call spends on imports.
+    ranks = np.array([tail, 1 - tail]) * (len(draws) - 1)
+    low, high = np.interp(ranks, np.arange(len(draws)), draws).tolist()
+    return low, high
+
+
+def standard_errors(level: float, sizes: Array) -> float:
+    """How many of the bootstrap's standard errors reach a quantile, with units of these sizes."""
+    # Kish's effective number: a few long documents outweigh many short ones.
+    units = max(float(sizes.sum() ** 2 / max((sizes**2).sum(), 1)), 2)
+    # The Cornish-Fisher series for Student's t. Importing SciPy would take longer than scoring.
+    z, freedom = NormalDist().inv_cdf(level), units - 1
+    t = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
+    t += (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / (384 * freedom**3)
+    return t * math.sqrt(units / freedom)
+
+
+def doubts_about(interval: Interval, sizes: Array, units: Units) -> tuple[str, ...]:
+    """Why an interval may be too narrow. Only the units in which something was counted help."""
+    count = np.count_nonzero(sizes)
+    if count < FEW_UNITS:
+        return (
+            f"Too few {units.name} have a mention ({count}) for a {LEVEL:.0%} interval, so it is "
+            f"probably too narrow. It needs at least {FEW_UNITS}.",
+        )
+    if interval[0] == interval[1] and count < _TELLING_UNITS:
+        return (
+            f"The interval has no width, because all {count} {units.name} score alike. That is too "
+            f"few to be sure: up to {unseen_share(count):.0%} of such {units.name} may differ.",
+        )
+    return ()
+
+
+def too_little_of(names: Collection[str]) -> list[str]:
+    """The note under a table in which the intervals of these types or slices are doubted."""
+    return [f"There is too little data to trust the intervals of {listing(names)}."] * bool(names)
+
+
+def warn_of_size(doubts: Iterable[str], mentions: int) -> tuple[str, ...]:
+    """Returns what it warned of. A try-out on a few mentions keeps its doubts, but stays quiet."""
+    warned = tuple(doubts) if mentions > _TRY_OUT else ()
+    for doubt in warned:
+        warn(doubt)
+    return warned
+
+
+def unseen_share(units: int) -> float:
+    """The upper bound on how common something is that none of these units shows."""
+    return float(1 - (1 - LEVEL) ** (1 / units))

@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from spanscore.annotation.arrays import Array
 from spanscore.errors import InputError, quoted
-from spanscore.scoring.counts import OUTCOMES
-from spanscore.scoring.ratios import Averaging
+from spanscore.scoring.evidence import Evidence
 from spanscore.scoring.scores import Scores, evidence_of
 from spanscore.scoring.signature import mix
+from spanscore.scoring.slices import NO_VALUE
 from spanscore.scoring.tag_input import as_builtin, as_sentences
 from spanscore.settings import Settings, option, whole
-
-LEVEL = 0.95
 
 _CHUNK_CELLS = 2**19
 _DENSE_CELLS = 2**22
@@ -32,6 +30,18 @@ class Sampling(Settings):
     seed: int = option(0, whole(0), "The seed of everything random.")
 
 
+class Sample(NamedTuple):
+    """One system's counts as entries, each of which adds an amount to a column of a sentence."""
+
+    sentence: Array
+    column: Array
+    amount: Array
+
+    @classmethod
+    def of_ones(cls, sentence: Array, column: Array) -> Sample:
+        return cls(sentence, column, np.ones(len(sentence), np.uint8))
+
+
 @dataclass(frozen=True, eq=False)
 class Units:
     """What is resampled: `of_sentence` numbers the unit that each sentence belongs to."""
@@ -41,24 +51,45 @@ class Units:
     of_sentence: Array
 
     @classmethod
-    def of(cls, size: int, documents: Iterable[Any] | None = None) -> Units:
-        """Documents where there are several, else sentences."""
-        if documents is not None:
-            documents = _document_ids(documents)
-            if len(documents) != size:
-                raise InputError(
-                    f"There are {size:,} sentences but {len(documents):,} document ids. "
-                    "Give each sentence the id of its document."
-                )
-            numbers: dict[Any, int] = {}
-            units = [numbers.setdefault(name, len(numbers)) for name in documents]
-            if len(numbers) > 1:
-                return cls("documents", len(numbers), np.array(units))
+    def of(cls, *systems: Evidence) -> Units:
+        """Documents where any system knows of several, else sentences."""
+        size = systems[0].size
+        if documents := next((system.documents for system in systems if system.documents), None):
+            numbers = document_numbers(documents)
+            if (
+                any(name is not None for name in documents)
+                and (count := int(numbers.max()) + 1) > 1
+            ):
+                return cls("documents", count, numbers)
         return cls("sentences", size, np.arange(size))
 
-    def within(self, sentences: Array) -> list[int] | None:
-        """The documents of some sentences, if documents are the unit."""
-        return list(self.of_sentence[sentences].tolist()) if self.name == "documents" else None
+    def sizes(self, *samples: Sample) -> Array:
+        """How much was counted in each unit."""
+        sizes = np.zeros(self.count)
+        for sample in samples:
+            sizes += np.bincount(self.of_sentence[sample.sentence], sample.amount, self.count)
+        return sizes
+
+
+def document_numbers(documents: Sequence[Hashable]) -> Array:
+    """Numbers from 0, in order of appearance. A sentence without a document is one by itself."""
+    numbers: dict[Hashable, int] = {}
+    keys = (object() if name is None else name for name in documents)
+    return np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), np.int64)
+
+
+def with_documents(scores: Scores, documents: Iterable[Any] | None) -> Scores:
+    """The result with a user's id for each sentence's document, if there are any."""
+    if documents is None:
+        return scores
+    evidence, names = evidence_of(scores), tuple(_document_ids(documents))
+    if len(names) != evidence.size:
+        raise InputError(
+            f"There are {evidence.size:,} sentences but {len(names):,} document ids. "
+            "Give each sentence the id of its document."
+        )
+    known = tuple(NO_VALUE if name is None else name for name in names)  # these are one document
+    return type(scores)(replace(evidence, documents=known))
 
 
 def _document_ids(documents: Iterable[Any]) -> list[Any]:
@@ -77,33 +108,26 @@ def _document_ids(documents: Iterable[Any]) -> list[Any]:
 
 
 class Resampler:
-    """Sums have the axes resample, system, type and outcome. Without `typed`, types are merged."""
+    """Sums have the axes resample, system and column. `observed` lacks the first."""
 
-    def __init__(self, systems: Sequence[Scores], units: Units, typed: bool) -> None:
-        types = tuple(
-            sorted({name for system in systems for name in evidence_of(system).listed_counts.types})
-        )
-        self.averaging = Averaging(evidence_of(systems[0]).options, types)
-        self.shape = (len(systems), len(types) if typed else 1, OUTCOMES)
-        width = self.shape[1] * OUTCOMES
-        counts = [evidence_of(system).listed_counts.over(types) for system in systems]
-        unit = np.concatenate([units.of_sentence[c.sentence] for c in counts])
-        column = (
-            np.concatenate([c.cell % width + i * width for i, c in enumerate(counts)])
-            if width
-            else unit
-        )
-        columns = len(systems) * width
-        self.observed = np.bincount(column, minlength=columns).reshape(self.shape)
+    def __init__(self, samples: Sequence[Sample], width: int, units: Units) -> None:
+        self._shape, columns = (len(samples), width), len(samples) * width
+        unit = np.concatenate([units.of_sentence[sample.sentence] for sample in samples])
+        column = np.concatenate([s.column + system * width for system, s in enumerate(samples)])
+        amount = np.concatenate([sample.amount for sample in samples])
+        self.observed = np.bincount(column, amount, columns).reshape(self._shape)
 
         # A sum of 64-bit hashes tells units apart without building a row for each.
         hashes = np.zeros(units.count, np.uint64)
-        np.add.at(hashes, unit, mix(np.arange(1, columns + 1, dtype=np.uint64))[column])
+        column_hashes = mix(np.arange(1, columns + 1, dtype=np.uint64))
+        np.add.at(hashes, unit, column_hashes[column] * amount.astype(np.uint64))
         _, examples, self._sizes = np.unique(hashes, return_index=True, return_counts=True)
         group = np.full(units.count, -1)
         group[examples] = np.arange(len(examples))
         shown = np.flatnonzero(group[unit] >= 0)
-        self._matrix = _count_matrix(group[unit[shown]], column[shown], len(examples), columns)
+        self._matrix = _count_matrix(
+            group[unit[shown]], column[shown], amount[shown], (len(examples), columns)
+        )
 
     def bootstrap(self, resamples: int, seed: int) -> Iterator[Array]:
         random, total = np.random.default_rng(seed), int(self._sizes.sum())
@@ -117,26 +141,24 @@ class Resampler:
             traded = self._sums(random.binomial(self._sizes, 0.5, (size, len(self._sizes))))
             yield self.observed - traded + traded[:, ::-1]
 
+    def differing_units(self) -> int:
+        """In how many units two systems have different counts."""
+        width = self._shape[1]
+        gaps = abs(self._matrix[:, :width] - self._matrix[:, width:]).sum(axis=1)
+        return int(self._sizes[np.ravel(gaps) > 0].sum())
+
     def _chunks(self, resamples: int) -> Iterator[int]:
         step = max(_CHUNK_CELLS // max(self._matrix.shape), 1)
         return (min(step, resamples - done) for done in range(0, resamples, step))
 
     def _sums(self, weights: Array) -> Array:
-        return np.asarray(weights.astype(float) @ self._matrix).reshape(len(weights), *self.shape)
+        return np.asarray(weights.astype(float) @ self._matrix).reshape(len(weights), *self._shape)
 
 
-def percentile_interval(values: Array) -> tuple[float, float]:
-    tail = (1 - LEVEL) / 2
-    # This is numpy.quantile's default, without the 30 ms that its first call spends on imports.
-    ranks = np.array([tail, 1 - tail]) * (len(values) - 1)
-    low, high = np.interp(ranks, np.arange(len(values)), np.sort(values)).tolist()
-    return low, high
-
-
-def _count_matrix(rows: Array, columns: Array, height: int, width: int) -> Any:
+def _count_matrix(rows: Array, columns: Array, amounts: Array, shape: tuple[int, int]) -> Any:
+    height, width = shape
     if height * width <= _DENSE_CELLS:
-        cells = np.bincount(rows * width + columns, minlength=height * width)
-        return cells.reshape(height, width).astype(float)
+        return np.bincount(rows * width + columns, amounts, height * width).reshape(shape)
     from scipy.sparse import csr_array
 
-    return csr_array((np.ones(len(rows)), (rows, columns)), shape=(height, width))
+    return csr_array((amounts.astype(float), (rows, columns)), shape=shape)

@@ -55,17 +55,21 @@ class Averaging:
         return self.per_type(outcomes.sum(axis=-2))
 
     def macro(self, outcomes: Array) -> Array:
-        if self.options.types is not None:
-            listed = np.array([name in self.options.listed_types for name in self.types], bool)
-            counted = np.broadcast_to(listed, outcomes.shape[:-1])
-        elif self.options.macro_over == "references":
-            counted = support(outcomes) > 0
-        else:
-            counted = outcomes.sum(axis=-1) > 0
-        return self._mean(outcomes, counted)
+        return self._mean(outcomes, self.weights("macro", outcomes))
 
     def weighted(self, outcomes: Array) -> Array:
-        return self._mean(outcomes, support(outcomes))
+        return self._mean(outcomes, self.weights("weighted", outcomes))
+
+    def weights(self, average: str, outcomes: Array) -> Array:
+        """Each type's weight in the macro or the weighted average."""
+        if average == "weighted":
+            return support(outcomes)
+        if self.options.types is not None:
+            listed = np.array([name in self.options.listed_types for name in self.types], bool)
+            return np.broadcast_to(listed, outcomes.shape[:-1])
+        if self.options.macro_over == "references":
+            return support(outcomes) > 0
+        return np.asarray(outcomes.sum(axis=-1) > 0)
 
     def _mean(self, outcomes: Array, weights: Array) -> Array:
         micro = self.micro(outcomes)

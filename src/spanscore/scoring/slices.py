@@ -79,6 +79,7 @@ def slices_of(whole: Evidence) -> dict[str, Scores]:
                 plain,
                 counts=main[number],
                 digests=whole.digests[sentences],
+                documents=whole.documents and tuple(whole.documents[at] for at in sentences),
                 sides=tuple(side._replace(counts=counts[number]) for side, counts in sides),
             )
         )
