@@ -9,17 +9,20 @@ from typing import Any
 
 from spanscore.analysis.comparison import check_comparable
 from spanscore.errors import InputError
-from spanscore.scoring.scores import Scores, evidence_of
+from spanscore.scoring.scores import Scored, Scores, evidence_of, scores_of
 from spanscore.tables import Table, Tabular, percent
 
 
 @dataclass(frozen=True, repr=False)
 class SeedSummary(Tabular):
+    """The main score of each seed in `values`, and that score's name in `measure`."""
+
     values: tuple[float, ...]
     measure: str = "F1"
 
     @property
     def mean(self) -> float:
+        """The mean over the seeds."""
         return statistics.fmean(self.values)
 
     @property
@@ -29,6 +32,7 @@ class SeedSummary(Tabular):
         return float(statistics.stdev(self.values) / count**0.5) if count > 1 else None
 
     def to_dict(self) -> dict[str, Any]:
+        """What `spanscore compare --seeds --json` prints."""
         return {
             "values": list(self.values),
             "mean": self.mean,
@@ -36,16 +40,31 @@ class SeedSummary(Tabular):
         }
 
     def tables(self) -> list[Table]:
+        """One table, of one row."""
         row = (len(self.values), percent(self.mean), percent(self.standard_error))
         note = "The standard error is over training seeds. It is not a test-set interval."
         return [Table(["seeds", f"mean {self.measure}", "standard error"], [row], notes=[note])]
 
 
-def summarize_seeds(results: Iterable[Any]) -> SeedSummary:
-    """The mean and standard error of the main score of one system's `Scores` or runs."""
-    scores = {f"result {i}": getattr(result, "scores", result) for i, result in enumerate(results)}
-    if not scores or not all(isinstance(result, Scores) for result in scores.values()):
+def summarize_seeds(results: Iterable[Scores | Scored]) -> SeedSummary:
+    """Give the mean and the standard error of one system's main score over training seeds.
+
+    Args:
+        results: A `Scores` or a `Run` for each seed, all on the same data with the same options.
+
+    Returns:
+        The `values`, their `mean` and its `standard_error`.
+
+    Example:
+        >>> gold = [["B-PER"], ["B-PER"]]
+        >>> seeds = [gold, [["B-PER"], ["B-LOC"]]]
+        >>> results = [spanscore.score(references=gold, predictions=tags) for tags in seeds]
+        >>> spanscore.summarize_seeds(results).mean
+        0.75
+    """
+    found = list(map(scores_of, results))
+    seeds = [scores for scores in found if scores is not None]
+    if not seeds or len(seeds) < len(found):
         raise InputError("Pass a list with the Scores or the run of each seed.")
-    check_comparable(scores)
-    values = tuple(result.main.value for result in scores.values())
-    return SeedSummary(values, evidence_of(scores["result 0"]).f_name)
+    check_comparable({f"result {index}": scores for index, scores in enumerate(seeds)})
+    return SeedSummary(tuple(scores.main.value for scores in seeds), evidence_of(seeds[0]).f_name)
