@@ -16,18 +16,20 @@ if TYPE_CHECKING:
     from spanscore.analysis.intervals import Intervals, confidence_intervals
     from spanscore.analysis.seeds import summarize_seeds
     from spanscore.annotation.spans import Span
+    from spanscore.api.familiarity import familiarity
+    from spanscore.api.models import run
+    from spanscore.api.training import benchmark, train
     from spanscore.errors import IncompleteRunError, InputError, SpanscoreWarning
     from spanscore.hf.loading import load_dataset, load_metric, metric_path
     from spanscore.hf.trainer_data import encode_dataset
     from spanscore.hf.trainer_hook import argmax_logits, compute_metrics
     from spanscore.protocols.functions import analyze_errors, calibration, compare, score_generated
     from spanscore.protocols.plain import score, score_spans
-    from spanscore.runner.all_sources import run
-    from spanscore.runner.familiarity import familiarity
     from spanscore.runs.auditing import audit
     from spanscore.runs.rescoring import load_run
     from spanscore.runs.run import Run
     from spanscore.scoring.scores import Score, Scores
+    from spanscore.training.model_folder import TrainedModel
 
 __all__ = [
     "Audit",
@@ -42,10 +44,12 @@ __all__ = [
     "Scores",
     "Span",
     "SpanscoreWarning",
+    "TrainedModel",
     "__version__",
     "analyze_errors",
     "argmax_logits",
     "audit",
+    "benchmark",
     "calibration",
     "compare",
     "compute_metrics",
@@ -63,6 +67,7 @@ __all__ = [
     "score_spans",
     "seqeval",
     "summarize_seeds",
+    "train",
 ]
 
 # Each name is imported on first use, so that a program pays only for what it calls.
@@ -79,9 +84,11 @@ _MODULES = {
     "hf.loading": ("load_dataset", "load_metric", "metric_path"),
     "hf.trainer_data": ("encode_dataset",),
     "hf.trainer_hook": ("argmax_logits", "compute_metrics"),
-    "runner.all_sources": ("run",),
+    "api.models": ("run",),
+    "api.training": ("benchmark", "train"),
+    "training.model_folder": ("TrainedModel",),
     "protocols.functions": ("analyze_errors", "calibration", "compare", "score_generated"),
-    "runner.familiarity": ("familiarity",),
+    "api.familiarity": ("familiarity",),
     "analysis.audit": ("Audit",),
     "runs.auditing": ("audit",),
     "runs.run": ("Run",),

@@ -12,6 +12,87 @@ class ClassLabel(Protocol):
 class AuditKeywords(TypedDict, total=False):
     top: SupportsIndex | None
 
+class BenchmarkKeywords(TypedDict, total=False):
+    setting: Iterable[str] | None
+    seeds: SupportsIndex | None
+    train_size: int | Iterable[int] | None
+    keep_models: bool | None
+    source_epochs: SupportsIndex | None
+    upsample: SupportsIndex | None
+    language_cap: SupportsIndex | None
+    share: float | None
+    epochs: SupportsIndex | None
+    patience: SupportsIndex | None
+    learning_rate: float | None
+    batch_size: SupportsIndex | None
+    weight_decay: float | None
+    schedule: str | None
+    warmup: float | None
+    crf: bool | None
+    held_out: float | None
+    revision: str | None
+    device: object
+    dtype: str | None
+    trust_remote_code: bool | None
+    max_length: SupportsIndex | None
+    batch_tokens: SupportsIndex | None
+    onnx: str | PathLike[str] | None
+    feed: str | None
+    aggregation: str | None
+    labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    llm: bool | None
+    prompt: str | PathLike[str] | None
+    shots: SupportsIndex | None
+    max_new_tokens: SupportsIndex | None
+    per_type: bool | None
+    thinking: bool | None
+    endpoint: str | None
+    api_key_env: str | None
+    concurrency: SupportsIndex | None
+    timeout: float | None
+    retries: SupportsIndex | None
+    temperature: float | None
+    split: str | None
+    data_dir: str | PathLike[str] | None
+    limit: SupportsIndex | None
+    ontology: str | None
+    level: str | None
+    partition: str | PathLike[str] | None
+    mentions: str | None
+    boundary: str | None
+    kinds: Iterable[str] | None
+    input_format: str | None
+    encoding: str | None
+    token_column: str | int | None
+    tag_column: str | int | None
+    sentence_column: str | int | None
+    header: bool | None
+    offsets: str | None
+    span_fields: str | Iterable[str | int] | None
+    cover_gaps: bool | None
+    alternative_tags: str | None
+    data_labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    protocol: str | None
+    taxonomy: str | Mapping[str, str] | Mapping[str, Sequence[str]] | None
+    repair: str | None
+    repair_references: str | None
+    match: str | None
+    prediction_map: Mapping[str, str | None] | None
+    type_map: Mapping[str, str | None] | None
+    types: Iterable[str] | None
+    exclude_types: Iterable[str] | None
+    macro_over: str | None
+    zero_division: float | None
+    threshold: float | None
+    min_overlap: float | None
+    overlap_of: str | None
+    beta: float | None
+    output_format: str | None
+    unaligned: str | None
+    unknown_types: str | None
+    type_names: str | Mapping[str, str] | None
+    progress: bool | None
+
 class CalibrationKeywords(TypedDict, total=False):
     scheme: str | type | None
     scheme_references: str | type | None
@@ -277,6 +358,7 @@ class RunKeywords(TypedDict, total=False):
     progress: bool | None
     train: object
     data_offsets: str | None
+    all_aggregations: bool | None
     resamples: SupportsIndex | None
     seed: SupportsIndex | None
 
@@ -327,6 +409,64 @@ class StatsKeywords(TypedDict, total=False):
     scheme: str | type | None
     suffix: bool | None
     ignore: int | str | Collection[int | str] | None
+
+class TrainKeywords(TypedDict, total=False):
+    validation: object
+    test: object
+    seed: SupportsIndex | None
+    overwrite: bool | None
+    epochs: SupportsIndex | None
+    patience: SupportsIndex | None
+    learning_rate: float | None
+    batch_size: SupportsIndex | None
+    weight_decay: float | None
+    schedule: str | None
+    warmup: float | None
+    crf: bool | None
+    held_out: float | None
+    split: str | None
+    data_dir: str | PathLike[str] | None
+    limit: SupportsIndex | None
+    ontology: str | None
+    level: str | None
+    partition: str | PathLike[str] | None
+    mentions: str | None
+    boundary: str | None
+    kinds: Iterable[str] | None
+    input_format: str | None
+    encoding: str | None
+    token_column: str | int | None
+    tag_column: str | int | None
+    sentence_column: str | int | None
+    header: bool | None
+    offsets: str | None
+    span_fields: str | Iterable[str | int] | None
+    cover_gaps: bool | None
+    labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    alternative_tags: str | None
+    revision: str | None
+    device: object
+    dtype: str | None
+    trust_remote_code: bool | None
+    max_length: SupportsIndex | None
+    batch_tokens: SupportsIndex | None
+    feed: str | None
+    aggregation: str | None
+    protocol: str | None
+    taxonomy: str | Mapping[str, str] | Mapping[str, Sequence[str]] | None
+    repair: str | None
+    repair_references: str | None
+    match: str | None
+    type_map: Mapping[str, str | None] | None
+    types: Iterable[str] | None
+    exclude_types: Iterable[str] | None
+    macro_over: str | None
+    zero_division: float | None
+    threshold: float | None
+    min_overlap: float | None
+    overlap_of: str | None
+    beta: float | None
+    progress: bool | None
 
 class TransformKeywords(TypedDict, total=False):
     data_dir: str | PathLike[str] | None

@@ -201,6 +201,11 @@ def declared(groups: Iterable[Group]) -> list[tuple[Option, str]]:
     return list(found.values())
 
 
+def among(groups: Iterable[Group], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a command's flags that are the keywords of a function with these groups."""
+    return {o.keyword: given[o.name] for o, _ in declared(groups) if o.name in given}
+
+
 def by_name(keywords: Mapping[str, Any], options: Iterable[Option]) -> dict[str, Any]:
     """A caller's keywords under their options' names. An unknown one is refused."""
     names = {own.keyword: own.name for own in options}

@@ -47,8 +47,8 @@ class BenchmarkRun:
     def __init__(self, plan: BenchmarkPlan) -> None:
         self.plan, self.out = plan, plan.out
 
-    def run(self) -> Summary | None:
-        """Processes share the folder. Each takes jobs that are free, and only the first reports."""
+    def run(self) -> Summary:
+        """Processes share the folder. Each takes free jobs, and the first waits for the rest."""
         processes = Processes.launched()
         self._claim_folder()
         every = [cell for job in self.plan.jobs for cell in self.plan.cells(job)]
@@ -76,7 +76,7 @@ class BenchmarkRun:
                     + f", {left}" * (before < done < len(every))
                 )
                 self._summarise(every)
-        return self._summarise(every) if processes.is_main else None
+        return self._summarise(every)
 
     def _check_old_cells(self, cells: Sequence[BenchmarkCell]) -> None:
         """Cells that 1.0.0 made on raw text may be summarised, but never joined by new ones."""

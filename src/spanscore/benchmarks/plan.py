@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,13 +22,13 @@ from spanscore.errors import InputError, choose, listing, require_extra, setting
 from spanscore.formats.records.json_values import read_json_object
 from spanscore.formats.text import read_text
 from spanscore.generated.policy import Policy
-from spanscore.runner.all_sources import distinct_names
+from spanscore.runner.datasets import distinct_names
 from spanscore.runs.folder import SETTINGS, RunFolder, digest_of
 from spanscore.runs.record import BenchmarkCell
 from spanscore.scoring.scores import FORMAT
 from spanscore.systems.kinds import gliner_config
 from spanscore.systems.settings import Connection, Prompting
-from spanscore.tables import Cell, Table
+from spanscore.tables import Cell, Table, Tabular
 from spanscore.training.data import Target
 from spanscore.training.recipes import SETTING_OPTIONS, ZERO_SHOT, Recipe, benchmark_for
 
@@ -45,6 +45,21 @@ _OPERATIONAL = {
 _LLM_OPTIONS = {*Prompting.group().names, *Connection.group().names, *Policy.group().names}
 _RECIPE_OPTIONS = Recipe.group().names
 _MODEL_FILES = (".safetensors", ".bin", "config.json", "tokenizer.json")
+_CELL_COLUMNS = ("dataset", "setting", "seed", "train", "validation", "test", "state")
+
+
+@dataclass(frozen=True, repr=False)
+class PlannedCells(Tabular):
+    """What a dry run gives: a row for each cell."""
+
+    rows: Sequence[Sequence[Cell]]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"cells": [dict(zip(_CELL_COLUMNS, row, strict=True)) for row in self.rows]}
+
+    def tables(self) -> list[Table]:
+        note = f"{len(self.rows)} cells. Sizes are in sentences."
+        return [Table(_CELL_COLUMNS, self.rows, notes=[note])]
 
 
 class BenchmarkPlan:
@@ -105,7 +120,7 @@ class BenchmarkPlan:
             for t in job.targets
         ]
 
-    def dry_run(self) -> Table:
+    def dry_run(self) -> PlannedCells:
         rows: list[list[Cell]] = []
         sizes: dict[tuple[str, str], list[int]] = {}
         for job in self.jobs:
@@ -123,8 +138,7 @@ class BenchmarkPlan:
                 state = "finished" if self.is_finished(cell) else "to do"
                 sentences = sizes[cell.dataset, cell.setting]
                 rows.append([cell.dataset, cell.setting, cell.seed, *sentences, state])
-        columns = ["dataset", "setting", "seed", "train", "validation", "test", "state"]
-        return Table(columns, rows, notes=[f"{len(rows)} cells. Sizes are in sentences."])
+        return PlannedCells(rows)
 
     def is_finished(self, cell: BenchmarkCell) -> bool:
         return RunFolder(self.out / cell.folder).is_finished

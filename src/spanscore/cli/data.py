@@ -7,11 +7,11 @@ import typer
 
 from spanscore.analysis.transforms import DEFAULT_SHARE, TRANSFORMS
 from spanscore.api import data as api
+from spanscore.api.familiarity import FAMILIARITY, familiarity
 from spanscore.cli.console import Output, say, show
 from spanscore.cli.flags import Given, with_flags
 from spanscore.errors import InputError, counted
 from spanscore.formats.writing import FORMATS
-from spanscore.runner.familiarity import FAMILIARITY, FamiliaritySettings, familiarity_of
 from spanscore.tables import printable
 
 Data = Annotated[str, typer.Argument(help="A dataset, a file, a folder or hf:owner/name.")]
@@ -121,8 +121,8 @@ def familiarity_data(
     spanscore data familiarity crossner/conll2003 crossner/ai
     spanscore data familiarity counts.json mit/movie --k 500 --json
     """
-    form = Output.parse(given).name()
-    result = familiarity_of(train, test, FamiliaritySettings.parse(given))
+    form, options = _form_and_options(given)
+    result = familiarity(train, test, **options)
     show(result.tables(), [result.to_dict()], form)
 
 

@@ -1,19 +1,16 @@
 """`spanscore run`."""
 
-import os
-import time
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from spanscore.api import models as api
 from spanscore.cli.console import say
 from spanscore.cli.flags import Given, with_flags
 from spanscore.cli.results import ANALYSIS, Shown, show_runs
-from spanscore.runner.all_sources import folder_name, run_each
 from spanscore.runner.settings import RUN, RunSettings
-from spanscore.systems.processes import Processes
+from spanscore.settings import among
 
 
 @with_flags(RunSettings.group().only("overwrite"), *RUN, *ANALYSIS)
@@ -33,24 +30,17 @@ def run(
     spanscore run ./my-model test.jsonl --out runs/mine
     spanscore run my-llm crossner --endpoint http://localhost:8000/v1 --shots 3
     """
-    shown, settings = Shown.parse(given), RunSettings.parse({**given, "progress": True})
-    settings = replace(settings, all_aggregations=shown.conventions)
-    processes = Processes.connected()
-    folder = out or processes.from_main(lambda: _new_folder(model, data))
+    shown, options = Shown.parse(given), among(api.RUNNING, given)
+    folder = out or api.new_run_folder(model, data[0])
     try:
-        runs = list(run_each(model, data, folder, settings))
+        result = api.run(
+            model, data, out=folder, progress=True, all_aggregations=shown.conventions, **options
+        )
     except KeyboardInterrupt:
         if folder.exists():
             say(f"To resume, repeat the command with --out {folder}")
         raise
-    if processes.is_main:
+    if api.is_main_process():
         say(f"Saved the run in {folder}")
-        show_runs(runs, shown, settings.train is not None and not settings.system.prompting.shots)
-
-
-def _new_folder(model: str, data: list[str]) -> Path:
-    names = (
-        folder_name(Path(model).name),
-        folder_name(Path(data[0]).name if Path(data[0]).exists() else data[0]),
-    )
-    return Path("runs", f"{time.strftime('%Y%m%d-%H%M%S')}-{'-'.join(names)}-{os.urandom(2).hex()}")
+        knows_training = "train" in options and not options.get("shots")
+        show_runs(list(result.parts.values()) or [result], shown, knows_training)

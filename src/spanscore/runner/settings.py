@@ -24,11 +24,13 @@ class RunSettings(Settings):
     data_offsets: str | None = option(
         None, OFFSETS, "What the data's spans count, where offsets is about a function's."
     )
+    all_aggregations: bool = option(
+        False, SWITCH, "Also keep what a tagger's other aggregations predict, for conventions()."
+    )
     data: DataRequest = DataRequest()
     system: SystemSettings = SystemSettings()
     scoring: ScoringSettings = ScoringSettings()
     sampling: Sampling = Sampling()
-    all_aggregations: bool = False
 
     def with_seed(self, seed: int) -> RunSettings:
         return replace(self, sampling=self.sampling.stating(seed=seed))

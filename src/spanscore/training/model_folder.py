@@ -27,8 +27,9 @@ from spanscore.scoring.scores import FORMAT
 from spanscore.settings import DATA, Settings, option, whole
 from spanscore.startup import collection_paused
 from spanscore.systems.processes import Processes
+from spanscore.tables import Table, Tabular, percent
 from spanscore.training.data import Target, TrainingData
-from spanscore.training.recipes import Recipe, benchmark_for
+from spanscore.training.recipes import Recipe, benchmark_for, dev_heading
 
 if TYPE_CHECKING:
     from spanscore.systems.tagger.classifier import Tagger
@@ -57,19 +58,42 @@ _OPTIONAL_FILES = (
 
 @dataclass(frozen=True)
 class TrainSettings(Settings):
-    validation: str | None = option(
-        None, DATA, "Data that selects the epoch. Default: the dev split."
-    )
-    test: str | None = option(None, DATA, "Data to report on. Default: the test split.")
+    validation: Any = option(None, DATA, "Data that selects the epoch. Default: the dev split.")
+    test: Any = option(None, DATA, "Data to report on. Default: the test split.")
     seed: int | None = option(None, whole(0), "Default: the benchmark's first seed.")
     recipe: Recipe = Recipe()
     run: RunSettings = RunSettings()
 
 
-def train_model(
-    model: str, data: str, out: Path, settings: TrainSettings
-) -> tuple[dict[str, Any], Run | None]:
-    """The training record, and the run on the reported split if there is one."""
+@dataclass(frozen=True, repr=False)
+class TrainedModel(Tabular):
+    """A fine-tuned model.
+
+    Attributes:
+        folder: Where it was saved. `run` and transformers both load it from there.
+        record: How it was trained, as in the folder's `training.json`.
+        run: Its run on the test data, or `None` if there was none.
+    """
+
+    folder: Path
+    record: Mapping[str, Any]
+    run: Run | None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The test run's result, which holds the record too. Without test data, the record."""
+        return self.run.to_dict() if self.run else dict(self.record)
+
+    def tables(self) -> list[Table]:
+        """The test scores, or without test data the best epoch and its dev score."""
+        if self.run:
+            return self.run.tables()
+        record = self.record
+        row = (record["best_epoch"], percent(max(record["dev_scores"])))
+        note = f"Selected on {record['selected_on']}, so this is not a test score."
+        return [Table(["best epoch", dev_heading(record["selected_by"])], [row], notes=[note])]
+
+
+def train_model(model: str, data: Any, out: Path, settings: TrainSettings) -> TrainedModel:
     require_extra("models", "Training")
     processes, dataset = Processes.connected(), find_dataset(data, settings.run.data)
     spare(Path(model, _CONFIG))
@@ -87,15 +111,15 @@ def train_model(
 
 def _train(
     model: str, dataset: Dataset, out: Path, settings: TrainSettings, processes: Processes
-) -> tuple[dict[str, Any], Run | None]:
+) -> TrainedModel:
     request = settings.run.data
     test = validation = None
-    if settings.validation:
+    if settings.validation is not None:
         named = second_dataset(settings.validation, request)
         validation = named.source(None if named.has(None) else "validation")
     # A folder's validation split stands in for a test split only where the user asks for that.
     is_reported = dataset.has(dataset.default_split) and dataset.default_split is not None
-    if settings.test:
+    if settings.test is not None:
         test = second_dataset(settings.test, request).source(request.split)
     elif request.split or (is_reported and (dataset.refuse or dataset.has("test"))):
         test = dataset.source(request.split)
@@ -132,9 +156,9 @@ def _train(
     }
     processes.from_main(lambda: save_model(tagger, record, out))
     if runner is None:
-        return record, None
+        return TrainedModel(out, record, None)
     tagger.name, runner.training = str(out), record
-    return record, runner.run(tagger)
+    return TrainedModel(out, record, runner.run(tagger))
 
 
 def runner_after(data: TrainingData, test: Source, settings: RunSettings, folder: Path) -> Runner:

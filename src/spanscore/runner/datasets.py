@@ -1,54 +1,26 @@
-"""`spanscore.run`: finds the data, the folders and the predictor, and starts a runner for each."""
+"""Runs one model on several datasets: finds them, their folders and their training data."""
 
 from __future__ import annotations
 
-import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from spanscore.analysis.resampling import Sampling
 from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.catalogue import Dataset, datasets_with, second_dataset
 from spanscore.corpora.source import Source
 from spanscore.errors import InputError, collecting, listing, setting, warn
 from spanscore.protocols.protocol import PROTOCOLS
 from spanscore.runner.one_source import Runner
-from spanscore.runner.settings import RUN, RunSettings
+from spanscore.runner.settings import RunSettings
 from spanscore.runs.folder import RunFolder, find_runs
-from spanscore.runs.run import Run, combine
-from spanscore.settings import takes
+from spanscore.runs.run import Run
 from spanscore.systems.kinds import is_function, make_predictor
 from spanscore.systems.processes import Processes
-from spanscore.systems.settings import Loading
-
-if TYPE_CHECKING:
-    from spanscore._keywords import RunKeywords, Unpack
-
-
-@takes(*RUN, Loading.group(), RunSettings.group(), Sampling.group())
-def run(
-    model: Any,
-    data: Any,
-    *,
-    out: str | os.PathLike[str] | None = None,
-    **options: Unpack[RunKeywords],
-) -> Run:
-    """Tag `data` with `model`, score it by the dataset's protocol, and with `out` save the run.
-
-    `model` is a name or folder, a transformers model or pipeline, or a function from a list of
-    sentences to their tags or spans. `data` is a dataset name, a path or a `datasets.Dataset`.
-    """
-    is_several = isinstance(data, (list, tuple)) and all(
-        isinstance(d, (str, os.PathLike)) for d in data
-    )
-    names = list(data) if is_several and data else [data]
-    folder = None if out is None else Path(out)
-    return combine(list(run_each(model, names, folder, RunSettings.parse(options))), folder)
 
 
 def run_each(

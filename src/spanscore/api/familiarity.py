@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from spanscore.analysis.label_shift import WEIGHTINGS, Embeddings, Familiarity, measure
+from spanscore.api.models import Data, PathName
 from spanscore.corpora.catalogue import CATALOGUE, find_datasets, find_sources, is_catalogued
 from spanscore.corpora.inspection import well_formed
 from spanscore.corpora.request import DATASET, CorpusOptions, DataRequest
@@ -65,26 +66,37 @@ FAMILIARITY = (
 
 @takes(*FAMILIARITY[1:])
 def familiarity(
-    train: Any,
-    test: Any,
+    train: Data | Iterable[PathName] | Mapping[str, int],
+    test: Data | Iterable[PathName],
     *,
-    model: str | os.PathLike[str] | Callable[[list[str]], Any] = _MODEL,
+    model: PathName | Callable[[list[str]], Any] = _MODEL,
     k: int = 1000,
     weighting: str = "zipf",
     **options: Unpack[FamiliarityKeywords],
 ) -> Familiarity:
     """How close the test types are to the training types, from 0 to 1 (Golde et al., 2025).
 
-    `train` is data as `run` takes it, or a mapping of types to their counts of mentions. `test` is
-    data, or a list of types. `model` is a Hub name, a folder, an object with `encode`, or a
-    function from a list of names to their vectors. The `k` closest training mentions count,
-    weighted by `zipf`, `linear_decay` or `unweighted`.
+    Args:
+        train: Data as `run` takes it, or a mapping of types to their counts of mentions.
+        test: Data, or a list of types.
+        model: What embeds the types' names: a Hub name, a folder, an object with `encode`, or a
+            function from a list of names to their vectors.
+        k: How many of the closest training mentions count.
+        weighting: The weight of each rank: `zipf`, `linear_decay` or `unweighted`.
+
+    Returns:
+        The Familiarity of each test type, and their mean.
+
+    Example:
+        >>> vectors = {"person": [1, 0], "actor": [0.6, 0.8]}
+        >>> embed = lambda names: [vectors[name] for name in names]
+        >>> found = spanscore.familiarity({"person": 1000}, ["actor"], model=embed)
+        >>> round(found.value, 2)
+        0.6
     """
-    given = {**options, "model": model, "k": k, "weighting": weighting}
-    return familiarity_of(train, test, FamiliaritySettings.parse(given))
-
-
-def familiarity_of(train: Any, test: Any, settings: FamiliaritySettings) -> Familiarity:
+    settings = FamiliaritySettings.parse(
+        {**options, "model": model, "k": k, "weighting": weighting}
+    )
     _check_options_apply([*_parts(train), *_parts(test)], settings.data)
     counts = _mentions(train, "train", settings)
     types = sorted(_mentions(test, "test", settings))
@@ -121,10 +133,8 @@ def _mentions(data: Any, side: str, settings: FamiliaritySettings) -> Counter[st
     for part in _parts(data):
         written = _listed_types(part, side)
         for name, count in (_counted(part, side, settings) if written is None else written).items():
-            if (
-                count
-                and (mapped := settings.options.mapped_type(name, predicted=False)) is not None
-            ):
+            mapped = settings.options.mapped_type(name, predicted=False)
+            if count and mapped is not None:
                 found[mapped] += count
     if not found:
         raise InputError(f"The {side} data has no mentions, so it has no types to compare.")

@@ -1,0 +1,77 @@
+"""The functions that run a model."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from spanscore.analysis.resampling import Sampling
+from spanscore.runner.datasets import folder_name, run_each
+from spanscore.runner.settings import RUN, RunSettings
+from spanscore.runs.run import Run, combine
+from spanscore.settings import takes
+from spanscore.systems.processes import Processes
+from spanscore.systems.settings import Loading
+
+if TYPE_CHECKING:
+    from spanscore._keywords import RunKeywords, Unpack
+
+PathName = str | os.PathLike[str]
+Model = PathName | Callable[..., object]
+Data = PathName | Iterable[Mapping[str, object]] | Mapping[str, Iterable[object]]
+
+RUNNING = (*RUN, Loading.group(), RunSettings.group(), Sampling.group())
+
+
+@takes(*RUNNING)
+def run(
+    model: Model,
+    data: Data | Iterable[PathName],
+    *,
+    out: PathName | None = None,
+    **options: Unpack[RunKeywords],
+) -> Run:
+    """Tag data with a model, and score it by the dataset's protocol.
+
+    Args:
+        model: A Hub name or a folder, a transformers model or pipeline, or a function from a list
+            of sentences to their tags or spans.
+        data: A dataset's name, a path, a `datasets.Dataset` or records. A list of names or paths
+            is several datasets.
+        out: The folder in which to save the run. An interrupted run resumes from it.
+
+    Returns:
+        The scored run. For several datasets its scores are pooled, and `parts` has a run for each.
+
+    Example:
+        >>> def capitals(sentences):
+        ...     return [["B-PER" if word.istitle() else "O" for word in s] for s in sentences]
+        >>> rows = [{"tokens": ["Then", "Ada", "left"], "ner_tags": ["O", "B-PER", "O"]}]
+        >>> spanscore.run(capitals, rows).scores.precision
+        0.5
+    """
+    folder = None if out is None else Path(out)
+    runs = run_each(model, data_names(data), folder, RunSettings.parse(options))
+    return combine(list(runs), folder)
+
+
+def data_names(data: Any) -> list[Any]:
+    """A list of names is several datasets. Anything else is one."""
+    is_list = isinstance(data, (list, tuple)) and data
+    is_several = is_list and all(isinstance(name, (str, os.PathLike)) for name in data)
+    return list(data) if is_several else [data]
+
+
+def is_main_process() -> bool:
+    """Of the processes that a launcher started, only this one prints."""
+    return Processes.launched().is_main
+
+
+def new_run_folder(model: str, data: str) -> Path:
+    """A name in runs/, the same in every process."""
+    names = Path(model).name, Path(data).name if Path(data).exists() else data
+    parts = time.strftime("%Y%m%d-%H%M%S"), *map(folder_name, names), os.urandom(2).hex()
+    return Processes.connected().from_main(lambda: Path("runs", "-".join(parts)))
