@@ -21,6 +21,11 @@ def offsets_of(lengths: Array | Iterable[int]) -> Array:
     return offsets
 
 
+def objects(values: Iterable[Any]) -> Array:
+    """An entry for each value, even where the values are sequences."""
+    return np.fromiter(values, object)
+
+
 def join_offsets(parts: Iterable[Array]) -> Array:
     return offsets_of(np.concatenate([np.diff(part) for part in parts]))
 

@@ -8,10 +8,9 @@ from itertools import accumulate
 
 import numpy as np
 
-from spanscore.annotation.spans import Span
+from spanscore.annotation.spans import Extent as Extent
+from spanscore.annotation.spans import Fragments, Span, extent_of, join_fragments, moved
 from spanscore.annotation.text_arrays import Texts
-
-Extent = tuple[int, int]
 
 
 def tokenize(text: str, breaks: Iterable[int] = ()) -> list[Extent]:
@@ -50,26 +49,41 @@ def trim(text: str, start: int, end: int) -> Extent:
     return start, end
 
 
+def trimmed_fragments(text: str, fragments: Iterable[Extent]) -> Fragments:
+    """Without whitespace at their edges, and joined across it. Whitespace alone leaves none."""
+    trimmed = (trim(text, start, end) for start, end in fragments)
+    return join_fragments(((start, end) for start, end in trimmed if start < end), text)
+
+
+def in_characters(span: Span, extents: Sequence[Extent]) -> Span:
+    """A mention of the tokens at `extents`, over their characters."""
+    whole_tokens = ((extents[start][0], extents[end - 1][1]) for start, end in span.fragments)
+    return moved(span, extent_of(span) or whole_tokens)
+
+
 class TokenGrid:
     """Places character spans on tokens. Whitespace at the edge of either does not count."""
 
     def __init__(self, text: str, extents: Sequence[Extent]) -> None:
         self._text = text
         trimmed = [(index, *trim(text, *extent)) for index, extent in enumerate(extents)]
-        solid = [token for token in trimmed if token[1] < token[2]]
-        self._index = [index for index, _, _ in solid]
-        self._starts = [start for _, start, _ in solid]
-        self._ends = [end for _, _, end in solid]
+        filled = [token for token in trimmed if token[1] < token[2]]
+        self._index = [index for index, _, _ in filled]
+        self._starts = [start for _, start, _ in filled]
+        self._ends = [end for _, _, end in filled]
 
     def place(self, span: Span) -> tuple[Span, bool]:
         """The tokens that the span touches, and whether it covers exactly those."""
-        start, end = trim(self._text, span.start, span.end)
-        first, last = bisect_right(self._ends, start), bisect_left(self._starts, end) - 1
-        if start == end or first > last:
-            return span._moved(0, 0), False
-        exact = self._starts[first] == start and self._ends[last] == end
-        extent = None if exact else (start, end)
-        return span._moved(self._index[first], self._index[last] + 1, extent), exact
+        characters = trimmed_fragments(self._text, span.fragments)
+        touched, is_exact = [], bool(characters)
+        for start, end in characters:
+            first, last = bisect_right(self._ends, start), bisect_left(self._starts, end) - 1
+            if first > last:
+                return moved(span, [(0, 0)]), False
+            touched.append((self._index[first], self._index[last] + 1))
+            is_exact &= self._starts[first] == start and self._ends[last] == end
+        extent = None if is_exact else characters or None
+        return moved(span, touched or [(0, 0)], extent=extent), is_exact
 
     def place_all(self, spans: Iterable[Span]) -> tuple[list[Span], list[Span]]:
         """The spans that fit the tokens, and the loose ones that cut a token or touch none."""

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from spanscore.annotation.arrays import Array, join_offsets, offsets_of, row_of, split_rows
-from spanscore.annotation.characters import Extent, find_tokens, join_tokens
+from spanscore.annotation.characters import Extent, find_tokens, in_characters, join_tokens
 from spanscore.annotation.decoding import Decoding, decode_leniently
 from spanscore.annotation.encoding import encode
 from spanscore.annotation.spans import Span, SpanTable
@@ -253,6 +253,10 @@ class Corpus:
         # A few ASCII letters without a space between them are short words.
         return is_short and (" " in words or not "".join(words).isascii())
 
+    def separator(self) -> str:
+        """What stands between two tokens when they are written as a text."""
+        return "" if self.is_character_level() else " "
+
     def wording(self) -> Wording | None:
         """The text, if it is known. With `texts` and no tokens, the spans count characters."""
         if self.words is None and (self.texts or self.offsets[-1] or len(self.spans)):
@@ -261,7 +265,7 @@ class Corpus:
 
     def spelt(self) -> list[tuple[str, list[Extent]]]:
         """Each raw text, or else the tokens joined, and where each token stands in it."""
-        separator, spelt = "" if self.is_character_level() else " ", []
+        separator, spelt = self.separator(), []
         for tokens, text in zip(self.tokens(), self.texts or repeat(None), strict=False):
             if text is None or (extents := find_tokens(text, tokens)) is None:
                 spelt.append(join_tokens(tokens, separator))
@@ -272,24 +276,17 @@ class Corpus:
     def in_characters(self, spans: SpanTable) -> list[list[Span]]:
         """Each sentence's mentions as characters of `spelt`. One without a place is left out."""
         return [
-            sorted(
-                span._moved(*span._extent or (extents[span.start][0], extents[span.end - 1][1]))
-                for span in row
-                if span.start < span.end
-            )
+            sorted(in_characters(span, extents) for span in row if span.start < span.end)
             for (_, extents), row in zip(self.spelt(), spans.rows(), strict=True)
         ]
 
     def mention_texts(self, spans: SpanTable | None = None, longest: int = 2**62) -> list[str]:
-        """Each mention's text, cut off with an ellipsis after `longest` tokens."""
-        spans, words = (
-            self.spans if spans is None else spans,
-            self.words.strings() if self.words else [],
-        )
-        join = ("" if self.is_character_level() else " ").join
-        origin = self.offsets[spans.sentence]
-        extents = zip((origin + spans.start).tolist(), (origin + spans.end).tolist(), strict=True)
-        return [
+        """Each mention's text, with an ellipsis for a gap and after `longest` tokens."""
+        pieces, owner = (self.spans if spans is None else spans).pieces()
+        words = self.words.strings() if self.words else []
+        join, origin = self.separator().join, self.offsets[pieces.sentence]
+        extents = zip((origin + pieces.start).tolist(), (origin + pieces.end).tolist(), strict=True)
+        texts = [
             join(
                 words[start:end]
                 if end - start <= longest
@@ -297,6 +294,9 @@ class Corpus:
             )
             for start, end in extents
         ]
+        if not len(owner) or len(owner) == owner[-1] + 1:
+            return texts
+        return list(map(" … ".join, split_rows(texts, offsets_of(np.bincount(owner)))))
 
     def sentences(self, spans: SpanTable | None = None) -> list[Sentence]:
         """Rows, with `spans` in place of the leniently read ones if given."""

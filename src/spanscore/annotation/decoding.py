@@ -155,12 +155,12 @@ class Chunks:
         loose = np.zeros(len(start), np.int64)
         types = self.alphabet.types
         columns = sentence, start, end, self._type, loose
-        return SpanTable(self.tags.size, types, *columns, self._confidence())
+        extras = {} if self.tags.confidence is None else {"confidence": self._confidence()}
+        return SpanTable(self.tags.size, types, *columns, extras)
 
-    def _confidence(self) -> Array | None:
+    def _confidence(self) -> Array:
         """The mean over a mention's tags, as in the transformers pipeline."""
-        if self.tags.confidence is None:
-            return None
+        assert self.tags.confidence is not None
         values = self.tags.confidence[self._position]
         known = ~np.isnan(values)
         sums, sizes = (np.add.reduceat(v, self._first) for v in (np.nan_to_num(values), 1 * known))

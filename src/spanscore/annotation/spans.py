@@ -1,61 +1,177 @@
-"""Mentions as half-open spans: one at a time, or a whole corpus as columns."""
+"""Mentions as sets of positions: one at a time, or a whole corpus as columns."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain, compress
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, compress, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from spanscore.annotation.arrays import Array, run_starts, sort_keys, split_rows
+from spanscore.annotation.arrays import Array, objects, run_starts, sort_keys, split_rows
+from spanscore.errors import InputError
+
+Extent = tuple[int, int]
+Fragments = tuple[Extent, ...]
+
+# Each extra column of a `SpanTable`, and the attribute in which a `Span` holds its value.
+_EXTRAS = {
+    "confidence": "confidence",
+    # Those of a discontinuous mention.
+    "fragments": "_fragments",
+    # The characters of a prediction that cuts a token, as fragments. Its tokens cannot tell them.
+    "extent": "_characters",
+    # The words of a generated mention, for each time that the model wrote it.
+    "written": "_written",
+}
 
 
-class _Identity(NamedTuple):
+def join_fragments(fragments: Iterable[Sequence[int]], text: str = "") -> Fragments:
+    """Sorted, and joined where they touch, overlap, or have only whitespace of `text` between."""
+    joined: list[Extent] = []
+    for start, end in sorted(map(tuple, fragments)):
+        if joined and (start <= joined[-1][1] or text[joined[-1][1] : start].isspace()):
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        else:
+            joined.append((start, end))
+    return tuple(joined)
+
+
+class _Hull(NamedTuple):
     start: int
     end: int
     label: str
 
 
-class Span(_Identity):
-    """A mention over `[start, end)`, in tokens or characters.
+class Span(_Hull):
+    """A mention of one type, over tokens or characters. It unpacks as `(start, end, label)`.
 
-    A prediction may have a `confidence` from 0 to 1, which is no part of its identity.
+    Two spans are equal if they have the same label and cover the same positions.
+
+    Attributes:
+        start: The first position, counted from 0.
+        end: The position after the last one.
+        label: The type.
+        confidence: How sure a prediction is, from 0 to 1, or `None`. It does not affect equality.
+
+    Example:
+        >>> spanscore.Span(0, 2, "PER", confidence=0.9) == (0, 2, "PER")
+        True
+        >>> spanscore.Span(0, 4, "ADR", fragments=[(0, 1), (3, 4)]).fragments
+        ((0, 1), (3, 4))
     """
 
     confidence: float | None = None
-    # The characters of a prediction that cuts a token, which its tokens cannot tell.
-    _extent: tuple[int, int] | None = None
-    # The words of a generated mention, for each time that the model wrote it.
-    _written: tuple[str, ...] = ()
 
-    def __new__(cls, start: int, end: int, label: str, confidence: float | None = None) -> Span:
-        span = tuple.__new__(cls, (start, end, label))
+    def __new__(
+        cls,
+        start: int,
+        end: int,
+        label: str,
+        confidence: float | None = None,
+        fragments: Iterable[Sequence[int]] | None = None,
+    ) -> Span:
+        if fragments is None:
+            span = tuple.__new__(cls, (start, end, label))
+        else:
+            span = span_over(fragments, label)
+            if span[:2] != (start, end) or any(left >= right for left, right in span.fragments):
+                raise InputError(
+                    f"The fragments {span.fragments} do not run from {start} to {end}, or one is "
+                    "empty. Give the start of the first and the end of the last."
+                )
         if confidence is not None:
             span.confidence = confidence
         return span
 
-    def _moved(self, start: int, end: int, extent: tuple[int, int] | None = None) -> Span:
-        span = Span(start, end, self.label, self.confidence)
-        if extent is not None:
-            span._extent = extent
-        if self._written:
-            span._written = self._written
+    @property
+    def fragments(self) -> Fragments:
+        """The `(start, end)` of each stretch, in order. A discontinuous mention has several."""
+        return getattr(self, "_fragments", None) or ((self.start, self.end),)
+
+    def _replace(self, **changes: Any) -> Span:  # type: ignore[misc]
+        if "fragments" in changes:
+            start, end, _ = span_over(changes["fragments"], self.label)
+            changes = {"start": start, "end": end, **changes}
+        span = Span(**{**self._asdict(), "confidence": self.confidence, **changes})
+        if span.fragments == self.fragments:
+            span.__dict__ = {**vars(self), "confidence": span.confidence}
         return span
 
+    __replace__ = _replace
 
-_BLANKS = {"confidence": np.array(np.nan), "extent": np.array([-1, -1]), "written": np.array(None)}
+    def _moved(self, start: int, end: int) -> Span:
+        return moved(self, [(start, end)])
+
+    @property
+    def _extent(self) -> Extent | None:
+        return extent[0] if (extent := extent_of(self)) else None
+
+    @_extent.setter
+    def _extent(self, extent: Extent) -> None:
+        self._characters = (extent,)
+
+
+class _Discontinuous(Span):
+    """A class of its own, so that other spans hash and compare as fast as tuples do."""
+
+    _fragments: Fragments
+
+    def __eq__(self, other: object) -> bool:
+        is_alike = isinstance(other, _Discontinuous) and self._fragments == other._fragments
+        return is_alike and tuple.__eq__(self, other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash((self._fragments, self.label))
+
+    def __repr__(self) -> str:
+        return f"Span({', '.join(f'{key}={value!r}' for key, value in self._asdict().items())})"
+
+    def _asdict(self) -> dict[str, Any]:  # type: ignore[misc]
+        return {**super()._asdict(), "fragments": list(map(list, self._fragments))}
+
+
+def span_over(fragments: Iterable[Sequence[int]], label: str, **extras: Any) -> Span:
+    """The mention that covers these fragments, with any of a table's `extras`."""
+    if not (joined := join_fragments(fragments)):
+        raise InputError("A span needs at least one fragment.")
+    hull = joined[0][0], joined[-1][1], label
+    span = tuple.__new__(Span if len(joined) == 1 else _Discontinuous, hull)
+    if isinstance(span, _Discontinuous):
+        span._fragments = joined
+    for name, value in extras.items():
+        if value is not None:
+            setattr(span, _EXTRAS[name], value)
+    return span
+
+
+def extent_of(span: Span) -> Fragments | None:
+    return getattr(span, _EXTRAS["extent"], None)
+
+
+def with_extras(span: Span, **extras: Any) -> Span:
+    return moved(span, span.fragments, **{"extent": extent_of(span), **extras})
+
+
+def moved(span: Span, fragments: Iterable[Sequence[int]], **extras: Any) -> Span:
+    """The same mention at other positions, where its old extent no longer holds."""
+    kept = {"confidence": span.confidence, "written": getattr(span, _EXTRAS["written"], None)}
+    return span_over(fragments, span.label, **kept | extras)
 
 
 @dataclass(frozen=True, eq=False)
 class SpanTable:
     """The mentions of `size` sentences, distinct and sorted by sentence, start, end and type.
 
+    `start` and `end` enclose the gaps of a discontinuous mention, so change them through `moved`.
     `loose` is nonzero for a prediction with no exact token position. It never matches on
     boundaries. It covers the tokens it touches, or is empty when it has no place at all.
-    `confidence` is NaN, and the two characters in `extent` are -1, where a mention has none.
-    `written` holds each mention's `Span._written`.
+    `extras` are the columns that only some tables have. A mention without a value has `None` there,
+    or NaN for its confidence.
     """
 
     size: int
@@ -65,9 +181,15 @@ class SpanTable:
     end: Array
     type: Array
     loose: Array
-    confidence: Array | None = None
-    extent: Array | None = None
-    written: Array | None = None
+    extras: Mapping[str, Array] = field(default_factory=dict)
+    extent: Any = ...
+
+    def __post_init__(self) -> None:
+        if (pairs := self.extent) is not ...:
+            found = [] if pairs is None else pairs.tolist()
+            column = objects((tuple(pair),) if pair[0] >= 0 else None for pair in found)
+            object.__setattr__(self, "extent", ...)
+            object.__setattr__(self, "extras", self.with_extras(extent=column).extras)
 
     @classmethod
     def from_rows(
@@ -84,14 +206,12 @@ class SpanTable:
         type_ids = map({name: index for index, name in enumerate(types)}.__getitem__, label)
         columns = (sentence, start, end, type_ids, serials)
         table = cls(len(rows), types, *(np.fromiter(c, np.int64) for c in columns))
-        spans = list(chain(*rows, *loose))
-        if any(getattr(span, "confidence", None) is not None for span in spans):
-            table = replace(table, confidence=np.array([s.confidence for s in spans], np.float64))
-        if any(getattr(span, "_extent", None) for row in loose for span in row):
-            table = replace(table, extent=np.array([s._extent or (-1, -1) for s in spans]))
-        if any(getattr(span, "_written", None) for span in spans):
-            table = replace(table, written=np.fromiter((s._written for s in spans), object))
-        return table.normalised()
+        spans, extras = list(chain(*rows, *loose)), {}
+        for name, attribute in _EXTRAS.items():
+            values = list(map(getattr, spans, repeat(attribute), repeat(None)))
+            if values.count(None) < len(values):
+                extras[name] = _column(name, values)
+        return replace(table, extras=extras).normalised()
 
     @classmethod
     def join(cls, parts: Sequence[SpanTable]) -> SpanTable:
@@ -100,32 +220,45 @@ class SpanTable:
         for part in parts:
             shifted.append(replace(part.over(types), sentence=part.sentence + size)._columns())
             size += part.size
-        table = cls(size, types, *map(np.concatenate, zip(*shifted, strict=True)))
-        for name, blank in _BLANKS.items():
-            if any(getattr(part, name) is not None for part in parts):
-                filled = [
-                    np.broadcast_to(blank, (len(part), *blank.shape))
-                    if (own := getattr(part, name)) is None
-                    else own
-                    for part in parts
-                ]
-                table = replace(table, **{name: np.concatenate(filled)})  # type: ignore[arg-type]
-        return table
+        extras = {
+            name: np.concatenate([part.column(name) for part in parts])
+            for name in {name for part in parts for name in part.extras}
+        }
+        columns = map(np.concatenate, zip(*shifted, strict=True))
+        return replace(cls(size, types, *columns), extras=extras)
 
     def __len__(self) -> int:
         return len(self.start)
 
-    def _columns(self) -> tuple[Array, ...]:
+    def _columns(self) -> tuple[Array, Array, Array, Array, Array]:
         return self.sentence, self.start, self.end, self.type, self.loose
 
+    def column(self, name: str) -> Array:
+        """One of the `extras`, which is blank if the table lacks it."""
+        return self.extras[name] if name in self.extras else _column(name, [None] * len(self))
+
+    def with_extras(self, **columns: Array | None) -> SpanTable:
+        """A column that is `None`, or holds nothing else, is left out."""
+        given = {
+            name: values
+            for name, values in columns.items()
+            if values is not None and (values.dtype != object or any(values))
+        }
+        kept = {name: values for name, values in self.extras.items() if name not in columns}
+        return replace(self, extras=kept | given)
+
+    @property
+    def confidence(self) -> Array | None:
+        return self.extras.get("confidence")
+
     def take(self, index: Array | slice) -> SpanTable:
-        optional = (self.confidence, self.extent, self.written)
-        columns: list[Any] = [c if c is None else c[index] for c in (*self._columns(), *optional)]
-        return SpanTable(self.size, self.types, *columns)
+        sentence, start, end, type_ids, loose = (column[index] for column in self._columns())
+        extras = {name: column[index] for name, column in self.extras.items()}
+        return SpanTable(self.size, self.types, sentence, start, end, type_ids, loose, extras)
 
     def normalised(self) -> SpanTable:
         """Of equal mentions, the most confident one stays."""
-        keys = sort_keys(*self._columns())
+        keys = sort_keys(*self._columns(), *gap_keys(self))
         if self.confidence is None:
             order = np.argsort(keys, kind="stable")
         else:
@@ -158,11 +291,79 @@ class SpanTable:
     def placed(self) -> SpanTable:
         return self.take(self.loose == 0)
 
+    def is_discontinuous(self) -> Array:
+        """Whether each mention has a gap, if only inside a token."""
+        found = np.zeros(len(self), bool)
+        for name in self.extras.keys() & {"fragments", "extent"}:
+            found |= np.array([len(value or ()) > 1 for value in self.extras[name]], bool)
+        return found
+
+    @property
+    def has_gaps(self) -> bool:
+        return bool(self.extras) and bool(self.is_discontinuous().any())
+
+    def fragments(self) -> list[Fragments]:
+        columns = self.start.tolist(), self.end.tolist(), self.column("fragments")
+        return [several or ((start, end),) for start, end, several in zip(*columns, strict=True)]
+
+    def pieces(self) -> tuple[SpanTable, Array]:
+        """A row for each fragment, in the order of the mentions, and the mention's row for each."""
+        if not self.has_gaps:
+            return self, np.arange(len(self))
+        fragments = self.fragments()
+        owner = np.repeat(np.arange(len(self)), list(map(len, fragments)))
+        start, end = np.array(list(chain.from_iterable(fragments)), np.int64).T
+        extents: list[Fragments | None] = []
+        for parts, extent in zip(fragments, self.column("extent"), strict=True):
+            # Where two fragments share a token, it is not known which characters a piece has.
+            extents += zip(extent) if len(extent or ()) == len(parts) else [None] * len(parts)
+        pieces = replace(self.take(owner), start=start, end=end)
+        return pieces.with_extras(fragments=None, extent=objects(extents)), owner
+
+    def assembled(self, owner: Array) -> SpanTable:
+        """The mentions whose `pieces` these are. Rows of one `owner` must be neighbours.
+
+        A mention is loose if any piece is, or if its pieces are in several sentences.
+        """
+        first = np.flatnonzero(run_starts(owner))
+        sizes = np.diff(np.append(first, len(self)))
+        whole = self.take(first)
+        piece_extents = self.column("extent")
+        fragments, extents = whole.column("fragments"), piece_extents[first]
+        for row in np.flatnonzero(sizes > 1).tolist():
+            rows = np.arange(first[row], first[row] + sizes[row])
+            here = rows[self.sentence[rows] == whole.sentence[row]]
+            placed = here[self.start[here] < self.end[here]]
+            edges = zip(self.start[placed].tolist(), self.end[placed].tolist(), strict=True)
+            joined = join_fragments(edges) or ((0, 0),)
+            whole.start[row], whole.end[row] = joined[0][0], joined[-1][1]
+            fragments[row] = joined if len(joined) > 1 else None
+            whole.loose[row] = max(self.loose[rows].max(), (row + 1) * (len(here) < len(rows)))
+            has_extent = len(here) == len(rows) and all(piece_extents[rows])
+            extents[row] = join_fragments(chain(*piece_extents[rows])) if has_extent else None
+        extents[whole.loose == 0] = None
+        return whole.with_extras(fragments=fragments, extent=extents)
+
+    def moved(self, move: Callable[[SpanTable], SpanTable]) -> SpanTable:
+        """The same rows at other positions. `move` gets rows without gaps, and keeps them all."""
+        if not self.has_gaps:
+            return move(self)
+        pieces, owner = self.pieces()
+        return move(pieces).assembled(owner)
+
+    def hulls(self) -> SpanTable:
+        """The mentions with their gaps covered."""
+        return self.with_extras(fragments=None).normalised() if self.has_gaps else self
+
     def outermost(self) -> SpanTable:
-        """A flat selection: the longest mention at each start, unless a kept one reaches it."""
+        """What tags can hold: the longest mention at each start, unless a kept one reaches it.
+
+        Each fragment of a discontinuous mention counts as a mention by itself.
+        """
         if not len(self):
             return self
-        start, end = self.on_one_line()
+        spans = self.pieces()[0]
+        start, end = spans.on_one_line()
         order = np.lexsort((-end, start))
         kept, reach = [], -1
         for index, left, right in zip(
@@ -171,11 +372,12 @@ class SpanTable:
             if left >= reach:
                 kept.append(index)
                 reach = right
-        return self.take(np.array(kept))
+        return spans.take(np.array(kept))
 
     def is_flat(self) -> bool:
+        """Whether tags can hold all the mentions."""
         start, end = self.on_one_line()
-        return bool(np.all(start[1:] >= end[:-1]))
+        return bool(np.all(start[1:] >= end[:-1])) and not self.has_gaps
 
     def on_one_line(self) -> tuple[Array, Array]:
         """Starts and ends on an axis that runs through all sentences."""
@@ -187,22 +389,33 @@ class SpanTable:
 
     def spans(self) -> list[Span]:
         labels = map(self.types.__getitem__, self.type.tolist())
-        unknown = [None] * len(self)
-        known = self.confidence
-        values = (
-            unknown if known is None else np.where(np.isnan(known), np.array(None), known).tolist()
-        )
-        spans = list(map(Span, self.start.tolist(), self.end.tolist(), labels, values))
-        if self.extent is not None:
-            for row in np.flatnonzero(self.extent[:, 0] >= 0).tolist():
-                spans[row]._extent = tuple(self.extent[row].tolist())
-        if self.written is not None:
-            for span, written in zip(spans, self.written, strict=True):
-                span._written = written or ()
+        confidences: Iterable[float | None] = repeat(None)
+        if (known := self.confidence) is not None:
+            confidences = np.where(np.isnan(known), np.array(None), known).tolist()
+        spans = list(map(Span, self.start.tolist(), self.end.tolist(), labels, confidences))
+        for name in self.extras.keys() - {"confidence"}:
+            for row, value in enumerate(self.extras[name]):
+                if value and name == "fragments":
+                    spans[row] = moved(spans[row], value, extent=extent_of(spans[row]))
+                elif value:
+                    setattr(spans[row], _EXTRAS[name], value)
         return spans
 
     def rows(self) -> list[list[Span]]:
         return split_rows(self.spans(), self.row_offsets())
+
+
+def _column(name: str, values: Sequence[Any]) -> Array:
+    return np.array(values, np.float64) if name == "confidence" else objects(values)
+
+
+def gap_keys(*tables: SpanTable) -> list[Array]:
+    """A column through all the tables that tells mentions of one hull apart, if one is needed."""
+    if not any("fragments" in table.extras for table in tables):
+        return []
+    fragments = list(chain.from_iterable(table.column("fragments") for table in tables))
+    ranks = {value: rank for rank, value in enumerate([None, *sorted(set(fragments) - {None})])}
+    return [np.fromiter(map(ranks.__getitem__, fragments), np.int64)]
 
 
 def renumbering(names: Sequence[str | None], types: Sequence[str]) -> Array:

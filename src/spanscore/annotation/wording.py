@@ -44,27 +44,42 @@ class Wording:
         return self.located(spans)[0]
 
     def strings(self, spans: SpanTable) -> list[str | None]:
-        """Each mention's text, or `None` for a loose one whose characters are not known."""
+        """Each mention's text, or `None` for a loose one whose characters are not known.
+
+        Fragments are joined by a space, as brat joins them.
+        """
         located, is_known = self.located(spans)
-        columns = (located.sentence, located.start, located.end, is_known)
+        texts = map(self.texts.__getitem__, located.sentence.tolist())
         return [
-            self.texts[sentence][start:end] if known else None
-            for sentence, start, end, known in zip(*(c.tolist() for c in columns), strict=True)
+            " ".join([text[start:end] for start, end in fragments]) if known else None
+            for text, fragments, known in zip(texts, located.fragments(), is_known, strict=True)
         ]
 
     def located(self, spans: SpanTable) -> tuple[SpanTable, Array]:
         """The rows over characters, and whether each has its own, and not those of its tokens."""
         is_known = spans.loose == 0
-        if self.extents is None or self.offsets is None or not len(self.extents):
+        if self.extents is None or not len(self.extents):
             return spans, is_known
-        origin, has_place = self.offsets[spans.sentence], spans.start < spans.end
+        located = spans.with_extras(extent=None).moved(self._whole_tokens)
+        if "extent" not in spans.extras:
+            return located, is_known
+        (first, last), fragments = self._edge_tokens(spans), located.column("fragments").copy()
+        for row, extent in enumerate(spans.extras["extent"]):
+            left, right = (extent[0][0], extent[-1][1]) if extent else (-1, -1)
+            # Characters outside the tokens that the mention touches were counted in another text.
+            if first[row, 0] <= left < first[row, 1] and last[row, 0] < right <= last[row, 1]:
+                located.start[row], located.end[row], is_known[row] = left, right, True
+                fragments[row] = extent if len(extent) > 1 else None
+        return located.with_extras(fragments=fragments), is_known
+
+    def _whole_tokens(self, spans: SpanTable) -> SpanTable:
+        first, last = self._edge_tokens(spans)
+        return replace(spans, start=first[:, 0], end=last[:, 1])
+
+    def _edge_tokens(self, spans: SpanTable) -> tuple[Array, Array]:
+        """The extents of each mention's first and last token, or zeros if it has no place."""
+        assert self.extents is not None and self.offsets is not None
+        origin, has_place = self.offsets[spans.sentence], (spans.start < spans.end)[:, None]
         first = self.extents.take(origin + spans.start, axis=0, mode="clip")
         last = self.extents.take(origin + spans.end - 1, axis=0, mode="clip")
-        start, end = first[:, 0] * has_place, last[:, 1] * has_place
-        if spans.extent is not None:
-            left, right = spans.extent.T
-            # Characters outside the tokens that the mention touches were counted in another text.
-            fits = (start <= left) & (left < first[:, 1]) & (last[:, 0] < right) & (right <= end)
-            start, end = np.where(fits, left, start), np.where(fits, right, end)
-            is_known |= fits
-        return replace(spans, start=start, end=end), is_known
+        return first * has_place, last * has_place

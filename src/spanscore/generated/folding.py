@@ -75,7 +75,7 @@ class SourceText:
     def place(self, start: int, end: int, label: str) -> tuple[Span, bool]:
         """A folded range on the given tokens, and whether it has a place there.
 
-        In a raw text, any characters are a place: a mention that cuts a token has its `_extent`.
+        In a raw text, any characters are a place: a mention that cuts a token has its extent.
         """
         if self._grid is None:
             return Span(*self.token_range(start, end), label), self.is_whole_tokens(start, end)

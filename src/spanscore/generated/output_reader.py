@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.schemes import UNTYPED
-from spanscore.annotation.spans import Span, SpanTable
+from spanscore.annotation.spans import Span, SpanTable, extent_of, moved, with_extras
 from spanscore.errors import InputError, quoted, warn
 from spanscore.generated import thinking
 from spanscore.generated.folding import SourceText, fold
@@ -58,17 +58,15 @@ class OutputReader:
             for asked, reply in (raw.get("per_type") or {None: raw}).items():
                 found = self._read_reply(reply, source, written, asked, prompt_opens > 0)
                 for mention in found:
-                    start, end, label = mention.span
+                    label = mention.span.label
                     label = asked if asked and label == UNTYPED else type_of(label)
-                    span = Span(start, end, label)._moved(start, end, mention.span._extent)
-                    span._written = mention.span._written
-                    mentions.append(mention._replace(span=span))
+                    mentions.append(mention._replace(span=mention.span._replace(label=label)))
             self._answers.counts["with references"] += bool(references)
             self._answers.counts["missed"] += bool(references) and not mentions
             placed, unplaced = self._apply_policy(mentions, references)
-            whole = [span for span in placed if span._extent is None]
+            whole = [span for span in placed if extent_of(span) is None]
             rows.append(whole if text else _over_blank_edges(whole, references, tokens))
-            loose.append([*unplaced, *(span for span in placed if span._extent)])
+            loose.append([*unplaced, *(span for span in placed if extent_of(span))])
         for name, count in self._answers.tallies().items():
             self.tallies[name] = count
         return Corpus("outputs", gold.offsets, SpanTable.from_rows(rows, loose))
@@ -120,7 +118,7 @@ class OutputReader:
         gold_types = {self.options.mapped_type(span.label, predicted=False) for span in references}
         for span, text, is_placed in mentions:
             label = self._renames.get(span.label, span.label)
-            identity = (span[:2], span._extent, label, "" if is_placed else fold(text))
+            identity = (span[:2], extent_of(span), label, "" if is_placed else fold(text))
             if label is None or identity in seen:
                 continue
             seen.add(identity)
@@ -130,7 +128,8 @@ class OutputReader:
             is_known |= mapped in self._mapped_ontology
             if not is_placed:
                 self.tallies["unaligned"] += is_scored
-                span._written = span._written if is_known else ()  # or its string could match
+                if not is_known:  # its string must not match
+                    span = with_extras(span, written=None)
                 loose += [span] if self.policy.unaligned == "penalize" else []
             elif not is_known:
                 self.tallies["unknown_type"] += is_scored
@@ -162,4 +161,4 @@ def _over_blank_edges(spans: list[Span], references: list[Span], tokens: list[st
             solid = [index for index in range(start, end) if tokens[index].strip()]
             if solid:
                 wider[solid[0], solid[-1] + 1] = (start, end)
-    return [span._moved(*wider.get(span[:2], span[:2])) for span in spans] if wider else spans
+    return [moved(span, [wider[span[:2]]]) if span[:2] in wider else span for span in spans]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
-from spanscore.annotation.spans import Span
+from spanscore.annotation.spans import Span, extent_of, with_extras
 from spanscore.generated import syntax
 from spanscore.generated.folding import SourceText, fold
 from spanscore.generated.json_list import parse_json_list
@@ -69,12 +69,14 @@ def read_answer(
     same: dict[object, list[Generated]] = {}
     for mention in found:
         text = "" if mention.placed else fold(mention.text[:_PREAMBLE])
-        same.setdefault((mention.span, mention.span._extent, text), []).append(mention)
+        same.setdefault((mention.span, extent_of(mention.span), text), []).append(mention)
+    distinct = []
     for repeats in same.values():
         # A multiset counts each item of a list, but a second copy of the sentence is no new item.
         counted = repeats if output_format == "json" else repeats[:1]
-        repeats[-1].span._written = tuple(mention.text for mention in counted)
-    return [repeats[-1] for repeats in same.values()]
+        span = with_extras(repeats[-1].span, written=tuple(mention.text for mention in counted))
+        distinct.append(repeats[-1]._replace(span=span))
+    return distinct
 
 
 def _generated(

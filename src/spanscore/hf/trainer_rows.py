@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from spanscore.annotation.corpus import Sentence
-from spanscore.annotation.spans import Span
+from spanscore.annotation.spans import Span, extent_of, join_fragments, span_over
 from spanscore.errors import InputError, quoted
 from spanscore.tagging.subwords import Encoded, Window
 
@@ -28,8 +28,8 @@ class StoredSentence(NamedTuple):
         gold, encoded = self.gold, self.encoded
         return {
             "gold": {"tokens": gold.tokens, "tags": gold.tags, "text": gold.text},
-            "spans": [tuple(span) for span in gold.spans],
-            "loose": [(*span, span._extent) for span in gold.loose],
+            "spans": [list(span._asdict().values()) for span in gold.spans],
+            "loose": [(*span, *(extent_of(span) or [None])) for span in gold.loose],
             "encoded": {**vars(encoded), "ids": [], "blanks": sorted(encoded.blanks)},
             "aggregation": self.aggregation,
             "scheme": self.scheme,
@@ -37,10 +37,12 @@ class StoredSentence(NamedTuple):
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> StoredSentence:
-        gold = Sentence(**stored["gold"], spans=[Span(*span) for span in stored["spans"]])
-        for start, end, label, extent in stored["loose"]:
-            gold.loose.append(Span(start, end, label))
-            gold.loose[-1]._extent = extent and tuple(extent)
+        gold = Sentence(**stored["gold"])
+        for start, end, label, *fragments in stored["spans"]:
+            gold.spans.append(Span(start, end, label, None, *fragments))
+        for start, end, label, *characters in stored["loose"]:
+            extent = join_fragments(filter(None, characters)) or None
+            gold.loose.append(span_over([(start, end)], label, extent=extent))
         encoded = Encoded(**stored["encoded"])
         encoded.ranges = [(start, end) for start, end in encoded.ranges]
         encoded.blanks = frozenset(encoded.blanks)

@@ -76,6 +76,7 @@ def _by_strings(
         keys = (object() if text is None else form(text) for text in strings)
         ids = np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), np.int64)
         compared = replace(spans, start=ids, end=ids + 1, loose=np.zeros_like(ids))
+        compared = compared.with_extras(fragments=None, extent=None)
         if is_set:
             rows = rows[_distinct(compared.take(rows))]
         sides.append((spans.take(rows), compared.take(rows), [strings[r] for r in rows.tolist()]))
@@ -88,17 +89,18 @@ def _by_strings(
 def _as_written(spans: SpanTable, wording: Wording) -> tuple[SpanTable, Strings]:
     """A generated mention has a row for each time that the model wrote it, in its own words."""
     strings = wording.strings(spans)
-    if spans.written is None:
+    if "written" not in spans.extras:
         return spans, strings
-    written = [own or (text,) for own, text in zip(spans.written, strings, strict=True)]
+    pairs = zip(spans.extras["written"], strings, strict=True)
+    written = [times or (text,) for times, text in pairs]
     rows = np.repeat(np.arange(len(spans)), np.fromiter(map(len, written), np.int64))
-    return spans.take(rows), [text for own in written for text in own]
+    return spans.take(rows), [text for times in written for text in times]
 
 
 def _present(spans: SpanTable, strings: Strings, wording: Wording) -> Array:
     texts = list(map(_lowered, wording.texts))
     pairs = zip(spans.sentence.tolist(), strings, strict=True)
-    return np.flatnonzero([own is None or _lowered(own) in texts[at] for at, own in pairs])
+    return np.flatnonzero([text is None or _lowered(text) in texts[at] for at, text in pairs])
 
 
 def _distinct(compared: SpanTable) -> Array:

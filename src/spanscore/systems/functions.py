@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import repeat
 from typing import Any
 
-from spanscore.annotation.characters import TokenGrid
+from spanscore.annotation.characters import TokenGrid, in_characters
 from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, choose, counted, quoted
 from spanscore.formats.standoff.cutting import check_extent
@@ -107,6 +107,6 @@ class FunctionPredictor(Predictor):
                     "If spans count characters, pass offsets='characters'."
                 )
         if isinstance(tokens, RawText):
-            moved = [s._moved(extents[s.start][0], extents[s.end - 1][1]) for s in spans]
+            moved = [in_characters(span, extents) for span in spans]
             return TextSpans(text, moved)
         return TokenSpans(spans)

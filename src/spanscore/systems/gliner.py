@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import transformers
 
-from spanscore.annotation.characters import Extent
+from spanscore.annotation.characters import Extent, in_characters
 from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, counted, setting
 from spanscore.formats.records.json_values import read_json_object
@@ -126,7 +126,7 @@ class Gliner(Predictor):
             for index, (tokens, (_, extents), spans) in enumerate(
                 zip(group, split, found, strict=True), first
             ):
-                moved = [s._moved(extents[s.start][0], extents[s.end - 1][1]) for s in spans]
+                moved = [in_characters(span, extents) for span in spans]
                 yield index, prediction_from_characters(tokens, self._separator, moved)
 
     def _split(self, tokens: list[str]) -> tuple[list[str], list[Extent]]:

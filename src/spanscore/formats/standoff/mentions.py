@@ -63,7 +63,8 @@ class StatedMentions:
     def table(self, size: int) -> SpanTable:
         types = tuple(sorted(set(self.labels)))
         columns = self.row, self.start, self.end, renumbering(self.labels, types)
-        return SpanTable(size, types, *columns, self.row * 0, self.confidence).normalised()
+        table = SpanTable(size, types, *columns, self.row * 0)
+        return table.with_extras(confidence=self.confidence).normalised()
 
 
 def is_copy(copy: str, text: str) -> bool:
