@@ -350,8 +350,8 @@ def test_a_dataset_name_wins_over_a_file(cli):
 
 
 @pytest.mark.parametrize("form", FORMATS, ids=lambda form: form.name)
-def test_each_format_names_a_reader_of_a_path_and_options(form):
-    assert list(inspect.signature(form.read).parameters)[:2] == ["path", "options"]
+def test_each_format_names_a_reader_of_a_plan(form):
+    assert list(inspect.signature(form.read).parameters) == ["plan"]
 
 
 def test_scoring_columns_loads_no_other_reader_and_collects_garbage(tmp_path):

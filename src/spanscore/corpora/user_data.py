@@ -13,8 +13,8 @@ from spanscore.corpora.download import sha256_of
 from spanscore.corpora.source import Source, standard_split
 from spanscore.errors import InputError, listing
 from spanscore.formats.files import check_options_apply, finished, read_file
+from spanscore.formats.infer.marks import is_saved_dataset
 from spanscore.formats.reading import ReadOptions
-from spanscore.formats.recognition import is_saved_dataset
 from spanscore.scoring.tag_input import as_builtin
 
 Openers = dict[str | None, Callable[[], Source]]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 
 def _names(text: str) -> tuple[str, ...]:
@@ -26,6 +27,7 @@ _PREDICTION = re.compile(r"\b(pred|preds|predict\w*|guess|hyp|hat|model|system|s
 _ABOUT_ANOTHER = re.compile(
     r"\b(scores?|prob\w*|conf\w*|logits?|name|version|tokens?|words?|text)\b"
 )
+_NOT_MENTIONS = re.compile(r"relation|event|sent|chunk|link|comment|coref|cluster|offset|draft")
 _LINES_TO_HEADER = 50
 _SENTENCE_ID = re.compile(r"sid|sent(ence)?(id|idx|index|no|nr|num|number)?")
 
@@ -42,6 +44,11 @@ def is_reference_name(name: str) -> bool:
 
 def is_annotation_name(name: str) -> bool:
     return simplified(name) in TAGS + SPANS or is_prediction_name(name) or is_reference_name(name)
+
+
+@lru_cache(1024)
+def may_hold_mentions(key: str) -> bool:
+    return not _NOT_MENTIONS.search(str(key).lower())
 
 
 def is_sentence_id_name(name: str) -> bool:

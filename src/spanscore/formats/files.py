@@ -14,10 +14,11 @@ from spanscore.formats.alternatives import Alternatives
 from spanscore.formats.columns.bulk import read_columns
 from spanscore.formats.columns.layout import Layout
 from spanscore.formats.field_names import simplified
-from spanscore.formats.marks import Format, Glance
+from spanscore.formats.input_file import InputFile
+from spanscore.formats.plan import Format, ReadPlan, References
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.table import FORMATS
-from spanscore.formats.text import read_blocks
+from spanscore.formats.text import TextFile
 
 _BY_NAME = {simplified(name): own for own in FORMATS for name in (own.name, *own.other_names)}
 _FORMAT_OPTIONS = tuple(dict.fromkeys(name for own in FORMATS for name in own.takes))
@@ -29,7 +30,7 @@ def format_of(path: Path, options: ReadOptions) -> Format:
         if simplified(name) not in _BY_NAME:
             choose("format", name, [own.name for own in FORMATS], "input_format")
         return _BY_NAME[simplified(name)]
-    glance = Glance(path, options.encoding)
+    glance = InputFile(path, options.encoding)
     for own in FORMATS:
         if own.has_marks(glance):
             return own
@@ -60,7 +61,9 @@ def check_options_apply(path: Path, options: ReadOptions) -> ReadOptions:
 
 def read_fixed_columns(path: Path, layout: Layout) -> Iterator[Corpus]:
     """A column file whose layout its publisher has fixed."""
-    return finished(read_columns(read_blocks(path), str(path), layout), str(path), ReadOptions())
+    return finished(
+        read_columns(TextFile(path).blocks(), str(path), layout), str(path), ReadOptions()
+    )
 
 
 def read_file(path: Path, options: ReadOptions) -> Iterator[Corpus]:
@@ -68,7 +71,11 @@ def read_file(path: Path, options: ReadOptions) -> Iterator[Corpus]:
     own = format_of(path, options)
     if options.paired and not own.holds_both_sides:
         raise InputError(f"{path} holds one annotation. Pass the predictions after it.")
-    return finished(own.read(path, replace(options, input_format=own.name)), str(path), options)
+    gold = options.reference_file and options.reference_file[0]
+    references = options.references and References(options.references, gold)
+    options = replace(options, input_format=own.name)
+    plan = ReadPlan(InputFile(path, options.encoding), own, options, options.side, references)
+    return finished(own.read(plan), str(path), options)
 
 
 def finished(chunks: Iterator[Corpus], source: str, options: ReadOptions) -> Iterator[Corpus]:

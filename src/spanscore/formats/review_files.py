@@ -11,7 +11,7 @@ from spanscore.annotation.review import DOCCANO, ID_KEY, INDEX_KEY, LABEL_STUDIO
 from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, counted, quoted, warn
 from spanscore.formats.atomic import atomic_path, json_line, write_json
-from spanscore.formats.marks import Glance
+from spanscore.formats.input_file import InputFile
 from spanscore.formats.records.json_values import objects_in, parse_json, read_objects, whole_in
 from spanscore.formats.records.sheet_records import sheet_records
 
@@ -53,8 +53,8 @@ def read_review(path: Path) -> list[Reviewed]:
 
     A task has the mentions of its newest annotation. One that has none is left out.
     """
-    if Glance(path).is_json:
-        word, numbered = read_objects(path, None)
+    if (file := InputFile(path)).is_json:
+        word, numbered = read_objects(file)
     else:
         word, numbered = "line", _sheet(path)
     rows = [(f"{path}, {word} {number}", row) for number, row in numbered]

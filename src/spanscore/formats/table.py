@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from spanscore.formats import recognition as marks
-from spanscore.formats.marks import Format
+from spanscore.formats.infer import marks
+from spanscore.formats.plan import Format
 
 _FIELDS = ("token_column", "tag_column", "offsets", "span_fields")
 _TOKEN_LISTS = ("token_column", "tag_column", "cover_gaps")

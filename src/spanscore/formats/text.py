@@ -8,19 +8,22 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from spanscore import limits
 from spanscore.errors import InputError, quoted, setting
+from spanscore.formats.replay import Replay
 from spanscore.inputs import note_reading
 
 _BLOCK_BYTES = 2**20
-_START_BYTES = 2**16
+_KEPT_BLOCKS = 8
+_FIRST_BYTES = 4096
 _WIDE = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _ASCII = re.compile(r"[\t\n\r -~]{2}")
 _BINARY = {
@@ -33,83 +36,105 @@ _BINARY = {
 }
 
 
-def read_blocks(path: Path, encoding: str | None = None) -> Iterator[bytes]:
-    """Whole lines, about a megabyte at a time, each ending in a line feed."""
-    held: list[bytes] = []
-    held_size = 0
-    for line, block in _decoded(path, encoding):
-        cut = block.rfind(b"\n") + 1
-        held_size += block.find(b"\n") if cut else len(block)
-        advice = "Check that it is a text file with one token or one record per line."
-        limits.check_size(held_size, limits.MAX_LINE_BYTES, f"{path}, line {line}", advice)
-        if cut:
-            yield b"".join([*held, block[:cut]])
-            held, held_size = [], len(block) - cut
-        held.append(block[cut:])
-    if rest := b"".join(held).rstrip(b"\x1a"):  # DOS tools end a file with Ctrl-Z
-        yield rest + b"\n"
+class TextFile:
+    """A file that is opened once, however often its start is read. Gzip is unpacked."""
+
+    def __init__(self, path: Path, encoding: str | None = None) -> None:
+        self.path, self.encoding = path, encoding
+        self._raw = Replay(partial(_raw_blocks, path))
+
+    def raw_blocks(self) -> Iterator[bytes]:
+        return self._raw.items(_KEPT_BLOCKS)
+
+    @cached_property
+    def first_bytes(self) -> bytes:
+        start = b""
+        for block in self.raw_blocks():
+            start += block[:_FIRST_BYTES]
+            if len(start) >= _FIRST_BYTES:
+                break
+        return start
+
+    def blocks(self) -> Iterator[bytes]:
+        """Whole lines, about a megabyte at a time, each ending in a line feed."""
+        held: list[bytes] = []
+        held_size = 0
+        for line, block in self.decoded():
+            cut = block.rfind(b"\n") + 1
+            held_size += block.find(b"\n") if cut else len(block)
+            advice = "Check that it is a text file with one token or one record per line."
+            limits.check_size(held_size, limits.MAX_LINE_BYTES, f"{self.path}, line {line}", advice)
+            if cut:
+                yield b"".join([*held, block[:cut]])
+                held, held_size = [], len(block) - cut
+            held.append(block[cut:])
+        if rest := b"".join(held).rstrip(b"\x1a"):  # DOS tools end a file with Ctrl-Z
+            yield rest + b"\n"
+
+    def lines(self) -> Iterator[str]:
+        for block in self.blocks():
+            yield from block.decode().split("\n")[:-1]
+
+    def text(self, keep_line_ends: bool = False) -> str:
+        """A whole document."""
+        start, *more = list(islice(self.raw_blocks(), 2)) or [b""]
+        # Setting up a stream costs more than reading a small file, and brat has thousands.
+        if not more and b"\0" not in start and (keep_line_ends or b"\r" not in start):
+            if _encoding_of(start, str(self.path), self.encoding) == "utf-8":
+                with suppress(UnicodeDecodeError):
+                    return start.decode()
+        whole, advice = bytearray(), "Use JSON Lines, or split it."
+        for _, block in self.decoded(keep_line_ends):
+            whole += block
+            limits.check_size(len(whole), limits.MAX_DOCUMENT_BYTES, str(self.path), advice)
+        return whole.decode()
+
+    def decoded(self, keep_line_ends: bool = False) -> Iterator[tuple[int, bytes]]:
+        """UTF-8 blocks, each with the number of the line that it starts in."""
+        return _decoded(self.raw_blocks(), str(self.path), self._codec, keep_line_ends)
+
+    @cached_property
+    def _codec(self) -> str:
+        name = _encoding_of(self.first_bytes, str(self.path), self.encoding)
+        if (
+            name == self.encoding
+        ):  # One option serves all files of a command, and some may be UTF-8.
+            with suppress(UnicodeDecodeError):
+                if sum(
+                    not text.isascii() for text in codecs.iterdecode(self.raw_blocks(), "utf-8")
+                ):
+                    return "utf-8-sig"
+        return name
 
 
 def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
-    for block in read_blocks(path, encoding):
-        yield from block.decode().split("\n")[:-1]
+    return TextFile(path, encoding).lines()
 
 
 def read_text(path: Path, encoding: str | None = None, keep_line_ends: bool = False) -> str:
-    """A whole document."""
-    start = next(raw_blocks(path), b"")
-    # Setting up a stream costs more than reading a small file, and brat has thousands.
-    if len(start) < _BLOCK_BYTES and b"\0" not in start and (keep_line_ends or b"\r" not in start):
-        if _encoding_of(start, str(path), encoding) == "utf-8":
-            with suppress(UnicodeDecodeError):
-                return start.decode()
-    whole, advice = bytearray(), "Use JSON Lines, or split it."
-    for _, block in _decoded(path, encoding, keep_line_ends):
-        whole += block
-        limits.check_size(len(whole), limits.MAX_DOCUMENT_BYTES, str(path), advice)
-    return whole.decode()
-
-
-def read_start(path: Path, encoding: str | None = None) -> str:
-    """Enough of a file to tell its format."""
-    start = b""
-    for _, block in _decoded(path, encoding):
-        start += block
-        if len(start) >= _START_BYTES:
-            break
-    return start[:_START_BYTES].decode(errors="ignore")
+    return TextFile(path, encoding).text(keep_line_ends)
 
 
 def decode_bytes(data: bytes, source: str) -> str:
     """A document that is already in memory, with line feeds."""
-    name = _encoding_of(data, source, None)
-    return b"".join(block for _, block in _blocks(io.BytesIO(data), source, name, False)).decode()
-
-
-def raw_blocks(path: Path) -> Iterator[bytes]:
-    """The bytes of a file, decompressed if it is gzipped."""
-    with _opened(path) as stream:
-        yield from iter(lambda: stream.read(2**20), b"")
+    blocks = _decoded([data], source, _encoding_of(data, source, None), keep_line_ends=False)
+    return b"".join(block for _, block in blocks).decode()
 
 
 class _LimitedGzip(gzip.GzipFile):
     def read(self, size: int | None = -1) -> bytes:
-        return self._checked(super().read(size))
-
-    def read1(self, size: int = -1) -> bytes:
-        return self._checked(super().read1(size))
-
-    def _checked(self, block: bytes) -> bytes:
+        block = super().read(size)
         limits.check_expansion(self.tell(), self.fileobj.tell(), self.name)  # type: ignore[union-attr]
         return block
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def _raw_blocks(path: Path) -> Iterator[bytes]:
     note_reading(path)
     try:
         with path.open("rb") as raw:
-            yield _LimitedGzip(str(path), fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
+            is_packed = raw.peek(2)[:2] == b"\x1f\x8b"
+            stream = _LimitedGzip(str(path), fileobj=raw) if is_packed else raw
+            yield from iter(partial(stream.read, _BLOCK_BYTES), b"")
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(
             f"{path}: the gzip data is cut short or damaged ({error}). Get the file again."
@@ -118,28 +143,26 @@ def _opened(path: Path) -> Iterator[Any]:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
 
-def _decoded(path: Path, named: str | None, keep_ends: bool = False) -> Iterator[tuple[int, bytes]]:
-    name = _encoding_of(next(raw_blocks(path), b""), str(path), named)
-    if name == named:  # One option serves all files of a command, and some may be UTF-8.
-        with suppress(UnicodeDecodeError):
-            if sum(not text.isascii() for text in codecs.iterdecode(raw_blocks(path), "utf-8")):
-                name = "utf-8-sig"
-    with _opened(path) as stream:
-        yield from _blocks(stream, str(path), name, keep_ends)
+def _with_whole_line_ends(texts: Iterator[str]) -> Iterator[str]:
+    held = ""
+    for text in texts:
+        text = held + text
+        held = text[-2:].removeprefix(text[-2:].rstrip("\r"))
+        yield text.removesuffix(held)
+    yield held
 
 
-def _blocks(stream: Any, source: str, name: str, keep_ends: bool) -> Iterator[tuple[int, bytes]]:
-    """UTF-8 blocks, each with the number of the line that it starts in."""
-    text, line = io.TextIOWrapper(stream, name, "surrogateescape", newline=""), 1
+def _decoded(
+    raw: Iterable[bytes], source: str, name: str, keep_line_ends: bool
+) -> Iterator[tuple[int, bytes]]:
+    texts, line = codecs.iterdecode(raw, name, "surrogateescape"), 1
     advice = (
         f"Save it as UTF-8, or name its code page, such as {setting('encoding', 'cp1252')} for "
         f"Western text or {setting('encoding', 'cp1251')} for Cyrillic."
     )
     try:
-        while block := text.read(_BLOCK_BYTES):
-            for _ in range(2):  # finish a line end
-                block += text.read(1) if block[-1] == "\r" else ""
-            if "\r" in block and not keep_ends:  # Python's csv on Windows writes CR CR LF
+        for block in _with_whole_line_ends(texts):
+            if "\r" in block and not keep_line_ends:  # Python's csv on Windows writes CR CR LF
                 block = block.replace("\r\r\n", "\n")
                 block = io.IncrementalNewlineDecoder(None, True).decode(block, True)
             if "\0" in block:
@@ -158,8 +181,6 @@ def _blocks(stream: Any, source: str, name: str, keep_ends: bool) -> Iterator[tu
         ) from None
     except UnicodeError:
         raise InputError(f"{source} is cut short, or is not {name} text. {advice}") from None
-    finally:
-        text.close()
 
 
 def _encoding_of(start: bytes, source: str, named: str | None) -> str:
@@ -177,6 +198,6 @@ def _encoding_of(start: bytes, source: str, named: str | None) -> str:
         return json.detect_encoding(start)
     if named is None and b"\0" in start:
         # Tags and line ends are ASCII, which a wrong width or byte order turns into something else.
-        sample = start[:4096]
+        sample = start[:_FIRST_BYTES]
         return max(("utf-8", *_WIDE), key=lambda n: len(_ASCII.findall(sample.decode(n, "ignore"))))
     return named or "utf-8"

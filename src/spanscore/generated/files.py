@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from spanscore.errors import InputError, listing, quoted
 from spanscore.formats.files import format_of
-from spanscore.formats.marks import Glance
+from spanscore.formats.input_file import InputFile
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.json_values import read_records
 from spanscore.formats.records.metadata import first_value, id_field, keys_of, names_in
@@ -76,7 +76,7 @@ def read_outputs(path: Path, options: ReadOptions) -> list[Answer]:
 
 
 def _is_sheet_of_answers(path: Path, options: ReadOptions) -> bool:
-    glance = Glance(path, options.encoding)
+    glance = InputFile(path, options.encoding)
     if glance.suffix not in (".csv", ".tsv"):
         return False
     header = dict.fromkeys(glance.header, "")

@@ -17,9 +17,11 @@ from spanscore.formats.columns.layout import Layout, Row, is_clearly_tag
 from spanscore.formats.columns.mentions import BLANKS, are_chunk_tags
 from spanscore.formats.columns.pieces import with_distinct_ids
 from spanscore.formats.columns.roles import column_named, is_column_number
+from spanscore.formats.infer.marks import CONLLU_COLUMNS, CONLLU_DECLARED, CONLLU_ID, conllu_cells
+from spanscore.formats.input_file import InputFile
+from spanscore.formats.plan import ReadPlan
 from spanscore.formats.reading import ReadOptions
-from spanscore.formats.recognition import CONLLU_COLUMNS, CONLLU_DECLARED, CONLLU_ID, conllu_cells
-from spanscore.formats.text import read_blocks, read_lines
+from spanscore.formats.text import read_lines
 
 _KEYS = ("ner", "ne", "name", "nertag", "netag", "namedentity", "entity", "label")
 _TAG = re.compile(r"O$|[BIMELSU][-_].")
@@ -31,7 +33,8 @@ _SURVEYED_VALUES = 200
 Place = int | str
 
 
-def read_conllu(path: Path, options: ReadOptions) -> Iterator[Corpus]:
+def read_conllu(plan: ReadPlan) -> Iterator[Corpus]:
+    path, options = plan.file.path, plan.options
     header, values = _survey(path, options)
     place = _chosen(str(path), header, values, options)
     form = options.token_column or ("FORM" if "FORM" in header else "2")
@@ -43,7 +46,7 @@ def read_conllu(path: Path, options: ReadOptions) -> Iterator[Corpus]:
     depth = 1 + max(value.count("-") for value in marked) if is_numbered else 1
     words = _Words(str(path), header, token, place, depth if is_numbered else 0)
     layout = Layout("\t", 2 + depth, 1, 2, index=0, layers=tuple(range(3, 2 + depth)))
-    blocks = map(words.as_columns, read_blocks(path, options.encoding))
+    blocks = map(words.as_columns, InputFile(path, options.encoding).blocks())
     layout = replace(layout, keeps_fields=options.keeps_fields)
     return with_distinct_ids(read_columns(blocks, str(path), layout))
 

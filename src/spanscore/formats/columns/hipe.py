@@ -20,15 +20,18 @@ from spanscore.formats.columns.mentions import BLANKS
 from spanscore.formats.columns.pieces import with_distinct_ids
 from spanscore.formats.columns.roles import named_columns
 from spanscore.formats.field_names import is_prediction_name, simplified
+from spanscore.formats.infer.marks import HIPE_COARSE, HIPE_TOKEN, hipe_header
+from spanscore.formats.input_file import InputFile
+from spanscore.formats.plan import ReadPlan
 from spanscore.formats.reading import ReadOptions
-from spanscore.formats.recognition import HIPE_COARSE, HIPE_TOKEN, hipe_header
-from spanscore.formats.text import read_blocks, read_lines
+from spanscore.formats.text import read_lines
 
 _OWN_COLUMN = re.compile(r"(?i)token|nel?[-_ ].*|misc|render|seg|ocr.*")
 
 
-def read_hipe(path: Path, options: ReadOptions) -> Iterator[Corpus]:
+def read_hipe(plan: ReadPlan) -> Iterator[Corpus]:
     """A document is one sequence, so that a mention may cross the end of a line or a segment."""
+    path, options = plan.file.path, plan.options
     layout = _layout(path, options)
     spelling: dict[str, str] = {}
     references = options.references() if options.references and not options.paired else None
@@ -98,7 +101,7 @@ def _chunks(
 
     tokens = unannotated = 0
     has_mentions = False
-    for piece in read_pieces(read_blocks(path, options.encoding), str(path), layout):
+    for piece in read_pieces(InputFile(path, options.encoding).blocks(), str(path), layout):
         first = piece.layers[0]
         tokens += len(first.ids)
         unannotated += int(
@@ -126,7 +129,7 @@ def _columns_with_mentions(path: Path, layout: Layout, options: ReadOptions) -> 
     columns = [at for at, name in enumerate(layout.header) if name.upper().startswith("NE-")]
     found: set[int] = set()
     every = replace(layout, layers=tuple(columns))
-    for piece in read_pieces(read_blocks(path, options.encoding), str(path), every):
+    for piece in read_pieces(InputFile(path, options.encoding).blocks(), str(path), every):
         pairs = zip(columns, piece.layers[1:], strict=True)
         found.update(at for at, tags in pairs if set(tags.names) - {"O", "o", *BLANKS})
     return [layout.header[at] for at in sorted(found)]

@@ -26,13 +26,16 @@ from spanscore.formats.columns.layout_detection import (
 from spanscore.formats.columns.mentions import BLANKS, Mentions
 from spanscore.formats.columns.pieces import Piece, with_distinct_ids
 from spanscore.formats.columns.sheets import read_sentence_rows
+from spanscore.formats.input_file import InputFile
+from spanscore.formats.plan import ReadPlan
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
-from spanscore.formats.text import read_blocks, read_lines
+from spanscore.formats.text import read_lines
 
 _SAMPLE_BYTES = 2**18
 
 
-def read_plain(path: Path, options: ReadOptions) -> Iterator[Corpus]:
+def read_plain(plan: ReadPlan) -> Iterator[Corpus]:
+    path, options = plan.file.path, plan.options
     sample = _sample(path, options)
     if not (options.paired or options.tag_column) and holds_sentences_of_tags(sample):
         return _lines_of_tags(path, options)
@@ -85,7 +88,7 @@ class _ColumnFile:
         return has_only_tags and not layout.is_sheet and set(self.roles.columns[-1]) == {"O"}
 
     def _blocks(self) -> Iterator[bytes]:
-        return read_blocks(self.path, self.options.encoding)
+        return InputFile(self.path, self.options.encoding).blocks()
 
     def _candidates(self) -> Candidates:
         roles, found = self.roles, self.layout.tag_columns
@@ -172,7 +175,7 @@ class _ColumnFile:
 
 def _sample(path: Path, options: ReadOptions) -> list[str]:
     start = b""
-    for block in read_blocks(path, options.encoding):
+    for block in InputFile(path, options.encoding).blocks():
         start += block
         if len(start) >= _SAMPLE_BYTES:
             break

@@ -15,8 +15,9 @@ from spanscore.annotation.schemes import UNTYPED
 from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, counted, listing, quoted, warn
 from spanscore.formats.columns.pieces import with_distinct_ids
+from spanscore.formats.infer.marks import WEBANNO_FORMAT
+from spanscore.formats.plan import ReadPlan
 from spanscore.formats.reading import ReadOptions
-from spanscore.formats.recognition import WEBANNO_FORMAT
 from spanscore.formats.text import read_lines
 
 _LAYER = re.compile(r"#T_(SP|CH|RL)=(.*)")
@@ -69,8 +70,9 @@ class _Document:
         return any(is_bare or value != "*" for cell in cells for value, _ in _annotations(cell))
 
 
-def read_webanno(path: Path, options: ReadOptions) -> Iterator[Corpus]:
+def read_webanno(plan: ReadPlan) -> Iterator[Corpus]:
     """Exports that were joined into one file are its documents."""
+    path, options = plan.file.path, plan.options
     documents = [own for own in _documents(path, options) if own.tokens]
 
     def chunks() -> Iterator[Corpus]:

@@ -10,13 +10,13 @@ from spanscore.annotation.schemes import is_marked_tag
 from spanscore.errors import InputError, listing, notices, setting, warn
 from spanscore.formats import field_names as names
 from spanscore.formats.columns.layout import cell_items
+from spanscore.formats.field_names import may_hold_mentions
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.metadata import Record, keys_of
 from spanscore.formats.records.span_fields import COPIES, LABELS, Named, is_span
 
 Values = Mapping[str, list[Any]]
 
-_NOT_MENTIONS = re.compile(r"relation|event|sent|chunk|link|comment|coref|cluster|offset|draft")
 # Numbers per token that are not ids of tags.
 _NOT_TAG_IDS = re.compile(
     r"(?<!tag)(?<!label)ids?$|mask|head|dep|pos|ind(ex|ices)|idx|start|end|len|space|fine|coarse"
@@ -90,10 +90,6 @@ def holds_spans(values: Sequence[Any]) -> bool:
     if isinstance(first, str):
         return False
     return not isinstance(first, list) or isinstance(first[0], (list, Mapping))
-
-
-def may_hold_mentions(key: str) -> bool:
-    return not _NOT_MENTIONS.search(str(key).lower())
 
 
 def printed_fields(sample: Sequence[Record]) -> list[str]:

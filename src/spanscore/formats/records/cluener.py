@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, quoted
 from spanscore.formats.field_names import is_annotation_name
-from spanscore.formats.reading import ReadOptions
+from spanscore.formats.input_file import InputFile
+from spanscore.formats.plan import ReadPlan
 from spanscore.formats.records.json_values import read_objects
 from spanscore.formats.records.sentences import read_record_stream
 
 
-def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:
-    word, rows = read_objects(path, options.encoding)
+def read(plan: ReadPlan) -> Iterator[Corpus]:
+    path, options = plan.file.path, plan.options
+    word, rows = read_objects(InputFile(path, options.encoding))
     records = ((number, _record(row, f"{path}, {word} {number}")) for number, row in rows)
     return read_record_stream(records, str(path), word, options)
 

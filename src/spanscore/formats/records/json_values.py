@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, islice, starmap
+from functools import cached_property
+from itertools import islice, starmap
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,11 @@ from spanscore import limits
 from spanscore.annotation.schemes import is_marked_tag
 from spanscore.errors import InputError, counted, quoted
 from spanscore.formats import field_names as names
+from spanscore.formats.input_file import InputFile
 from spanscore.formats.records.span_fields import as_whole, is_span
-from spanscore.formats.text import read_lines, read_text
+from spanscore.formats.records.stream import Stream, first_values, in_batches
+from spanscore.formats.replay import Replay
+from spanscore.formats.text import TextFile, read_text
 
 Object = dict[str, Any]
 
@@ -62,16 +66,71 @@ def read_json_object(path: Path) -> dict[str, Any]:
     return value
 
 
-def read_objects(path: Path, encoding: str | None) -> tuple[str, Iterator[tuple[int, Object]]]:
-    """As `read_records`, for a format whose records are objects and have no wrapper."""
-    word, values = read_records(path, encoding, unwraps=False)
+class JsonValues:
+    """A JSON or JSON Lines file, parsed once for its marks, its plan and its reader.
+
+    They share the values, so none of them may change one.
+    """
+
+    def __init__(self, file: TextFile) -> None:
+        self._file, self._source = file, str(file.path)
+        self._lines = Replay(lambda: in_batches(_line_values(_filled_lines(file), self._source)))
+
+    @cached_property
+    def _start(self) -> tuple[Any, bool]:
+        """The first value, and whether it is the only one."""
+        file, source = self._file, self._source
+        try:
+            head = list(islice(_filled_lines(file), 2))
+        except InputError as error:
+            # A line that is too long for a record may still be, or be in, a whole document.
+            if {".jsonl", ".ndjson"} & set(file.path.suffixes):
+                raise
+            try:
+                return _parsed(file.text(), source), True
+            except InputError:
+                raise error from None
+        try:
+            return _parsed(head[0][1], source, head[0][0]) if head else [], len(head) < 2
+        except InputError:
+            return _parsed(file.text(), source), True
+
+    def values(self) -> Stream:
+        """Each line's value, or the one of a whole document."""
+        first, is_alone = self._start
+        if not is_alone:
+            return Stream("line", self._lines)
+        word = "record" if len(list(islice(_filled_lines(self._file), 2))) > 1 else "line"
+        return Stream.of(word, lambda: [(1, first)])
+
+    @cached_property
+    def records(self) -> Stream:
+        """As `values`, but for a whole document the records within it."""
+        first, is_alone = self._start
+        if is_alone and (found := records_within(first, self._source)) is not None:
+            return Stream.of("record", lambda: enumerate(found, 1))
+        return self.values()
+
+    @cached_property
+    def fields(self) -> Object:
+        """Each key of the first records, with its first value that is not empty."""
+        return first_values(self.records.sample)
+
+
+def read_objects(file: InputFile) -> tuple[str, Iterator[tuple[int, Object]]]:
+    """The word for a place, and each object with its number, for a format without a wrapper."""
+    stream = file.json.values()
+    if isinstance(next(iter(stream))[1], list):
+        stream = file.json.records
 
     def checked(number: int, value: Any) -> tuple[int, Object]:
         if not isinstance(value, dict):
-            raise InputError(f"{path}, {word} {number}: {quoted(value)} must be a JSON object.")
+            raise InputError(
+                f"{file.path}, {stream.word} {number}: {quoted(value)} must be a JSON object."
+            )
         return number, value
 
-    return word, starmap(checked, values)
+    return stream.word, starmap(checked, stream)
 
 
 def objects_in(holder: Object, key: str, where: str) -> list[Object]:
@@ -89,33 +148,13 @@ def whole_in(holder: Object, key: str, where: str) -> int:
     return number
 
 
-def read_records(
-    path: Path, encoding: str | None, unwraps: bool = True
-) -> tuple[str, Iterator[tuple[int, Any]]]:
-    """The word for a record's place ("line" or "record"), and each record with its number."""
-    source = str(path)
-    lines = ((n, line) for n, line in enumerate(read_lines(path, encoding), 1) if line.strip())
-    try:
-        head = list(islice(lines, 2))
-    except InputError as error:
-        # A line that is too long for a record may still be, or be in, a whole document.
-        if {".jsonl", ".ndjson"} & set(path.suffixes):
-            raise
-        try:
-            head, first = [], _parsed(read_text(path, encoding), source)
-        except InputError:
-            raise error from None
-    else:
-        try:
-            first = _parsed(head[0][1], source, head[0][0]) if head else []
-        except InputError:
-            head, first = [], _parsed(read_text(path, encoding), source)
-    if len(head) < 2 and (unwraps or isinstance(first, list)):
-        if (records := _records_within(first, source)) is not None:
-            return "record", enumerate(records, 1)
-    if not head:
-        return "record", enumerate([first], 1)
-    return "line", chain([(head[0][0], first)], _line_values(chain(head[1:], lines), source))
+def read_records(path: Path, encoding: str | None) -> tuple[str, Iterator[tuple[int, Any]]]:
+    stream = JsonValues(TextFile(path, encoding)).records
+    return stream.word, iter(stream)
+
+
+def _filled_lines(file: TextFile) -> Iterator[tuple[int, str]]:
+    return ((number, line) for number, line in enumerate(file.lines(), 1) if line.strip())
 
 
 def _line_values(lines: Iterator[tuple[int, str]], source: str) -> Iterator[tuple[int, Any]]:
@@ -147,7 +186,7 @@ def _parsed(text: str, source: str, first_line: int = 1) -> Any:
     return value
 
 
-def _records_within(value: Any, source: str) -> list[Any] | None:
+def records_within(value: Any, source: str) -> list[Any] | None:
     """The records of a whole-file value, or `None` if it is a single record itself."""
     if isinstance(value, list):
         first = value[0] if value else None
@@ -162,18 +201,18 @@ def _records_within(value: Any, source: str) -> list[Any] | None:
     columns = {key: column for key, column in value.items() if isinstance(column, list)}
     if not text_keys and not gold_keys and len(wrapped := names.find_named(value, _WRAPPERS)) == 1:
         if wrapped[0] in columns:
-            records = _records_within(columns.pop(wrapped[0]), source)
+            records = records_within(columns.pop(wrapped[0]), source)
             if records and "classes" in columns:  # NER Annotator writes null for a skipped line
                 records = [record for record in records if record is not None]
-            beside = {key: own for key, own in columns.items() if names.is_prediction_name(key)}
-            if not (records and beside and all(isinstance(own, dict) for own in records)):
+            beside = {key: columns[key] for key in filter(names.is_prediction_name, columns)}
+            if not (records and beside and all(isinstance(record, dict) for record in records)):
                 return records
             rows = _rows_of(beside, len(records), source)
-            return [own | row for own, row in zip(records, rows, strict=True)]
+            return [record | row for record, row in zip(records, rows, strict=True)]
     lead = next(iter(text_keys or gold_keys or names.find_named(value, names.TAGS)), None)
     if lead in columns and lead != "sentences" and columns[lead]:
         are_rows = all(isinstance(row, list) for row in columns[lead])
-        if are_rows and _records_within(columns[lead], source) is not None:
+        if are_rows and records_within(columns[lead], source) is not None:
             return _rows_of(columns, len(columns[lead]), source)
     return None
 

@@ -11,7 +11,8 @@ from typing import Any
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, counted, listing, quoted, warn
 from spanscore.formats.field_names import is_prediction_name
-from spanscore.formats.marks import Glance
+from spanscore.formats.input_file import InputFile
+from spanscore.formats.plan import ReadPlan
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.json_values import parse_json, read_objects
 from spanscore.formats.records.label_studio_tasks import ANNOTATOR, Opinion, Task, whole_tasks
@@ -24,7 +25,8 @@ Numbered = list[tuple[int, dict[str, Any]]]
 _ADDRESS = re.compile(r"(/data/(upload|local-files)|(https?|s3|gs|azure-blob):/)/\S+")
 
 
-def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:
+def read(plan: ReadPlan) -> Iterator[Corpus]:
+    path, options = plan.file.path, plan.options
     source, (word, tasks, reading) = str(path), _tasks(path, options)
     tasks = tasks if options.keeps_unlabelled else _labelled(tasks, source, options)
     return read_record_stream(_records(tasks, f"{source}, {word}", options), source, word, reading)
@@ -37,8 +39,8 @@ def are_labelled(path: Path, options: ReadOptions) -> list[bool]:
 def _tasks(path: Path, options: ReadOptions) -> tuple[str, list[Task], ReadOptions]:
     """The word for a task's place, the tasks, and how to read them as records."""
     source = str(path)
-    if Glance(path, options.encoding).is_json:
-        word, rows = read_objects(path, options.encoding)
+    if InputFile(path, options.encoding).is_json:
+        word, rows = read_objects(InputFile(path, options.encoding))
     else:
         word, rows = "line", _sheet(path, options.encoding)
     numbered, place = list(rows), f"{source}, {word}"

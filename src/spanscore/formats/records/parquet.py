@@ -11,13 +11,15 @@ from typing import Any
 from spanscore import limits
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError
-from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
-from spanscore.formats.recognition import PARQUET_MAGIC
+from spanscore.formats.infer.marks import PARQUET_MAGIC
+from spanscore.formats.input_file import InputFile
+from spanscore.formats.plan import ReadPlan
+from spanscore.formats.reading import CHUNK_SENTENCES
 from spanscore.formats.records.sentences import read_record_stream
-from spanscore.formats.text import raw_blocks
 
 
-def read_parquet(path: Path, options: ReadOptions) -> Iterator[Corpus]:
+def read_parquet(plan: ReadPlan) -> Iterator[Corpus]:
+    path, options = plan.file.path, plan.options
     with _opened(path) as (file, names):
         rows = (row for batch in file.iter_batches(CHUNK_SENTENCES) for row in batch.to_pylist())
         yield from read_record_stream(enumerate(rows, 1), str(path), "row", options, names)
@@ -67,7 +69,7 @@ def label_names(features: Mapping[str, Any]) -> dict[str, list[str]]:
 
 def _unpacked(path: Path) -> bytes:
     data = bytearray()
-    for block in raw_blocks(path):
+    for block in InputFile(path).raw_blocks():
         data += block
         limits.check_size(len(data), limits.MAX_DOCUMENT_BYTES, str(path), "Unpack it first.")
     return bytes(data)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from spanscore.annotation.tags import Tags
 from spanscore.annotation.text_arrays import Texts
 from spanscore.errors import InputError, counted, quoted, warn
 from spanscore.formats.columns.layout import cell_items
+from spanscore.formats.input_file import InputFile
+from spanscore.formats.plan import ReadPlan
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.metadata import Record
 from spanscore.formats.records.shapes import Shape
@@ -25,6 +28,7 @@ from spanscore.formats.records.span_fields import as_whole, read_mentions
 from spanscore.formats.standoff.cutting import cut_into_tokens, tokenize_around
 from spanscore.formats.standoff.mentions import StatedMentions, is_copy
 from spanscore.formats.standoff.offsets import OffsetCheck
+from spanscore.formats.table import FORMATS
 from spanscore.scoring.span_input import read_confidence, read_span_row
 
 # Where we write tokens that were cut around the mentions, this keeps the text for models to read.
@@ -47,7 +51,8 @@ class RowReader:
     ) -> None:
         self._shape, self._source, self._options = shape, source, options
         self._column_labels = dict(enumerate(column_labels))
-        self._check = OffsetCheck(source, options) if shape.offsets == "characters" else None
+        plan = ReadPlan(InputFile(Path(source)), FORMATS[0], options, options.side)
+        self._check = OffsetCheck(plan) if shape.offsets == "characters" else None
         self._trusts_copies = True
 
     def read(self, rows: Rows) -> Corpus:

@@ -8,8 +8,9 @@ from typing import Any
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, listing
-from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
-from spanscore.formats.recognition import ARROW_SPLITS, ARROW_STATE
+from spanscore.formats.infer.marks import ARROW_SPLITS, ARROW_STATE
+from spanscore.formats.plan import ReadPlan
+from spanscore.formats.reading import CHUNK_SENTENCES
 from spanscore.formats.records.json_values import objects_in, read_json_object
 from spanscore.formats.records.parquet import schema_label_names
 from spanscore.formats.records.sentences import read_record_stream
@@ -36,7 +37,8 @@ def shards(path: Path) -> list[Path]:
     return [path / Path(str(file.get("filename"))).name for file in files]
 
 
-def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:
+def read(plan: ReadPlan) -> Iterator[Corpus]:
+    path, options = plan.file.path, plan.options
     names: dict[str, list[str]] = {}
     rows = (row for shard in shards(path) for row in _rows(shard, names))
     return read_record_stream(enumerate(rows, 1), str(path), "row", options, names)

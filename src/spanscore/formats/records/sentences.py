@@ -12,10 +12,9 @@ import numpy as np
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, counted, warn
-from spanscore.formats.field_names import is_prediction_name
+from spanscore.formats.field_names import is_prediction_name, may_hold_mentions
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
 from spanscore.formats.records.annotation_field import (
-    may_hold_mentions,
     nested_holders,
     printed_fields,
 )

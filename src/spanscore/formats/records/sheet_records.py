@@ -14,8 +14,8 @@ from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, quoted
 from spanscore.formats.columns.sheets import csv_rows
 from spanscore.formats.field_names import header_place
-from spanscore.formats.reading import ReadOptions
-from spanscore.formats.recognition import SHEET_TEXTS
+from spanscore.formats.infer.marks import SHEET_TEXTS
+from spanscore.formats.plan import ReadPlan
 from spanscore.formats.records.json_values import parse_json
 from spanscore.formats.records.sentences import read_record_stream
 from spanscore.formats.text import read_text
@@ -23,7 +23,8 @@ from spanscore.formats.text import read_text
 _LIST = re.compile(r"""\s*\[\s*([\[({"']|\]\s*$)""")
 
 
-def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:
+def read(plan: ReadPlan) -> Iterator[Corpus]:
+    path, options = plan.file.path, plan.options
     rows = list(sheet_records(path, options.encoding))
     listing = {name for _, cells in rows for name, cell in cells.items() if _LIST.match(cell)}
     listing = {name for name in listing if name.lower() not in SHEET_TEXTS}

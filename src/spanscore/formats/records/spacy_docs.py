@@ -11,22 +11,23 @@ from typing import Any
 from spanscore import limits
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, require_extra
-from spanscore.formats.marks import Glance
-from spanscore.formats.reading import ReadOptions
-from spanscore.formats.recognition import is_docbin
+from spanscore.formats.infer.marks import is_docbin
+from spanscore.formats.input_file import InputFile
+from spanscore.formats.plan import ReadPlan
 from spanscore.formats.records.json_values import read_records
 from spanscore.formats.records.sentences import read_record_stream
-from spanscore.formats.text import raw_blocks
 
 
-def read_json(path: Path, options: ReadOptions) -> Iterator[Corpus]:
-    if is_docbin(Glance(path)):  # named as spaCy's, without saying which of the two
-        return read_binary(path, options)
+def read_json(plan: ReadPlan) -> Iterator[Corpus]:
+    path, options = plan.file.path, plan.options
+    if is_docbin(InputFile(path)):  # named as spaCy's, without saying which of the two
+        return read_binary(plan)
     word, docs = read_records(path, options.encoding)
     return read_record_stream(_alike(docs), str(path), word, options)
 
 
-def read_binary(path: Path, options: ReadOptions) -> Iterator[Corpus]:
+def read_binary(plan: ReadPlan) -> Iterator[Corpus]:
+    path, options = plan.file.path, plan.options
     docs = _alike(enumerate(_documents(path), 1))
     return read_record_stream(docs, str(path), "document", options)
 
@@ -76,7 +77,7 @@ def _spans(spans: Any) -> list[dict[str, Any]]:
 
 def _within_limits(path: Path) -> bytes:
     data, unpacker, size = bytearray(), zlib.decompressobj(), 0
-    for block in raw_blocks(path):
+    for block in InputFile(path).raw_blocks():
         data += block
         limits.check_size(len(data), limits.MAX_DOCUMENT_BYTES, str(path), "Split it.")
         with suppress(zlib.error):  # spaCy says so

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, quoted, setting
+from spanscore.formats.input_file import InputFile
+from spanscore.formats.plan import ReadPlan
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.json_values import read_objects
 from spanscore.formats.records.sentences import read_record_stream
 from spanscore.formats.records.span_fields import as_whole
 
 
-def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:
-    word, rows = read_objects(path, options.encoding)
+def read(plan: ReadPlan) -> Iterator[Corpus]:
+    path, options = plan.file.path, plan.options
+    word, rows = read_objects(InputFile(path, options.encoding))
     records = ((n, _record(row, f"{path}, {word} {n}", options)) for n, row in rows)
     return read_record_stream(records, str(path), word, replace(options, offsets="tokens"))
 

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, counted, listing, warn
 from spanscore.formats.field_names import find_named
-from spanscore.formats.marks import Glance
-from spanscore.formats.reading import ReadOptions
+from spanscore.formats.input_file import InputFile
+from spanscore.formats.plan import ReadPlan
 from spanscore.formats.records.json_values import objects_in, read_objects, whole_in
 from spanscore.formats.records.metadata import other_fields
 from spanscore.formats.standoff.documents import Document, read_documents
-from spanscore.formats.text import read_text
 
 Object = dict[str, Any]
 
@@ -30,28 +28,30 @@ _PARTS = {
 }
 
 
-def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:
-    return read_documents(_passages(path, options), str(path), options, "passage")
+def read(plan: ReadPlan) -> Iterator[Corpus]:
+    return read_documents(_passages(plan), plan, "passage")
 
 
-def _documents(path: Path, encoding: str | None) -> Iterator[Object]:
-    if not Glance(path, encoding).is_json:
-        yield from _from_xml(_root(path, encoding), "collection")["documents"]
+def _documents(file: InputFile) -> Iterator[Object]:
+    if not file.is_json:
+        yield from _from_xml(_root(file), "collection")["documents"]
         return
-    for _, value in read_objects(path, encoding)[1]:
+    for _, value in read_objects(file)[1]:
         held = next((key for key in ("documents", "PubTator3") if key in value), None)
-        yield from objects_in(value, held, str(path)) if held else [value]
+        yield from objects_in(value, held, str(file.path)) if held else [value]
 
 
-def _root(path: Path, encoding: str | None) -> Any:
+def _root(file: InputFile) -> Any:
     from defusedxml import DefusedXmlException, ElementTree
 
     try:
-        return ElementTree.fromstring(read_text(path, encoding).lstrip())
+        return ElementTree.fromstring(file.text().lstrip())
     except ElementTree.ParseError as error:
-        raise InputError(f"{path} is not valid XML: {error}. Get the file again.") from None
+        raise InputError(f"{file.path} is not valid XML: {error}. Get the file again.") from None
     except DefusedXmlException:
-        raise InputError(f"{path} defines XML entities, which are refused. Remove them.") from None
+        raise InputError(
+            f"{file.path} defines XML entities, which are refused. Remove them."
+        ) from None
 
 
 def _from_xml(element: Any, kind: str) -> Object:
@@ -65,11 +65,11 @@ def _from_xml(element: Any, kind: str) -> Object:
     return found
 
 
-def _passages(path: Path, options: ReadOptions) -> Iterator[Document]:
+def _passages(plan: ReadPlan) -> Iterator[Document]:
     count, unplaced = 0, 0
-    for number, document in enumerate(_documents(path, options.encoding), 1):
+    for number, document in enumerate(_documents(plan.file), 1):
         name = str(document.get("id") or number).strip()
-        where = f"{path}, document {name}"
+        where = f"{plan.source}, document {name}"
         units, annotations = _units(document, where)
         origins = [whole_in(unit, "offset", where) for unit in units]
         passages = []
@@ -92,11 +92,13 @@ def _passages(path: Path, options: ReadOptions) -> Iterator[Document]:
                 owner = max(0, bisect_right(origins, min(extents)[0]) - 1)
             local = [(start - origins[owner], end - origins[owner]) for start, end in extents]
             copy = annotation.get("text")
-            label = _type(annotation, f"{where}, annotation {serial}", options)
+            label = _type(annotation, f"{where}, annotation {serial}", plan)
             passages[owner].add(local, label, copy if isinstance(copy, str) else None, serial)
         yield from passages
     if unplaced:
-        warn(f"{path}: left out {counted(unplaced, 'annotation')} without a place in the text.")
+        warn(
+            f"{plan.source}: left out {counted(unplaced, 'annotation')} without a place in the text."
+        )
 
 
 def _units(document: Object, where: str) -> tuple[list[Object], list[tuple[int | None, Object]]]:
@@ -122,12 +124,12 @@ def _infons(part: Object) -> Object:
     return infons if isinstance(infons := part.get("infons"), dict) else {}
 
 
-def _type(annotation: Object, where: str, options: ReadOptions) -> str:
+def _type(annotation: Object, where: str, plan: ReadPlan) -> str:
     infons = _infons(annotation)
-    for key in [options.tag_column] if options.tag_column else find_named(infons, _TYPES):
+    for key in [plan.options.tag_column] if plan.options.tag_column else find_named(infons, _TYPES):
         if isinstance(label := infons.get(key), str):
             return label
     raise InputError(
         f"{where} has no type among its infons ({listing(infons)}). "
-        f"Name the one that holds it with {options.tag_flag}."
+        f"Name the one that holds it with {plan.tag_flag}."
     )

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, listing, quoted, warn
-from spanscore.formats.reading import ReadOptions
-from spanscore.formats.recognition import is_brat_name
+from spanscore.formats.infer.marks import is_brat_name
+from spanscore.formats.plan import ReadPlan
 from spanscore.formats.standoff.documents import Document, read_documents
 from spanscore.formats.text import read_text
 
@@ -39,10 +39,11 @@ def _names_below(folder: Path) -> list[str]:
     return list(map("/".join, sorted(found)))
 
 
-def read_brat(path: Path, options: ReadOptions) -> Iterator[Corpus]:
-    gold = options.reference_file[0] if options.reference_file else path
+def read_brat(plan: ReadPlan) -> Iterator[Corpus]:
+    path = plan.file.path
+    gold = (plan.references and plan.references.path) or path
     lender = gold if gold.is_dir() else gold.parent
-    return read_documents(_documents(path, lender, options.encoding), str(path), options, None)
+    return read_documents(_documents(path, lender, plan.options.encoding), plan, None)
 
 
 def _documents(path: Path, lender: Path, encoding: str | None) -> Iterator[Document]:

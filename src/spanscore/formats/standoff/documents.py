@@ -13,7 +13,8 @@ from spanscore.annotation.characters import Extent
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.text_arrays import Texts
 from spanscore.errors import InputError
-from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
+from spanscore.formats.plan import ReadPlan
+from spanscore.formats.reading import CHUNK_SENTENCES
 from spanscore.formats.standoff.cutting import cut_at_lines, cut_into_tokens
 from spanscore.formats.standoff.mentions import StatedMentions
 from spanscore.formats.standoff.offsets import OffsetCheck
@@ -49,10 +50,10 @@ class Document:
 
 
 def read_documents(
-    documents: Iterable[Document], source: str, options: ReadOptions, line_word: str | None
+    documents: Iterable[Document], plan: ReadPlan, line_word: str | None
 ) -> Iterator[Corpus]:
     """Each is one sentence, which `line_word` and its line place. Without one, each line is."""
-    check = OffsetCheck(source, options)
+    source, check = plan.source, OffsetCheck(plan)
     for batch in _batches(documents):
         texts = Texts([document.text for document in batch])
         mentions = check.checked(texts, _mentions(batch))
@@ -61,20 +62,20 @@ def read_documents(
             numbers = (np.arange(len(owner)) - np.searchsorted(owner, owner)).tolist()
             owners = list(map(batch.__getitem__, owner.tolist()))
             ids: list[str | None]
-            ids = [f"{own.name}:{number}" for own, number in zip(owners, numbers, strict=True)]
+            ids = [f"{doc.name}:{number}" for doc, number in zip(owners, numbers, strict=True)]
         else:
             corpus, owners = cut_into_tokens(source, texts, mentions), batch
             lines = np.repeat(
-                np.array([own.line for own in batch], np.int32), np.diff(corpus.offsets)
+                np.array([doc.line for doc in batch], np.int32), np.diff(corpus.offsets)
             )
             corpus, ids = replace(corpus, lines=lines, line_word=line_word), [d.id for d in batch]
-        names = [own.name for own in owners]
+        names = [doc.name for doc in owners]
         if owners:
             yield replace(
                 corpus,
                 ids=ids if any(ids) else None,
                 documents=names if any(names) else None,
-                fields=[own.fields for own in owners] if options.keeps_fields else None,
+                fields=[doc.fields for doc in owners] if plan.keeps_fields else None,
             )
 
 

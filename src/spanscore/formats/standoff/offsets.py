@@ -10,7 +10,7 @@ import numpy as np
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.text_arrays import Texts
 from spanscore.errors import InputError, listing, notices, quoted, setting, warn
-from spanscore.formats.reading import ReadOptions
+from spanscore.formats.plan import ReadPlan
 from spanscore.formats.standoff.counts import CHARACTERS, COUNTS, NAMED_COUNTS, Count
 from spanscore.formats.standoff.mentions import StatedMentions, is_copy
 
@@ -21,17 +21,17 @@ _ENOUGH_TO_REFUSE = 3
 class OffsetCheck:
     """Serves the chunks of one file, and raises each doubt once."""
 
-    def __init__(self, source: str, options: ReadOptions) -> None:
-        self._options, self._said = options, set[object]()
-        if options.offsets and options.offsets not in NAMED_COUNTS:
+    def __init__(self, plan: ReadPlan) -> None:
+        self._plan, self._options, self._said = plan, plan.options, set[object]()
+        if plan.options.offsets not in (None, *NAMED_COUNTS):
             raise InputError(
-                f"The offsets in {source} do not count tokens. Leave out {options.offsets_flag}, "
+                f"The offsets in {plan.source} do not count tokens. Leave out {plan.offsets_flag}, "
                 f"or give it one of {listing(NAMED_COUNTS)}."
             )
 
     def checked(self, texts: Texts, mentions: StatedMentions) -> StatedMentions:
         """The mentions in one piece, in characters, and without whitespace at their edges."""
-        count = NAMED_COUNTS[self._options.offsets or "characters"]
+        count = NAMED_COUNTS[self._options.offsets or self._plan.format.offsets]
         read = mentions.at(*count.characters(texts, mentions))
         if _contradicted(texts, read).any():
             read = self._settled_by_copies(texts, mentions, read)
@@ -44,7 +44,7 @@ class OffsetCheck:
             raise InputError(
                 f"{_described(mentions, index)} {fault} the text, which has {size} characters. "
                 "Count characters, not bytes, and make the end exclusive, or say what the offsets "
-                f"count with {self._options.offsets_flag}."
+                f"count with {self._plan.offsets_flag}."
             )
         self._check_gaps(texts, read)
         read = read.whole()
@@ -69,7 +69,7 @@ class OffsetCheck:
                 continue
             index = int((fits & wrong).argmax())
             problem = f"{_mismatch(texts, read, index)} The offsets {count.habit}"
-            flag = f"{self._options.offsets_flag} {count.name}"
+            flag = f"{self._plan.offsets_flag} {count.name}"
             if self._options.offsets and count.name:
                 raise InputError(f"{problem}. Pass {flag}.")
             if count.name:
@@ -110,7 +110,7 @@ class OffsetCheck:
             self._check_cut_words(texts, read, unproven)
             return
         count, other, mended, total = best
-        index, flag = int(mended.argmax()), self._options.offsets_flag
+        index, flag = int(mended.argmax()), self._plan.offsets_flag
         problem = (
             f"{_described(read, index)} covers {quoted(_covered(texts, read, index))}, but "
             f"{quoted(_covered(texts, other, index))} if the offsets {count.habit}. "
@@ -126,7 +126,7 @@ class OffsetCheck:
         start, end = _on_joined(texts, read)
         cuts = unproven & _is_within(texts, read) & (texts.cuts_word(start) | texts.cuts_word(end))
         if cuts.sum() > max(1, len(read) / 2):
-            index, flag = int(cuts.argmax()), self._options.offsets_flag
+            index, flag = int(cuts.argmax()), self._plan.offsets_flag
             self._doubt(
                 "cuts",
                 f"{_described(read, index)} covers {quoted(_covered(texts, read, index))}, and "

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from spanscore.annotation.characters import Extent
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, listing, quoted
-from spanscore.formats.reading import ReadOptions
+from spanscore.formats.plan import ReadPlan
 from spanscore.formats.records.json_values import objects_in, read_objects, whole_in
 from spanscore.formats.records.metadata import other_fields
 from spanscore.formats.standoff.documents import Document, read_documents
@@ -23,13 +22,13 @@ _OWN_KEYS = (
 )
 
 
-def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:
-    word, rows = read_objects(path, options.encoding)
-    documents = (_document(row, f"{path}, {word} {n}", n, options) for n, row in rows)
-    return read_documents(documents, str(path), options, word)
+def read(plan: ReadPlan) -> Iterator[Corpus]:
+    word, rows = read_objects(plan.file)
+    documents = (_document(row, f"{plan.source}, {word} {n}", n, plan) for n, row in rows)
+    return read_documents(documents, plan, word)
 
 
-def _document(row: Object, where: str, number: int, options: ReadOptions) -> Document:
+def _document(row: Object, where: str, number: int, plan: ReadPlan) -> Document:
     if not isinstance(text := row.get("text"), str):
         raise InputError(f"{where} has no text in 'text'. Export the annotations with their text.")
     source = row.get("sourceid", row.get("id"))
@@ -37,9 +36,9 @@ def _document(row: Object, where: str, number: int, options: ReadOptions) -> Doc
     own_id = f"{name}:{row['divid']}" if name and row.get("divid") is not None else name
     fields = other_fields(row, ("text",), {})
     document = Document(text, f"{where}, denotation", name, own_id, number, fields)
-    if options.notes_unread:
-        options.notes_unread({key: row[key] for key in row if key not in _OWN_KEYS})
-    track = _track(row, where, options)
+    if plan.options.notes_unread:
+        plan.options.notes_unread({key: row[key] for key in row if key not in _OWN_KEYS})
+    track = _track(row, where, plan)
     denotations = objects_in(track, "denotations", where)
     fragments = {str(own.get("id")): own for own in denotations if own.get("obj") == _FRAGMENT}
     chained = {
@@ -62,18 +61,18 @@ def _document(row: Object, where: str, number: int, options: ReadOptions) -> Doc
     return document
 
 
-def _track(row: Object, where: str, options: ReadOptions) -> Object:
+def _track(row: Object, where: str, plan: ReadPlan) -> Object:
     """A document that several projects annotated has a track for each."""
     tracks = {str(track.get("project")): track for track in objects_in(row, "tracks", where)}
     if row.get("denotations") or not tracks:
         tracks[str(row.get("project", "denotations"))] = row
-    if options.tag_column in tracks:
-        return tracks[options.tag_column or ""]
+    if plan.options.tag_column in tracks:
+        return tracks[plan.options.tag_column or ""]
     if len(tracks) > 1 or (
-        options.tag_column and any(t.get("denotations") for t in tracks.values())
+        plan.options.tag_column and any(t.get("denotations") for t in tracks.values())
     ):
         raise InputError(
-            f"{where} has the tracks {listing(tracks)}. Name one with {options.tag_flag}."
+            f"{where} has the tracks {listing(tracks)}. Name one with {plan.tag_flag}."
         )
     return next(iter(tracks.values()))
 

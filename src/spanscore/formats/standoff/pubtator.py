@@ -4,26 +4,25 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, quoted
-from spanscore.formats.reading import ReadOptions
-from spanscore.formats.recognition import PUBTATOR_TEXT
+from spanscore.formats.infer.marks import PUBTATOR_TEXT
+from spanscore.formats.input_file import InputFile
+from spanscore.formats.plan import ReadPlan
 from spanscore.formats.standoff.documents import Document, read_documents
-from spanscore.formats.text import read_lines
 
 _MENTION = re.compile(r"([^\t]+)\t *([0-9]{1,12}) *\t *([0-9]{1,12}) *\t([^\t]*)\t([^\t]+)")
 _RELATION = re.compile(r"[^\t]+\t[^\W\d][^\t]*\t[^\t]+\t")
 
 
-def read(path: Path, options: ReadOptions) -> Iterator[Corpus]:
-    return read_documents(_documents(path, options.encoding), str(path), options, "line")
+def read(plan: ReadPlan) -> Iterator[Corpus]:
+    return read_documents(_documents(plan.file), plan, "line")
 
 
-def _documents(path: Path, encoding: str | None) -> Iterator[Document]:
-    place, document, awaits_abstract = f"{path}, line", None, False
-    for number, line in enumerate(read_lines(path, encoding), 1):
+def _documents(file: InputFile) -> Iterator[Document]:
+    place, document, awaits_abstract = f"{file.path}, line", None, False
+    for number, line in enumerate(file.lines(), 1):
         if found := PUBTATOR_TEXT.match(line):
             name, part, text = found.groups()
             if document and awaits_abstract and (name, part) == (document.name, "a"):

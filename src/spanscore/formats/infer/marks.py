@@ -1,0 +1,197 @@
+"""The marks of each format. They stand apart from the readers, so that only one of those loads."""
+
+from __future__ import annotations
+
+import os
+import re
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from spanscore.errors import InputError
+from spanscore.formats.columns import layout_detection
+from spanscore.formats.columns.layout import Row, split_line, unquoted
+from spanscore.formats.field_names import is_header_name, simplified
+from spanscore.formats.input_file import InputFile
+
+# What a reader needs too.
+ARROW_STATE, ARROW_SPLITS = "state.json", "dataset_dict.json"
+CONLLU_COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+CONLLU_DECLARED = re.compile(r"#\s*global\.columns\s*=(.*)")
+CONLLU_ID = re.compile(r"[0-9]{1,9}(?:([-.])([0-9]{1,9}))?")
+HIPE_TOKEN, HIPE_COARSE = "token", "necoarselit"
+PARQUET_MAGIC = b"PAR1"
+PUBTATOR_TEXT = re.compile(r"([^\s|]+)\|([ta])\|(.*)", re.DOTALL)
+SHEET_TEXTS = ("text", "sentence", "content")
+WEBANNO_FORMAT = "#FORMAT=WebAnno TSV 3"
+
+# Patterns are compiled on first use, since most files fail a cheaper test before them.
+_CELL_OF_REGIONS = r'"\[\{""[^\n]*""labels""\s*:\s*\['
+_TRIPLE, _OBJECT = r"""[\[(]\d+, ?\d+, ?["']""", r"""\{[^{}\n]*start\w*["']+: ?\d"""
+_CELL_OF_SPANS = rf'[,;\t\n] ?"?\[({_TRIPLE}|{_OBJECT})'
+_CELL_OF_TAGS = r"""\[['"]+(O['"]|[BS]-)|[,;\t\n] ?(O|[BS]-\w+) (O|[BIES]-\w+)\b"""
+_LINES_TO_HIPE_HEADER = 30
+_LINES_TO_FIRST_SPAN = 5000
+
+
+def json_fields(file: InputFile) -> dict[str, Any]:
+    """Each key of the first records, with its first value that is not empty."""
+    return file.json.fields if file.is_json else {}
+
+
+def first_item(value: Any) -> dict[str, Any]:
+    """The object that a list starts with, if it does."""
+    return value[0] if isinstance(value, list) and value and isinstance(value[0], dict) else {}
+
+
+def _first_items(file: InputFile) -> list[dict[str, Any]]:
+    return list(map(first_item, json_fields(file).values()))
+
+
+def is_arrow(file: InputFile) -> bool:
+    return file.suffix == ".arrow" or is_saved_dataset(file.path)
+
+
+def is_saved_dataset(path: Path) -> bool:
+    has_shards = (path / ARROW_STATE).is_file() and (path / "dataset_info.json").is_file()
+    return has_shards or (path / ARROW_SPLITS).is_file()
+
+
+def is_brat(file: InputFile) -> bool:
+    if file.is_folder:
+        return any(is_brat_name(name) for _, _, names in os.walk(file.path) for name in names)
+    return file.suffix == ".ann"
+
+
+def is_brat_name(name: str) -> bool:
+    return name.endswith((".ann", ".ann.gz")) and not name.rpartition("/")[2].startswith("._")
+
+
+def is_parquet(file: InputFile) -> bool:
+    return file.magic.startswith(PARQUET_MAGIC + b"\x15") or file.suffix == ".parquet"
+
+
+def is_docbin(file: InputFile) -> bool:
+    return file.magic.startswith(b"x\x9c") or (file.suffix == ".spacy" and bool(file.magic))
+
+
+def is_label_studio(file: InputFile) -> bool:
+    if not file.is_json:
+        header = set(file.header)
+        has_regions = len(header) > 1 and re.search(_CELL_OF_REGIONS, file.start)
+        return bool(has_regions) or {"annotation_id", "annotator", "id"} <= header
+    keys, items = json_fields(file).keys(), _first_items(file)
+    if "data" in keys and keys & {"annotations", "predictions", "completions"}:
+        if keys & {"drafts", "total_annotations", "inner_id"} or any("result" in i for i in items):
+            return True
+    has_regions = any(
+        item.keys() >= {"start", "end"} and isinstance(item.get("labels"), list) for item in items
+    )
+    return (has_regions or keys >= {"annotation_id", "annotator"}) and "tokens" not in keys
+
+
+def is_bioc(file: InputFile) -> bool:
+    fields = json_fields(file)
+    documents = [fields, *(first_item(fields.get(key)) for key in ("documents", "PubTator3"))]
+    return file.xml_root == "collection" or any(
+        "passages" in document and "infons" in document | first_item(document["passages"])
+        for document in documents
+    )
+
+
+def is_pubannotation(file: InputFile) -> bool:
+    keys = json_fields(file).keys()
+    has_tracks = "denotations" in first_item(json_fields(file).get("tracks"))
+    return "denotations" in keys or keys >= {"sourcedb", "sourceid"} or has_tracks
+
+
+def is_spacy_json(file: InputFile) -> bool:
+    fields = json_fields(file)
+    has_offsets = first_item(fields.get("tokens")).keys() >= {"id", "start", "end"}
+    return has_offsets and ("ents" in fields or isinstance(fields.get("spans"), dict))
+
+
+def is_presidio(file: InputFile) -> bool:
+    return json_fields(file).keys() >= {"full_text", "spans"}
+
+
+def is_cluener(file: InputFile) -> bool:
+    def holds_places(value: Any) -> bool:
+        for _ in ("type", "name"):
+            value = next(iter(value.values()), None) if isinstance(value, dict) else None
+        place = value[0] if isinstance(value, list) and value else None
+        return isinstance(place, list) and list(map(type, place)) == [int, int]
+
+    return any(map(holds_places, json_fields(file).values()))
+
+
+def is_w2ner(file: InputFile) -> bool:
+    return any(
+        isinstance(item.get("index"), list) and "type" in item and "start" not in item
+        for item in _first_items(file)
+    )
+
+
+def is_json(file: InputFile) -> bool:
+    return file.is_json
+
+
+def is_pubtator(file: InputFile) -> bool:
+    return bool(file.first_lines and PUBTATOR_TEXT.match(file.first_lines[0]))
+
+
+def is_webanno(file: InputFile) -> bool:
+    return file.start.lstrip().startswith(WEBANNO_FORMAT)
+
+
+def is_hipe(file: InputFile) -> bool:
+    return any(map(hipe_header, file.first_lines[:_LINES_TO_HIPE_HEADER]))
+
+
+def hipe_header(line: str) -> tuple[str, tuple[str, ...]] | None:
+    """The separator and the names, which a spreadsheet may have saved in its own way."""
+    for delimiter in "\t,;" if "coarse" in line.lower() else ():
+        cells = tuple(unquoted(cell.strip()) for cell in split_line(line, delimiter))
+        if {HIPE_TOKEN, HIPE_COARSE} <= set(map(simplified, cells)):
+            return delimiter, cells
+    return None
+
+
+def is_conllu(file: InputFile) -> bool:
+    if file.first_lines and CONLLU_DECLARED.match(file.first_lines[0]):
+        return True
+    rows = [conllu_cells(line) for line in file.first_lines if not line.startswith("#")]
+    return bool(rows) and all(
+        len(row) >= len(CONLLU_COLUMNS)
+        and CONLLU_ID.fullmatch(row[0])
+        and re.fullmatch(r"_|[0-9]+", row[6])
+        for row in rows[:-1] or rows
+    )
+
+
+def conllu_cells(line: str) -> Row:
+    return line.rstrip().split("\t") if "\t" in line else line.split()
+
+
+def is_span_csv(file: InputFile) -> bool:
+    """Spans beside a column of tags are left to the reader of columns."""
+    header = file.header
+    if len(header) < 2 or not any(map(is_header_name, header)):
+        return False
+    start = file.start
+    if set(SHEET_TEXTS) & set(map(str.lower, header)):  # the first texts may be long, or bare
+        start = "\n".join(islice(file.lines(), _LINES_TO_FIRST_SPAN))
+    return bool(re.search(_CELL_OF_SPANS, start)) and not re.search(_CELL_OF_TAGS, start)
+
+
+def is_csv(file: InputFile) -> bool:
+    return is_columns(file) and layout_detection.is_csv(file.first_lines)
+
+
+def is_columns(file: InputFile) -> bool:
+    start = file.start[:500]
+    if start.startswith(("```", "//")) and re.search(r'\n\s*[\[{]\s*["{]', start):
+        raise InputError(
+            f"{file.path}, line 1 is a code fence or a comment before JSON. Remove it."
+        )
+    return not file.is_folder
