@@ -3,16 +3,21 @@
 import json
 import random
 import re
+import shlex
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 from support.samples import GOLD, PREDICTED, ROOT, TOKENS, columns, json_lines, write
 
+from spanscore.formats.review_files import read_review
+
 TYPES = ["LOC", "PER", "<b>it's</b>", "__proto__"]
 CLICK_EACH_NUMBER = """() => [...document.querySelectorAll("article:not([hidden]) [data-show]")]
   .filter((button) => /\\d$/.test(button.textContent.trim())).map((button) => {
-    document.getElementById("search").value = "left over";
+    const search = document.getElementById("search");
+    search.value = "left over";
+    search.dispatchEvent(new Event("input"));
     button.click();
     return [button.dataset.show, button.textContent.match(/\\d+/)[0], document.getElementById("found").textContent];
   })"""
@@ -27,7 +32,7 @@ LOWEST_CONTRAST = """() => {
   const light = (rgb) => [.2126, .7152, .0722].reduce((sum, weight, at) =>
     sum + weight * (rgb[at] <= 10 ? rgb[at] / 255 / 12.92 : ((rgb[at] / 255 + .055) / 1.055) ** 2.4), .05);
   return [...document.querySelectorAll("main *:not(:disabled)")]
-    .filter((node) => node.checkVisibility() && [...node.childNodes].some((own) => own.nodeType === 3 && own.data.trim()))
+    .filter((node) => node.checkVisibility() && [...node.childNodes].some((child) => child.nodeType === 3 && child.data.trim()))
     .map((node) => [light(parse(getComputedStyle(node)[node.ownerSVGElement ? "fill" : "color"])) / light(behind(node)), node.outerHTML])
     .map(([ratio, html]) => [Math.max(ratio, 1 / ratio), html]).sort((a, b) => a[0] - b[0])[0];
 }"""
@@ -88,12 +93,12 @@ def test_each_number_opens_that_many_mentions(report, types, match):
     write("train", "aa\tB-LOC\nbb\tI-LOC\n\ncc\tB-PER\n")
     page = report("gold.jsonl", "a.jsonl", "--train", "train", "--match", match, "--by", "genre")
     page.evaluate(
-        "for (const own of document.querySelectorAll('[data-show] bdi')) own.parentElement.remove()"
+        "for (const name of document.querySelectorAll('[data-show] bdi')) name.parentElement.remove()"
     )
     clicked = page.evaluate(CLICK_EACH_NUMBER)
     for key in ('"cell"', '"seen"', '"length"', '"mentions"', '"type"', '"group"'):
         assert any(key in query for query, _, _ in clicked), key
-    assert [own for own in clicked if not own[2].startswith(f"{own[1]} mention")] == []
+    assert [row for row in clicked if not row[2].startswith(f"{row[1]} mention")] == []
 
 
 @pytest.mark.slow
@@ -135,7 +140,7 @@ def test_contrast_keyboard_and_phone(report, page, scheme):
     random_sides()
     page.emulate_media(color_scheme=scheme)
     report("gold.jsonl", "a.jsonl", "b.jsonl", "--limit", 30, "--by", "genre")
-    page.evaluate("for (const own of document.querySelectorAll('details')) own.open = true")
+    page.evaluate("for (const fold of document.querySelectorAll('details')) fold.open = true")
     ratio, where = page.evaluate(LOWEST_CONTRAST)
     assert ratio >= 4.5, where
 
@@ -156,52 +161,146 @@ def test_contrast_keyboard_and_phone(report, page, scheme):
     assert page.outside == []
 
 
-def test_the_threshold_moves(report, cli):
+def test_the_threshold_moves_and_gives_its_command(report, cli):
     random_sides()
-    page = report("gold.jsonl", "a.jsonl", "--threshold", 0.25, "--beta", 2)
-    cells = page.locator(".threshold td")
+    page = report("gold.jsonl", "a.jsonl", "--threshold", 0.25, "--beta", 2, "--types", "LOC,PER")
+    cells, typed = page.locator(".threshold td"), page.get_by_role("spinbutton", name="Threshold")
 
-    def expect_the_command_at(threshold):
-        result = cli(
-            "score", "gold.jsonl", "a.jsonl", "--threshold", threshold, "--beta", 2, "--json"
-        ).json
-        micro = result["micro"]
+    def expect_what_the_command_gives():
+        command = shlex.split(page.locator(".threshold .command code").inner_text())
+        assert float(command[-1]) == float(typed.input_value())
+        micro = cli(*command[1:], "--json").json["micro"]
         figures = [f"{100 * micro[name]:.2f}" for name in ("precision", "recall", "f_beta")]
-        expect(cells).to_have_text([threshold, *figures, str(micro["tp"] + micro["fp"])])
+        expect(cells).to_have_text([*figures, str(micro["tp"] + micro["fp"])])
         return figures[-1]
 
-    expect(page.locator(".lead b")).to_have_text(expect_the_command_at("0.25"))
-    page.get_by_role("slider").fill("0.57")
-    expect_the_command_at("0.57")
-    page.keyboard.press("ArrowRight")
-    expect_the_command_at("0.571")
+    expect(page.locator("header")).to_contain_text("exact matching · threshold 0.25")
+    expect(page.locator(".lead b")).to_have_text(expect_what_the_command_gives())
+    typed.fill("0.571")
+    expect_what_the_command_gives()
+    page.get_by_role("slider").press("ArrowRight")
+    expect_what_the_command_gives()
     page.get_by_role("button", name="Go to the best F2").click()
-    expect_the_command_at(cells.first.inner_text())
-    page.get_by_role("slider").fill("1")
+    best = expect_what_the_command_gives()
+    suggested = shlex.split(page.locator("#summary .command code").inner_text())
+    assert f"{100 * cli(*suggested[1:], '--json').json['micro']['f_beta']:.2f}" == best
+    typed.fill("1")
     expect(cells.last).to_have_text("0")
 
 
-def test_the_audit(report):
-    write("gold", "Ada B-PER\nran O\n\nin O\n<Rome> B-PER\n")
-    predicted = "Ada B-PER\nran O\n\nin O\n<Rome> B-LOC\n"
+def raw_record(text, *spans, **fields):
+    keys = ("start", "end", "label", "confidence")
+    return {"text": text, "spans": [dict(zip(keys, s, strict=False)) for s in spans], **fields}
+
+
+def test_the_slider_reaches_every_point(report):
+    confidences = [0.5, 0.9991, 0.99991, 0.999911, 1]
+    write("gold.jsonl", json_lines([raw_record("Ada ran", (0, 3, "PER"))] * 5))
+    write("a.jsonl", json_lines([raw_record("Ada ran", (0, 3, "PER", c)) for c in confidences]))
+    page = report("gold.jsonl", "a.jsonl")
+    for kept in "4321":
+        page.get_by_role("slider").press("ArrowRight")
+        expect(page.locator(".threshold td").last).to_have_text(kept)
+
+
+def test_raw_text_is_shown_as_written(report):
+    text = "😀 AT&T's C.E.O. left."
+    write("gold.jsonl", json_lines([raw_record(text, (2, 6, "ORG")), raw_record("No.")]))
+    write("a.jsonl", json_lines([raw_record(text, (2, 8, "ORG", 0.625)), raw_record("No.")]))
+    page = report("gold.jsonl", "a.jsonl")
+    page.fill("#search", "AT&T's c.e.o.")
+    lines = ["😀 AT&TORG's C.E.O. left.", "😀 AT&T'sORG0.625 C.E.O. left."]
+    expect(page.locator("#sentences .text")).to_have_text(lines)
+    page.get_by_text("Most frequent errors").click()
+    expect(page.get_by_role("cell", name="AT&T", exact=True)).to_be_visible()
+
+
+def test_the_view_is_in_the_address(report):
+    random_sides()
+    page = report("gold.jsonl", "a.jsonl", "b.jsonl", "--by", "genre")
+    found, everything = page.locator("#found"), page.locator("#found").inner_text()
+    count = page.get_by_title("Show these: references not found, genre: news").locator(
+        "visible=true"
+    )
+    count.click()
+    filtered = found.inner_text()
+    assert filtered.startswith(f"{count.inner_text()} mentions") and filtered != everything
+    page.reload()
+    expect(found).to_have_text(filtered)
+    page.select_option("#run", "1")
+    expect(page.locator("#scope")).to_contain_text("genre: news")
+    expect(found).to_contain_text(f"{count.inner_text()} mentions")
+    page.go_back()
+    expect(page.locator("#run")).to_have_value("0")
+    expect(found).to_have_text(filtered)
+    page.go_back()
+    expect(found).to_have_text(everything)
+
+
+@pytest.mark.slow
+def test_the_weakest_of_many_slices_is_there_and_they_sort(report):
+    sources = [f"s{n}" for n in range(510)] * 2 + ["rare"]
+    gold = [raw_record("Ada ran", (0, 3, "PER"), source=source) for source in sources]
+    write("gold.jsonl", json_lines(gold))
+    write("a.jsonl", json_lines([*gold[:-1], raw_record("Ada ran", source="rare")]))
+    page = report("gold.jsonl", "a.jsonl", "--by", "source")
+    expect(page.locator("#summary")).to_contain_text("source = rare, with micro F1 0.00")
+    table = page.get_by_role("group", name="Scores by source")
+    names = table.locator("td:first-child")
+    expect(names.first).to_have_text("rare")
+    table.get_by_role("button", name="support").dblclick()
+    expect(names.last).to_have_text("rare")
+
+
+def test_the_summary_answers_in_words(report, cli):
+    gold = [raw_record("Ada ran", (0, 3, "PER"), genre="ab"[n % 2]) for n in range(40)]
+    write("gold.jsonl", json_lines(gold))
+    write("good.jsonl", json_lines([*gold[:-1], raw_record("Ada ran", genre="b")]))
+    write(
+        "poor.jsonl",
+        json_lines([row if row["genre"] == "b" else {**row, "spans": []} for row in gold]),
+    )
+    files = ("gold.jsonl", "poor.jsonl", "good.jsonl")
+    page = report(*files, "--by", "genre")
+    verdict = cli("compare", *files, "--resamples", 200, "--json").json["pairs"][0]["verdict"]
+    assert verdict.startswith("good.jsonl is better")
+    expect(page.locator(".findings dd").first).to_have_text(verdict)
+    expect(page.get_by_text("98.73", exact=True).locator("visible=true")).to_have_count(1)
+    expect(page.get_by_text("protocol:").first).to_be_hidden()
+    expect(page.get_by_role("group", name="By slice").locator("tbody tr")).to_have_count(2)
+    page.locator("[data-topic='Weakest slice']").get_by_role("button").last.click()
+    expect(page.locator("#run")).to_have_value("1")
+    expect(page.locator("#found")).to_have_text("1 mention in 1 sentence")
+
+
+def test_suspects_are_reviewed_and_taken_away(report, cli):
+    write("gold", "Ada B-PER\nran O\n\n" + "in O\n<Rome> B-PER\n\n" * 12)
+    predicted = "Ada B-PER\nran O\n\n" + "in O\n<Rome> B-LOC\n\n" * 12
     page = report("gold", write("a", predicted), write("b", predicted))
-    suspect = page.locator("[data-suspects] li")
-    expect(suspect.locator(".about")).to_contain_text("gold, line 4 · suspicion")
-    expect(suspect.locator("mark.doubted")).to_have_text("<Rome>PER")
-    expect(suspect.locator("mark.suggested")).to_have_text("<Rome>LOC")
+    suspects = page.locator(".review li")
+    expect(suspects.first.locator(".about")).to_contain_text("gold, line 4 · suspicion")
+    expect(suspects.first.locator("mark.doubted")).to_have_text("<Rome>PER")
+    expect(suspects.first.locator("mark.suggested")).to_have_text("<Rome>LOC")
     expect(page.get_by_text("falls back on agreement")).to_be_visible()
+    page.get_by_role("button", name="Show more").click()
+    suspects.first.get_by_role("button", name="Reject").click()
+    suspects.nth(11).get_by_role("button", name="Accept").click()
+    page.reload()
+    expect(page.locator(".tally")).to_have_text("1 accepted, 1 rejected, 10 to review")
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="Download the accepted changes").click()
+    saved.value.save_as("reviewed.json")
+    (reviewed,) = read_review(Path("reviewed.json"))
+    assert (reviewed.sentence, reviewed.mentions) == (12, [(3, 9, "LOC")])
 
 
 def test_the_audit_of_raw_text(report):
     import spanscore
 
-    write(
-        "raw.jsonl",
-        json_lines([{"text": "😀 Ada ran.", "spans": [span_of("gold", 0, 2, 5, "PER")]}]),
-    )
+    write("raw.jsonl", json_lines([raw_record("😀 Ada ran.", (2, 5, "PER"))]))
     spans = [{"start": 2, "end": 9, "label": "PER"}]
     spanscore.run(lambda rows: [spans], "raw.jsonl", out="run", offsets="characters")
-    expect(report("run").locator("[data-suspects] mark")).to_have_text(["AdaPER", "Ada ranPER"])
+    expect(report("run").locator(".review mark")).to_have_text(["AdaPER", "Ada ranPER"])
 
 
 def html_of(cli, *arguments):
@@ -213,7 +312,8 @@ def test_many_models_are_tested_against_the_best(cli):
     write("gold", columns(TOKENS, GOLD))
     names = [write(f"m{n}", columns(TOKENS, GOLD if n == 3 else PREDICTED)) for n in range(7)]
     html = html_of(cli, "gold", *names)
-    assert re.findall(r'data-label="a"><bdi>(\w+)', html) == ["m3"] * 6
+    pairs = html.partition("<h2>Paired tests")[2].partition("</table>")[0]
+    assert re.findall(r'data-label="a"><bdi>(\w+)', pairs) == ["m3"] * 6
     assert "each is tested against the best" in html
 
 
@@ -225,12 +325,12 @@ def test_untyped_matching_shows_no_macro_average(cli, match):
     assert ("1 for half credit" in shown) == (match == "partial")
 
 
-def test_doubts_stand_near_the_score(cli):
+def test_doubts_come_first_and_routine_notes_are_folded(cli):
     write("a", "Ada B-person I-PER\n\nBob B-person B-PER\n\nran O O\n")
     html = html_of(cli, "a", "--limit", 2)
-    doubts = html.partition("Doubts about this score")[2].partition("<h2>Scores")[0]
-    for fragment in ("count as different", "only the first 2 sentences", "1 ill-formed mention"):
-        assert fragment in doubts
+    doubts = html.partition("Doubts about this score")[2].partition("</section>")[0]
+    assert ("count as different" in doubts, "only the first 2 sentences" in doubts) == (True, True)
+    assert "1 ill-formed mention" in html.partition("Notes and signature")[2]
 
 
 def test_a_benchmark_has_its_table(cli):

@@ -75,7 +75,6 @@ def test_in_a_browser(url, page, name):
     first_f1 = next(value for key, value in expected.items() if key.endswith("_f1"))
     expect(main).to_have_text(f"{100 * first_f1:.2f}")
     expect(page.get_by_text("out of date")).to_be_hidden()
-    page.get_by_role("button", name="The result as JSON").click()
     expect(page.locator("#result")).to_contain_text("protocol:")
     assert page.outside == []
 

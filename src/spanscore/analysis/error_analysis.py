@@ -14,6 +14,7 @@ from spanscore.analysis.pairing import CORRECT, KINDS, Pairing
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.wording import Wording
 from spanscore.tables import Cell, Table, Tabular, percent
 
 if TYPE_CHECKING:
@@ -97,10 +98,6 @@ class ErrorAnalysis(Tabular):
     slices: Mapping[str, Mapping[str, Slice]]
     _analysed: _Analysed = field(compare=False)
     match: str = "exact"
-
-    @property
-    def _values(self) -> Mapping[str, Sequence[list[str]]]:
-        return slice_values(self)
 
     @property
     def coverage(self) -> float | None:
@@ -202,6 +199,7 @@ def analyse(
     names = [*pairing.references.types, None]
     gold_types, predicted_types = ([names[i] for i in ids.tolist()] for ids in pairing.types())
     values, frequent = {}, []
+    is_of_tokens = texts is None
     if texts is None and corpus is not None and corpus.words is not None:
         # A mention with more tokens than any training mention has characters is unseen anyway.
         longest = _QUOTED_TOKENS + max(map(len, training_mentions or ()), default=0)
@@ -211,6 +209,8 @@ def analyse(
             values["seen"] = [
                 ["seen" if t in training_mentions else "unseen" for t in side] for side in texts
             ]
+        if is_of_tokens and corpus and corpus.texts and (wording := corpus.wording()):
+            texts = [_as_written(wording, side) for side in sides]
         gold, predicted = ([*side, None] for side in texts)
         errors = Counter(
             (
@@ -243,6 +243,20 @@ def analyse(
 def slice_values(errors: ErrorAnalysis) -> Mapping[str, Sequence[list[str]]]:
     """For each of the slices, every reference's value and, if it has one, every prediction's."""
     return errors._analysed.slice_values
+
+
+def mention_names(errors: ErrorAnalysis) -> Sequence[list[str]]:
+    """Every reference's and every prediction's text, as the frequent errors quote it, if known."""
+    return errors._analysed.texts or ([], [])
+
+
+def _as_written(wording: Wording, spans: SpanTable) -> list[str]:
+    located, longest = wording.in_characters(spans), 10 * _QUOTED_TOKENS
+    columns = (located.sentence.tolist(), located.start.tolist(), located.end.tolist())
+    return [
+        wording.texts[sentence][start : min(end, start + longest)] + "…" * (end - start > longest)
+        for sentence, start, end in zip(*columns, strict=True)
+    ]
 
 
 def _kinds(kinds: Sequence[Any], references: SpanTable) -> list[str]:

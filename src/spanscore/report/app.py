@@ -79,8 +79,8 @@ def build_app() -> Any:
         controls.draw()
         inputs += controls.components.values()
         with gr.Row(elem_id="actions"):
-            button = gr.Button("Score", variant="primary", scale=0, min_width=200)
             example = gr.Button("Fill in an example", scale=0, min_width=200)
+            button = gr.Button("Score", variant="primary", scale=0, min_width=200)
             scores = gr.HTML(elem_id="scores")
         messages, suggested_map = gr.HTML(elem_id="messages"), gr.Textbox(visible="hidden")
         suggestion = gr.Button(visible=False, elem_id="suggestion")

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from spanscore.analysis.comparison import compare_scores
+from spanscore.analysis.comparison import Comparison, compare_scores
 from spanscore.analysis.seeds import SeedSummary
 from spanscore.errors import listing
 from spanscore.report.views.names import last_parts
@@ -24,6 +25,16 @@ class Column:
     name: str
     first: Run
     systems: dict[str, list[Run]] = field(default_factory=lambda: defaultdict(list))
+
+
+class PairedTest(NamedTuple):
+    """`method` has the routine notes on `pairs`. `breakdowns` are by type and by slice."""
+
+    dataset: str
+    comparison: Comparison
+    pairs: Table
+    method: Sequence[str]
+    breakdowns: list[Table]
 
 
 def columns_of(runs: Sequence[Run]) -> list[Column]:
@@ -81,26 +92,28 @@ def model_by_dataset(columns: Sequence[Column]) -> Table:
     return Table(["model", *headings], rows, notes=notes)
 
 
-def paired_tests(columns: Sequence[Column], resamples: int, seed: int) -> Iterator[Table]:
-    for column in columns:
-        alone = {name: runs[0] for name, runs in column.systems.items() if len(runs) == 1}
-        systems = {
-            n: r.scores for n, r in alone.items() if not r.scores.differences(column.first.scores)
-        }
-        if len(systems) < 2:
-            continue
-        notes = []
-        if are_many := len(systems) > _MOST_COMPARED:
-            systems = dict(sorted(systems.items(), key=lambda item: -item[1].main.value))
-            notes.append(
-                f"With {len(systems)} models, each is tested against the best. The best was "
-                "chosen on this data, which flatters it."
-            )
-        if untested := [name for name in column.systems if name not in systems]:
-            notes.append(f"Not tested, since they have several seeds: {listing(untested)}.")
-        comparison = compare_scores(systems, resamples, seed, column.first.documents, are_many)
-        pairs = comparison.tables()[1]
-        yield Table(pairs.columns, pairs.rows, title=column.name, notes=[pairs.notes[0], *notes])
+def paired_test(column: Column, resamples: int, seed: int) -> PairedTest | None:
+    """Of the systems that have one run each."""
+    alone = {name: runs[0].scores for name, runs in column.systems.items() if len(runs) == 1}
+    systems = {name: s for name, s in alone.items() if not s.differences(column.first.scores)}
+    if len(systems) < 2:
+        return None
+    notes = []
+    if are_many := len(systems) > _MOST_COMPARED:
+        systems = dict(sorted(systems.items(), key=lambda item: -item[1].main.value))
+        notes.append(
+            f"With {len(systems)} models, each is tested against the best. The best was "
+            "chosen on this data, which flatters it."
+        )
+    if untested := [name for name in column.systems if name not in systems]:
+        notes.append(f"Not tested, since they have several seeds: {listing(untested)}.")
+    comparison = compare_scores(systems, resamples, seed, column.first.documents, are_many)
+    said_elsewhere = {comparison.signature, *(pair.verdict for pair in comparison.pairs)}
+    pairs, *breakdowns = (
+        replace(table, notes=[note for note in table.notes if note not in said_elsewhere])
+        for table in comparison.tables()[1:]
+    )
+    return PairedTest(column.name, comparison, replace(pairs, notes=notes), pairs.notes, breakdowns)
 
 
 def _benchmark_of(run: Run) -> str | None:

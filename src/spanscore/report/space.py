@@ -83,7 +83,7 @@ def build_space(folder: Path, load_metric: Callable[[], Any]) -> Any:
             choices = [gr.Button(f"Example {n}") for n in range(1, len(examples) + 1)]
             button = gr.Button("Compute", variant="primary", scale=2)
         messages, summary = gr.HTML(elem_id="messages"), gr.HTML(elem_id="summary")
-        with gr.Accordion("The result as JSON", open=False):
+        with gr.Accordion("The result as JSON"):
             result = gr.JSON(show_label=False, elem_id="result")
         freshness = Freshness(inputs, {messages: "", summary: "", result: None})
         starts = [button.click] + [

@@ -90,9 +90,10 @@ class Controls:
         return gr.Accordion(open=True) if is_named else gr.skip()
 
     def _draw_rows(self, names: Sequence[str]) -> None:
-        for first in range(0, len(names), _PER_ROW):
+        size = len(names) if len(names) == _PER_ROW + 1 else _PER_ROW  # not one alone in a row
+        for first in range(0, len(names), size):
             with gr.Row():
-                for name in names[first : first + _PER_ROW]:
+                for name in names[first : first + size]:
                     self.components[name] = _control(self.options[name])
 
 

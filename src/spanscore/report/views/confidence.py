@@ -1,67 +1,112 @@
-"""The precision-recall curve and the reliability diagram, as positions in an SVG."""
+"""The precision-recall curve with its slider, and the command that applies a threshold."""
 
 from __future__ import annotations
 
+import json
+import shlex
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from spanscore.analysis.calibration import Calibration
-from spanscore.errors import InputError
-from spanscore.runs.run import Run, evaluation_of
+from spanscore.analysis.calibration import Calibration, curve_columns, threshold_figure
+from spanscore.errors import InputError, as_flag
+from spanscore.report.views.names import PublicNames
+from spanscore.runs.run import Run, evaluation_of, limit_of, record_of
+from spanscore.scoring.options import Options
 from spanscore.scoring.ratios import f_score
 from spanscore.scoring.scores import evidence_of
 from spanscore.tables import Cell, Table, percent
 
-_STEPS = 1000  # of the threshold's slider
-_EVEN_POINTS = 200
-_LISTED_THRESHOLDS = (*(tenths / 10 for tenths in range(10)), 0.95, 0.99)
+_DRAWN_POINTS = 500
+_LISTED_THRESHOLDS = (*(tenths / 10 for tenths in range(10)), 0.95, 0.99, 0.999)
 
 
-def confidence_view(run: Run) -> dict[str, Any] | None:
-    """`None` without confidences, and only a `problem` if they cannot be used."""
+@dataclass(frozen=True)
+class ConfidenceView:
+    """`best` is the best threshold, and `best_score` its F-score. `command` ends before a value."""
+
+    calibration: Calibration
+    best: str
+    best_score: float
+    command: str
+    tables: list[Table]
+    line: str
+    precision_ticks: list[str]
+    slider: dict[str, Any]
+
+
+def confidence_view(run: Run, names: PublicNames) -> ConfidenceView | str | None:
+    """`None` without confidences, and the reason if they cannot be used."""
     if evaluation_of(run).pairing.predictions.confidence is None:
         return None
     try:
         calibration = run.calibration()
     except InputError as error:
-        return {"problem": str(error)}
-    if calibration.best is None:
+        return names.text(str(error))
+    if (best := calibration.best) is None:
         return None
-    columns = calibration._columns
-    falling = -columns["threshold"]
-    start = evidence_of(run.scores).options.threshold or 0
-    # Each stop of the slider has its exact point. Others fill the curve where stops are too coarse.
-    stops = np.append(np.arange(_STEPS + 1) / _STEPS, [start, calibration.best.threshold])
-    even = np.linspace(0, len(falling) - 1, _EVEN_POINTS).astype(int)
-    kept = np.union1d(np.searchsorted(falling, -stops, "right") - 1, even)
-    kept = kept[kept >= 0]
-    precision, recall = columns["precision"][kept], columns["recall"][kept]
+    columns = curve_columns(calibration)
+    precision, recall = columns["precision"], columns["recall"]
     low = min(np.floor(10 * precision.min()) / 10, 0.9)
-    positions = np.stack([100 * recall, 100 * (1 - precision) / (1 - low)], axis=1).round(2)
-    figures = np.stack([precision, recall, f_score(precision, recall, calibration.beta)], axis=1)
-    points = zip(
-        columns["threshold"][kept].tolist(),
-        positions.tolist(),
-        [[f"{100 * value:.2f}" for value in row] for row in figures.tolist()],
-        columns["predictions"][kept].tolist(),
-        strict=True,
+    drawn = np.unique(np.linspace(0, len(recall) - 1, _DRAWN_POINTS).astype(int))
+    positions = zip(100 * recall[drawn], 100 * (1 - precision[drawn]) / (1 - low), strict=True)
+    best_shown = threshold_figure(best.threshold, columns["threshold"])
+    start = evidence_of(run.scores).options.threshold or 0
+    points = _points(calibration)
+    return ConfidenceView(
+        calibration,
+        best_shown,
+        float(f_score(best.precision, best.recall, calibration.beta)),
+        _score_command(run, names),
+        [*calibration.tables(), _curve_table(calibration)],
+        " ".join(f"{x:.2f},{y:.2f}" for x, y in positions),
+        [f"{100 * value:g}" for value in np.linspace(low, 1, 5).round(3)],
+        {"points": points, "start": str(start), "best": best_shown, "lowestPrecision": low},
     )
-    return {
-        "problem": None,
-        "calibration": calibration,
-        "tables": [*calibration.tables(), _curve_table(calibration)],
-        "line": " ".join(f"{x:g},{y:g}" for x, y in positions.tolist()),
-        "precision_ticks": [f"{100 * value:g}" for value in np.linspace(low, 1, 5).round(3)],
-        "slider": {"points": list(points), "start": start, "best": calibration.best.threshold},
-    }
+
+
+def _points(calibration: Calibration) -> list[list[Any]]:
+    """Every point of the curve, as scripts/threshold.js reads them."""
+    columns = curve_columns(calibration)
+    falling, precision, recall = (columns[name] for name in ("threshold", "precision", "recall"))
+    figures = np.stack([precision, recall, f_score(precision, recall, calibration.beta)], axis=1)
+    rows = zip(falling.tolist(), figures.tolist(), columns["predictions"].tolist(), strict=True)
+    points = [
+        [threshold, threshold_figure(threshold, falling[at : at + 2]), *map(percent, ratios), kept]
+        for at, (threshold, ratios, kept) in enumerate(rows)
+    ]
+    return points[::-1]
 
 
 def _curve_table(calibration: Calibration) -> Table:
-    columns, measures = calibration._columns, ("precision", "recall", "f1")
+    columns, measures = curve_columns(calibration), ("precision", "recall", "f1")
     rows: list[list[Cell]] = []
     for threshold in _LISTED_THRESHOLDS:
         if size := np.count_nonzero(columns["threshold"] >= threshold):
             figures = (percent(columns[name][size - 1]) for name in measures)
             rows.append([f"{threshold:g}", *figures, int(columns["predictions"][size - 1])])
     return Table(["threshold", "precision", "recall", "F1", "predictions"], rows, title="The curve")
+
+
+def _score_command(run: Run, names: PublicNames) -> str:
+    """Scores the run's inputs, by their public names, as they were scored here."""
+    evidence, split = evidence_of(run.scores), record_of(run).data.split
+    flags = _flags(evidence.options.without("threshold"))
+    flags += ["--protocol", evidence.protocol] if evidence.protocol != "none" else []
+    flags += ["--limit", str(limit)] if (limit := limit_of(run)) else []
+    flags += ["--split", split] if split and not run.folder else []
+    return shlex.join(["spanscore", "score", *names.inputs(run), *flags, "--threshold"])
+
+
+def _flags(options: Options) -> list[str]:
+    flags = []
+    for name, kind, _ in options.group().options:
+        value = getattr(options, name)
+        if name not in options.stated or value == getattr(Options, name):
+            continue
+        if kind.form in ("MAP", "LABELS"):
+            value = json.dumps(dict(value), ensure_ascii=False)
+        for item in value if isinstance(value, (tuple, frozenset)) else [value]:
+            flags += [as_flag(name)] if item is True else [as_flag(name), str(item)]
+    return flags

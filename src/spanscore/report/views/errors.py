@@ -7,7 +7,7 @@ from dataclasses import astuple, replace
 from typing import Any
 
 from spanscore.analysis.error_analysis import ErrorAnalysis
-from spanscore.report.views.links import PREDICTIONS, REFERENCES, Link
+from spanscore.report.views.scores import PREDICTIONS, REFERENCES, Link
 from spanscore.tables import Cell, Table
 
 _MOST_MATRIX_TYPES = 40
@@ -18,18 +18,18 @@ def heat_map(errors: ErrorAnalysis) -> dict[str, Any]:
     table = errors.confusion_table(_MOST_MATRIX_TYPES)
     known = {name for pair in errors.confusion for name in pair if name is not None}
     types = list(table.columns[1:-1][: min(len(known), _MOST_MATRIX_TYPES)])
-    size = len(table.rows)
+    # As scripts/errors.js has them: `True` for the others, and `None` for no mention.
+    keys = [*types, *[True] * (len(table.rows) - len(types)), None]
 
     def link(row: int, column: int, count: Cell) -> Link:
         label = f"{table.all_rows[row][0]} → {table.columns[column + 1]}"
-        cell = [-1 if index == size else index for index in (row, column)]
-        return Link(int(count or 0), label, "all", cell=cell)
+        return Link(int(count or 0), label, "all", cell=[keys[row], keys[column]])
 
     rows = [
         (name, [link(row, column, count) for column, count in enumerate(counts)])
         for row, (name, *counts) in enumerate(table.all_rows)
     ]
-    wrong = [n for row, (_, own) in enumerate(rows) for at, n in enumerate(own) if at != row]
+    wrong = [n for row, (_, links) in enumerate(rows) for at, n in enumerate(links) if at != row]
     return {"table": table, "rows": rows, "types": types, "peak": max([1, *wrong])}
 
 
@@ -52,12 +52,10 @@ def slice_tables(errors: ErrorAnalysis) -> Iterator[Table]:
         yield replace(table, columns=columns, rows=rows)
 
 
-def frequent_table(errors: ErrorAnalysis, has_tokens: bool) -> Table:
+def frequent_table(errors: ErrorAnalysis) -> Table:
     table, rows = errors.frequent_table(), []
     for row, error in zip(table.rows, errors.frequent, strict=True):
         texts = [text for text in (error.reference, error.prediction) if text]
         link = Link(error.count, " → ".join(texts), error.kind, mentions=astuple(error)[2:])
-        # The browser finds a mention by its tokens, which a cut or generated text is not.
-        is_found = has_tokens and errors.match == "exact" and "…" not in link.query["label"]
-        rows.append([link, *row[1:]] if is_found else row)
+        rows.append([link, *row[1:]])
     return replace(table, rows=rows, title="")

@@ -37,14 +37,21 @@ class PublicNames:
         record = replace(record, model=self._models.get(run.model, run.model), data=data)
         return replace(run, record=record.to_dict(), _load_evaluation=lambda: evaluation_of(run))
 
+    def inputs(self, run: Run) -> list[str]:
+        """What to name in a command that scores the run again."""
+        if run.folder:
+            return [self.text(str(run.folder))]
+        gold, predicted = _files_of(run)
+        return [run.dataset] if gold == predicted else [run.dataset, self.text(predicted)]
+
     def text(self, message: str) -> str:
         return self._pattern.sub(lambda found: self._all[found[0]], message)
 
     def table(self, table: Table) -> Table:
         """Its title, its notes and the names of its rows."""
         rows, totals = (
-            [[self.text(str(name)), *cells] for name, *cells in own]
-            for own in (table.rows, table.totals)
+            [[self.text(str(name)), *cells] for name, *cells in part]
+            for part in (table.rows, table.totals)
         )
         notes = list(map(self.text, table.notes))
         return Table(table.columns, rows, totals, self.text(table.title), notes)
@@ -61,7 +68,7 @@ def last_parts(paths: Iterable[str]) -> dict[str, str]:
     parts = {path: _SEPARATOR.split(path.rstrip("/\\")) for path in paths}
     names: dict[str, str] = {}
     for size in range(1, max(map(len, parts.values()), default=0) + 1):
-        ends = {path: "/".join(own[-size:]) for path, own in parts.items()}
+        ends = {path: "/".join(steps[-size:]) for path, steps in parts.items()}
         uses = Counter(ends.values())
         names = {path: end for path, end in ends.items() if end and uses[end] == 1} | names
     return {path: names.get(path, path) for path in parts}

@@ -11,13 +11,23 @@ from spanscore.analysis.intervals import Intervals
 from spanscore.analysis.pairing import Pairing
 from spanscore.annotation.arrays import Array
 from spanscore.errors import counted
-from spanscore.report.views.links import PREDICTIONS, REFERENCES, Link
-from spanscore.scoring.options import UNTYPED_MATCHES
 from spanscore.scoring.scores import Average, Scores, evidence_of, figure_name
 from spanscore.scoring.slices import members
 from spanscore.tables import percent, percent_range
 
-_MOST_ROWS = 200
+REFERENCES, PREDICTIONS = 0, 1
+_MOST_ROWS = 500
+
+
+class Link(int):
+    """A count of mentions, and the query that finds them. scripts/errors.js defines its keys."""
+
+    query: dict[str, Any]
+
+    def __new__(cls, count: int, label: str, kind: str = "errors", **query: Any) -> Link:
+        link = super().__new__(cls, count)
+        link.query = {"label": label, "kind": kind, **query}
+        return link
 
 
 class Card(NamedTuple):
@@ -42,31 +52,24 @@ class Row(NamedTuple):
 
 
 def cards(scores: Scores, intervals: Intervals) -> list[Card]:
-    micro, match = scores.micro, evidence_of(scores).options.match
-    halves = f"{micro.partial:,} for half credit, " if match == "partial" else ""
-    found = [
-        Card(
-            figure_name(scores.main.name),
-            percent(scores.main.value),
-            f"95% interval {percent_range(*intervals.main)}",
-        ),
-        Card(
-            "micro precision",
-            percent(scores.precision),
-            f"{micro.tp:,} right, {halves}{micro.fp:,} false",
-        ),
-        Card(
-            "micro recall", percent(scores.recall), f"{micro.fn:,} of {micro.support:,} not found"
-        ),
-    ]
-    if match in UNTYPED_MATCHES:
-        return [*found, Card("matching", match, "types are ignored")]
-    other = "micro" if evidence_of(scores).main_average == "macro" else "macro"
-    types = counted(len(scores.per_type), "type")
-    found.append(
-        Card(f"{other} {evidence_of(scores).f_name}", percent(getattr(scores, other).f_beta), types)
+    """The main average, and the protocol's further figures."""
+    evidence, micro = evidence_of(scores), scores.micro
+    average, is_micro = evidence.main_average, evidence.main_average == "micro"
+    main, halves = (
+        getattr(scores, average),
+        f"{micro.partial:,} for half credit, " * bool(micro.partial),
     )
-    return found if match == "exact" else [*found, Card("matching", match, "")]
+    mean = f"the mean of {counted(len(scores.per_type), 'type')}"
+    details = {
+        "precision": f"{micro.tp:,} right, {halves}{micro.fp:,} false" if is_micro else mean,
+        "recall": f"{micro.fn:,} of {micro.support:,} not found" if is_micro else mean,
+    }
+    interval = f"95% interval {percent_range(*intervals.main)}"
+    return [
+        Card(figure_name(scores.main.name), percent(scores.main.value), interval),
+        *(Card(f"{average} {m}", percent(getattr(main, m)), text) for m, text in details.items()),
+        *(Card(figure_name(name), percent(value), "") for name, value in scores.also.items()),
+    ]
 
 
 def main_row(name: str, scores: Scores, intervals: Intervals) -> Row:
@@ -75,50 +78,52 @@ def main_row(name: str, scores: Scores, intervals: Intervals) -> Row:
 
 
 def type_rows(scores: Scores, intervals: Intervals, pairing: Pairing) -> list[Row]:
-    """The most frequent types by name, then the averages."""
-    types, measure = pairing.references.types, evidence_of(scores).averaging.measures[-1]
+    """The types by name, then the averages that the cards do not show."""
+    evidence = evidence_of(scores)
+    types, measure = pairing.references.types, evidence.averaging.measures[-1]
     counts = _counts(pairing, pairing.references.type, pairing.predictions.type, len(types))
-    of_type = dict(zip(types, counts, strict=True))
-    frequent = sorted(scores.per_type, key=lambda name: -scores.per_type[name].support)
-    rows = []
-    for name in sorted(frequent[:_MOST_ROWS]):
-        score, links = scores.per_type[name], _links(of_type.get(name, (0, 0, 0)), "", type=name)
+    of_type, rows = dict(zip(types, counts, strict=True)), []
+    for name, score in scores.per_type.items():
+        links = _links(of_type.get(name, (0, 0, 0)), "", type=name)
         query = {"kind": "errors", "type": name} if name in of_type else None
-        rows.append(
-            Row(name, score, intervals.per_type[name][measure], score.support, links, query)
-        )
-    for name, own in intervals.averages.items():
-        row = Row(name, getattr(scores, name), own[measure], None, is_average=True)
-        if name == "micro":
-            rows.append(
-                row._replace(support=scores.micro.support, counts=_links(counts.sum(0), ""))
-            )
-        elif scores.per_type:
-            rows.append(row)
-    return rows
+        interval = intervals.per_type[name][measure]
+        rows.append(Row(name, score, interval, score.support, links, query))
+    averages = [
+        Row(name, getattr(scores, name), by_measure[measure], None, is_average=True)
+        for name, by_measure in intervals.averages.items()
+        if rows and name != evidence.main_average
+    ]
+    return sorted(_listed(rows), key=lambda row: row.name) + averages
 
 
 def slice_rows(scores: Scores, intervals: Intervals, pairing: Pairing) -> list[Row]:
-    """The largest slices, in the order of `slice_numbers`."""
-    assert evidence_of(scores).slicing is not None
-    numbers = slice_numbers(scores)
-    sides = (numbers[side.sentence] for side in (pairing.references, pairing.predictions))
-    counts, rows = _counts(pairing, next(sides), next(sides), len(scores.slices)), []
-    for number, (name, own) in enumerate(list(scores.slices.items())[:_MOST_ROWS]):
-        label = f"{evidence_of(scores).slicing[0]}: {name}"
-        row = main_row(name, own, intervals.slices[name])
-        query = {"kind": "errors", "group": number, "label": label}
-        rows.append(
-            row._replace(counts=_links(counts[number], f", {label}", group=number), query=query)
-        )
-    return rows
-
-
-def slice_numbers(scores: Scores) -> Array:
-    numbers = np.zeros(evidence_of(scores).size, np.int64)
-    for number, sentences in enumerate(members(evidence_of(scores)).values()):
+    evidence = evidence_of(scores)
+    if evidence.slicing is None:
+        return []
+    numbers = np.zeros(evidence.size, np.int64)
+    for number, sentences in enumerate(members(evidence).values()):
         numbers[sentences] = number
-    return numbers
+    gold, predicted = (numbers[side.sentence] for side in (pairing.references, pairing.predictions))
+    counts, rows = _counts(pairing, gold, predicted, len(scores.slices)), []
+    for (name, part), part_counts in zip(scores.slices.items(), counts, strict=True):
+        label = f"{evidence.slicing[0]}: {name}"
+        links = _links(part_counts, f", {label}", group=name)
+        query = {"kind": "errors", "group": name, "label": label}
+        rows.append(
+            main_row(name, part, intervals.slices[name])._replace(counts=links, query=query)
+        )
+    return weakest_first(_listed(rows))
+
+
+def weakest_first(rows: Iterable[Row]) -> list[Row]:
+    """Without references a score says nothing, so such rows come last."""
+    return sorted(rows, key=lambda row: (not row.support, row.score.f_beta, -(row.support or 0)))
+
+
+def _listed(rows: list[Row]) -> list[Row]:
+    """Of too many rows, the weakest and then the largest."""
+    ranked, half = weakest_first(rows), _MOST_ROWS // 2
+    return ranked[:half] + sorted(ranked[half:], key=lambda row: -(row.support or 0))[:half]
 
 
 def on_axis(rows: list[Row], measure: str) -> dict[str, Any]:
@@ -138,7 +143,7 @@ def _counts(pairing: Pairing, of_references: Array, of_predictions: Array, size:
     """For each of `size` groups of the mentions, the three counts of a `Row`."""
     is_found, is_right = pairing.correct()
     groups = (of_references, of_references[~is_found], of_predictions[~is_right])
-    return np.stack([np.bincount(own, minlength=size) for own in groups], axis=1)
+    return np.stack([np.bincount(group, minlength=size) for group in groups], axis=1)
 
 
 def _links(counts: Iterable[int], where: str, **query: Any) -> tuple[Link, ...]:

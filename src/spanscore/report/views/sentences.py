@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from spanscore.analysis.pairing import KINDS
+from spanscore.analysis.error_analysis import ErrorAnalysis, mention_names, slice_values
+from spanscore.analysis.pairing import CORRECT, KINDS, Pairing
 from spanscore.annotation.arrays import offsets_of, split_rows
-from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.corpus import Corpus, Words
+from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.wording import Wording
 from spanscore.protocols.evaluation import Evaluation
+
+_MOST_POSITIONS = 5000  # that are written out for a sentence with neither text nor tags
 
 
 class SentenceData:
@@ -23,33 +30,39 @@ class SentenceData:
         self._runs: list[dict[str, Any]] = []
 
     def add(
-        self, evaluation: Evaluation, slices: Mapping[str, Sequence[list[str]]], **details: Any
+        self,
+        evaluation: Evaluation,
+        errors: ErrorAnalysis,
+        groups: Sequence[str] | None = None,
+        **details: Any,
     ) -> None:
-        """`slices` gives each mention's value, on both sides. `details` are passed on."""
-        gold = evaluation.gold
-        values = {name: sorted({*own[0], *own[1]}) for name, own in slices.items()}
-        text = {
-            "tokens": gold.tokens() if gold.words else _tags(gold),
-            "separator": "" if gold.is_character_level() else " ",
-        }
+        """`groups` names each sentence's slice. `details` are passed on."""
+        pairing, gold = evaluation.pairing, evaluation.gold
+        wordings = _wordings(evaluation)
+        slices = {name: sorted(set(chain(*sides))) for name, sides in slice_values(errors).items()}
+        mentions = [
+            _mentions(spans, wordings, side, errors, slices)
+            for side, spans in enumerate((pairing.references, pairing.predictions))
+        ]
         self._runs.append(
             {
-                "text": self._share(text),
+                "text": self._share(wordings[0].texts),
+                "tags": None if wordings[1] is wordings[0] else wordings[1].texts,
                 "places": self._share(self._places(gold)),
-                "tags": None if gold.words else _tags(evaluation.predicted, gold),
-                "types": evaluation.pairing.references.types,
-                "slices": list(values.items()),
-                "pairs": _pairs(evaluation, slices, values),
+                "groups": groups and self._share(groups),
+                "types": pairing.references.types,
+                "slices": list(slices.items()),
+                "pairs": _pairs(pairing, mentions, len(gold)),
                 **details,
             }
         )
 
     def to_json(self) -> str:
-        shared, runs = ",".join(self._shared), _embedded(self._runs)
-        return f'{{"kinds":{_embedded(KINDS)},"shared":[{shared}],"runs":{runs}}}'
+        shared, runs = ",".join(self._shared), embedded(self._runs)
+        return f'{{"kinds":{embedded(KINDS)},"shared":[{shared}],"runs":{runs}}}'
 
     def _share(self, value: Any) -> int:
-        return self._shared.setdefault(_embedded(value), len(self._shared))
+        return self._shared.setdefault(embedded(value), len(self._shared))
 
     def _places(self, corpus: Corpus) -> dict[str, Any]:
         lines = None
@@ -60,34 +73,71 @@ class SentenceData:
         return {"ids": corpus.ids, "lines": lines, "file": file}
 
 
-def _tags(corpus: Corpus, gold: Corpus | None = None) -> list[list[Any]] | None:
-    """Where there are no tokens, a side's tags stand in for them."""
-    tags = corpus.tags
-    return tags.rows() if tags and (gold is None or gold.tags) else None
-
-
-def _pairs(
-    evaluation: Evaluation,
-    slices: Mapping[str, Sequence[list[str]]],
-    values: Mapping[str, list[str]],
-) -> list[list[int]]:
-    """Per sentence, flat rows: a kind, then each side's start, end, type and slices, or -1."""
-    pairing = evaluation.pairing
-    columns, starts = [pairing.kind], []
-    sides = ((pairing.references, pairing.reference), (pairing.predictions, pairing.prediction))
-    for side, (spans, rows) in enumerate(sides):
-        own = [spans.start, spans.end, spans.type]
-        for name, known in values.items():
-            named = slices[name][side]
-            own.append(np.searchsorted(known, named) if named else np.full(len(spans), -1))
-        columns += [np.append(column, -1)[rows] for column in own]
-        starts.append(columns[-len(own)])
-    sentences = pairing.sentences()
-    order = np.lexsort((np.maximum(*starts), sentences))
-    sizes = np.bincount(sentences, minlength=len(evaluation.gold)) * len(columns)
-    return split_rows(np.stack(columns, axis=1)[order].reshape(-1).tolist(), offsets_of(sizes))
-
-
-def _embedded(value: Any) -> str:
+def embedded(value: Any) -> str:
+    """JSON that cannot end the element that holds it."""
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
     return text.replace("<", "\\u003c")
+
+
+def _wordings(evaluation: Evaluation) -> tuple[Wording, Wording]:
+    """The text under each side. Without one, its tags stand in, or else its positions."""
+    gold, pairing = evaluation.gold, evaluation.pairing
+    if (gold.words or gold.texts) and (wording := gold.wording()):
+        return wording, wording
+    if gold.tags:
+        written = _stand_in(gold, gold.tags.rows())
+        tags = evaluation.predicted.tags
+        return written, _stand_in(gold, tags.rows()) if tags else written
+
+    def positions(*sides: SpanTable) -> Wording:
+        lengths = np.diff(gold.offsets)
+        for spans in sides:
+            np.maximum.at(lengths, spans.sentence, np.minimum(spans.end, _MOST_POSITIONS))
+        return _stand_in(gold, [range(length) for length in lengths.tolist()])
+
+    return positions(pairing.references), positions(pairing.references, pairing.predictions)
+
+
+def _stand_in(gold: Corpus, rows: Sequence[Sequence[Any]]) -> Wording:
+    offsets, words = offsets_of(map(len, rows)), Words(list(map(str, chain(*rows))))
+    spelt = replace(gold, offsets=offsets, words=words, texts=None).spelt()
+    return Wording.of_tokens(spelt, offsets, is_raw=False)
+
+
+def _mentions(
+    spans: SpanTable,
+    wordings: Sequence[Wording],
+    side: int,
+    errors: ErrorAnalysis,
+    slices: dict[str, list[str]],
+) -> list[list[Any]]:
+    """Each one's type, key, pieces, slices, confidence and name, as scripts/data.js reads them."""
+    located = wordings[side].in_characters(spans).spans()
+    pieces = [[span[:2]] if span.start < span.end else [] for span in located]
+    # Characters identify a mention only where all sides have the same text.
+    keys = [None if wordings[0] is wordings[1] else span[:2] for span in spans.spans()]
+    numbers = [
+        np.searchsorted(known, slice_values(errors)[name][side]).tolist() or [-1] * len(spans)
+        for name, known in slices.items()
+    ]
+    confidences = [span.confidence and round(span.confidence, 4) for span in located]
+    names = mention_names(errors)[side] or [None] * len(spans)
+    columns = spans.type.tolist(), keys, pieces, zip(*numbers, strict=True), confidences, names
+    return list(map(list, zip(*columns, strict=True)))
+
+
+def _pairs(pairing: Pairing, mentions: Sequence[list[list[Any]]], size: int) -> list[list[Any]]:
+    """For each sentence its pairs in order: a kind, and a mention or `None` for each side."""
+    sides = (pairing.references, pairing.reference), (pairing.predictions, pairing.prediction)
+    starts = np.maximum(*(np.append(spans.start, -1)[rows] for spans, rows in sides))
+    sentences = pairing.sentences()
+    order = np.lexsort((starts, sentences))
+    columns = (column[order].tolist() for column in (pairing.reference, pairing.prediction))
+    pairs = []
+    for kind, *rows in zip(pairing.kind[order].tolist(), *columns, strict=True):
+        pair = [side[row] if row >= 0 else None for side, row in zip(mentions, rows, strict=True)]
+        # Only errors are looked up by name.
+        pairs.append(
+            [kind, *(mention and mention[: 5 if kind == CORRECT else 6] for mention in pair)]
+        )
+    return split_rows(pairs, offsets_of(np.bincount(sentences, minlength=size)))

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import base64
 import hashlib
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from spanscore._version import __version__
-from spanscore.report.views.links import Link
-from spanscore.scoring.scores import evidence_of
+from spanscore.report.views.scores import Link, on_axis
+from spanscore.report.views.sentences import embedded
 from spanscore.tables import Figure, percent, percent_range, printable
 
 ASSETS = Path(__file__).parents[1] / "assets"
 # Each script may use those before it.
 _SCRIPTS = (
     "data",
+    "address",
     "marks",
     "sentence",
     "browser",
@@ -25,6 +27,7 @@ _SCRIPTS = (
     "differences",
     "threshold",
     "suspects",
+    "tables",
     "main",
 )
 _STYLES = ("page", "tables", "charts", "sentences")
@@ -44,6 +47,11 @@ def render(template: str, **values: Any) -> str:
 
 
 def fill(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(**values)
+
+
+@cache
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(ASSETS / "templates"),
         autoescape=True,
@@ -52,14 +60,15 @@ def fill(template: str, **values: Any) -> str:
         undefined=jinja2.StrictUndefined,
     )
     environment.filters |= {
+        "embedded": embedded,
         "percent": percent,
         "range": lambda interval: percent_range(*interval),
         "text": lambda value: printable(str(value)),
     }
-    environment.globals["evidence_of"] = evidence_of
+    environment.globals["on_axis"] = on_axis
     environment.tests["link"] = lambda cell: isinstance(cell, Link)
     environment.tests["figure"] = lambda cell: isinstance(cell, Figure)
-    return environment.get_template(template).render(**values)
+    return environment
 
 
 def _joined(pattern: str, names: tuple[str, ...]) -> str:

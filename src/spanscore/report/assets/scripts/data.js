@@ -12,17 +12,20 @@ function element(tag, className, ...content) {
 }
 
 // A pair has a kind and two sides, the reference and the prediction. Either may be null.
+// A side's `pieces` are the stretches of characters that it covers, and `key` is its identity.
 function pairsOf(run, index) {
-  const flat = run.pairs[index], width = 3 + run.slices.length, pairs = [];
-  for (let at = 0; at < flat.length; at += 1 + 2 * width) {
-    const kind = data.kinds[flat[at]];
-    const side = (from, isPredicted) => flat[from + 2] < 0 ? null : {
-      start: flat[from], end: flat[from + 1], type: run.types[flat[from + 2]],
-      slices: flat.slice(from + 3, from + width), kind, saysKind: isPredicted || kind === "missed",
-    };
-    pairs.push({ kind, sides: [side(at + 1, false), side(at + 1 + width, true)] });
-  }
-  return pairs;
+  return run.pairs[index].map(([kindNumber, ...sides]) => {
+    const kind = data.kinds[kindNumber];
+    const mention = ([type, key, pieces, slices, confidence, name], isPredicted) => ({
+      type: run.types[type], key: `${key ?? pieces} ${run.types[type]}`, pieces, slices, confidence, name,
+      kind, saysKind: isPredicted || kind === "missed",
+    });
+    return { kind, sides: sides.map((side, at) => side && mention(side, at === 1)) };
+  });
 }
 
 const sideOf = (pairs, side) => pairs.map((pair) => pair.sides[side]).filter(Boolean);
+
+// Where the data has no tokens, each side's tags stand in for the text.
+const goldLine = (run, index, spans) => ({ name: "gold", spans, text: data.shared[run.text][index] });
+const predictedLine = (run, index, spans, name) => ({ name, spans, text: (run.tags ?? data.shared[run.text])[index] });

@@ -1,14 +1,13 @@
 // Where two models differ: what B fixed and broke of A's work, and what both got wrong.
 const CHANGES = { fixed: "A is wrong, B is right", broken: "A is right, B is wrong", both_wrong: "neither is right" };
-const keyOf = (span) => `${span.start} ${span.end} ${span.type}`;
 
 // An item's sides are the reference and both models' predictions. Its type is the first one's.
 function changesOf(a, b) {
   const items = [], add = (change, kinds, sides) => items.push({ change, kinds, sides, type: sides.find(Boolean).type });
-  const references = new Map(b.filter((pair) => pair.sides[0]).map((pair) => [keyOf(pair.sides[0]), pair]));
-  for (const pair of a.filter((own) => own.sides[0])) {
-    const [reference, predicted] = pair.sides, other = references.get(keyOf(reference));
-    const [isRight, staysRight] = [pair, other].map((own) => own.kind === "correct");
+  const references = new Map(b.filter((pair) => pair.sides[0]).map((pair) => [pair.sides[0].key, pair]));
+  for (const pair of a.filter(({ sides }) => sides[0])) {
+    const [reference, predicted] = pair.sides, other = references.get(reference.key);
+    const [isRight, staysRight] = [pair, other].map(({ kind }) => kind === "correct");
     Object.assign(reference, { kind: "gold", saysKind: false });
     if (isRight && staysRight) continue;
     add(isRight ? "broken" : staysRight ? "fixed" : "both_wrong", [pair.kind, other.kind], [reference, predicted, other.sides[1]]);
@@ -16,9 +15,9 @@ function changesOf(a, b) {
   // A spurious prediction is shared if the other model makes it too, whatever it is paired with there.
   const [ours, theirs] = [a, b].map((pairs) => sideOf(pairs, 1).filter((span) => span.kind !== "correct"));
   const untaken = new Map();
-  for (const span of theirs) untaken.set(keyOf(span), [...untaken.get(keyOf(span)) ?? [], span]);
+  for (const span of theirs) untaken.set(span.key, [...untaken.get(span.key) ?? [], span]);
   for (const span of ours) {
-    const twin = untaken.get(keyOf(span))?.pop();
+    const twin = untaken.get(span.key)?.pop();
     if (span.kind === "spurious" || twin?.kind === "spurious") add(twin ? "both_wrong" : "fixed", ["spurious"], [null, span, twin]);
   }
   for (const span of [...untaken.values()].flat()) {
@@ -27,64 +26,59 @@ function changesOf(a, b) {
   return items;
 }
 
-function showDifferences() {
+function showDifferences(root) {
   const isComparable = (a, b) => a !== b && a.group !== null && a.group === b.group && a.text === b.text;
   const options = (fits) => data.runs.flatMap((run, index) => fits(run) ? [new Option(run.label, index)] : []);
-  const [first, second, change, kind] = ["a", "b", "change", "kind"].map((id) => byId(`pair-${id}`));
+  const selects = ["a", "b", "change", "kind"].map((id) => byId(`pair-${id}`)), [first, second, change, kind] = selects;
   first.append(...options((run) => data.runs.some((other) => isComparable(run, other))));
   if (!first.length) return;
-  let a, b;
+  let a, b, types, browser;
 
   function read(index) {
     const [ours, theirs] = [a, b].map((run) => pairsOf(run, index));
-    const line = (name, run, pairs) => ({ name: `${name}: ${run.name}`, spans: sideOf(pairs, 1), tokens: run.tags?.[index] });
-    const lines = [{ name: "gold", spans: sideOf(ours, 0) }, line("A", a, ours), line("B", b, theirs)];
-    return { items: changesOf(ours, theirs), lines };
+    const line = (name, run, pairs) => predictedLine(run, index, sideOf(pairs, 1), `${name}: ${run.name}`);
+    return { items: changesOf(ours, theirs), lines: [goldLine(a, index, sideOf(ours, 0)), line("A", a, ours), line("B", b, theirs)] };
   }
-
-  const browser = sentenceBrowser("pair-", 10, {
-    read,
-    remark: (item) => spaced(item.change),
-    wants: (item) => (change.value ? item.change === change.value : item.change !== "both_wrong")
-      && (!kind.value || item.kinds.includes(kind.value)) && (!browser.type() || item.type === browser.type()),
-  });
 
   function opener(className, name, type, ...content) {
     const button = element("button", className, ...content);
-    button.addEventListener("click", () => { change.value = name; kind.value = ""; browser.open(type); });
+    button.addEventListener("click", () => browser.open(type, { [change.id]: name, [kind.id]: "" }));
     return button;
   }
 
   function count() {
-    [a, b] = [first, second].map((select) => data.runs[select.value]);
-    const items = a.pairs.flatMap((_, index) => read(index).items), types = new Map();
+    a = data.runs[choose(first, address.get(first.id))];
+    second.replaceChildren(...options((run) => isComparable(a, run)));
+    b = data.runs[choose(second, address.get(second.id))];
+    const items = a.pairs.flatMap((_, index) => read(index).items), byType = new Map();
     for (const item of items) {
-      if (!types.has(item.type)) types.set(item.type, { fixed: 0, broken: 0, both_wrong: 0 });
-      types.get(item.type)[item.change]++;
+      if (!byType.has(item.type)) byType.set(item.type, { fixed: 0, broken: 0, both_wrong: 0 });
+      byType.get(item.type)[item.change]++;
     }
     byId("pair-counts").replaceChildren(...Object.entries(CHANGES).map(([name, meaning]) => {
-      const own = items.filter((item) => item.change === name), spurious = own.filter((item) => !item.sides[0]).length;
+      const changed = items.filter((item) => item.change === name), spurious = changed.filter((item) => !item.sides[0]).length;
       return opener(`card ${name}`, name, null, element("span", "", `${spaced(name)}: ${meaning}`),
-        element("b", "", own.length), element("small", "", `${counted(own.length - spurious, "reference")}, ${spurious} spurious`));
+        element("b", "", changed.length), element("small", "", `${counted(changed.length - spurious, "reference")}, ${spurious} spurious`));
     }));
-    const names = [...types.keys()].sort();
-    byId("pair-types").replaceChildren(...names.map((type) => element("tr", "", element("td", "", element("bdi", "", type)),
-      ...Object.entries(types.get(type)).map(([name, size]) => element("td", "n", size ? opener("link", name, type, size) : 0)))));
-    browser.use(a, names);
-  }
-
-  function offerSeconds() {
-    const chosen = second.value;
-    second.replaceChildren(...options((run) => isComparable(data.runs[first.value], run)));
-    second.selectedIndex = Math.max([...second.options].findIndex((option) => option.value === chosen), 0);
-    count();
+    types = [...byType.keys()].sort();
+    byId("pair-types").replaceChildren(...types.map((type) => element("tr", "", element("td", "", element("bdi", "", type)),
+      ...Object.entries(byType.get(type)).map(([name, size]) => element("td", "n", size ? opener("link", name, type, size) : 0)))));
   }
 
   change.append(...Object.keys(CHANGES).map((name) => new Option(spaced(name), name)));
   kind.append(...data.kinds.slice(1).map((name) => new Option(spaced(name), name)));
-  for (const select of [change, kind]) select.addEventListener("change", browser.filter);
-  first.addEventListener("change", offerSeconds);
-  second.addEventListener("change", count);
-  byId("differences").hidden = false;
-  offerSeconds();
+  root.hidden = false;
+  address.follow([first.id, second.id], count);
+  browser = sentenceBrowser("pair-", 5, {
+    names: selects.map((select) => select.id),
+    read,
+    use() {
+      for (const select of [change, kind]) choose(select, address.get(select.id));
+      return { run: a, types };
+    },
+    remark: (item) => spaced(item.change),
+    wants: (item) => (change.value ? item.change === change.value : item.change !== "both_wrong")
+      && (!kind.value || item.kinds.includes(kind.value)) && ["", item.type].includes(address.get("pair-type")),
+  });
+  for (const select of selects) select.addEventListener("change", () => browser.narrow({ [select.id]: select.value }));
 }

@@ -1,67 +1,65 @@
 // The error browser of one run. A button's data-show holds a query, with any of these keys:
 // kind and type set the controls; side (0 or 1) is the side that must have the type and the slice;
-// cell is a row and column of the matrix; mentions are each side's text and type;
-// group is the number of a slice of the sentences.
+// cell is each side's type in the matrix, with null for none and true for its "(others)";
+// mentions are each side's text and type; group is a slice of the sentences.
+// Queries use names and not numbers, so that they hold for another model too.
 function errorBrowser() {
   const kind = byId("kind"), scopeButton = byId("scope");
-  let run, scope = {};
+  let run, scope;
 
-  function matrixIndex(span) {
-    if (!span) return -1;
-    const index = run.matrix.indexOf(span.type);
-    return index < 0 ? run.matrix.length : index;
+  function use() {
+    run = data.runs[address.get("run")] ?? data.runs[0];
+    choose(kind, address.get("kind"));
+    try {
+      scope = JSON.parse(address.get("only")) ?? {};
+    } catch {
+      scope = {};
+    }
+    scopeButton.hidden = !scope.label;
+    scopeButton.replaceChildren(element("bdi", "", scope.label ?? ""), " ✕");
+    return { run, types: run.types };
   }
 
   function isInSlice(span) {
     const at = run.slices.findIndex(([name]) => name === scope.slice[0]);
-    return run.slices[at][1][span.slices[at]] === scope.slice[1];
+    return at >= 0 && run.slices[at][1][span.slices[at]] === scope.slice[1];
   }
 
-  function isMention(span, side, index) {
-    const { tokens, separator } = data.shared[run.text], [text, type] = scope.mentions.slice(2 * side);
-    if (!span) return type === null;
-    return span.type === type && tokens[index].slice(span.start, span.end).join(separator) === text;
+  function isInCell(span, side) {
+    const type = scope.cell[side];
+    return type === true ? span && !run.matrix.includes(span.type) : (span?.type ?? null) === type;
+  }
+
+  function isMention(span, side) {
+    const [text, type] = scope.mentions.slice(2 * side);
+    return span ? span.type === type && span.name === text : type === null;
   }
 
   function wants(pair, index) {
     if (kind.value === "errors" ? pair.kind === "correct" : ![pair.kind, "all"].includes(kind.value)) return false;
-    if (scope.group !== undefined && run.groups[index] !== scope.group) return false;
-    const type = browser.type(), sides = scope.side === undefined ? pair.sides : [pair.sides[scope.side]];
+    if (scope.group !== undefined && data.shared[run.groups]?.[index] !== scope.group) return false;
+    const type = address.get("type"), sides = scope.side === undefined ? pair.sides : [pair.sides[scope.side]];
     return sides.some((span) => span && (!type || span.type === type) && (!scope.slice || isInSlice(span)))
-      && (!scope.cell || pair.sides.every((span, side) => matrixIndex(span) === scope.cell[side]))
-      && (!scope.mentions || pair.sides.every((span, side) => isMention(span, side, index)));
+      && (!scope.cell || pair.sides.every(isInCell)) && (!scope.mentions || pair.sides.every(isMention));
   }
 
-  const browser = sentenceBrowser("", 25, {
-    wants,
-    keeps: () => kind.value === "all" && !browser.type() && !scope.label,
-    remark: (pair) => pair.kind === "correct" ? "" : spaced(pair.kind),
-    read(index) {
-      const items = pairsOf(run, index);
-      const predicted = { name: "predicted", spans: sideOf(items, 1), tokens: run.tags?.[index] };
-      return { items, lines: [{ name: "gold", spans: sideOf(items, 0) }, predicted] };
-    },
-  });
-
-  function narrow(query) {
-    scope = query;
-    scopeButton.hidden = !query.label;
-    scopeButton.replaceChildren(element("bdi", "", query.label ?? ""), " ✕");
+  function read(index) {
+    const items = pairsOf(run, index);
+    return { items, lines: [goldLine(run, index, sideOf(items, 0)), predictedLine(run, index, sideOf(items, 1), "predicted")] };
   }
 
   kind.append(...data.kinds.map((name) => new Option(spaced(name), name)));
-  kind.addEventListener("change", browser.filter);
-  scopeButton.addEventListener("click", () => { narrow({}); browser.filter(); kind.focus(); });
+  const browser = sentenceBrowser("", 25, {
+    names: ["run", "kind", "only"], use, read, wants,
+    keeps: () => kind.value === "all" && !address.get("type") && !scope.label,
+    remark: (pair) => pair.kind === "correct" ? "" : spaced(pair.kind),
+  });
+  kind.addEventListener("change", () => browser.narrow({ kind: kind.value }));
+  scopeButton.addEventListener("click", () => { browser.narrow({ only: "" }); kind.focus(); });
   document.addEventListener("click", (event) => {
     const button = event.target.closest("[data-show]");
     if (!button) return;
-    narrow(JSON.parse(button.dataset.show));
-    kind.value = scope.kind;
-    browser.open(scope.type);
+    const { kind, type, run = address.get("run"), ...only } = JSON.parse(button.dataset.show);
+    browser.open(type, { run, kind, only: only.label && JSON.stringify(only) });
   });
-  return (chosen) => {
-    run = chosen;
-    narrow({});
-    browser.use(run, run.types);
-  };
 }

@@ -1,35 +1,31 @@
 // One sentence in a list: where it stands, and a marked line for each annotation.
-const LONGEST = 400, CONTEXT = 30, MOST_EXCERPTS = 60;
+const LONGEST = 2000, CONTEXT = 150, MOST_EXCERPTS = 60;
 
 function placeOf(run, index) {
   const { ids, lines, file } = data.shared[run.places], id = ids?.[index];
   const parts = [id != null && `id ${id}`, lines?.[index] && `${file} ${lines[index]}`];
-  return parts.filter(Boolean).join(" · ") || `sentence ${index}`;
+  return parts.filter(Boolean).join(" · ") || `sentence ${index + 1}`;
 }
 
-function textOf(run, index) {
-  const { tokens, separator } = data.shared[run.text];
-  return { tokens: tokens?.[index], separator };
-}
+// `lines` have a name, a text and spans. `wanted` are the items asked for, with a side for each line.
+function sentenceItem(run, index, lines, wanted, remarks) {
+  const texts = lines.map((line) => [...line.text]), isLong = texts[0].length > LONGEST && wanted.length > 0;
+  const about = [placeOf(run, index), ...remarks, isLong && wanted.length > MOST_EXCERPTS && `first ${MOST_EXCERPTS} of ${wanted.length}`];
 
-// `lines` have a name, spans and perhaps tokens of their own. `wanted` are the items asked for.
-function sentenceItem(run, index, lines, wanted, remarks, text = textOf(run, index)) {
-  const size = lines.flatMap((line) => line.spans).reduce((most, span) => Math.max(most, span.end), 0);
-  const tokens = text.tokens ?? Array.from({ length: Math.min(size, 1e6) }, (_, at) => at);
-  const about = [placeOf(run, index), ...remarks];
-  let ranges = [[0, Math.min(tokens.length, LONGEST)]];
-  if (tokens.length > LONGEST && wanted.length) {
-    // A whole document is shown as excerpts around the mentions that the filters ask for.
-    ranges = wanted.slice(0, MOST_EXCERPTS).map(({ sides }) => sides.find(Boolean)).map((span) =>
-      [Math.max(span.start - CONTEXT, 0), Math.min(span.end + CONTEXT, span.start + LONGEST, tokens.length)]);
-    if (wanted.length > MOST_EXCERPTS) about.push(`first ${MOST_EXCERPTS} of ${wanted.length}`);
+  // A whole document is shown as excerpts around the mentions that the filters ask for.
+  function range(excerpt, at) {
+    const hasOwnText = lines[at].text !== lines[0].text;
+    const span = [hasOwnText && excerpt?.sides[at], ...excerpt?.sides ?? []].find((side) => side?.pieces?.length);
+    if (!span) return [0, Math.min(texts[at].length, LONGEST)];
+    const [start, end] = extentOf(span);
+    return [Math.max(start - CONTEXT, 0), Math.min(end + CONTEXT, start + LONGEST, texts[at].length)];
   }
+
   for (const { sides } of wanted) for (const span of sides) if (span) span.isWanted = true;
   const item = element("li", "", element("small", "about", about.filter(Boolean).join(" · ")));
-  for (const [from, to] of ranges) {
-    for (const line of lines) {
-      const marked = markedLine(line.tokens ?? tokens, text.separator, line.spans, from, to);
-      item.append(element("small", "who", line.name), marked);
+  for (const excerpt of isLong ? wanted.slice(0, MOST_EXCERPTS) : [null]) {
+    for (const [at, line] of lines.entries()) {
+      item.append(element("small", "who", line.name), markedLine(texts[at], line.spans, ...range(excerpt, at)));
     }
   }
   return item;
