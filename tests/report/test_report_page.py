@@ -167,7 +167,7 @@ def test_the_threshold_moves_and_gives_its_command(report, cli):
     cells, typed = page.locator(".threshold td"), page.get_by_role("spinbutton", name="Threshold")
 
     def expect_what_the_command_gives():
-        command = shlex.split(page.locator(".threshold .command code").inner_text())
+        command = shlex.split(page.locator(".charts .command code").inner_text())
         assert float(command[-1]) == float(typed.input_value())
         micro = cli(*command[1:], "--json").json["micro"]
         figures = [f"{100 * micro[name]:.2f}" for name in ("precision", "recall", "f_beta")]

@@ -12,6 +12,8 @@ import numpy as np
 from spanscore.analysis.calibration import Calibration, curve_columns, threshold_figure
 from spanscore.errors import InputError, as_flag
 from spanscore.report.views.names import PublicNames
+from spanscore.runs.folder import RunFolder
+from spanscore.runs.record import RunRecord
 from spanscore.runs.run import Run, evaluation_of, limit_of, record_of
 from spanscore.scoring.options import Options
 from spanscore.scoring.ratios import f_score
@@ -91,19 +93,25 @@ def _curve_table(calibration: Calibration) -> Table:
 
 def _score_command(run: Run, names: PublicNames) -> str:
     """Scores the run's inputs, by their public names, as they were scored here."""
-    evidence, split = evidence_of(run.scores), record_of(run).data.split
-    flags = _flags(evidence.options.without("threshold"))
-    flags += ["--protocol", evidence.protocol] if evidence.protocol != "none" else []
-    flags += ["--limit", str(limit)] if (limit := limit_of(run)) else []
-    flags += ["--split", split] if split and not run.folder else []
+    evidence, record = evidence_of(run.scores), record_of(run)
+    # What a folder has recorded holds without flags.
+    recorded = RunFolder(run.folder).record if run.folder else RunRecord()
+    choices = {
+        "protocol": (evidence.protocol, recorded.scoring.protocol or "none"),
+        "limit": (limit_of(run), recorded.data.limit),
+        "split": (record.data.split, recorded.data.split),
+    }
+    flags = _flags(evidence.options.without("threshold"), recorded.options)
+    for name, (value, usual) in choices.items():
+        flags += [as_flag(name), str(value)] if value and value != usual else []
     return shlex.join(["spanscore", "score", *names.inputs(run), *flags, "--threshold"])
 
 
-def _flags(options: Options) -> list[str]:
+def _flags(options: Options, recorded: Options) -> list[str]:
     flags = []
     for name, kind, _ in options.group().options:
         value = getattr(options, name)
-        if name not in options.stated or value == getattr(Options, name):
+        if name not in options.stated or value == getattr(recorded, name):
             continue
         if kind.form in ("MAP", "LABELS"):
             value = json.dumps(dict(value), ensure_ascii=False)

@@ -113,9 +113,9 @@ def _mentions(
 ) -> list[list[Any]]:
     """Each one's type, key, pieces, slices, confidence and name, as scripts/data.js reads them."""
     located = wordings[side].in_characters(spans).spans()
-    pieces = [[span[:2]] if span.start < span.end else [] for span in located]
+    pieces = [span.fragments if span.start < span.end else () for span in located]
     # Characters identify a mention only where all sides have the same text.
-    keys = [None if wordings[0] is wordings[1] else span[:2] for span in spans.spans()]
+    keys = [None if wordings[0] is wordings[1] else span.fragments for span in spans.spans()]
     numbers = [
         np.searchsorted(known, slice_values(errors)[name][side]).tolist() or [-1] * len(spans)
         for name, known in slices.items()
