@@ -252,10 +252,14 @@ def mention_names(errors: ErrorAnalysis) -> Sequence[list[str]]:
 
 def _as_written(wording: Wording, spans: SpanTable) -> list[str]:
     located, longest = wording.in_characters(spans), 10 * _QUOTED_TOKENS
-    columns = (located.sentence.tolist(), located.start.tolist(), located.end.tolist())
+
+    def quote(sentence: int, start: int, end: int) -> str:
+        text = wording.texts[sentence]
+        return text[start:end] if end - start <= longest else text[start : start + longest] + "…"
+
     return [
-        wording.texts[sentence][start : min(end, start + longest)] + "…" * (end - start > longest)
-        for sentence, start, end in zip(*columns, strict=True)
+        " … ".join(quote(sentence, *fragment) for fragment in fragments)
+        for sentence, fragments in zip(located.sentence.tolist(), located.fragments(), strict=True)
     ]
 
 
@@ -296,8 +300,6 @@ def _error_frame(analysed: _Analysed) -> pd.DataFrame:
         located = wording.in_characters(spans) if wording else spans
         places = located if wording and wording.is_raw else spans
         texts: Sequence[str | None] = analysed.texts[number] if analysed.texts else []
-        if wording and wording.is_raw and spans.written is None:
-            texts = wording.strings(spans)
         columns = {"start": places.start, "end": places.end}
         frame = pd.DataFrame({**columns, "left": located.start, "right": located.end})
         frame = frame.astype("Int64")[spans.start < spans.end].reindex(range(len(spans)))

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import pprint
+from dataclasses import replace
 from typing import Any
 
+from spanscore.annotation.arrays import offsets_of
+from spanscore.annotation.corpus import Words
 from spanscore.protocols.evaluation import Evaluation
 from spanscore.protocols.in_memory import evaluate, evaluate_outputs
 from spanscore.protocols.protocol import PROTOCOLS
@@ -56,7 +59,12 @@ def _evaluation(metric: Any, inputs: dict[str, Any], options: dict[str, Any]) ->
         return evaluate_outputs(*sides, tokens, settings.policy, settings.options)
     protocol = PROTOCOLS["klue-ner"] if metric.name == "klue_ner" else settings.choice.find()
     texts = inputs.get("texts")
-    return evaluate(*sides, None if texts else tokens, texts, protocol, settings.options)
+    evaluation = evaluate(*sides, None if texts else tokens, texts, protocol, settings.options)
+    if not texts:
+        return evaluation
+    characters = Words([character for text in texts for character in text])
+    gold = replace(evaluation.gold, words=characters, offsets=offsets_of(map(len, texts)))
+    return replace(evaluation, gold=gold)
 
 
 def _snippet(name: str, arguments: dict[str, Any]) -> str | None:

@@ -95,7 +95,7 @@ def _score_command(run: Run, names: PublicNames) -> str:
     """Scores the run's inputs, by their public names, as they were scored here."""
     evidence, record = evidence_of(run.scores), record_of(run)
     # What a folder has recorded holds without flags.
-    recorded = RunFolder(run.folder).record if run.folder else RunRecord()
+    recorded = RunFolder(run.folder).record() if run.folder else RunRecord()
     choices = {
         "protocol": (evidence.protocol, recorded.scoring.protocol or "none"),
         "limit": (limit_of(run), recorded.data.limit),

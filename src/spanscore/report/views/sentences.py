@@ -121,7 +121,7 @@ def _mentions(
         for name, known in slices.items()
     ]
     confidences = [span.confidence and round(span.confidence, 4) for span in located]
-    names = mention_names(errors)[side] or [None] * len(spans)
+    names: Sequence[str | None] = mention_names(errors)[side] or [None] * len(spans)
     columns = spans.type.tolist(), keys, pieces, zip(*numbers, strict=True), confidences, names
     return list(map(list, zip(*columns, strict=True)))
 
