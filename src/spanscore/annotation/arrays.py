@@ -21,6 +21,14 @@ def offsets_of(lengths: Array | Iterable[int]) -> Array:
     return offsets
 
 
+def as_builtin(value: Any) -> Any:
+    """Lists and scalars in place of an array, a tensor or an Arrow value."""
+    for method in ("to_pylist", "tolist", "as_py"):
+        if hasattr(value, method):
+            return getattr(value, method)()
+    return value
+
+
 def objects(values: Iterable[Any]) -> Array:
     """An entry for each value, even where the values are sequences."""
     return np.fromiter(values, object)

@@ -14,6 +14,7 @@ from spanscore.annotation.arrays import Array, join_offsets, offsets_of, row_of,
 from spanscore.annotation.characters import Extent, find_tokens, in_characters, join_tokens
 from spanscore.annotation.decoding import Decoding, decode_leniently
 from spanscore.annotation.encoding import encode
+from spanscore.annotation.folding import are_characters
 from spanscore.annotation.spans import Span, SpanTable
 from spanscore.annotation.tags import Tags, sentence_place
 from spanscore.annotation.wording import Wording
@@ -248,10 +249,7 @@ class Corpus:
         return split_rows(words, self.offsets)
 
     def is_character_level(self) -> bool:
-        words = self.words.strings() if self.words else []
-        is_short = bool(words) and max(map(len, words)) == 1
-        # A few ASCII letters without a space between them are short words.
-        return is_short and (" " in words or not "".join(words).isascii())
+        return are_characters(self.words.strings() if self.words else [])
 
     def separator(self) -> str:
         """What stands between two tokens when they are written as a text."""

@@ -6,10 +6,11 @@ import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from spanscore.annotation.folding import fold
 from spanscore.annotation.schemes import UNTYPED
 from spanscore.formats.field_names import SPANS, TAGS, TOKENS, simplified
-from spanscore.generated.folding import SourceText, fold
 from spanscore.generated.loose_json import Container, parse_loosely
+from spanscore.generated.source_text import SourceText
 
 # The likeliest first. A key may also end with one of these, as `extraction_text` does.
 _TEXT_KEYS = (

@@ -6,8 +6,9 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from spanscore.generated.folding import SourceText, fold
+from spanscore.annotation.folding import fold
 from spanscore.generated.json_list import Listed
+from spanscore.generated.source_text import SourceText
 
 
 def place_listed(items: Sequence[Listed], source: SourceText) -> list[int | None]:

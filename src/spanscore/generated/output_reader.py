@@ -7,12 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.folding import fold
 from spanscore.annotation.schemes import UNTYPED
 from spanscore.annotation.spans import Span, SpanTable, extent_of, moved, with_extras
 from spanscore.errors import InputError, quoted, warn
 from spanscore.generated import thinking
-from spanscore.generated.folding import SourceText, fold
 from spanscore.generated.policy import Policy
+from spanscore.generated.source_text import SourceText
 from spanscore.generated.type_names import TypeFinder, warn_of_unused
 from spanscore.scoring.options import Options
 

@@ -13,11 +13,12 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
+from spanscore.annotation.folding import fold
 from spanscore.annotation.spans import Span, extent_of, with_extras
 from spanscore.generated import syntax
-from spanscore.generated.folding import SourceText, fold
 from spanscore.generated.json_list import parse_json_list
 from spanscore.generated.listed import place_listed
+from spanscore.generated.source_text import SourceText
 from spanscore.generated.thinking import without_thinking
 
 _CONTEXT = 32

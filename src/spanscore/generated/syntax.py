@@ -8,9 +8,10 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from spanscore.annotation.folding import fold, separator_for
 from spanscore.annotation.schemes import UNTYPED
 from spanscore.annotation.spans import Span
-from spanscore.generated.folding import SourceText, fold, separator_for
+from spanscore.generated.source_text import SourceText
 
 OUTPUT_FORMATS = ("markup", "xml", "json")
 

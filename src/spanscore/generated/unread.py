@@ -8,9 +8,10 @@ from collections.abc import Collection, Iterator
 
 from rapidfuzz.fuzz import partial_ratio
 
+from spanscore.annotation.folding import fold
 from spanscore.errors import counted, quoted, setting
-from spanscore.generated.folding import SourceText, fold
 from spanscore.generated.loose_json import Container, parse_loosely
+from spanscore.generated.source_text import SourceText
 
 _FENCE = re.compile(r"```\w*|</?(?:answer|output|response|result|sentence|text|s|p)>")
 _NOTHING = re.compile(

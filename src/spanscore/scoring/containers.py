@@ -6,18 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from spanscore.annotation.arrays import as_builtin as as_builtin
 from spanscore.annotation.arrays import offsets_of, smallest_id_type
 from spanscore.annotation.tags import Tags
 
 _TEXT_TYPES = ("string", "large_string")
-
-
-def as_builtin(value: Any) -> Any:
-    """Lists and scalars in place of an array, a tensor or an Arrow value."""
-    for method in ("to_pylist", "tolist", "as_py"):
-        if hasattr(value, method):
-            return getattr(value, method)()
-    return value
 
 
 def is_dataset_column(data: Any) -> bool:

@@ -1,40 +1,15 @@
-"""Text reduced to what a model must keep for a mention to be the same mention."""
+"""The sentence that a model was given, folded so that its answers can be found in it."""
 
 from __future__ import annotations
 
-import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 
 from spanscore.annotation.characters import TokenGrid, find_tokens, tokenize
+from spanscore.annotation.folding import fold, separator_for
 from spanscore.annotation.spans import Span
-
-_LOOKALIKES = str.maketrans(
-    dict.fromkeys("'`\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb\u2032", '"')
-    | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-")
-)
-
-
-class _Folds(dict[int, str]):
-    def __missing__(self, code: int) -> str:
-        plain = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", chr(code)).casefold())
-        self[code] = "".join(plain.translate(_LOOKALIKES).split())
-        return self[code]
-
-
-_FOLDS = _Folds()
-
-
-def fold(text: str) -> str:
-    """Without whitespace, case, and the differences between kinds of quotes and dashes."""
-    return text.translate(_FOLDS)
-
-
-def separator_for(tokens: Sequence[str]) -> str:
-    """Characters are written side by side, and words with spaces."""
-    return "" if tokens and max(map(len, tokens)) == 1 else " "
 
 
 class SourceText:
@@ -70,7 +45,7 @@ class SourceText:
 
     @cached_property
     def _positions(self) -> list[int]:
-        return list(accumulate((len(_FOLDS[ord(own)]) for own in self.text), initial=0))
+        return list(accumulate(map(len, map(fold, self.text)), initial=0))
 
     def place(self, start: int, end: int, label: str) -> tuple[Span, bool]:
         """A folded range on the given tokens, and whether it has a place there.

@@ -1,0 +1,69 @@
+"""Text and names reduced to what counts when two of them are compared."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+# What tokenizers and exports add to a copy of a text, or take from it.
+_NOISE = re.compile(r'\\[nrt]|##|[\s"\u2581\u200b-\u200d\ufeff]')
+_ACCENT = re.compile("[\u0300-\u036f]")
+_LOOKALIKES = str.maketrans(
+    dict.fromkeys("'`\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb\u2032", '"')
+    | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-")
+)
+
+
+class _Folds(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        plain = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", chr(code)).casefold())
+        self[code] = "".join(plain.translate(_LOOKALIKES).split())
+        return self[code]
+
+
+_FOLDS = _Folds()
+
+
+def fold(text: str) -> str:
+    """Without whitespace, case, and the differences between kinds of quotes and dashes."""
+    return text.translate(_FOLDS)
+
+
+def without_whitespace(tokens: Iterable[str]) -> str:
+    """What two tokenizations of one text agree on."""
+    return "".join(unicodedata.normalize("NFKD", "".join(tokens)).split())
+
+
+def without_noise(copy: str) -> str:
+    """A text without case, and without what a tokenizer may have done to it."""
+    return _NOISE.sub("", unicodedata.normalize("NFKD", copy.replace("\u0120", ""))).casefold()
+
+
+def is_copy(copy: str, text: str) -> bool:
+    """A tokenizer may also have stripped the accents."""
+    if copy == text:
+        return True
+    plain = without_noise(text)
+    return without_noise(copy) in (plain, _ACCENT.sub("", plain))
+
+
+def are_characters(tokens: Sequence[str]) -> bool:
+    """A few ASCII letters without a space among them are short words."""
+    is_short = bool(tokens) and max(map(len, tokens)) == 1
+    return is_short and (" " in tokens or not "".join(tokens).isascii())
+
+
+def separator_for(tokens: Sequence[str]) -> str:
+    """Characters are written side by side, and words with spaces."""
+    return "" if are_characters(tokens) else " "
+
+
+def simplified(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.lower())
+
+
+def find_named(names: Iterable[str], known: Sequence[str]) -> list[str]:
+    """Those of `names` that are known, in the order of `known`."""
+    found = [name for name in names if simplified(name) in known]
+    return sorted(found, key=lambda name: known.index(simplified(name)))
