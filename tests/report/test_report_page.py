@@ -224,7 +224,8 @@ def test_the_view_is_in_the_address(report):
     )
     count.click()
     filtered = found.inner_text()
-    assert filtered.startswith(f"{count.inner_text()} mentions") and filtered != everything
+    assert filtered.startswith(f"{count.inner_text()} mentions")
+    assert filtered != everything
     page.reload()
     expect(found).to_have_text(filtered)
     page.select_option("#run", "1")
