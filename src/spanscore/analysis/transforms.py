@@ -5,12 +5,13 @@ from __future__ import annotations
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import count
 
+from spanscore.analysis.changes import CHANGES, Edit, changed, edited
 from spanscore.annotation.characters import find_tokens
 from spanscore.annotation.corpus import Sentence
-from spanscore.annotation.spans import Span
 from spanscore.annotation.text_arrays import is_unspaced
 from spanscore.errors import InputError, choose, setting
 
@@ -26,8 +27,9 @@ Renamed = Callable[[Sentence, Rename], Sentence]
 def transform(
     splits: Splits, name: str, seed: int = 0, share: float = DEFAULT_SHARE
 ) -> dict[str, list[Sentence]]:
-    """Permutations change every split; reductions keep a `share` of train. Spans must be flat."""
-    choose("transform", name, TRANSFORMS)
+    """Reductions keep a `share` of train, and the rest change every split. Spans must be flat."""
+    if choose("transform", name, (*TRANSFORMS, *CHANGES)) in CHANGES:
+        return {split: changed(rows, name, seed) for split, rows in splits.items()}
     if not 0 < share <= 1:
         raise InputError(f"{setting('share')} must lie above 0 and at most at 1, not {share}.")
     generator = random.Random(seed)
@@ -61,32 +63,14 @@ def _spellings(splits: Splits) -> dict[Name, str]:
     return {name: row.text[a:b] for row in rows if row.text for name, a, b in _in_text(row)}
 
 
-def _respelt(sentence: Sentence, names: Sequence[Name], spellings: Mapping[Name, str]) -> str:
-    """The raw text with other names, and all else as it was."""
-    text, pieces, done = sentence.text or "", [], 0
-    join = ("" if is_unspaced([text]) else " ").join
-    for (old, start, end), name in zip(_in_text(sentence), names, strict=True):
-        if name != old:
-            pieces += [text[done:start], spellings.get(name) or join(name)]
-            done = end
-    return "".join([*pieces, text[done:]])
-
-
 def _renamed(sentence: Sentence, rename: Rename, spellings: Mapping[Name, str]) -> Sentence:
-    tokens: list[str] = []
-    spans, kinds, done = [], {}, 0
-    for span in sorted(sentence.spans):
-        tokens += sentence.tokens[done : span.start]
-        name = rename(tuple(sentence.tokens[span.start : span.end]), span.label)
-        spans.append(Span(len(tokens), len(tokens) + len(name), span.label))
-        if sentence.kinds and span in sentence.kinds:
-            kinds[spans[-1]] = sentence.kinds[span]
-        tokens += name
-        done = span.end
-    tokens += sentence.tokens[done:]
-    names = [tuple(tokens[start:end]) for start, end, _ in spans]
-    text = sentence.text and _respelt(sentence, names, spellings)
-    return Sentence(tokens, spans, None, sentence.id, sentence.document, kinds or None, text=text)
+    join = ("" if sentence.text and is_unspaced([sentence.text]) else " ").join
+    edits = []
+    for start, end, label in sorted(sentence.spans):
+        old = tuple(sentence.tokens[start:end])
+        if (name := rename(old, label)) != old:
+            edits.append(Edit(start, end, name, spellings.get(name) or join(name)))
+    return replace(edited(sentence, edits), tags=None, fields=None)
 
 
 def _permutation(splits: Splits, generator: random.Random, consistent: bool) -> Rename:

@@ -220,13 +220,14 @@ def transform(
     overwrite: bool = False,
     **options: Unpack[TransformKeywords],
 ) -> Written:
-    """Apply a randomization test to every split of a corpus.
+    """Change the names or the text of a corpus, and carry its mentions along.
 
     Args:
         data: A dataset, a folder of split files, or a training file.
         out: The folder to write a file per split to.
         transform: `name-permutation`, `mention-permutation`, `context-reduction` or
-            `mention-reduction`.
+            `mention-reduction`; or one of the changes of `robustness`: `lower`, `upper`, `typos`
+            or `names`.
         share: The share of the training split that a reduction keeps.
         seed: The seed of the random choices.
         to: The files' format, as for `convert`.

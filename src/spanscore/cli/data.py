@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from spanscore.analysis.changes import CHANGES
 from spanscore.analysis.transforms import DEFAULT_SHARE, TRANSFORMS
 from spanscore.api import data as api
 from spanscore.api.familiarity import FAMILIARITY, familiarity
@@ -90,7 +91,7 @@ def transform_data(
         str, typer.Argument(help="A dataset, a folder of split files, or a training file.")
     ],
     out: Annotated[Path, typer.Argument(help="The folder to write a file per split to.")],
-    name: Annotated[str, typer.Option("--transform", help=", ".join(TRANSFORMS))],
+    name: Annotated[str, typer.Option("--transform", help=", ".join(TRANSFORMS + CHANGES))],
     share: Annotated[float, typer.Option(help="The share that a reduction keeps.")] = DEFAULT_SHARE,
     seed: Annotated[int, typer.Option(help="The seed.")] = 0,
     to: Annotated[str, typer.Option(help=", ".join(FORMATS))] = "jsonl",
@@ -98,7 +99,7 @@ def transform_data(
     *,
     given: Given,
 ) -> None:
-    """Apply a randomization test to every split of a corpus.
+    """Change the names or the text of a corpus, and carry its mentions along.
 
     spanscore data transform demo permuted --transform name-permutation
     spanscore data transform corpus-folder half --transform context-reduction --share 0.5
