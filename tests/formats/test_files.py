@@ -295,7 +295,7 @@ def test_brat(cli, line_end):
     assert "1 nested" in cli("data", "convert", "corpus", "a.conll", status=2).err
     assert "warning" in cli("data", "convert", "corpus", "a.conll", "--lossy").err
     write("corpus/a.ann", "T1\tORG 0 3;12 15\tThe New\n")
-    assert "--cover-gaps" in cli("data", "stats", "corpus", status=2).err
+    assert "1 discontinuous" in cli("data", "convert", "corpus", "b.conll", status=2).err
     write("corpus/a.ann", "T1\tORG 0 3\tBank\n")
     assert "a.ann, line 1" in cli("data", "stats", "corpus", status=2).err
 

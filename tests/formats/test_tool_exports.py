@@ -219,7 +219,7 @@ def test_bioc(cli, scored, syntax):
     mention.add_location(bioc.BioCLocation(origin - 2, 1))
     mention.text = "Zoë ."
     write("g", dumps(bioc.BioCCollection.of_documents(document)))
-    assert "--cover-gaps" in cli("data", "stats", "g", status=2).err
+    assert "1 discontinuous" in cli("data", "convert", "g", "g.conll", status=2).err
     assert cli("score", "g", "p", "--cover-gaps", "--json").counts == (1, 2, 2)
 
 

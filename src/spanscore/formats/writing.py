@@ -40,6 +40,7 @@ _TOKEN_PER_LINE = ("conll", "csv")
 _RECORD_KEYS = ("id", "document", "tokens", CUT_FROM, "spans", "ner_tags")
 _LOSSES = {
     "nested": ("drop {}", "nested or overlapping mention"),
+    "split": ("make a mention of each fragment of {}", "discontinuous mention"),
     "merged": ("merge {} into a neighbour of the same type", "mention"),
 }
 
@@ -104,7 +105,7 @@ class _Outline:
     source: str = ""
     types: set[str] = field(default_factory=set)
     field_types: dict[str, set[type]] = field(default_factory=dict)
-    has: set[str] = field(default_factory=set)  # ids, texts, kinds, confidences
+    has: set[str] = field(default_factory=set)  # ids, texts, kinds, confidences, gaps
     has_distinct_ids: bool = True
     losses: Counter[str] = field(default_factory=Counter)
     cut_words: int = 0
@@ -120,6 +121,8 @@ class _Outline:
         self.has.update(name for name in ("ids", "texts", "kinds") if getattr(chunk, name))
         if chunk.spans.confidence is not None:
             self.has.add("confidences")
+        if chunk.spans.has_gaps:
+            self.has.add("gaps")
         for index, fields in enumerate(chunk.fields or ()):
             names = [column[index] for column in (chunk.ids, chunk.documents) if column]
             for key, value in (fields or {}).items():
@@ -183,7 +186,10 @@ def _type_of(value: object) -> type:
 
 def _as_tags_can_hold(corpus: Corpus, scheme: str) -> tuple[SpanTable, Counter[str]]:
     spans = corpus.spans.placed().outermost()
-    losses = Counter(nested=len(corpus.spans) - len(spans))
+    losses = Counter(
+        nested=len(corpus.spans.pieces()[0]) - len(spans),
+        split=int(corpus.spans.is_discontinuous().sum()),
+    )
     if SCHEMES[scheme].grammar == "IO" and (merged := int(follows_twin(spans).sum())):
         losses["merged"] = merged
         spans = Corpus("", corpus.offsets, encode(spans, corpus.offsets, "IO")).spans
@@ -194,7 +200,11 @@ def _count_cut_words(corpus: Corpus) -> int:
     texts = Texts([text for text, _ in corpus.spelt()])
     edges = set(np.concatenate(texts.tokens(np.zeros(0, np.int64))).tolist())
     rows = zip(texts.origins.tolist(), corpus.in_characters(corpus.spans), strict=False)
-    return sum(not {at + s.start, at + s.end} <= edges for at, row in rows for s in row)
+    return sum(
+        any(at + edge not in edges for edge in chain(*span.fragments))
+        for at, row in rows
+        for span in row
+    )
 
 
 def _rows(chunk: Corpus, scheme: str | None, before: int) -> list[Sentence]:
@@ -339,6 +349,7 @@ def _parquet_schema(outline: _Outline) -> Any:
     if outline.scheme:
         return pa.schema(columns | {"ner_tags": pa.list_(text)} | fields)
     span = {"start": whole, "end": whole, "label": text}
+    span |= {"fragments": pa.list_(pa.list_(whole))} if "gaps" in outline.has else {}
     span |= {"kind": text} if "kinds" in outline.has else {}
     span |= {"confidence": pa.float64()} if "confidences" in outline.has else {}
     columns |= {"spans": pa.list_(pa.struct(span)), "ner_tags": pa.list_(whole)}

@@ -80,8 +80,8 @@ def _passages(plan: ReadPlan) -> Iterator[Document]:
             passages.append(Document(unit["text"], place, name, f"{name}:{index}", count, fields))
         for serial, (owner, annotation) in enumerate(annotations, 1):
             extents = [
-                (start := whole_in(own, "offset", where), start + whole_in(own, "length", where))
-                for own in objects_in(annotation, "locations", where)
+                (start := whole_in(at, "offset", where), start + whole_in(at, "length", where))
+                for at in objects_in(annotation, "locations", where)
             ]
             if not (extents := [(start, end) for start, end in extents if start != end]):
                 unplaced += 1
@@ -112,8 +112,9 @@ def _units(document: Object, where: str) -> tuple[list[Object], list[tuple[int |
             if part is passage if is_whole else _has_text(part):
                 owner = len(units)
                 units.append(part | {"infons": _infons(passage) | _infons(part)})
-            annotations += [(owner, own) for own in objects_in(part, "annotations", where)]
-    return units, annotations + [(None, own) for own in objects_in(document, "annotations", where)]
+            annotations += [(owner, held) for held in objects_in(part, "annotations", where)]
+    annotations += [(None, held) for held in objects_in(document, "annotations", where)]
+    return units, annotations
 
 
 def _has_text(part: Object) -> bool:

@@ -59,11 +59,11 @@ def _documents(path: Path, lender: Path, encoding: str | None) -> Iterator[Docum
         warn(f"{path}: left out {listing(sorted(alone))}, for lack of an .ann file.")
     for name, stem in zip(annotations, stems, strict=True):
         file = folder / name
-        own = (folder / name for name in _text_names(stem) if name in present)
+        beside = (folder / name for name in _text_names(stem) if name in present)
         lent = filter(Path.is_file, map(lender.joinpath, _text_names(stem)))
-        if not (own_text := next(chain(own, lent), None)):
+        if not (text_file := next(chain(beside, lent), None)):
             raise InputError(f"{file} has no text. Put {Path(stem).name}.txt beside it.")
-        text = read_text(own_text, encoding, keep_line_ends=True)
+        text = read_text(text_file, encoding, keep_line_ends=True)
         document = Document(text, f"{file}, line", stem)
         _add_mentions(document, read_text(file, encoding, keep_line_ends=True))
         yield document

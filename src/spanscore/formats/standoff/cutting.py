@@ -5,12 +5,12 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
 from spanscore.annotation.arrays import Array, row_of
-from spanscore.annotation.characters import Extent, TokenGrid, tokenize, trim
+from spanscore.annotation.characters import Extent, TokenGrid, tokenize, trim, trimmed_fragments
 from spanscore.annotation.corpus import Corpus, Sentence, Words
 from spanscore.annotation.spans import Span
 from spanscore.annotation.text_arrays import Texts
@@ -32,7 +32,8 @@ def check_extent(text: str, span: Span, where: str) -> None:
 
 
 def tokenize_around(text: str, spans: Iterable[Span]) -> list[Extent]:
-    return tokenize(text, (edge for span in spans for edge in trim(text, span.start, span.end)))
+    fragments = (extent for span in spans for extent in trimmed_fragments(text, span.fragments))
+    return tokenize(text, chain.from_iterable(fragments))
 
 
 def cut_sentences(
@@ -55,12 +56,12 @@ def cut_sentences(
     ordered = sorted(placed)
     sentences = []
     for first, stop in pairwise(edges):
-        own = ordered[bisect_left(ordered, (first,)) : bisect_left(ordered, (stop,))]
-        local = {Span(s.start - first, s.end - first, s.label): placed[s] for s in own}
+        inside = ordered[bisect_left(ordered, (first,)) : bisect_left(ordered, (stop,))]
+        local = {Span(s.start - first, s.end - first, s.label): placed[s] for s in inside}
         kinds = {span: kind for span, kind in local.items() if kind}
         tokens = [text[start:end] for start, end in extents[first:stop]]
-        own_text = text[extents[first][0] : extents[stop - 1][1]]
-        sentences.append(Sentence(tokens, list(local), kinds=kinds or None, text=own_text))
+        written = text[extents[first][0] : extents[stop - 1][1]]
+        sentences.append(Sentence(tokens, list(local), kinds=kinds or None, text=written))
     return sentences
 
 
@@ -75,11 +76,11 @@ def cut_at_lines(source: str, texts: Texts, mentions: StatedMentions) -> tuple[C
     """A sentence for each line, unless a mention crosses it, and the text that each is from."""
     starts, ends, placed = _tokens_around(texts, mentions)
     breaks = np.flatnonzero((texts.codes == ord("\n")) | (texts.codes == ord("\r")))
-    cuts = _free_cuts(starts, breaks, placed.start, placed.end)
+    cuts = _free_cuts(starts, breaks, *placed.hulls())
     edges = np.union1d(cuts, np.searchsorted(starts, texts.origins))
     first, last = starts[edges[:-1]], ends[edges[1:] - 1]
-    own = list(map(texts.joined.__getitem__, map(slice, first.tolist(), last.tolist())))
-    corpus = _corpus(source, texts.token_lines(starts, ends), edges, placed, own)
+    lines = list(map(texts.joined.__getitem__, map(slice, first.tolist(), last.tolist())))
+    corpus = _corpus(source, texts.token_lines(starts, ends), edges, placed, lines)
     return corpus, row_of(texts.origins, first)
 
 

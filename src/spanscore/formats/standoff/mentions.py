@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spanscore.annotation.arrays import Array, split_rows
+from spanscore.annotation.arrays import Array
 from spanscore.annotation.spans import Span, SpanTable, renumbering
 
 # What tokenizers and exports add to a copy of a text, or take from it.
@@ -38,38 +38,54 @@ class StatedMentions:
     def __len__(self) -> int:
         return len(self.row)
 
-    def whole(self) -> StatedMentions:
-        """Each mention from the start of its first piece to the end of its last."""
+    def joined(self, texts: Sequence[str], covers_gaps: bool) -> StatedMentions:
+        """With one piece for those that have only whitespace between, or any gap if it is covered."""
         if self.continues is None:
             return self
-        first = np.flatnonzero(~self.continues)
+        joins, reach = self.continues.copy(), self.end.copy()
+        for index in [] if covers_gaps else np.flatnonzero(joins).tolist():
+            gap = texts[self.row[index]][reach[index - 1] : self.start[index]]
+            joins[index] = not gap.strip()
+            reach[index] = max(reach[index - 1 : index + 1])
+        first = np.flatnonzero(~joins)
         return StatedMentions(
             self.row[first],
             self.start[first],
             np.maximum.reduceat(self.end, first),
             [self.labels[index] for index in first.tolist()],
             lambda index: self.where(int(first[index])),
+            confidence=None if self.confidence is None else self.confidence[first],
+            continues=self.continues[first] if self.continues[first].any() else None,
         )
+
+    def hulls(self) -> tuple[Array, Array]:
+        """The start of each mention's first piece, and the end of its last."""
+        if self.continues is None:
+            return self.start, self.end
+        first = np.flatnonzero(~self.continues)
+        return self.start[first], np.maximum.reduceat(self.end, first)
 
     def at(self, start: Array, end: Array) -> StatedMentions:
         return replace(self, start=start, end=end)
 
     def spans(self, size: int) -> list[list[Span]]:
-        known = [np.nan] * len(self) if self.confidence is None else self.confidence.tolist()
-        confidence = (value if value == value else None for value in known)
-        flat = list(map(Span, self.start.tolist(), self.end.tolist(), self.labels, confidence))
-        return split_rows(flat, np.searchsorted(self.row, np.arange(size + 1)))
+        """Each row's mentions, in the order of the file."""
+        return self._as_stated(size).rows()
 
     def table(self, size: int) -> SpanTable:
+        return self._as_stated(size).normalised()
+
+    def _as_stated(self, size: int) -> SpanTable:
         types = tuple(sorted(set(self.labels)))
         columns = self.row, self.start, self.end, renumbering(self.labels, types)
         table = SpanTable(size, types, *columns, self.row * 0)
-        return table.with_extras(confidence=self.confidence).normalised()
+        table = table.with_extras(confidence=self.confidence)
+        return table if self.continues is None else table.assembled(np.cumsum(~self.continues))
 
 
 def is_copy(copy: str, text: str) -> bool:
     """A tokenizer may also have stripped the accents."""
-    return copy == text or folded(copy) in (own := folded(text), _ACCENT.sub("", own))
+    return copy == text or folded(copy) in (plain := folded(text), _ACCENT.sub("", plain))
 
 
 def folded(text: str) -> str:

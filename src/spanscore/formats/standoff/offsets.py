@@ -9,7 +9,7 @@ import numpy as np
 
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.text_arrays import Texts
-from spanscore.errors import InputError, listing, notices, quoted, setting, warn
+from spanscore.errors import InputError, listing, notices, quoted, warn
 from spanscore.formats.plan import ReadPlan
 from spanscore.formats.standoff.counts import CHARACTERS, COUNTS, NAMED_COUNTS, Count
 from spanscore.formats.standoff.mentions import StatedMentions, is_copy
@@ -30,7 +30,7 @@ class OffsetCheck:
             )
 
     def checked(self, texts: Texts, mentions: StatedMentions) -> StatedMentions:
-        """The mentions in one piece, in characters, and without whitespace at their edges."""
+        """The mentions in characters, and without whitespace at their edges."""
         count = NAMED_COUNTS[self._options.offsets or self._plan.format.offsets]
         read = mentions.at(*count.characters(texts, mentions))
         if _contradicted(texts, read).any():
@@ -46,8 +46,7 @@ class OffsetCheck:
                 "Count characters, not bytes, and make the end exclusive, or say what the offsets "
                 f"count with {self._plan.offsets_flag}."
             )
-        self._check_gaps(texts, read)
-        read = read.whole()
+        read = read.joined(texts.texts, self._options.cover_gaps)
         origin = texts.origins[read.row]
         start, end = texts.trimmed(origin + read.start, origin + read.end)
         if (blank := start == end).any():
@@ -133,18 +132,6 @@ class OffsetCheck:
                 "most others cut a word too. Check that this is the text that was annotated. "
                 f"Say what the offsets count with {flag}; {flag} characters accepts them.",
             )
-
-    def _check_gaps(self, texts: Texts, read: StatedMentions) -> None:
-        if read.continues is None or self._options.cover_gaps:
-            return
-        for index in np.flatnonzero(read.continues).tolist():
-            text = texts.texts[read.row[index]]
-            if text[read.end[index - 1] : read.start[index]].strip():
-                raise InputError(
-                    f"{read.where(index)}: {quoted(text[read.start[index - 1] : read.end[index]])} "
-                    "is discontinuous. To score it from its first character to its last, pass "
-                    f"{setting('cover_gaps', True)}."
-                )
 
     def _doubt(self, kind: object, message: str) -> None:
         if kind not in self._said:

@@ -16,7 +16,7 @@ from spanscore.formats.standoff.documents import Document, read_documents
 Object = dict[str, Any]
 
 _FRAGMENT = "_FRAGMENT"
-_OWN_KEYS = (
+_STANDARD_KEYS = (
     *("text", "sourcedb", "sourceid", "divid", "target", "project", "tracks", "namespaces"),
     *("denotations", "blocks", "relations", "attributes", "modifications"),
 )
@@ -33,14 +33,14 @@ def _document(row: Object, where: str, number: int, plan: ReadPlan) -> Document:
         raise InputError(f"{where} has no text in 'text'. Export the annotations with their text.")
     source = row.get("sourceid", row.get("id"))
     name = None if source is None else str(source)
-    own_id = f"{name}:{row['divid']}" if name and row.get("divid") is not None else name
+    part_id = f"{name}:{row['divid']}" if name and row.get("divid") is not None else name
     fields = other_fields(row, ("text",), {})
-    document = Document(text, f"{where}, denotation", name, own_id, number, fields)
+    document = Document(text, f"{where}, denotation", name, part_id, number, fields)
     if plan.options.notes_unread:
-        plan.options.notes_unread({key: row[key] for key in row if key not in _OWN_KEYS})
+        plan.options.notes_unread({key: row[key] for key in row if key not in _STANDARD_KEYS})
     track = _track(row, where, plan)
     denotations = objects_in(track, "denotations", where)
-    fragments = {str(own.get("id")): own for own in denotations if own.get("obj") == _FRAGMENT}
+    fragments = {str(item.get("id")): item for item in denotations if item.get("obj") == _FRAGMENT}
     chained = {
         str(relation.get("subj")): str(relation.get("obj"))
         for relation in objects_in(track, "relations", where)
@@ -82,4 +82,4 @@ def _extents(denotation: Object, where: str) -> list[Extent]:
     pieces: list[Object] = (
         [span] if isinstance(span, dict) else objects_in(denotation, "span", where) or [{}]
     )
-    return [(whole_in(own, "begin", where), whole_in(own, "end", where)) for own in pieces]
+    return [(whole_in(part, "begin", where), whole_in(part, "end", where)) for part in pieces]
