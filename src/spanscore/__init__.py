@@ -16,17 +16,18 @@ if TYPE_CHECKING:
     from spanscore.analysis.intervals import Intervals, confidence_intervals
     from spanscore.analysis.seeds import summarize_seeds
     from spanscore.annotation.spans import Span
+    from spanscore.api.comparing import compare
     from spanscore.api.familiarity import familiarity
+    from spanscore.api.files import load_run, score_files
+    from spanscore.api.lists import analyze_errors, calibration, score, score_generated, score_spans
     from spanscore.api.models import run
+    from spanscore.api.reporting import write_report
     from spanscore.api.training import benchmark, train
     from spanscore.errors import IncompleteRunError, InputError, SpanscoreWarning
+    from spanscore.evaluation.auditing import audit
     from spanscore.hf.loading import load_dataset, load_metric, metric_path
     from spanscore.hf.trainer_data import encode_dataset
     from spanscore.hf.trainer_hook import argmax_logits, compute_metrics
-    from spanscore.protocols.functions import analyze_errors, calibration, compare, score_generated
-    from spanscore.protocols.plain import score, score_spans
-    from spanscore.runs.auditing import audit
-    from spanscore.runs.rescoring import load_run
     from spanscore.runs.run import Run
     from spanscore.scoring.scores import Score, Scores
     from spanscore.training.model_folder import TrainedModel
@@ -63,11 +64,13 @@ __all__ = [
     "metric_path",
     "run",
     "score",
+    "score_files",
     "score_generated",
     "score_spans",
     "seqeval",
     "summarize_seeds",
     "train",
+    "write_report",
 ]
 
 # Each name is imported on first use, so that a program pays only for what it calls.
@@ -79,7 +82,7 @@ _MODULES = {
     "analysis.seeds": ("summarize_seeds",),
     "errors": ("IncompleteRunError", "InputError", "SpanscoreWarning"),
     "scoring.scores": ("Score", "Scores"),
-    "protocols.plain": ("score", "score_spans"),
+    "api.lists": ("analyze_errors", "calibration", "score", "score_generated", "score_spans"),
     "annotation.spans": ("Span",),
     "hf.loading": ("load_dataset", "load_metric", "metric_path"),
     "hf.trainer_data": ("encode_dataset",),
@@ -87,12 +90,13 @@ _MODULES = {
     "api.models": ("run",),
     "api.training": ("benchmark", "train"),
     "training.model_folder": ("TrainedModel",),
-    "protocols.functions": ("analyze_errors", "calibration", "compare", "score_generated"),
     "api.familiarity": ("familiarity",),
+    "api.comparing": ("compare",),
+    "api.reporting": ("write_report",),
     "analysis.audit": ("Audit",),
-    "runs.auditing": ("audit",),
+    "evaluation.auditing": ("audit",),
     "runs.run": ("Run",),
-    "runs.rescoring": ("load_run",),
+    "api.files": ("load_run", "score_files"),
 }
 
 if not TYPE_CHECKING:

@@ -119,6 +119,55 @@ class CatalogueKeywords(TypedDict, total=False):
     data_dir: str | PathLike[str] | None
     ontology: str | None
 
+class CompareKeywords(TypedDict, total=False):
+    protocol: str | None
+    taxonomy: str | Mapping[str, str] | Mapping[str, Sequence[str]] | None
+    level: str | None
+    scheme: str | type | None
+    scheme_references: str | type | None
+    suffix: bool | None
+    repair: str | None
+    repair_references: str | None
+    labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    ignore: int | str | Collection[int | str] | None
+    match: str | None
+    prediction_map: Mapping[str, str | None] | None
+    type_map: Mapping[str, str | None] | None
+    types: Iterable[str] | None
+    exclude_types: Iterable[str] | None
+    macro_over: str | None
+    zero_division: float | None
+    threshold: float | None
+    min_overlap: float | None
+    overlap_of: str | None
+    beta: float | None
+    split: str | None
+    data_dir: str | PathLike[str] | None
+    limit: SupportsIndex | None
+    ontology: Iterable[str] | None
+    partition: str | PathLike[str] | None
+    mentions: str | None
+    boundary: str | None
+    kinds: Iterable[str] | None
+    input_format: str | None
+    encoding: str | None
+    token_column: str | int | None
+    tag_column: str | int | None
+    sentence_column: str | int | None
+    header: bool | None
+    offsets: str | None
+    span_fields: str | Iterable[str | int] | None
+    cover_gaps: bool | None
+    alternative_tags: str | None
+    prediction_column: str | int | None
+    prediction_token_column: str | int | None
+    prediction_offsets: str | None
+    allow_different_tokens: bool | None
+    output_format: str | None
+    unaligned: str | None
+    unknown_types: str | None
+    type_names: str | Mapping[str, str] | None
+
 class ComputeMetricsKeywords(TypedDict, total=False):
     mode: str | None
     sample_weight: None
@@ -285,6 +334,59 @@ class LoadRunKeywords(TypedDict, total=False):
     type_names: str | Mapping[str, str] | None
     by: str | None
 
+class ReportKeywords(TypedDict, total=False):
+    train: object
+    resamples: SupportsIndex | None
+    seed: SupportsIndex | None
+    protocol: str | None
+    taxonomy: str | Mapping[str, str] | Mapping[str, Sequence[str]] | None
+    level: str | None
+    scheme: str | type | None
+    scheme_references: str | type | None
+    suffix: bool | None
+    repair: str | None
+    repair_references: str | None
+    labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    ignore: int | str | Collection[int | str] | None
+    match: str | None
+    prediction_map: Mapping[str, str | None] | None
+    type_map: Mapping[str, str | None] | None
+    types: Iterable[str] | None
+    exclude_types: Iterable[str] | None
+    macro_over: str | None
+    zero_division: float | None
+    threshold: float | None
+    min_overlap: float | None
+    overlap_of: str | None
+    beta: float | None
+    split: str | None
+    data_dir: str | PathLike[str] | None
+    limit: SupportsIndex | None
+    ontology: Iterable[str] | None
+    partition: str | PathLike[str] | None
+    mentions: str | None
+    boundary: str | None
+    kinds: Iterable[str] | None
+    input_format: str | None
+    encoding: str | None
+    token_column: str | int | None
+    tag_column: str | int | None
+    sentence_column: str | int | None
+    header: bool | None
+    offsets: str | None
+    span_fields: str | Iterable[str | int] | None
+    cover_gaps: bool | None
+    alternative_tags: str | None
+    prediction_column: str | int | None
+    prediction_token_column: str | int | None
+    prediction_offsets: str | None
+    allow_different_tokens: bool | None
+    output_format: str | None
+    unaligned: str | None
+    unknown_types: str | None
+    type_names: str | Mapping[str, str] | None
+    by: str | None
+
 class RunKeywords(TypedDict, total=False):
     revision: str | None
     device: object
@@ -361,6 +463,57 @@ class RunKeywords(TypedDict, total=False):
     all_aggregations: bool | None
     resamples: SupportsIndex | None
     seed: SupportsIndex | None
+
+class ScoreFilesKeywords(TypedDict, total=False):
+    protocol: str | None
+    taxonomy: str | Mapping[str, str] | Mapping[str, Sequence[str]] | None
+    level: str | None
+    scheme: str | type | None
+    scheme_references: str | type | None
+    suffix: bool | None
+    repair: str | None
+    repair_references: str | None
+    labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    ignore: int | str | Collection[int | str] | None
+    match: str | None
+    prediction_map: Mapping[str, str | None] | None
+    type_map: Mapping[str, str | None] | None
+    types: Iterable[str] | None
+    exclude_types: Iterable[str] | None
+    macro_over: str | None
+    zero_division: float | None
+    threshold: float | None
+    min_overlap: float | None
+    overlap_of: str | None
+    beta: float | None
+    split: str | None
+    data_dir: str | PathLike[str] | None
+    limit: SupportsIndex | None
+    ontology: Iterable[str] | None
+    partition: str | PathLike[str] | None
+    mentions: str | None
+    boundary: str | None
+    kinds: Iterable[str] | None
+    input_format: str | None
+    encoding: str | None
+    token_column: str | int | None
+    tag_column: str | int | None
+    sentence_column: str | int | None
+    header: bool | None
+    offsets: str | None
+    span_fields: str | Iterable[str | int] | None
+    cover_gaps: bool | None
+    alternative_tags: str | None
+    prediction_column: str | int | None
+    prediction_token_column: str | int | None
+    prediction_offsets: str | None
+    allow_different_tokens: bool | None
+    output_format: str | None
+    unaligned: str | None
+    unknown_types: str | None
+    type_names: str | Mapping[str, str] | None
+    by: str | None
+    train: object
 
 class ScoreKeywords(TypedDict, total=False):
     scheme: str | type | None

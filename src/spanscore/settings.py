@@ -242,7 +242,9 @@ def takes(*groups: Group) -> Callable[[F], F]:
         checked.__doc__ = "\n".join([inspect.getdoc(function) or "", "\nOptions:", *lines])
         checked.__annotations__ = dict(function.__annotations__)
         del checked.__annotations__["options"]  # its type exists only for type checkers
-        vars(checked).update(__signature__=signature.replace(parameters=own), options=options)
+        vars(checked).update(
+            __signature__=signature.replace(parameters=own), options=options, groups=groups
+        )
         return cast(F, checked)
 
     return decorate

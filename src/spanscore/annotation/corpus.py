@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, repeat
@@ -31,7 +33,23 @@ class Words:
         packed = [part.data for part in parts if isinstance(part.data, bytes)]
         if len(packed) == len(parts):
             return cls(b"".join(packed))
-        return cls(list(chain.from_iterable(part.strings() for part in parts)))
+        return cls([sys.intern(str(word)) for part in parts for word in part.strings()])
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Words):
+            return False
+        is_alike = type(self.data) is type(other.data)
+        return self.data == other.data if is_alike else self.strings() == other.strings()
+
+    def packed(self) -> Words:
+        """In a small share of the memory: as lines or, if a token is no line, as shared strings."""
+        if isinstance(self.data, bytes):
+            return self
+        lines = "\n".join([*self.data, ""])
+        if lines.count("\n") == len(self.data):
+            with suppress(UnicodeEncodeError):
+                return Words(lines.encode())
+        return Words(list(map(sys.intern, map(str, self.data))))
 
     def strings(self) -> list[str]:
         return self.data.decode().split("\n")[:-1] if isinstance(self.data, bytes) else self.data
@@ -212,6 +230,9 @@ class Corpus:
             kinds=None,
             lines=None if self.lines is None else self.lines[positions],
         )
+
+    def packed(self) -> Corpus:
+        return replace(self, words=self.words and self.words.packed())
 
     def without_text(self) -> Corpus:
         """Only what counting needs, which is a small share of the memory."""

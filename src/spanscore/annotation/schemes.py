@@ -148,6 +148,8 @@ def _parsed(
     evidence += [name for name in declared if not _problem(name, scheme)]
     if scheme == "auto" and not suffix:
         suffix = _only_reads_as_suffixed(evidence)
+    elif suffix and scheme != "plain":
+        _refuse_prefixed(tags, side, used)
     parts = [("O", "")] * len(tags.names)
     for tag_id in used:
         letter, _ = parts[tag_id] = split_tag(tags.names[tag_id], suffix)
@@ -172,6 +174,15 @@ def _parsed(
     role = tuple(map(_ROLES.__getitem__, letters))
     type_ids = renumbering([name for _, name in parts], types)
     return Alphabet(scheme, suffix, detected, letters, types, role, type_ids)
+
+
+def _refuse_prefixed(tags: Tags, side: str, used: list[int]) -> None:
+    """Read as suffixed, B-PER would be a bare type of that name."""
+    for tag_id in used:
+        name = tags.names[tag_id]
+        if split_tag(name, suffix=True)[0] == BARE and split_tag(name)[0] != BARE:
+            problem = f"has its letter first, but {setting('suffix')} is for PER-B. Leave that out."
+            raise _refusal(tags, side, tag_id, problem)
 
 
 def tag_problem(tag: object, scheme: str, suffix: bool) -> str | None:

@@ -20,6 +20,7 @@ from spanscore.errors import (
     setting,
     warn,
 )
+from spanscore.evaluation.stored import may_have_seen_references, warn_of_leak
 from spanscore.formats.atomic import write_json
 from spanscore.formats.records.json_values import read_json_object
 from spanscore.formats.replacing import check_replaceable, has_keys
@@ -35,7 +36,6 @@ from spanscore.runs.folder import (
     locked,
     mixed_inputs,
 )
-from spanscore.runs.leaks import may_have_seen_references, warn_of_leak
 from spanscore.runs.record import BenchmarkCell
 from spanscore.systems.kinds import make_predictor
 from spanscore.systems.predictor import Predictor

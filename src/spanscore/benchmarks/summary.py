@@ -49,7 +49,7 @@ class Summary(Tabular):
         unfinished = []
         for cell in cells:
             if (run := RunFolder(folder / cell.folder)).is_finished:
-                groups[cell.setting][cell.dataset][cell.seed] = Result(run.result(), run.record())
+                groups[cell.setting][cell.dataset][cell.seed] = Result(*run.open()[1:])
             else:
                 failure = run.path / FAILURE
                 error = read_json_object(failure).get("error") if failure.exists() else None

@@ -9,12 +9,12 @@ from statistics import fmean
 from typing import Any
 
 from spanscore.errors import InputError, SpanscoreWarning, listing, setting
+from spanscore.evaluation.plan import ScoringSettings
+from spanscore.evaluation.stored import rescore
 from spanscore.generated.type_names import parse_type_names
 from spanscore.protocols.protocol import ProtocolChoice
-from spanscore.protocols.settings import ScoringSettings
 from spanscore.runner.settings import RunSettings
 from spanscore.runs.folder import RunFolder
-from spanscore.runs.rescoring import rescore
 from spanscore.scoring.options import Options
 from spanscore.systems.settings import LANGUAGE_MODEL, MODEL
 from spanscore.tables import Cell, Figure, Table, percent

@@ -8,10 +8,10 @@ import typer
 from spanscore.cli.console import Output, say, show
 from spanscore.cli.flags import Given, with_flags
 from spanscore.errors import InputError
+from spanscore.evaluation.auditing import AuditSettings, audit_runs
 from spanscore.formats.atomic import atomic_path, json_line, write_json
 from spanscore.formats.replacing import check_replaceable
 from spanscore.inputs import spare
-from spanscore.runs.auditing import AuditSettings, audit_runs
 from spanscore.runs.folder import find_runs
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from spanscore.errors import as_flag
+from spanscore.errors import KEYWORDS, as_flag, warn
 from spanscore.formats.option_text import READERS, REPEATED
 from spanscore.settings import Group, Option, declared
 
@@ -32,6 +32,8 @@ def with_flags(*groups: Group) -> Callable[[Callable[..., None]], Callable[..., 
             given = {}
             for (name, kind, _), _ in flags:
                 if (value := arguments.pop(name)) is not None and value != []:
+                    if isinstance(value, list) and kind.form not in REPEATED:
+                        value = _last(name, value)
                     read = READERS.get(kind.form)
                     given[name] = read(name, value) if read else value
             function(**arguments, given=given)
@@ -44,9 +46,25 @@ def with_flags(*groups: Group) -> Callable[[Callable[..., None]], Callable[..., 
     return decorate
 
 
+def flags_of(function: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """A flag for each option that a public function takes."""
+    return with_flags(*function.groups)
+
+
+def as_keywords(given: Given) -> dict[str, Any]:
+    return {KEYWORDS.get(name, name): value for name, value in given.items()}
+
+
+def _last(name: str, values: list[Any]) -> Any:
+    if any(value != values[-1] for value in values):
+        warn(f"{as_flag(name)} takes one value, so only the last counts: {values[-1]}.")
+    return values[-1]
+
+
 def _parameter(flag: Option, title: str) -> inspect.Parameter:
     form, spelling = flag.kind.form, as_flag(flag.name)
-    kind: Any = list[str] if form in REPEATED else str if isinstance(form, str) else form
+    # Any flag with a value may be repeated, so that one does not replace another in silence.
+    kind: Any = bool if form is bool else list[str if isinstance(form, str) else form]  # type: ignore[misc]
     if form == "ON|OFF":
         kind, form, spelling = bool, bool, f"{spelling}/--no-{spelling[2:]}"
     option = typer.Option(

@@ -12,16 +12,15 @@ from spanscore.analysis.resampling import Sampling
 from spanscore.cli.console import Output, show
 from spanscore.cli.gates import Gates, stop_for
 from spanscore.errors import InputError, require_extra, setting
+from spanscore.evaluation.inputs import ScoreSettings
 from spanscore.report import exports
 from spanscore.runs.run import (
     Run,
     across_datasets,
-    evaluation_of,
     is_one_system,
     run_table,
     run_title,
 )
-from spanscore.runs.settings import ScoreSettings
 from spanscore.scoring.slices import slice_table
 from spanscore.settings import SWITCH, Settings, option
 from spanscore.tables import Table, Tabular
@@ -90,9 +89,7 @@ def show_runs(runs: Sequence[Run], shown: Shown, knows_training: bool = False) -
     for run, reasons in zip(runs, failures, strict=True):
         intervals = None
         if resamples := sampling.resamples:
-            intervals = bootstrap(
-                run.scores, resamples, sampling.seed, run.documents, not shown.intervals
-            )
+            intervals = bootstrap(run.scores, resamples, sampling.seed, None, not shown.intervals)
         analyses = _analyses(run, shown, knows_training)
         tables.append(run_table(run, intervals))
         sliced = intervals.slices if intervals else {}
@@ -116,11 +113,7 @@ def _analyses(run: Run, shown: Shown, knows_training: bool) -> dict[str, Any]:
     if shown.calibration:
         found["calibration"] = run.calibration()
     if shown.conventions:
-        from spanscore.protocols.conventions import under_conventions
-
-        found["conventions"] = under_conventions(evaluation_of(run))
+        found["conventions"] = run.conventions()
     if shown.cross_check:
-        from spanscore.protocols.cross_check import cross_check
-
-        found["cross_check"] = cross_check(evaluation_of(run))
+        found["cross_check"] = run.cross_check()
     return found

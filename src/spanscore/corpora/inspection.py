@@ -104,7 +104,8 @@ def _repaired(corpus: Corpus, source: Source, options: Options) -> SpanTable:
         warn(
             f"{source.name} has {counted(reading.repairs, 'ill-formed mention')} as "
             f"{reading.scheme}, repaired by {options.repair_references}. "
-            "`spanscore data validate` lists them."
+            "`spanscore data validate` lists them. To score a file as it is written, with any "
+            "repair, use spanscore.score_files."
         )
     return spans
 

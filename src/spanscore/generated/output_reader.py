@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from spanscore.annotation.corpus import Corpus
@@ -13,6 +13,7 @@ from spanscore.annotation.spans import Span, SpanTable, extent_of, moved, with_e
 from spanscore.errors import InputError, quoted, warn
 from spanscore.generated import thinking
 from spanscore.generated.policy import Policy
+from spanscore.generated.replies import Reply
 from spanscore.generated.source_text import SourceText
 from spanscore.generated.type_names import TypeFinder, warn_of_unused
 from spanscore.scoring.options import Options
@@ -37,26 +38,24 @@ class OutputReader:
         self._answers = AnswerCounts(policy.output_format)
         self._types: set[str] = set()
 
-    def read(
-        self, gold: Corpus, raws: Sequence[Mapping[str, Any]], gold_spans: SpanTable
-    ) -> Corpus:
+    def read(self, gold: Corpus, replies: Sequence[Reply], gold_spans: SpanTable) -> SpanTable:
         """Mentions keep the types that the model wrote or named; scoring maps them."""
-        _check_outputs([raw.get("output") for raw in raws])
+        _check_outputs([reply.text for reply in replies])
         own_types = {*gold_spans.types, *(self._ontology or ())}
         self._types |= own_types
         type_of = TypeFinder(own_types, self.policy.type_names)
         written = {*own_types, *self._renames, *(name for _, name in self.policy.type_names)}
         written |= {name.title() for _, name in self.policy.type_names}
-        prompt_opens = sum(thinking.lacks_opening(raw["output"]) for raw in raws)
+        prompt_opens = sum(thinking.lacks_opening(reply.text) for reply in replies)
         self._answers.counts["opened by the prompt"] += prompt_opens
         rows: list[list[Span]] = []
         loose: list[list[Span]] = []
         texts: Sequence[str | None] = gold.texts or [None] * len(gold)
-        for tokens, text, references, raw in zip(
-            gold.tokens(), texts, gold_spans.rows(), raws, strict=True
+        for tokens, text, references, whole_reply in zip(
+            gold.tokens(), texts, gold_spans.rows(), replies, strict=True
         ):
             source, mentions = SourceText(tokens, text), []
-            for asked, reply in (raw.get("per_type") or {None: raw}).items():
+            for asked, reply in whole_reply.parts():
                 found = self._read_reply(reply, source, written, asked, prompt_opens > 0)
                 for mention in found:
                     label = mention.span.label
@@ -70,7 +69,7 @@ class OutputReader:
             loose.append([*unplaced, *(span for span in placed if extent_of(span))])
         for name, count in self._answers.tallies().items():
             self.tallies[name] = count
-        return Corpus("outputs", gold.offsets, SpanTable.from_rows(rows, loose))
+        return SpanTable.from_rows(rows, loose)
 
     def warn_of_format(self) -> None:
         for doubt in self._answers.doubts():
@@ -79,7 +78,7 @@ class OutputReader:
 
     def _read_reply(
         self,
-        reply: Mapping[str, Any],
+        reply: Reply,
         source: SourceText,
         types: set[str],
         asked: str | None,
@@ -88,10 +87,10 @@ class OutputReader:
         """`prompt_opens` says that other outputs begin inside the model's thoughts."""
         from spanscore.generated.placing import read_answer
 
-        answers, output = self._answers, reply["output"]
+        answers, output = self._answers, reply.text
         answer, is_thinking = thinking.without_thinking(output, source.text)
         if prompt_opens and output.strip() and not thinking.has_marks(output):
-            if reply.get("truncated"):
+            if reply.truncated:
                 answer, is_thinking = "", True
             else:
                 answers.add("untagged", output)
@@ -99,14 +98,16 @@ class OutputReader:
         answers.add("answers")
         if mentions:
             answers.add_read(answer, source, types)
-            is_from_run = asked is not None or "usage" in reply  # so it is in its right place
+            is_from_run = (
+                asked is not None or reply.usage is not None
+            )  # so it is in its right place
             if not is_from_run and all(own.span.start == own.span.end for own in mentions):
                 answers.add("astray", answer)
             return mentions
         answers.add("empty")
-        if reply.get("refusal"):
-            answers.add("refused", str(reply["refusal"]))
-        elif is_thinking or reply.get("cut_off_thinking"):
+        if reply.refusal:
+            answers.add("refused", str(reply.refusal))
+        elif is_thinking or reply.was_thinking:
             answers.add("thinking")
         else:
             answers.add_empty(answer, source, types)

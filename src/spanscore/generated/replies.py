@@ -54,6 +54,10 @@ class Reply(NamedTuple):
             parts or None,
         )
 
+    def parts(self) -> list[tuple[str | None, Reply]]:
+        """Each reply with the type that it was asked for, if that was a single one."""
+        return list(self.per_type.items()) if self.per_type else [(None, self)]
+
     def to_row(self) -> dict[str, Any]:
         """As a run stores it."""
         optional = {

@@ -19,7 +19,7 @@ from spanscore.scoring.tag_input import (
     as_sentences,
     check_sizes,
     intern,
-    with_own_names,
+    with_names,
 )
 
 _LOADING_ARGUMENTS = (
@@ -159,7 +159,7 @@ class Metric(evaluate.Metric):
 def _snapshot(data: Any, side: str, kind: str) -> Any:
     """A copy, because callers reuse their lists and tensors between batches."""
     if kind == TAGS:
-        return with_own_names(intern(data, side))
+        return with_names(intern(data, side))
     if kind == TOKENS:
         return list(map(list, as_rows(data, side, "tokens")))
     rows = as_sentences(data, side, "a text" if kind == TEXTS else "a list of spans")

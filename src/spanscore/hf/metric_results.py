@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
-from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError
+from spanscore.evaluation.evaluation import Evaluation, evaluate
+from spanscore.evaluation.lists import load_answers, load_spans, load_tags
+from spanscore.evaluation.paired import Paired
+from spanscore.evaluation.plan import Plan
 from spanscore.generated.policy import Policy
-from spanscore.protocols.in_memory import evaluate_outputs, evaluate_tags
-from spanscore.protocols.protocol import PROTOCOLS, ProtocolChoice
-from spanscore.scoring.doubts import warn_of_doubts
-from spanscore.scoring.engine import count, read_sides, read_span_sides
+from spanscore.protocols.protocol import PROTOCOLS, Protocol, ProtocolChoice
 from spanscore.scoring.options import Options
-from spanscore.scoring.positions import count_positions
 from spanscore.scoring.ratios import MEASURES
 from spanscore.scoring.scores import Scores, evidence_of, ratios_of
 from spanscore.seqeval.arguments import SeqevalOptions
@@ -24,6 +23,12 @@ TAGS, SPANS, TEXTS, TOKENS = "tags", "spans", "texts", "tokens"
 
 Result = dict[str, Any]
 
+_LOADERS: Mapping[str, Callable[..., Paired]] = {
+    TAGS: load_tags,
+    SPANS: load_spans,
+    TEXTS: load_answers,
+}
+
 
 @dataclass(frozen=True)
 class MetricSettings(Settings):
@@ -31,93 +36,75 @@ class MetricSettings(Settings):
     choice: ProtocolChoice = ProtocolChoice()
     policy: Policy = Policy()
 
-    @property
-    def options(self) -> Options:
-        return self.seqeval.options
-
 
 @dataclass(frozen=True)
 class Definition:
-    """`inputs` gives the kind of each input; `compute` takes the settings and those inputs.
+    """`inputs` gives the kind of each input, and `result` the module's dictionary.
 
-    It also gets the `optional` ones, which hold `None` for each sentence where they were left out.
+    The `optional` inputs hold `None` for each sentence where they were left out.
     """
 
     inputs: Mapping[str, str]
     groups: tuple[Group, ...]
-    compute: Callable[..., Result]
+    result: Callable[[Evaluation, MetricSettings], Result]
     optional: Mapping[str, str] = field(default_factory=dict)
+    protocol: Protocol | None = None
 
     @property
     def options(self) -> list[str]:
-        return [own.keyword for own, _ in declared(self.groups)]
+        return [option.keyword for option, _ in declared(self.groups)]
 
     def parse(self, keywords: Mapping[str, Any]) -> MetricSettings:
-        return MetricSettings.parse(by_name(keywords, [own for own, _ in declared(self.groups)]))
+        return MetricSettings.parse(
+            by_name(keywords, [option for option, _ in declared(self.groups)])
+        )
+
+    def evaluate(
+        self, settings: MetricSettings, references: Any, predictions: Any, **text: Any
+    ) -> Evaluation:
+        """`text` has the tokens or the texts."""
+        protocol = self.protocol or settings.choice.find()
+        plan = Plan(protocol, settings.seqeval.options, settings.policy)
+        given = {
+            name: rows for name, rows in text.items() if any(row is not None for row in rows or ())
+        }
+        load = _LOADERS[self.inputs["predictions"]]
+        return evaluate(load(references, predictions, plan, **given), plan)
+
+    def compute(self, settings: MetricSettings, **inputs: Any) -> Result:
+        return self.result(self.evaluate(settings, **inputs), settings)
 
 
-def _span_f1(settings: MetricSettings, predictions: Any, references: Any) -> Result:
-    scores = settings.seqeval.score(references, predictions)
+def _span_f1(evaluation: Evaluation, settings: MetricSettings) -> Result:
+    scores = settings.seqeval.warn_as_seqeval(evaluation.scores)
     return _result(scores, **_overall(scores), overall_accuracy=evidence_of(scores).accuracy)
 
 
-def _seqeval(settings: MetricSettings, predictions: Any, references: Any) -> Result:
-    scores = settings.seqeval.unless_stated(zero_division="warn").score(references, predictions)
+def _seqeval(evaluation: Evaluation, settings: MetricSettings) -> Result:
+    scores = settings.seqeval.unless_stated(zero_division="warn").warn_as_seqeval(evaluation.scores)
     overall = {f"overall_{measure}": getattr(scores.micro, measure) for measure in MEASURES}
     return _with_types(scores, overall | {"overall_accuracy": evidence_of(scores).accuracy})
 
 
-def _mention_f1(
-    settings: MetricSettings, predictions: Any, references: Any, texts: Any = None
-) -> Result:
-    if texts is not None and all(text is None for text in texts):
-        texts = None
-    sides = read_span_sides(references, predictions, settings.options, texts)
-    scores = warn_of_doubts(Scores(count(*sides)))
-    return _result(scores, **_overall(scores))
+def _overall_f1(evaluation: Evaluation, settings: MetricSettings) -> Result:
+    return _result(evaluation.scores, **_overall(evaluation.scores), **evaluation.scores.tallies)
 
 
-def _token_f1(settings: MetricSettings, predictions: Any, references: Any) -> Result:
-    gold, predicted = read_sides(references, predictions, settings.options)
-    assert isinstance(gold.data, Tags)
-    counts = count_positions(gold, predicted, gold.data.offsets)
-    evidence = replace(
-        count(gold, predicted), counts=counts, protocol_settings=(("unit", "token"),)
-    )
-    scores = warn_of_doubts(Scores(evidence))
-    return _result(scores, **_overall(scores))
+def _klue_ner(evaluation: Evaluation, settings: MetricSettings) -> Result:
+    scores = evaluation.scores
+    entities = {"entity_macro_f1": scores.macro.f1, "entity_micro_f1": scores.f1}
+    return _result(scores, **entities, **scores.also)
 
 
-def _klue_ner(settings: MetricSettings, predictions: Any, references: Any, tokens: Any) -> Result:
-    evaluation = evaluate_tags(
-        references, predictions, tokens, PROTOCOLS["klue-ner"], settings.options
-    )
-    scores = evaluation.checked().scores
-    return _result(
-        scores, entity_macro_f1=scores.macro.f1, entity_micro_f1=scores.f1, **scores.also
-    )
-
-
-def _fine_grained_f1(settings: MetricSettings, predictions: Any, references: Any) -> Result:
+def _fine_grained_f1(evaluation: Evaluation, settings: MetricSettings) -> Result:
     if settings.choice.taxonomy is None:
         raise InputError(
             "fine_grained_f1 needs taxonomy=: 'multiconer2', 'fewnerd', or a mapping of fine to "
             "coarse types."
         )
-    evaluation = evaluate_tags(
-        references, predictions, None, settings.choice.find(), settings.options
-    )
-    scores = evaluation.checked().scores
+    scores = evaluation.scores
     fine = {"fine_micro_f1": scores.f1, "fine_macro_f1": scores.macro.f1}
     return _result(scores, **fine, **scores.also, **scores.tallies)
-
-
-def _llm_f1(settings: MetricSettings, predictions: Any, references: Any, tokens: Any) -> Result:
-    evaluation = evaluate_outputs(
-        references, predictions, tokens, settings.policy, settings.options
-    )
-    scores = evaluation.checked().scores
-    return _result(scores, **_overall(scores), **scores.tallies)
 
 
 def _overall(scores: Scores) -> Result:
@@ -150,16 +137,18 @@ METRICS = {
     ),
     "span_f1": Definition(_TWO_TAGS, (SeqevalOptions.group(), _OPTIONS), _span_f1),
     "mention_f1": Definition(
-        dict.fromkeys(_TWO_TAGS, SPANS), (_OPTIONS,), _mention_f1, {"texts": TEXTS}
+        dict.fromkeys(_TWO_TAGS, SPANS), (_OPTIONS,), _overall_f1, {"texts": TEXTS}
     ),
-    "token_f1": Definition(_TWO_TAGS, (_OF_TOKENS,), _token_f1),
-    "klue_ner": Definition({**_TWO_TAGS, "tokens": TOKENS}, (_OPTIONS,), _klue_ner),
+    "token_f1": Definition(_TWO_TAGS, (_OF_TOKENS,), _overall_f1, protocol=Protocol(unit="token")),
+    "klue_ner": Definition(
+        {**_TWO_TAGS, "tokens": TOKENS}, (_OPTIONS,), _klue_ner, protocol=PROTOCOLS["klue-ner"]
+    ),
     "fine_grained_f1": Definition(
         _TWO_TAGS, (ProtocolChoice.group().only("taxonomy"), _OPTIONS), _fine_grained_f1
     ),
     "llm_f1": Definition(
         {"predictions": TEXTS, "references": TAGS, "tokens": TOKENS},
         (Policy.group(), _OPTIONS),
-        _llm_f1,
+        _overall_f1,
     ),
 }

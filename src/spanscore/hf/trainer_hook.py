@@ -13,13 +13,15 @@ import numpy as np
 from spanscore.annotation.schemes import is_padding, is_placeholder, read_alphabet
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, counted, listing, setting
+from spanscore.evaluation.evaluation import evaluate
+from spanscore.evaluation.lists import load_tags
+from spanscore.evaluation.plan import Plan
 from spanscore.hf.trainer_data import label_list
 from spanscore.hf.trainer_sets import Answer, EvaluationSet
-from spanscore.protocols.in_memory import evaluate_tags
 from spanscore.protocols.protocol import Protocol, ProtocolChoice
-from spanscore.scoring.engine import count, read_sides
 from spanscore.scoring.options import STRING_MATCHES, UNTYPED_MATCHES, Options
-from spanscore.scoring.scores import Scores, evidence_of, ratios_of, summary_metrics, total
+from spanscore.scoring.scores import Scores, evidence_of, ratios_of, summary_metrics
+from spanscore.scoring.tag_input import intern_pair, with_names
 from spanscore.seqeval.arguments import SeqevalOptions
 from spanscore.settings import takes
 
@@ -60,7 +62,7 @@ def argmax_logits(logits: Any, labels: Any = None) -> Any:
 class MetricsHook:
     def __init__(self, settings: SeqevalOptions, protocol: Protocol, per_type: bool) -> None:
         self._settings, self._options, self._per_type = settings, settings.options, per_type
-        self._protocol = protocol
+        self._plan = Plan(protocol, settings.options)
         self._kept: list[Any] = []
         # Fail before training, and not at the first evaluation.
         names = [name for _, name in self._options.labels or ()]
@@ -79,10 +81,10 @@ class MetricsHook:
             inputs = inputs or [None] * len(references)
         else:
             outputs, references, inputs = [outputs], [references], [inputs]
-        for own, gold, given in zip(outputs, references, inputs, strict=True):
-            if isinstance(own, tuple) and getattr(own[0], "ndim", 0) > 1:
-                own = own[0]  # hidden states and attentions follow the logits
-            kept += self._read(own, gold, given)
+        for output, gold, given in zip(outputs, references, inputs, strict=True):
+            if isinstance(output, tuple) and getattr(output[0], "ndim", 0) > 1:
+                output = output[0]  # hidden states and attentions follow the logits
+            kept += self._read(output, gold, given)
         if not compute_result:
             self._kept = kept
             return {}
@@ -104,7 +106,7 @@ class MetricsHook:
 
     def _metrics(self, scores: Scores, types: Mapping[str, str]) -> dict[str, float]:
         """Each of `types` gets the figures of the type that it is scored as, even if absent."""
-        evidence = evidence_of(self._settings.checked(scores))
+        evidence = evidence_of(self._settings.warn_as_seqeval(scores))
         flat = scores.to_metrics() if self._per_type else summary_metrics(scores)
         if self._per_type and evidence.options.match not in UNTYPED_MATCHES:
             absent = dict.fromkeys(ratios_of(scores, scores.micro), evidence.options.zero_division)
@@ -122,20 +124,24 @@ class PositionHook(MetricsHook):
 
     def __init__(self, settings: SeqevalOptions, protocol: Protocol, per_type: bool) -> None:
         super().__init__(settings, protocol, per_type)
-        if protocol.removes_spaces or protocol.options(self._options).match in STRING_MATCHES:
+        if protocol.removes_spaces or self._plan.options.match in STRING_MATCHES:
             raise InputError(
                 f"This way of scoring reads the text, so it needs {setting('dataset')}: the "
                 "evaluation data as encode_dataset returns it."
             )
 
-    def _read(self, outputs: Any, references: Any, inputs: Any) -> Iterable[Scores]:
-        ids = self._ids(outputs)
-        if self._protocol == Protocol():
-            return [Scores(count(*read_sides(references, ids, self._options)))]
-        return [evaluate_tags(references, ids, None, self._protocol, self._options).scores]
+    def _read(self, outputs: Any, references: Any, inputs: Any) -> Iterable[tuple[Tags, Tags]]:
+        gold, predicted = intern_pair(references, self._ids(outputs))
+        # Trainer reuses a batch's memory.
+        return [(replace(gold, ids=gold.ids.copy()), replace(predicted, ids=predicted.ids.copy()))]
 
-    def _result(self, kept: Sequence[Scores]) -> dict[str, float]:
-        return self._metrics(total(kept), {name: name for name in self._types()})
+    def _result(self, kept: Sequence[tuple[Tags, Tags]]) -> dict[str, float]:
+        gold, predicted = (
+            Tags.join(list(map(with_names, side))) if len(side) > 1 else side[0]
+            for side in zip(*kept, strict=True)
+        )
+        scores = evaluate(load_tags(gold, predicted, self._plan), self._plan).scores
+        return self._metrics(scores, {name: name for name in self._types()})
 
     def _ids(self, outputs: Any) -> Any:
         if isinstance(outputs, list) and outputs and np.ndim(outputs[0]) == 2:
@@ -146,7 +152,7 @@ class PositionHook(MetricsHook):
         return outputs.argmax(-1)
 
     def _types(self) -> Iterator[str]:
-        options = self._protocol.options(self._options)
+        options = self._plan.options
         for key, label in options.labels or ():
             if key >= 0 and not is_padding(label):
                 with suppress(InputError):  # such a label is refused only if it occurs
@@ -164,25 +170,25 @@ class SentenceHook(MetricsHook):
     ) -> None:
         super().__init__(settings, protocol, per_type)
         names = label_list(self._options.labels or ())
-        self._sets = [EvaluationSet(own, names, protocol, self._options) for own in datasets]
+        self._sets = [EvaluationSet(dataset, names, self._plan) for dataset in datasets]
 
     def _read(self, outputs: Any, references: Any, inputs: Any) -> Iterator[Answer]:
         given = repeat(None) if inputs is None else _rows(inputs)
-        for own, gold, ids in zip(_rows(outputs), _rows(references), given, strict=False):
-            if own.ndim == 2:
-                self._check_classes(own)
-            if len(own) != len(gold) or not np.isfinite(own).all():
+        for output, gold, ids in zip(_rows(outputs), _rows(references), given, strict=False):
+            if output.ndim == 2:
+                self._check_classes(output)
+            if len(output) != len(gold) or not np.isfinite(output).all():
                 raise InputError(
                     "The model did not give a finite score for each label of each subword. If "
                     "training diverged, lower the learning rate."
                 )
-            yield Answer(own, gold, ids)
+            yield Answer(output, gold, ids)
 
     def _result(self, kept: Sequence[Answer]) -> dict[str, float]:
         results = [
-            self._metrics(own.evaluate(outputs).checked().scores, own.types)
-            for own in self._sets
-            if (outputs := own.align(kept)) is not None
+            self._metrics(candidate.evaluate(outputs).scores, candidate.types)
+            for candidate in self._sets
+            if (outputs := candidate.align(kept)) is not None
         ]
         if not results:
             raise InputError(

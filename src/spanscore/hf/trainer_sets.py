@@ -11,17 +11,13 @@ import numpy as np
 
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.corpus import Corpus
-from spanscore.corpora.source import Source
 from spanscore.errors import InputError, listing, setting, warn
+from spanscore.evaluation.evaluation import Evaluation, evaluate
+from spanscore.evaluation.plan import Plan
+from spanscore.evaluation.predictions import load_predictions
+from spanscore.evaluation.sides import reference_mentions
+from spanscore.evaluation.type_matching import TypeMatch
 from spanscore.hf.trainer_rows import COLUMN, Part, StoredSentence, read_windows
-from spanscore.protocols.evaluation import Evaluation, reference_mentions
-from spanscore.protocols.predictions import RawReader
-from spanscore.protocols.protocol import Protocol
-from spanscore.runs.predictions import (
-    to_row,
-)
-from spanscore.runs.type_matching import TypeMatch
-from spanscore.scoring.options import Options
 from spanscore.tagging.decoder import Decoder
 from spanscore.tagging.label_set import LabelSet
 from spanscore.tagging.labelling import UNLABELLED
@@ -36,20 +32,21 @@ class Answer(NamedTuple):
 
 
 class EvaluationSet:
-    def __init__(self, dataset: Any, names: list[str], protocol: Protocol, given: Options) -> None:
+    def __init__(self, dataset: Any, names: list[str], plan: Plan) -> None:
         if not {COLUMN, "labels"} <= set(getattr(dataset, "column_names", None) or ()):
             raise InputError(
                 "dataset= takes what encode_dataset returns, with all its columns, or a mapping of "
                 "names to those."
             )
-        own = getattr(dataset.features["labels"].feature, "names", names)
-        if own != names:
+        encoded = getattr(dataset.features["labels"].feature, "names", names)
+        if encoded != names:
             warn(
-                f"This dataset's ids stand for {listing(own, 5)}, but the model's for "
+                f"This dataset's ids stand for {listing(encoded, 5)}, but the model's for "
                 f"{listing(names, 5)}, so its loss is wrong. Give encode_dataset the same labels."
             )
-        self._columns, self._protocol, self._given = dataset.with_format(None), protocol, given
-        self._labels = LabelSet("The label list", names, given.scheme, given.suffix)
+        self._columns, self._given = dataset.with_format(None), plan.given
+        self._labels = LabelSet("The label list", names, plan.given.scheme, plan.given.suffix)
+        self._asked = plan
 
     def __len__(self) -> int:
         return len(self._columns)
@@ -69,12 +66,12 @@ class EvaluationSet:
             first, pattern = _labelled(answer.labels)
             # Without the inputs, rows with equal labels could not be told apart in another order.
             for row in [place] if answer.inputs is None else waiting[pattern]:
-                own_first, own_pattern, ids = self._rows[row]
-                start = first - own_first  # a tokenizer may pad on the left
-                own = slice(start, start + len(ids))
-                if own_pattern == pattern and start >= 0:
-                    if answer.inputs is None or answer.inputs[own].tolist() == ids:
-                        aligned[row] = answer.outputs[own]
+                row_first, row_pattern, ids = self._rows[row]
+                start = first - row_first  # a tokenizer may pad on the left
+                subwords = slice(start, start + len(ids))
+                if row_pattern == pattern and start >= 0:
+                    if answer.inputs is None or answer.inputs[subwords].tolist() == ids:
+                        aligned[row] = answer.outputs[subwords]
                         waiting[pattern].remove(row)
                         break
             else:
@@ -82,19 +79,16 @@ class EvaluationSet:
         return [aligned[row] for row in range(len(self))]
 
     def evaluate(self, outputs: Sequence[Array]) -> Evaluation:
-        raws, classes = [], len(self._labels.tags)
+        predictions, classes = [], len(self._labels.tags)
         for sentence, parts in self._sentences:
-            own = [outputs[row][heads] for row, heads in parts] or [np.zeros((0, classes))]
-            logits = np.concatenate(own)
+            windows = [outputs[row][heads] for row, heads in parts] or [np.zeros((0, classes))]
+            logits = np.concatenate(windows)
             if logits.ndim == 1:
                 logits = self._as_logits(logits, sentence.aggregation)
-            raws.append(
-                to_row(
-                    Decoder(self._labels, sentence.aggregation).prediction(sentence.encoded, logits)
-                )
-            )
-        reader = RawReader(self._protocol, self._options, None)
-        return reader.evaluate([(self._gold, raws)], keep_text=False)
+            decoder = Decoder(self._labels, sentence.aggregation)
+            predictions.append(decoder.prediction(sentence.encoded, logits))
+        paired = load_predictions([(self._gold, predictions)])
+        return evaluate(paired, self._match.applied_to(self._plan, "dataset"))
 
     @cached_property
     def types(self) -> dict[str, str]:
@@ -130,25 +124,18 @@ class EvaluationSet:
 
     @cached_property
     def _gold(self) -> Corpus:
-        return Corpus.from_sentences("dataset", [own.gold for own, _ in self._sentences])
+        return Corpus.from_sentences("dataset", [sentence.gold for sentence, _ in self._sentences])
 
     @cached_property
-    def _unmapped(self) -> Options:
-        given = self._given.without("labels").stating(scheme=self._labels.scheme, suffix=False)
-        schemes = {own.scheme for own, _ in self._sentences}
-        return given.unless_stated(scheme_references=min(schemes) if len(schemes) == 1 else "auto")
+    def _plan(self) -> Plan:
+        schemes = {sentence.scheme for sentence, _ in self._sentences}
+        plan = self._asked.for_model(min(schemes) if len(schemes) == 1 else "auto")
+        return plan.with_scheme(self._labels.scheme)
 
     @cached_property
     def _match(self) -> TypeMatch:
-        options = self._protocol.options(self._unmapped)
-        types = reference_mentions(self._gold, self._protocol, options).used_types()
-        source = Source("dataset", None, lambda: iter([self._gold]))
-        return TypeMatch.find(self._labels.types, types, source, options, self._given.own_renames)
-
-    @cached_property
-    def _options(self) -> Options:
-        renames = {**self._match.mapping, **self._given.own_renames}
-        return self._protocol.options(self._unmapped.renaming(renames))
+        mentions = reference_mentions(self._gold, self._plan.protocol, self._plan.options)
+        return TypeMatch.find(self._labels.types, mentions.used_types(), self._plan)
 
 
 def _labelled(labels: Array) -> tuple[int, tuple[int, ...]]:

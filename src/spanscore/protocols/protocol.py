@@ -23,6 +23,7 @@ class Protocol:
     """`shows` lists the further figures: "token" and "character". A taxonomy adds its own.
 
     `misc` is "kept", "left-out", or "else" where predictions may have GLiNER's name for it.
+    With the `unit` "token", each token of a mention counts by itself.
     """
 
     name: str = "none"
@@ -37,11 +38,10 @@ class Protocol:
     threshold: float | None = None
     is_flat: bool = False
     drops_absent_strings: bool = False
+    unit: str = "mention"
 
-    def options(self, given: Options, scheme_references: str = "auto") -> Options:
+    def options(self, given: Options) -> Options:
         """The user's options over the protocol's."""
-        if scheme_references != "auto":
-            given = given.unless_stated(scheme_references=scheme_references)
         if self.repair and (given := given.unless_stated(repair=self.repair)).repair != "conlleval":
             given = given.unless_stated(repair_references=self.repair)
         if self.match:
@@ -71,11 +71,12 @@ class Protocol:
         return str(getattr(self.taxonomy, self.level)(name)) if self.taxonomy else name
 
     def settings(self) -> tuple[tuple[str, str], ...]:
-        own = {"taxonomy": self.taxonomy.name, "level": self.level} if self.taxonomy else {}
-        own |= {"misc": self.misc} if self.misc == "left-out" else {}
-        own |= {"overlapping": "dropped"} if self.is_flat else {}
-        own |= {"absent_strings": "dropped"} if self.drops_absent_strings else {}
-        return tuple(own.items())
+        signed = {"taxonomy": self.taxonomy.name, "level": self.level} if self.taxonomy else {}
+        signed |= {"misc": self.misc} if self.misc == "left-out" else {}
+        signed |= {"overlapping": "dropped"} if self.is_flat else {}
+        signed |= {"absent_strings": "dropped"} if self.drops_absent_strings else {}
+        signed |= {"unit": self.unit} if self.unit != "mention" else {}
+        return tuple(signed.items())
 
     def as_choice(self) -> ProtocolChoice:
         choice = ProtocolChoice().stating(protocol=self.name)

@@ -9,17 +9,16 @@ from typing import Any, NamedTuple
 
 from spanscore.corpora.request import DataRequest
 from spanscore.errors import InputError
+from spanscore.evaluation.inputs import ScoreSettings, score_inputs
+from spanscore.evaluation.plan import ScoringSettings
 from spanscore.formats.reading import PredictionReading, ReadOptions
 from spanscore.generated.policy import Policy
 from spanscore.protocols.protocol import ProtocolChoice
-from spanscore.protocols.settings import ScoringSettings
 from spanscore.report.forms.app_result import AppResult, Download, app_result
 from spanscore.report.forms.controls import Controls, Typed, as_arguments
 from spanscore.report.forms.pasted import as_file, read_tags
 from spanscore.report.forms.submission import Submission, check_size
 from spanscore.report.serving import IN_TURN, OF_THE_PAGE, Freshness, gr, page
-from spanscore.runs.inputs import score_files
-from spanscore.runs.settings import ScoreSettings
 from spanscore.scoring.options import Options
 
 _EXAMPLE = (
@@ -177,7 +176,7 @@ def _scored(sides: Callable[[], _Sides], typed: Typed) -> tuple[AppResult, str]:
             text = _file_text(content, name, has_columns, submission)
             paths.append(submission.save(name, text.encode("utf-8", "replace")))
             to_save.append(Download(name, paths[-1].name, text))
-        runs = score_files(str(paths[0]), list(map(str, paths[1:])), settings, keep_text=True)
+        runs = [run for _, run in score_inputs(str(paths[0]), list(map(str, paths[1:])), settings)]
         result = app_result(runs, [path.name for path in paths], as_arguments(typed), to_save)
         return result._replace(report=submission.without_folder(result.report))
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from spanscore.analysis.resampling import Sampling
 from spanscore.errors import collecting
-from spanscore.protocols.evaluation import Evaluation
+from spanscore.evaluation.evaluation import Evaluation
 from spanscore.report.overview import Column, columns_of, model_by_dataset, paired_test
 from spanscore.report.views.names import PublicNames
 from spanscore.report.views.run import RunView

@@ -17,12 +17,13 @@ from spanscore.annotation.corpus import Corpus, rechunk
 from spanscore.corpora.source import Source
 from spanscore.corpora.user_data import file_checksums
 from spanscore.errors import IncompleteRunError, collecting, counted, notices, setting
+from spanscore.evaluation.evaluation import Evaluation, evaluate
+from spanscore.evaluation.plan import Plan, ScoringSettings, resolve
+from spanscore.evaluation.predictions import load_predictions
+from spanscore.evaluation.stored import may_have_seen_references, rescore
+from spanscore.evaluation.type_matching import TypeMatch
 from spanscore.generated.policy import Policy
-from spanscore.generated.replies import token_counts
-from spanscore.protocols.evaluation import Evaluation
-from spanscore.protocols.fields import sliced_by
-from spanscore.protocols.predictions import Raw, RawReader
-from spanscore.protocols.settings import ScoringSettings
+from spanscore.generated.replies import Reply, token_counts
 from spanscore.runner.predicting import predict_missing
 from spanscore.runner.progress import progress_bar
 from spanscore.runner.settings import RunSettings
@@ -30,14 +31,11 @@ from spanscore.runner.survey import Survey, survey
 from spanscore.runner.trained_on import was_trained_on
 from spanscore.runs.folder import RunFolder, digest_of, mixed_inputs, package_versions
 from spanscore.runs.journal import Journal
-from spanscore.runs.leaks import may_have_seen_references
+from spanscore.runs.predictions import Prediction, TokenSpans, from_row
 from spanscore.runs.record import BenchmarkCell, DataRecord, Json, RunRecord, without_commit
-from spanscore.runs.rescoring import rescore
 from spanscore.runs.rows import reference_probabilities
-from spanscore.runs.run import Run
-from spanscore.runs.type_matching import TypeMatch
-from spanscore.scoring.doubts import noting, warn_of_unmatched
-from spanscore.scoring.options import Options
+from spanscore.runs.run import Run, new_run
+from spanscore.scoring.doubts import warn_of_unmatched
 from spanscore.systems.predictor import Predictor, Setup, Task
 from spanscore.systems.processes import Processes
 
@@ -64,9 +62,8 @@ class Runner:
 
     def __post_init__(self) -> None:
         self._scoring, self._sampling = self.settings.scoring, self.settings.sampling
-        self._protocol = self._scoring.choice.for_source(self.source)
+        self._plan = resolve(self._scoring, dataset=self.source).for_model(self.source.scheme)
         self._overwrite = self.settings.overwrite
-        self._of_scoring: list[str] = []  # doubts that rescoring finds again by itself
 
     def check(self, keep_finished: bool = False) -> None:
         if self.folder and not (keep_finished and self.folder.is_finished):
@@ -85,7 +82,10 @@ class Runner:
             json.dumps({"model": model, "text": digest, "data": self.source.name})
         )
         policy = self._policy(task, setup, predictor)
-        match = None if setup.types is None else self._match_types(setup.types, setup)
+        plan = replace(self._plan.with_scheme(setup.scheme), policy=policy or Policy())
+        match = None if setup.types is None else self._match_types(setup.types, plan)
+        if match and self.processes.is_main:  # now, and not after a long run
+            warn_of_unmatched(self.source.name, match.only_model, match.only_data)
         with ExitStack() as stack:
             folder = self.folder or RunFolder(
                 Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -105,7 +105,7 @@ class Runner:
             with collecting(self.doubts):
                 self._predict(predictor, journals)
             return self.processes.from_main(
-                lambda: self._finish(folder, journals[0], model, setup, policy, match)
+                lambda: self._finish(folder, journals[0], model, plan, match)
             )
 
     def _policy(self, task: Task, setup: Setup, predictor: Predictor) -> Policy | None:
@@ -115,32 +115,16 @@ class Runner:
         elif given.type_names:  # only those that the model was told
             used = tuple(pair for pair in task.names.items() if pair[0] != pair[1])
             given = given.stating(type_names=used)
-        own = Policy(task.output_format, known_types=task.types) if setup.output_format else None
-        return given.over_outputs(own, predictor.name)
+        asked = Policy(task.output_format, known_types=task.types) if setup.output_format else None
+        return given.over_outputs(asked, predictor.name)
 
     @cached_property
     def _survey(self) -> Survey:
-        options = self._options({}, None)
-        return survey(self.source, self.settings, self._protocol, options, self.examples)
+        return survey(self.source, self.settings, self._plan, self.examples)
 
-    def _given_options(self, mapping: Mapping[str, str | None], setup: Setup | None) -> Options:
-        given = self._scoring.options.without("labels")  # both sides have their names by now
-        given = given.renaming({**mapping, **given.own_renames})
-        given = given.unless_stated(scheme_references=self.source.scheme)
-        return given.stating(scheme=setup.scheme, suffix=False) if setup and setup.scheme else given
-
-    def _options(self, mapping: Mapping[str, str | None], setup: Setup | None) -> Options:
-        return self._protocol.options(self._given_options(mapping, setup))
-
-    def _match_types(self, types: Sequence[str], setup: Setup) -> TypeMatch:
-        overrides = self._scoring.options.own_renames
-        match = TypeMatch.find(
-            types, self._survey.task.types, self.source, self._options({}, setup), overrides
-        )
-        if self.processes.is_main:
-            with collecting(self._of_scoring):
-                warn_of_unmatched(self.source.name, match.only_model, match.only_data)
-        return match
+    def _match_types(self, types: Sequence[str], plan: Plan) -> TypeMatch:
+        is_core = self.source.options.ontology == "core"
+        return TypeMatch.find(types, self._survey.task.types, plan, is_core)
 
     def _predict(self, predictor: Predictor, journals: list[Journal]) -> None:
         """Only the main process has a journal."""
@@ -166,37 +150,19 @@ class Runner:
         folder: RunFolder,
         journal: Journal,
         model: Mapping[str, Any],
-        setup: Setup,
-        policy: Policy | None,
+        plan: Plan,
         match: TypeMatch | None,
     ) -> Run:
-        usage: Counter[str] = Counter()
-
-        def chunks() -> Iterator[tuple[Corpus, Sequence[Raw]]]:
-            first = 0
-            usage.clear()
-            for chunk in rechunk(self.source.read(), _CHUNK_SENTENCES):
-                raws = journal.read(first, first + len(chunk))
-                for raw in raws if policy else ():
-                    usage.update(
-                        token_counts(raw["usage"]), truncated_outputs=int(raw["truncated"])
-                    )
-                yield chunk, raws
-                first += len(chunk)
-
-        mentions, sampling = self.seen, self._sampling
-        keep_text = self.folder is None or mentions is not None
-        reader = RawReader(self._protocol, self._options({}, setup), policy)
-        held = None if self.folder else list(chunks())  # the journal goes with its scratch folder
-        evaluation = reader.evaluate(held or chunks(), keep_text)
-        if match is None and policy is None:
-            match = self._match_types(sorted(evaluation.as_written()[1].used_types()), setup)
-        mapping = match.mapping if match else {}
-        with collecting(self._of_scoring):
-            evaluation = replace(evaluation, options=self._options(mapping, setup)).checked()
+        # Without a folder, the journal goes with its scratch folder.
+        held = None if self.folder else list(self._predicted(journal))
+        paired = load_predictions(held or self._predicted(journal))
+        replies = [r for part in paired.predictions if part.answers for r in part.answers.replies]
+        if match is None and not replies:
+            predicted = Evaluation.of(paired, plan.protocol, plan.options).as_written()[1]
+            match = self._match_types(sorted(predicted.used_types()), plan)
+        plan = match.applied_to(plan, self.source.name) if match else plan
         doubts = list(dict.fromkeys((*self.source.doubts, *self.doubts)))
-        scores = noting(evaluation.scores, doubts + self._of_scoring)
-        scores = sliced_by(self._scoring.by, scores, evaluation.gold)
+        evaluation, mentions = evaluate(paired, plan, doubts), self.seen
         record = RunRecord(
             model["name"],
             {key: value for key, value in model.items() if key != "name"},
@@ -205,41 +171,46 @@ class Runner:
             ),
             sentences=self._survey.size,
             input="text" if self._survey.task.raw_text else "tokens",
-            scoring=self._protocol.as_choice(),
-            options=self._given_options(mapping, setup),
-            policy=policy,
+            scoring=plan.protocol.as_choice(),
+            options=plan.given,
+            policy=plan.policy if replies else None,
             type_mapping=dict(match.mapping if match else evaluation.options.prediction_map),
             unmatched_types=match.unmatched if match else None,
             shared_types=match.shared_score(evaluation) if match else None,
             seen=None if mentions is None else _seen_scores(evaluation, mentions),
-            usage=dict(usage) or None,
+            usage=_usage(replies),
             doubts=doubts,
-            seed=sampling.seed,
+            seed=self._sampling.seed,
             inputs=self._inputs(model),
             training=self.training,
             trained_on_data=was_trained_on(model["name"], self.source),
             cell=self.cell,
             packages=package_versions(),
         ).to_dict()
-        documents = evaluation.gold.documents
-        if self.folder is None:
-            in_memory = partial(replace, evaluation) if self.processes.count == 1 else None
+        if held is not None:
             probabilities = None
-            if held and in_memory and "labels" in model:
-                probabilities = partial(reference_probabilities, held, evaluation, model["labels"])
-            return Run(scores, record, None, {}, documents, in_memory, mentions, probabilities)
-        result = scores.to_dict()
+            if "labels" in model:
+                labels = model["labels"]
+                probabilities = partial(reference_probabilities, held, replace(evaluation), labels)
+            return new_run(evaluation, record, None, mentions, probabilities)
+        result, sampling = evaluation.scores.to_dict(), self._sampling
         if sampling.resamples:
-            intervals = bootstrap(scores, sampling.resamples, sampling.seed, documents, True)
+            intervals = bootstrap(evaluation.scores, sampling.resamples, sampling.seed, None, True)
             result["intervals"] = intervals.to_dict()
-        folder.write(chunks(), evaluation, {**result, "run": record}, mentions)
-        load = partial(_stored, folder)
-        return Run(scores, record, folder.path, {}, documents, load, mentions, folder.probabilities)
+        folder.write(self._predicted(journal), evaluation, {**result, "run": record}, mentions)
+        return new_run(evaluation, record, folder.path, mentions, folder.probabilities)
+
+    def _predicted(self, journal: Journal) -> Iterator[tuple[Corpus, Sequence[Prediction]]]:
+        first = 0
+        for chunk in rechunk(self.source.read(), _CHUNK_SENTENCES):
+            rows = journal.read(first, first + len(chunk))
+            yield chunk, [from_row(row, "The run's journal") or TokenSpans() for row in rows]
+            first += len(chunk)
 
     def _inputs(self, model: Mapping[str, Any]) -> str:
         """A digest of everything that decides the result."""
         data = self.source.to_record(), file_checksums(self.source)
-        options = self._options({}, None).to_dict(), self._protocol.as_choice().stated_values()
+        options = self._plan.options.to_dict(), self._plan.protocol.as_choice().stated_values()
         rest = self._scoring.policy.stated_values(), sorted(self.seen or ())
         return digest_of([model, data, options, rest])
 
@@ -259,6 +230,8 @@ def _seen_scores(evaluation: Evaluation, mentions: frozenset[str]) -> dict[str, 
     }
 
 
-def _stored(folder: RunFolder) -> Evaluation:
-    with collecting(apart=True):  # the run has warned already
-        return rescore(folder, keep_text=True)._evaluation
+def _usage(replies: Sequence[Reply]) -> dict[str, int] | None:
+    usage: Counter[str] = Counter()
+    for reply in replies:
+        usage.update(token_counts(reply.usage), truncated_outputs=int(reply.truncated))
+    return dict(usage) or None

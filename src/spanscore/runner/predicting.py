@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from typing import cast
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import IncompleteRunError, counted
 from spanscore.runs.journal import Journal
 from spanscore.runs.predictions import (
     Failure,
+    Prediction,
     to_row,
 )
 from spanscore.systems.predictor import Predictor
@@ -42,3 +44,9 @@ def predict_missing(
         raise IncompleteRunError(
             f"{counted(failures.total(), 'request')} failed: {failures.most_common(1)[0][0]}."
         )
+
+
+def predict_all(predictor: Predictor, corpus: Corpus, processes: Processes) -> list[Prediction]:
+    """In order and without a journal, for a system whose predictions cannot fail."""
+    found = dict(processes.predict(predictor, sentences_of(corpus)))
+    return [cast(Prediction, found[index]) for index in range(len(corpus))]

@@ -7,9 +7,9 @@ from typing import Any
 
 from spanscore.analysis.resampling import Sampling
 from spanscore.corpora.request import DATASET, DataRequest
+from spanscore.evaluation.inputs import train_option
+from spanscore.evaluation.plan import SCORING, ScoringSettings
 from spanscore.formats.reading import OFFSETS, ReadOptions
-from spanscore.protocols.settings import SCORING, ScoringSettings
-from spanscore.runs.settings import train_option
 from spanscore.scoring.options import LABELS, Labels, Options
 from spanscore.settings import SWITCH, Settings, option
 from spanscore.systems.settings import LANGUAGE_MODEL, MODEL, SystemSettings

@@ -11,12 +11,11 @@ from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.text_arrays import is_unspaced
 from spanscore.corpora.source import Source
 from spanscore.errors import InputError
+from spanscore.evaluation.evaluation import check_field, field_names
+from spanscore.evaluation.plan import Plan
+from spanscore.evaluation.sides import reference_mentions
 from spanscore.generated.type_names import names_for, warn_of_unused
-from spanscore.protocols.evaluation import reference_mentions
-from spanscore.protocols.fields import check_field, field_names
-from spanscore.protocols.protocol import Protocol
 from spanscore.runner.settings import RunSettings
-from spanscore.scoring.options import Options
 from spanscore.systems.predictor import Task
 
 
@@ -31,12 +30,11 @@ class Survey(NamedTuple):
 def survey(
     source: Source,
     settings: RunSettings,
-    protocol: Protocol,
-    options: Options,
+    plan: Plan,
     examples: Callable[[], Corpus],
 ) -> Survey:
     """Read the references once, so that a fault in them costs no model time."""
-    scoring = settings.scoring
+    scoring, protocol, options = settings.scoring, plan.protocol, plan.options
     types, digest, size = set(source.types), hashlib.sha256(), 0
     fields: set[str] = set()
     has_words = has_characters = raw_text = unspaced = False

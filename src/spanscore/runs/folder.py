@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spanscore._version import __version__
 from spanscore.annotation.corpus import Corpus
@@ -21,12 +21,14 @@ from spanscore.formats.reading import CHUNK_SENTENCES
 from spanscore.formats.records.json_values import parse_json, read_json_object
 from spanscore.formats.replacing import check_replaceable, has_keys, starts_with_marks
 from spanscore.formats.text import read_lines
-from spanscore.protocols.evaluation import Evaluation
-from spanscore.protocols.predictions import Raw
+from spanscore.runs.predictions import Prediction
 from spanscore.runs.probabilities import REFERENCE_PROBABILITIES
 from spanscore.runs.record import RunRecord, is_whole_record, without_commit
-from spanscore.runs.rows import Probabilities, stored_rows, stored_sentence
+from spanscore.runs.rows import Probabilities, read_row, stored_rows
 from spanscore.scoring.scores import FORMAT
+
+if TYPE_CHECKING:
+    from spanscore.evaluation.evaluation import Evaluation
 
 RESULT = "result.json"
 PREDICTIONS = "predictions.jsonl"
@@ -47,6 +49,14 @@ _PACKAGES = (
     "openai",
     "gliner",
 )
+
+
+class StoredRun(NamedTuple):
+    """A finished run. `result` is its result.json, and `record` the run's entry in that."""
+
+    folder: RunFolder
+    result: dict[str, Any]
+    record: RunRecord
 
 
 @dataclass(frozen=True)
@@ -115,7 +125,7 @@ class RunFolder:
 
     def write(
         self,
-        chunks: Iterable[tuple[Corpus, Sequence[Raw]]],
+        chunks: Iterable[tuple[Corpus, Sequence[Prediction]]],
         evaluation: Evaluation,
         result: Mapping[str, Any],
         training_mentions: frozenset[str] | None,
@@ -133,7 +143,7 @@ class RunFolder:
                 write_json(self.path / TRAINING_MENTIONS, {"mentions": sorted(training_mentions)})
             write_json(new_result, result)
 
-    def result(self) -> dict[str, Any]:
+    def open(self) -> StoredRun:
         if self.is_interrupted and self.is_finished:
             warn(f"A run that was to replace {self.path} is incomplete. This is the earlier run.")
         elif self.is_interrupted:
@@ -148,37 +158,37 @@ class RunFolder:
         if not is_whole_record(result.get("run")):
             raise InputError(f"{self.path / RESULT} has no whole run record. Run the model again.")
         try:
-            RunRecord.from_dict(result["run"])
+            return StoredRun(self, result, RunRecord.from_dict(result["run"]))
         except (InputError, TypeError, ValueError, AttributeError) as error:
             raise InputError(
                 f"{self.path / RESULT} has a run record that cannot be read: {error} "
                 "Copy the folder again, or upgrade spanscore."
             ) from None
-        return result
 
     def record(self) -> RunRecord:
-        return RunRecord.from_dict(self.result()["run"])
+        return self.open().record
 
     def training_mentions(self) -> frozenset[str] | None:
         path = self.path / TRAINING_MENTIONS
         return frozenset(read_json_object(path).get("mentions", ())) if path.exists() else None
 
     def probabilities(self) -> Probabilities:
-        rows = (row for _, rows in self.chunks(self.record().sentences or 0) for row in rows)
+        rows = (row for batch in self._rows(self.record().sentences or 0) for _, row in batch)
         return [row.get(REFERENCE_PROBABILITIES) for row in rows]
 
-    def chunks(self, sentences: int) -> Iterator[tuple[Corpus, list[Raw]]]:
-        """The references, and the raw predictions."""
+    def chunks(self, sentences: int) -> Iterator[tuple[Corpus, list[Prediction]]]:
+        """The references, and what was predicted for them."""
+        path = self.path / PREDICTIONS
+        for batch in self._rows(sentences):
+            gold, predictions = zip(*(read_row(row, path, n) for n, row in batch), strict=True)
+            yield Corpus.from_sentences(str(path), gold), list(predictions)
+
+    def _rows(self, sentences: int) -> Iterator[list[tuple[int, Any]]]:
         path, count = self.path / PREDICTIONS, 0
         lines = ((n, line) for n, line in enumerate(read_lines(path), 1) if line.strip())
         while batch := list(islice(lines, CHUNK_SENTENCES)):
-            rows = [parse_json(line, str(path), number) for number, line in batch]
-            gold = [
-                stored_sentence(row, path, number)
-                for row, (number, _) in zip(rows, batch, strict=True)
-            ]
             count += len(batch)
-            yield Corpus.from_sentences(str(path), gold), rows
+            yield [(number, parse_json(line, str(path), number)) for number, line in batch]
         if count != sentences:
             raise InputError(
                 f"{path} has {count:,} sentences, but the run had {sentences:,}. "

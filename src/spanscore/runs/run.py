@@ -13,26 +13,34 @@ import numpy as np
 
 from spanscore.analysis.intervals import Intervals, bootstrap
 from spanscore.errors import InputError, counted, listing
-from spanscore.protocols.evaluation import Evaluation
-from spanscore.protocols.fields import DOCUMENT, sliced_by
 from spanscore.runs.record import RunRecord
 from spanscore.runs.rows import Probabilities
 from spanscore.scoring.options import Options
 from spanscore.scoring.ratios import Averaging
 from spanscore.scoring.scores import Average, Scores, evidence_of, figure_name, pooled
-from spanscore.scoring.slices import sliced
+from spanscore.scoring.slices import DOCUMENT, sliced
 from spanscore.tables import Cell, Table, Tabular, percent, percent_range
 
 if TYPE_CHECKING:
+    import pandas
+
     from spanscore.analysis.calibration import Calibration
     from spanscore.analysis.error_analysis import ErrorAnalysis
+    from spanscore.evaluation.conventions import Conventions
+    from spanscore.evaluation.cross_check import CrossCheck
+    from spanscore.evaluation.evaluation import Evaluation
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run(Tabular):
     """One system on one dataset or, with `parts`, on several, whose scores are then pooled.
 
-    `record` is what `result.json` holds under `run`. `folder` is `None` if nothing was written.
+    Attributes:
+        scores: Its scores.
+        record: What made the run. This is what `result.json` holds under `run`.
+        folder: Where it is stored, or `None` if nothing was written.
+        parts: The run on each dataset by its name, if there are several.
+        documents: The document of each sentence, where the data has them.
     """
 
     scores: Scores
@@ -40,54 +48,74 @@ class Run(Tabular):
     folder: Path | None = None
     parts: Mapping[str, Run] = field(default_factory=dict)
     documents: Sequence[str | None] | None = None
-    _load_evaluation: Callable[[], Evaluation] | None = None
+    _evaluation: Evaluation | None = None
     _training_mentions: frozenset[str] | None = None
     _load_probabilities: Callable[[], Probabilities] | None = None
 
     @property
     def dataset(self) -> str:
+        """The name of the data."""
         return self._record.data.name
 
     @property
     def model(self) -> str:
+        """The name of the system, or of the file of its predictions."""
         return self._record.model
 
     @property
     def slices(self) -> Mapping[str, Scores]:
+        """The scores for each value of `by`, the largest slice first."""
         return self.scores.slices
 
     def intervals(self, *, resamples: int = 1000, seed: int = 0) -> Intervals:
-        """Bootstrap intervals for every score, over documents where they are known."""
-        return bootstrap(self.scores, resamples, seed, self.documents, main_only=False)
+        """Intervals for every score, from `resamples` draws of its documents or sentences."""
+        return bootstrap(self.scores, resamples, seed, None, main_only=False)
 
     def errors(self) -> ErrorAnalysis:
-        return self._evaluation.errors(self._training_mentions)
+        """The errors by kind. Its `to_pandas()` has a row for each."""
+        return evaluation_of(self).errors(self._training_mentions)
 
     def calibration(self) -> Calibration:
         """What each threshold would score, and how far the confidences can be trusted."""
-        return self._evaluation.calibration()
+        return evaluation_of(self).calibration()
+
+    def conventions(self) -> Conventions:
+        """The score under each convention that papers use, as a table."""
+        return evaluation_of(self).conventions()
+
+    def cross_check(self) -> CrossCheck:
+        """The score beside seqeval's, and in `agrees` whether they are equal. Needs seqeval."""
+        return evaluation_of(self).cross_check()
 
     def to_dict(self) -> dict[str, Any]:
+        """The scores and, under `run`, the record, in values that JSON can hold."""
         return {**self.scores.to_dict(), "run": dict(self.record)}
 
+    def to_pandas(self) -> pandas.DataFrame:
+        """The scores as a data frame, with a row per type."""
+        return self.scores.to_pandas()
+
     def tables(self) -> list[Table]:
+        """The tables that it prints as."""
         first = across_datasets(list(self.parts.values())) if self.parts else run_table(self)
         return [first, *self.scores.tables()[1:]]
-
-    def _sliced_by(self, name: str) -> Scores:
-        if self.parts:
-            return _pooled({key: part._sliced_by(name) for key, part in self.parts.items()})
-        return sliced_by(name, self.scores, self._evaluation.gold)
 
     @cached_property
     def _record(self) -> RunRecord:
         return RunRecord.from_dict(self.record)
 
-    @cached_property
-    def _evaluation(self) -> Evaluation:
-        if self._load_evaluation is None:
-            raise InputError(f"This run covers {listing(self.parts)}. Use one of its .parts.")
-        return self._load_evaluation()
+
+def new_run(
+    evaluation: Evaluation,
+    record: Mapping[str, Any],
+    folder: Path | None = None,
+    training_mentions: frozenset[str] | None = None,
+    probabilities: Callable[[], Probabilities] | None = None,
+) -> Run:
+    # A copy is without what was worked out on the way, which is large and cannot be pickled.
+    kept, documents = replace(evaluation), evaluation.gold.documents
+    scores = evaluation.scores
+    return Run(scores, record, folder, {}, documents, kept, training_mentions, probabilities)
 
 
 def record_of(run: Run) -> RunRecord:
@@ -96,7 +124,19 @@ def record_of(run: Run) -> RunRecord:
 
 def evaluation_of(run: Run) -> Evaluation:
     """The two sides behind a run's scores, with their text."""
+    if run._evaluation is None:
+        raise InputError(f"This run covers {listing(run.parts)}. Use one of its .parts.")
     return run._evaluation
+
+
+def probabilities_of(run: Run) -> Probabilities | None:
+    return run._load_probabilities() if run._load_probabilities else None
+
+
+def sliced_run(run: Run, field: str) -> Scores:
+    if run.parts:
+        return _pooled({name: sliced_run(part, field) for name, part in run.parts.items()})
+    return evaluation_of(run).sliced_by(field, run.scores)
 
 
 def limit_of(run: Run) -> int | None:
@@ -203,5 +243,5 @@ def across_datasets(runs: Sequence[Run]) -> Table:
 
 def pooled_micro(counts: Sequence[Mapping[str, Any]]) -> Average:
     """From the `micro` entries of several results."""
-    sums = [sum(own.get(name, 0) for own in counts) for name in ("tp", "fp", "fn", "partial")]
+    sums = [sum(micro.get(name, 0) for micro in counts) for name in ("tp", "fp", "fn", "partial")]
     return Average(*Averaging(Options(), ()).per_type(np.array(sums)).tolist())

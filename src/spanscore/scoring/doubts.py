@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache, wraps
-from typing import ParamSpec
+from functools import lru_cache
 
 from spanscore.annotation.aliases import match_types, spelling
-from spanscore.errors import collecting, listing, setting, suggestion, warn
+from spanscore.errors import listing, setting, suggestion, warn
+from spanscore.scoring.evidence import Evidence
 from spanscore.scoring.options import UNTYPED_MATCHES
 from spanscore.scoring.scores import Scores, evidence_of
-
-P = ParamSpec("P")
 
 # Below this, predictions of only other types are ordinary errors and not a naming problem.
 _TELLING_MENTIONS = 5
@@ -39,7 +37,7 @@ def warn_of_unmatched(
     dataset: str, only_model: Collection[str], only_data: Collection[str]
 ) -> None:
     sides = {"the model": only_model, "the data": only_data}
-    if found := [f"only {side} has {listing(own, 40)}" for side, own in sides.items() if own]:
+    if found := [f"only {side} has {listing(has, 40)}" for side, has in sides.items() if has]:
         warn(
             f"{dataset}: {'; '.join(found)}. These count as errors in the main score. "
             f"To rename or drop predicted types, use {setting('prediction_map')}."
@@ -48,19 +46,10 @@ def warn_of_unmatched(
 
 def noting(scores: Scores, doubts: Collection[str]) -> Scores:
     """The result with these warnings as part of it."""
-    if not doubts or not (others := [own for own in doubts if own not in scores.doubts]):
+    if not doubts or not (others := [doubt for doubt in doubts if doubt not in scores.doubts]):
         return scores
     evidence = evidence_of(scores)
     return Scores(replace(evidence, noted=tuple(dict.fromkeys((*others, *evidence.noted)))))
-
-
-def keeping_doubts(function: Callable[P, Scores]) -> Callable[P, Scores]:
-    @wraps(function)
-    def scored(*arguments: P.args, **keywords: P.kwargs) -> Scores:
-        with collecting() as doubts:
-            return noting(function(*arguments, **keywords), doubts)
-
-    return scored
 
 
 def _mapped(scores: Scores, predicted: bool) -> frozenset[str]:
@@ -121,20 +110,31 @@ def _about_options(scores: Scores) -> Iterator[str]:
     seen = _mapped(scores, False) | _mapped(scores, True)
     left_out = seen - set(options.types or ())
     if left_out and (absent := options.listed_types - seen):
-        yield _names_nothing("types", absent, left_out)
+        yield names_nothing("types", absent, left_out)
     if absent := frozenset(options.exclude_types) - seen:
-        yield _names_nothing("exclude_types", absent, seen)
+        yield names_nothing("exclude_types", absent, seen)
     written = evidence.references.types | evidence.predictions.types
     for option, names in (("prediction_map", evidence.predictions.types), ("type_map", written)):
         pairs = dict(getattr(options, option))
         unmapped = {spelling(name) for name in names - pairs.keys() - set(pairs.values())}
         misspelt = {key for key in pairs.keys() - names - seen if spelling(key) in unmapped}
         misspelt |= {key for key in pairs.keys() - names if key[:2] in ("B-", "I-")}
+        if option == "type_map" and written and not pairs.keys() & (written | _levels(evidence)):
+            misspelt = set(pairs)
         if misspelt:
-            yield _names_nothing(option, misspelt, names)
+            yield names_nothing(option, misspelt, names)
 
 
-def _names_nothing(option: str, absent: Iterable[str], present: Iterable[str]) -> str:
+def _levels(evidence: Evidence) -> set[str | None]:
+    """The types as `type_map` meets them: after `prediction_map` and the protocol."""
+    options = replace(evidence.options, type_map=())
+    sides = (evidence.references, False), (evidence.predictions, True)
+    return {
+        options.mapped_type(n, is_predicted) for side, is_predicted in sides for n in side.types
+    }
+
+
+def names_nothing(option: str, absent: Iterable[str], present: Iterable[str]) -> str:
     names = sorted(absent)
     return (
         f"{setting(option)} names {listing(map(repr, names))}, which the input does not have."

@@ -24,7 +24,6 @@ from spanscore.scoring.selection import selected
 from spanscore.scoring.signature import sentence_digests
 from spanscore.scoring.span_input import read_span_pair
 from spanscore.scoring.tag_input import NamedTags, read_tag_pair, read_tags
-from spanscore.scoring.text_input import warn_of_edges
 
 # Decoding this many tokens at a time bounds memory and keeps the arrays in cache.
 _CHUNK_TOKENS = 2**18
@@ -106,16 +105,10 @@ def read_sides(
 
 
 def read_span_sides(
-    references: Any, predictions: Any, options: Options, texts: Any = None
+    references: Any, predictions: Any, options: Options
 ) -> tuple[Annotation, Annotation]:
-    gold, predicted, known = read_span_pair(references, predictions, options, texts)
-    if known is None:
-        warn_of_edges(gold, predicted, options)
-    wording = None if known is None else Wording(known)
-    return (
-        Annotation("references", options, gold, wording=wording),
-        Annotation("predictions", options, predicted, wording=wording),
-    )
+    gold, predicted, _ = read_span_pair(references, predictions, options)
+    return Annotation("references", options, gold), Annotation("predictions", options, predicted)
 
 
 def mentions_of(gold: Annotation, predicted: Annotation) -> ComparedMentions:

@@ -21,7 +21,7 @@ from spanscore.scoring.ratios import F1, Averaging, f_name
 from spanscore.scoring.signature import describe, fingerprint
 
 
-class Side(NamedTuple):
+class SecondaryScore(NamedTuple):
     """A further figure of a protocol: the F1 of one `average` of other counts."""
 
     name: str
@@ -51,7 +51,7 @@ class Evidence:
     main_average: str = "micro"
     protocol_settings: tuple[tuple[str, str], ...] = ()
     reading_settings: tuple[tuple[str, str], ...] = ()
-    sides: tuple[Side, ...] = ()
+    secondary: tuple[SecondaryScore, ...] = ()
     tallies: tuple[tuple[str, int], ...] = ()
     has_ignored: bool = False
     # Each sentence's document, where any is known. Intervals and tests resample these.
@@ -107,6 +107,14 @@ class Evidence:
             "version": __version__,
         }
 
+    def scored_types(self) -> tuple[set[str], set[str]]:
+        """Those that occur in the references, and in the predictions."""
+        gold, predicted = (
+            {self.options.scored_type(name, is_predicted) or "" for name in side.types} - {""}
+            for side, is_predicted in ((self.references, False), (self.predictions, True))
+        )
+        return gold, predicted
+
     @classmethod
     def with_readings_of(cls, parts: Sequence[Evidence]) -> Evidence:
         """The first part, read as all of them are together."""
@@ -131,15 +139,15 @@ class Evidence:
             digests=np.concatenate([part.digests for part in parts]),
             tokens=sum(part.tokens for part in parts),
             equal_tags=sum(part.equal_tags for part in parts),
-            sides=tuple(
+            secondary=tuple(
                 same[0]._replace(counts=Counts.join([side.counts for side in same]))
-                for same in zip(*(part.sides for part in parts), strict=True)
+                for same in zip(*(part.secondary for part in parts), strict=True)
             ),
             tallies=tuple(tallies.items()),
             has_ignored=any(part.has_ignored for part in parts),
             documents=_joined_documents(parts),
             noted=tuple(dict.fromkeys(doubt for part in parts for doubt in part.noted)),
-            slicing=(slicings[0][0], tuple(value for _, own in slicings for value in own))
+            slicing=(slicings[0][0], tuple(value for _, values in slicings for value in values))
             if len(slicings := [part.slicing for part in parts if part.slicing]) == len(parts)
             else None,
         )
@@ -185,13 +193,14 @@ class Sum(NamedTuple):
 
 def check_addable(parts: Sequence[Evidence]) -> None:
     def settings(evidence: Evidence) -> dict[str, Any]:
-        own = dict(evidence.protocol_settings + evidence.reading_settings)
-        sides = [side.name for side in evidence.sides]
-        return {"protocol": evidence.protocol, **evidence.options.to_dict(), **own, "also": sides}
+        further = dict(evidence.protocol_settings + evidence.reading_settings)
+        values = evidence.options.to_dict() | {"ignore": evidence.options.ignored_tags}
+        sides = [side.name for side in evidence.secondary]
+        return {"protocol": evidence.protocol, **values, **further, "also": sides}
 
     first = settings(parts[0])
     # These only say how the input was written; `Decoding.join` checks the schemes.
-    spelling = frozenset({"scheme", "scheme_references", "suffix", "labels", "ignore"})
+    spelling = frozenset({"scheme", "scheme_references", "suffix", "labels"})
     for part in parts[1:]:
         if found := differing(first, settings(part), spelling):
             raise InputError(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from spanscore.annotation.schemes import SCHEMES, scheme_name
+from spanscore.annotation.schemes import SCHEMES, is_padding, scheme_name
 from spanscore.errors import InputError, quoted, setting, warn
 from spanscore.scoring.containers import as_builtin
 from spanscore.settings import NAMES, SHARE, SWITCH, Kind, Settings, number, one_of, option
@@ -156,6 +156,12 @@ class Options(Settings):
             )
         if "min_overlap" not in self.stated:
             self.refuse(["overlap_of"], f"there is no {setting('min_overlap')}")
+
+    @cached_property
+    def ignored_tags(self) -> tuple[int | str, ...]:
+        """Those that `ignore` names, apart from padding, which is no part of the data."""
+        names = (tag for tag in self.ignore if not str(tag).startswith("-"))
+        return tuple(tag for tag in names if not is_padding(str(tag)))
 
     @property
     def needs_text(self) -> bool:

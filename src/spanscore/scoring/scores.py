@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from spanscore.annotation.decoding import SPANS, Decoding
 from spanscore.scoring.counts import FN, FP, PARTIAL, TP
@@ -16,6 +16,9 @@ from spanscore.scoring.options import UNTYPED_MATCHES, Options
 from spanscore.scoring.ratios import F1
 from spanscore.scoring.signature import DESCRIPTIVE
 from spanscore.tables import Cell, Table, Tabular, percent
+
+if TYPE_CHECKING:
+    import pandas
 
 FORMAT = 1
 _DECIDE_AVERAGES = {"match", "types", "exclude_types", "macro_over", "zero_division", "beta"}
@@ -38,7 +41,14 @@ A = TypeVar("A", bound=Average)
 
 @dataclass(frozen=True)
 class Score(Average):
-    """Ratios with the counts behind them. `partial` counts pairs that earned half credit."""
+    """`precision`, `recall` and `f1`, each from 0 to 1, with the counts behind them.
+
+    Attributes:
+        tp: The predictions that match a reference.
+        fp: The predictions that match none.
+        fn: The references that no prediction matches.
+        partial: The pairs that earned half credit, under the match `partial`.
+    """
 
     tp: int
     fp: int
@@ -47,6 +57,7 @@ class Score(Average):
 
     @property
     def support(self) -> int:
+        """The number of reference mentions."""
         return self.tp + self.partial + self.fn
 
 
@@ -65,10 +76,12 @@ class Scores(Tabular):
 
     @property
     def precision(self) -> float:
+        """Micro precision, from 0 to 1."""
         return self.micro.precision
 
     @property
     def recall(self) -> float:
+        """Micro recall, from 0 to 1."""
         return self.micro.recall
 
     @property
@@ -78,25 +91,30 @@ class Scores(Tabular):
 
     @property
     def main(self) -> Main:
+        """The `name` and `value` of the figure that the protocol reports."""
         average = self._evidence.main_average
         return Main(f"{average}_{self._evidence.f_name.lower()}", getattr(self, average).f_beta)
 
     @cached_property
     def micro(self) -> Score:
+        """The score of all mentions together."""
         return self._score(self._evidence.totals.sum(axis=0).tolist())
 
     @cached_property
     def macro(self) -> Average:
+        """The mean over types of `precision`, `recall` and `f1`."""
         return _from_ratios(Average, self._evidence.averaging.macro(self._evidence.totals).tolist())
 
     @cached_property
     def weighted(self) -> Average:
+        """The same mean, with each type weighted by its references."""
         return _from_ratios(
             Average, self._evidence.averaging.weighted(self._evidence.totals).tolist()
         )
 
     @property
     def per_type(self) -> Mapping[str, Score]:
+        """The score of each type. It is empty for a match that ignores types."""
         return MappingProxyType(self._per_type)
 
     @property
@@ -120,7 +138,7 @@ class Scores(Tabular):
     @property
     def also(self) -> dict[str, float]:
         """The protocol's further figures, such as character F1."""
-        return {side.name: side.value for side in self._evidence.sides}
+        return {side.name: side.value for side in self._evidence.secondary}
 
     @property
     def tallies(self) -> dict[str, int]:
@@ -141,6 +159,7 @@ class Scores(Tabular):
 
     @property
     def signature(self) -> str:
+        """Every setting and a fingerprint of the references, in one line to cite."""
         return "|".join(f"{name}:{value}" for name, value in self._evidence.settings.items())
 
     def differences(self, other: Scores | Scored) -> list[str]:
@@ -152,6 +171,8 @@ class Scores(Tabular):
         )
 
     def to_dict(self) -> dict[str, Any]:
+        """All figures and counts, in values that JSON can hold. It is what `--json` prints."""
+
         def counted(score: Score) -> dict[str, Any]:
             values = ratios_of(self, score) | asdict(score)
             if self._evidence.options.match != "partial":
@@ -159,7 +180,7 @@ class Scores(Tabular):
             return values
 
         optional: dict[str, Any] = {"accuracy": self.accuracy, "also": self.also, **self.tallies}
-        optional["slices"] = {name: own.to_dict() for name, own in self._slices.items()}
+        optional["slices"] = {name: part.to_dict() for name, part in self._slices.items()}
         optional["doubts"] = list(self.doubts) or None
         return {
             "format": FORMAT,
@@ -173,6 +194,19 @@ class Scores(Tabular):
             **{name: value for name, value in optional.items() if value not in (None, {})},
         }
 
+    def to_pandas(self) -> pandas.DataFrame:
+        """A row per type, indexed by type, with the ratios and the integers behind them.
+
+        A match that ignores types has the one row `micro`.
+        """
+        import pandas
+
+        columns = [*self._evidence.averaging.measures, *self._counted_columns]
+        is_untyped = self._evidence.options.match in UNTYPED_MATCHES
+        scores = {"micro": self.micro} if is_untyped else self.per_type
+        rows = [[getattr(score, column) for column in columns] for score in scores.values()]
+        return pandas.DataFrame(rows, pandas.Index(list(scores), name="type"), columns)
+
     def to_metrics(self, prefix: str = "") -> dict[str, float]:
         """Only numbers, in one flat dictionary, for a tracker. `prefix` starts every key.
 
@@ -185,9 +219,8 @@ class Scores(Tabular):
         return {prefix + key: value for key, value in flat.items()}
 
     def tables(self) -> list[Table]:
-        counts = ["tp", "fp", "fn", "support"]
-        if self._evidence.options.match == "partial":
-            counts.insert(1, "partial")
+        """The tables that it prints as: the types, and then the slices."""
+        counts = self._counted_columns
 
         def row(name: str, score: Average) -> list[Cell]:
             ratios = map(percent, ratios_of(self, score).values())
@@ -230,6 +263,11 @@ class Scores(Tabular):
 
     def __hash__(self) -> int:
         return hash((self.signature, self.micro))
+
+    @property
+    def _counted_columns(self) -> list[str]:
+        partial = ["partial"] if self._evidence.options.match == "partial" else []
+        return ["tp", *partial, "fp", "fn", "support"]
 
     @cached_property
     def _slices(self) -> dict[str, Scores]:
@@ -285,13 +323,6 @@ def summary_metrics(scores: Scores) -> dict[str, float]:
     return {**flat, "macro_f1": scores.macro.f1, **scores.also, **scores.tallies}
 
 
-def total(parts: Sequence[Scores]) -> Scores:
-    """The result of all the batches together."""
-    counted = [evidence_of(part) for part in parts]
-    check_addable(counted)
-    return Scores(Evidence.join(counted))
-
-
 def pooled(parts: Sequence[Scores]) -> Scores:
     """Several corpora as one. Each may have its own schemes and its own names for types.
 
@@ -301,13 +332,13 @@ def pooled(parts: Sequence[Scores]) -> Scores:
     def as_spans(reading: Decoding) -> Decoding:
         return Decoding(SPANS, reading.types, ill_formed={SPANS: reading.repairs})
 
-    own = {
+    ignored = {
         *DESCRIPTIVE,
         "data",
         *(k for part in parts for k, _ in evidence_of(part).reading_settings),
     }
     names = sorted(
-        {name for part in parts for name in evidence_of(part).settings} - (own - {"threshold"})
+        {name for part in parts for name in evidence_of(part).settings} - (ignored - {"threshold"})
     )
     ways = {
         name: sorted({evidence_of(part).settings.get(name, "none") for part in parts})
@@ -318,12 +349,16 @@ def pooled(parts: Sequence[Scores]) -> Scores:
         parts = sorted(parts, key=lambda part: (evidence_of(part).settings["data"], part.signature))
         stated = [(name, "+".join(values)) for name, values in ways.items()]
         shared |= {"options": Options()} if differing & _DECIDE_AVERAGES else {}
-        shared |= {"main_average": "micro", "sides": ()}
+        shared |= {"main_average": "micro", "secondary": ()}
         shared["protocol_settings"] = (*stated, ("protocol", f"pooled({dict(stated)['protocol']})"))
     alike = [
         replace(e, references=as_spans(e.references), predictions=as_spans(e.predictions), **shared)
         for e in (evidence_of(part) for part in parts)
     ]
+    for number, evidence in enumerate(alike):
+        if evidence.documents:  # those of different corpora stay apart, though they share a name
+            documents = tuple(name and f"{number}: {name}" for name in evidence.documents)
+            alike[number] = replace(evidence, documents=documents)
     return Scores(replace(Evidence.join(alike), tokens=0, reading_settings=()))
 
 

@@ -53,6 +53,7 @@ def describe(options: Options) -> dict[str, str]:
         "exclude_types": names_field(options.exclude_types),
         "macro_over": options.macro_over if options.types is None else "types",
         "zero_division": f"{options.zero_division:g}",
+        **({"ignore": names_field(map(str, options.ignored_tags))} if options.ignored_tags else {}),
         **{name: _written(value) for name, value in options.later_options().items()},
     }
 

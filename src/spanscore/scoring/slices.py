@@ -18,6 +18,7 @@ from spanscore.scoring.tag_input import as_builtin
 from spanscore.tables import Cell, Table, percent, percent_range
 
 NO_VALUE = "(none)"
+DOCUMENT = "document"
 
 
 class Slice(Scores):
@@ -39,7 +40,7 @@ def sliced(scores: Scores, values: Any, field: str = "slice") -> Scores:
     if values is None:
         return scores
     if hasattr(values, "isna"):  # pandas has a missing value that cannot be compared
-        values = [None if gap else own for own, gap in zip(values, values.isna(), strict=True)]
+        values = [None if gap else value for value, gap in zip(values, values.isna(), strict=True)]
     is_one_or_unordered = isinstance(values, (str, Mapping, Set))
     if is_one_or_unordered or not isinstance(values := as_builtin(values), Iterable):
         raise InputError(f"{setting('by')} must hold a value per sentence, not {quoted(values)}.")
@@ -67,11 +68,16 @@ def slices_of(whole: Evidence) -> dict[str, Scores]:
         order = np.argsort(keys := group[counts.sentence], kind="stable")
         rows = np.split(order, np.searchsorted(keys[order], np.arange(1, len(groups))))
         return [
-            Counts(len(sentences), counts.types, position[counts.sentence[own]], counts.cell[own])
-            for sentences, own in zip(groups.values(), rows, strict=True)
+            Counts(
+                len(sentences),
+                counts.types,
+                position[counts.sentence[rows_of]],
+                counts.cell[rows_of],
+            )
+            for sentences, rows_of in zip(groups.values(), rows, strict=True)
         ]
 
-    main, sides = split(whole.counts), [(side, split(side.counts)) for side in whole.sides]
+    main, sides = split(whole.counts), [(side, split(side.counts)) for side in whole.secondary]
     plain = replace(whole, tokens=0, equal_tags=0, tallies=(), noted=(), slicing=None)
     return {
         name: Slice(
@@ -80,7 +86,7 @@ def slices_of(whole: Evidence) -> dict[str, Scores]:
                 counts=main[number],
                 digests=whole.digests[sentences],
                 documents=whole.documents and tuple(whole.documents[at] for at in sentences),
-                sides=tuple(side._replace(counts=counts[number]) for side, counts in sides),
+                secondary=tuple(side._replace(counts=counts[number]) for side, counts in sides),
             )
         )
         for number, (name, sentences) in enumerate(groups.items())
@@ -90,14 +96,15 @@ def slices_of(whole: Evidence) -> dict[str, Scores]:
 def slice_table(
     scores: Scores, intervals: Mapping[str, tuple[float, float]] | None = None
 ) -> Table:
-    assert evidence_of(scores).slicing is not None
-    field, average = evidence_of(scores).slicing[0], evidence_of(scores).main_average
+    evidence = evidence_of(scores)
+    assert evidence.slicing is not None
+    field, average = evidence.slicing[0], evidence.main_average
 
-    def row(name: str, own: Scores) -> list[Cell]:
-        ratios = getattr(own, average)
+    def row(name: str, part: Scores) -> list[Cell]:
+        ratios = getattr(part, average)
         interval = [percent_range(*intervals[name])] if intervals else []
-        figures = map(percent, (ratios.precision, ratios.recall, own.main.value))
-        return [name, *figures, *interval, own.micro.support, evidence_of(own).size]
+        figures = map(percent, (ratios.precision, ratios.recall, part.main.value))
+        return [name, *figures, *interval, part.micro.support, evidence_of(part).size]
 
     columns = [field, "precision", "recall", figure_name(scores.main.name)]
     columns += ["interval"] * bool(intervals) + ["support", "sentences"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -12,13 +13,15 @@ from typing import Any
 import numpy as np
 
 from spanscore.annotation.arrays import Array
+from spanscore.annotation.schemes import is_marked_tag
 from spanscore.annotation.tags import Tags
-from spanscore.errors import InputError, counted, quoted, setting
+from spanscore.errors import InputError, counted, quoted, setting, warn
 from spanscore.scoring.containers import arrow_tags, is_dataset_column
 from spanscore.scoring.containers import as_builtin as as_builtin
 from spanscore.scoring.options import Options, parse_labels
 
 _DENSE_ID_RANGE = 2**16
+_SIDES = ("references", "predictions")
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,11 @@ def as_sentences(data: Any, side: str, item: str = "tags") -> list[Any]:
     if is_dataset_column(data):
         data = data[:]
     data = as_builtin(data)
+    if isinstance(data, os.PathLike) or (isinstance(data, str) and side in _SIDES):
+        raise InputError(
+            f"{side} must be a list with {item} per sentence, not {quoted(data)}. For files, "
+            "datasets' names and run folders, use spanscore.score_files."
+        )
     if isinstance(data, (str, bytes, Mapping, set)) or not isinstance(data, Iterable):
         raise InputError(f"{side} must be a list with {item} per sentence, not {quoted(data)}.")
     return data if isinstance(data, list) else list(data)
@@ -120,7 +128,7 @@ def scored_positions(references: Tags, options: Options) -> Array | None:
     return _kept_positions(references, options, _labels_for(references, options, "references"))
 
 
-def with_own_names(tags: Tags) -> Tags:
+def with_names(tags: Tags) -> Tags:
     """A copy in which ids from an integer array index `names`, as all others do."""
     if tags.names or not len(tags.ids):
         return tags
@@ -162,15 +170,17 @@ def _from_changed_rows(gold: Tags, references: Any, predictions: Any) -> Tags | 
         changed = bytes(map(ne, references, predictions))
         rows = list(compress(predictions, changed))
         lengths = np.fromiter(map(list.__len__, rows), np.int64)
-        own = Tags.from_rows(rows, gold.offsets, gold.names)
+        differing = Tags.from_rows(rows, gold.offsets, gold.names)
     except (TypeError, ValueError, RuntimeError):  # from rows or tags that are arrays or tensors
         return None
     is_changed, sizes = np.frombuffer(changed, bool), gold.offsets[1:] - gold.offsets[:-1]
-    if not _are_text(own.names) or (sizes[is_changed] != lengths).any():
+    if not _are_text(differing.names) or (sizes[is_changed] != lengths).any():
         return None
-    ids = gold.ids.astype(own.ids.dtype if len(own.names) > len(gold.names) else gold.ids.dtype)
-    ids[is_changed.repeat(sizes)] = own.ids
-    return Tags(ids, own.names, gold.offsets)
+    ids = gold.ids.astype(
+        differing.ids.dtype if len(differing.names) > len(gold.names) else gold.ids.dtype
+    )
+    ids[is_changed.repeat(sizes)] = differing.ids
+    return Tags(ids, differing.names, gold.offsets)
 
 
 def _are_text(names: Iterable[Any]) -> bool:
@@ -217,13 +227,21 @@ def _nested_too_deep(rows: list[Any], side: str) -> InputError:
 
 
 def _labels_for(tags: Tags, options: Options, side: str) -> dict[int, str]:
-    given, own = dict(options.labels or ()), dict(tags.column_labels)
-    if given and given != own and set(given.values()) == set(own.values()):
+    """A column that names its ids keeps those names, unless they are only placeholders."""
+    given, named = dict(options.labels or ()), dict(tags.column_labels)
+    if not any(map(is_marked_tag, named.values())) or named.items() <= given.items():
+        return given or named
+    if given and set(given.values()) == set(named.values()):
         raise InputError(
-            f"{side}: this column numbers its labels {quoted(list(own.values()))}, which is not "
+            f"{side}: this column numbers its labels {quoted(list(named.values()))}, which is not "
             f"the order in {setting('labels')}. Turn one side's ids into names before scoring."
         )
-    return given or own
+    if given:
+        warn(
+            f"{side}: this column names its own ids, {quoted(list(named.values()))}, so "
+            f"{setting('labels')} does not apply to it. To rename types, use {setting('type_map')}."
+        )
+    return named
 
 
 def _kept_positions(tags: Tags, options: Options, labels: dict[int, str]) -> Array | None:
@@ -249,7 +267,7 @@ def _named(tags: Tags, labels: dict[int, str], side: str, has_ignored: bool = Fa
         if tags.ids.min() >= 0 and (highest := int(tags.ids.max())) < _DENSE_ID_RANGE:
             tags = replace(tags, names=tuple(range(highest + 1)))
         else:
-            tags = with_own_names(tags)
+            tags = with_names(tags)
     names, numeric = list(tags.names), False
     for tag_id in tags.used() if any(map(_is_number, names)) else ():
         if not _is_number(value := names[tag_id]):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from spanscore.annotation.arrays import sort_keys
 from spanscore.annotation.characters import trim
 from spanscore.annotation.spans import SpanTable
 from spanscore.errors import InputError, counted, quoted, warn
@@ -56,6 +57,9 @@ def warn_of_edges(gold: SpanTable, predicted: SpanTable, options: Options) -> No
         return
     found, right = pair_equal(gold, predicted, typed=False)
     gold, predicted = gold.take(unpaired(len(gold), found)), predicted.take(unpaired(total, right))
+    # One that starts where a reference does is off at its end.
+    starts = sort_keys(np.r_[gold.sentence, predicted.sentence], np.r_[gold.start, predicted.start])
+    predicted = predicted.take(~np.isin(starts[len(gold) :], starts[: len(gold)]))
     near = len(pair_equal(gold, replace(predicted, start=predicted.start + 1), typed=False)[0])
     if near >= max(2, _TELLING_SHARE * total):
         warn(

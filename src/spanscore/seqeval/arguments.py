@@ -7,8 +7,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from spanscore.errors import InputError, counted, warn
-from spanscore.scoring.doubts import warn_of_doubts
-from spanscore.scoring.engine import count, read_sides
 from spanscore.scoring.options import Options
 from spanscore.scoring.scores import Scores
 from spanscore.seqeval.undefined import ALL_MEASURES, warn_of_undefined
@@ -48,14 +46,10 @@ class SeqevalOptions(Settings):
     def warns(self) -> bool:
         return self.zero_division == "warn"
 
-    def score(self, references: Any, predictions: Any) -> Scores:
-        return self.checked(Scores(count(*read_sides(references, predictions, self.options))))
-
-    def checked(
+    def warn_as_seqeval(
         self, scores: Scores, average: str | None = None, warn_for: Collection[str] | None = None
     ) -> Scores:
-        """Gives the warnings that are due; without `warn_for`, those of a whole report."""
-        warn_of_doubts(scores)
+        """Gives the warnings that its arguments call for; without `warn_for`, those of a report."""
         if self.mode == "strict" and (lost := scores.repairs["references"]):
             warn(
                 f"mode='strict' discarded {counted(lost, 'ill-formed reference mention')}. "

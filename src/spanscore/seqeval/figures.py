@@ -10,6 +10,7 @@ import numpy as np
 
 from spanscore.annotation.arrays import offsets_of
 from spanscore.errors import InputError, choose, quoted, setting
+from spanscore.scoring.doubts import warn_of_doubts
 from spanscore.scoring.engine import count, read_sides, read_span_sides
 from spanscore.scoring.scores import Score, Scores
 from spanscore.scoring.tag_input import as_rows, check_lengths
@@ -52,7 +53,7 @@ class Figures:
             choose("average", average, _AVERAGES)
         if not beta >= 0:
             raise InputError(f"{setting('beta')} must be at least 0, not {quoted(beta)}.")
-        scores = self.settings.checked(self.scores, average, warn_for)
+        scores = self.settings.warn_as_seqeval(warn_of_doubts(self.scores), average, warn_for)
         rows = scores.per_type.values()
         f_scores = np.array([_f_beta(score, beta) for score in rows], float)
         supports = np.array([score.support for score in rows], np.int64)
@@ -67,7 +68,7 @@ class Figures:
         return precision, recall, f_score, supports.sum()
 
     def report(self, digits: int, output_dict: bool) -> Any:
-        scores = self.settings.checked(self.scores)
+        scores = self.settings.warn_as_seqeval(warn_of_doubts(self.scores))
         width = max(digits, *map(len, [*scores.per_type, "weighted avg"]))
         reporter = DictReporter() if output_dict else StringReporter(width=width, digits=digits)
         for name, score in scores.per_type.items():

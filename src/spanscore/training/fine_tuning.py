@@ -9,17 +9,17 @@ from typing import Any
 import torch
 import transformers
 
-from spanscore.annotation.aliases import match_types
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.encoding import iob2_labels
 from spanscore.annotation.text_arrays import is_unspaced
 from spanscore.errors import InputError, notices, setting
-from spanscore.protocols.predictions import RawReader
+from spanscore.evaluation.evaluation import Evaluation
+from spanscore.evaluation.plan import Plan
+from spanscore.evaluation.predictions import load_predictions
+from spanscore.evaluation.type_matching import TypeMatch
 from spanscore.protocols.protocol import Protocol
+from spanscore.runner.predicting import predict_all
 from spanscore.runner.settings import RunSettings
-from spanscore.runs.predictions import (
-    to_row,
-)
 from spanscore.scoring.options import Options
 from spanscore.scoring.scores import Main
 from spanscore.startup import collection_paused
@@ -139,12 +139,10 @@ class Training:
 
     def _dev_score(self, tagger: Tagger, validation: Corpus) -> Main:
         given = self.settings.scoring.options.without("labels", "scheme", "suffix")
-        aliases = match_types(tagger.labels.types, validation.spans.types)
-        given = given.renaming({**aliases, **given.own_renames})
-        raws = dict(self.processes.predict(tagger, sentences_of(validation)))
-        chunk = validation, [to_row(raws[index]) for index in range(len(validation))]
-        reader = RawReader(self.protocol, self.protocol.options(given), None)
-        scores = reader.evaluate([chunk], keep_text=False).scores
+        plan = Plan(self.protocol, given)
+        match = TypeMatch.find(tagger.labels.types, validation.spans.types, plan)
+        paired = load_predictions([(validation, predict_all(tagger, validation, self.processes))])
+        scores = Evaluation.of(paired, plan.protocol, plan.renaming(match.mapping).options).scores
         figure = self.recipe.select_by
         return Main(figure, scores.also[figure]) if figure else scores.main
 

@@ -8,9 +8,8 @@ from typing import Any
 
 from spanscore.annotation.arrays import offsets_of
 from spanscore.annotation.corpus import Words
-from spanscore.protocols.evaluation import Evaluation
-from spanscore.protocols.in_memory import evaluate, evaluate_outputs
-from spanscore.protocols.protocol import PROTOCOLS
+from spanscore.errors import silence
+from spanscore.evaluation.evaluation import Evaluation
 from spanscore.report.html_report import render_sentences
 from spanscore.report.views.templates import fill
 from spanscore.scoring.scores import figure_name
@@ -54,12 +53,12 @@ def _per_type(result: dict[str, Any]) -> Table | None:
 
 def _evaluation(metric: Any, inputs: dict[str, Any], options: dict[str, Any]) -> Evaluation:
     settings = metric._definition.parse(options)
-    sides, tokens = (inputs["references"], inputs["predictions"]), inputs.get("tokens")
-    if metric._inputs["predictions"] == "texts":
-        return evaluate_outputs(*sides, tokens, settings.policy, settings.options)
-    protocol = PROTOCOLS["klue-ner"] if metric.name == "klue_ner" else settings.choice.find()
     texts = inputs.get("texts")
-    evaluation = evaluate(*sides, None if texts else tokens, texts, protocol, settings.options)
+    text = {"texts": texts} if texts else {"tokens": inputs.get("tokens")}
+    with silence():  # the result has warned
+        evaluation: Evaluation = metric._definition.evaluate(
+            settings, inputs["references"], inputs["predictions"], **text
+        )
     if not texts:
         return evaluation
     characters = Words([character for text in texts for character in text])

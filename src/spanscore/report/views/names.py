@@ -35,7 +35,7 @@ class PublicNames:
         record = record_of(run)
         data = replace(record.data, name=self._datasets.get(run.dataset, run.dataset))
         record = replace(record, model=self._models.get(run.model, run.model), data=data)
-        return replace(run, record=record.to_dict(), _load_evaluation=lambda: evaluation_of(run))
+        return replace(run, record=record.to_dict())
 
     def inputs(self, run: Run) -> list[str]:
         """What to name in a command that scores the run again."""

@@ -16,7 +16,7 @@ from spanscore.annotation.arrays import offsets_of, split_rows
 from spanscore.annotation.corpus import Corpus, Words
 from spanscore.annotation.spans import SpanTable
 from spanscore.annotation.wording import Wording
-from spanscore.protocols.evaluation import Evaluation
+from spanscore.evaluation.evaluation import Evaluation
 
 _MOST_POSITIONS = 5000  # that are written out for a sentence with neither text nor tags
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from spanscore.annotation.review import ID_KEY, INDEX_KEY, LABEL_STUDIO
 from spanscore.errors import InputError, as_flag, collecting, options_spelt
+from spanscore.evaluation.auditing import AuditSettings, audit_runs
 from spanscore.report.views.names import PublicNames
-from spanscore.runs.auditing import AuditSettings, audit_runs
 from spanscore.runs.run import Run, evaluation_of
 
 _MOST_SUSPECTS = 500

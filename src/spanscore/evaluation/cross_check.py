@@ -10,7 +10,7 @@ from spanscore.annotation.encoding import encode
 from spanscore.annotation.schemes import BARE, SCHEMES
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, require_extra, setting
-from spanscore.protocols.evaluation import Evaluation
+from spanscore.evaluation.evaluation import Evaluation
 from spanscore.scoring.engine import Annotation
 from spanscore.scoring.ratios import MEASURES
 from spanscore.tables import Table, Tabular, percent

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from spanscore.annotation.aliases import meaning
-from spanscore.protocols.evaluation import Evaluation
+from spanscore.evaluation.evaluation import Evaluation
 from spanscore.scoring.options import Options
 from spanscore.scoring.positions import count_positions
 from spanscore.scoring.ratios import MEASURES, Averaging
@@ -47,9 +47,7 @@ def _rows(evaluation: Evaluation) -> Iterator[tuple[str, Average]]:
     protocol = replace(evaluation.protocol, shows=())
 
     def under(aggregation: str | None = None, **changes: Any) -> Evaluation:
-        if evaluation.variants:
-            return evaluation.variants.under(protocol, replace(base, **changes), aggregation)
-        return replace(evaluation, protocol=protocol, options=replace(base, **changes))
+        return evaluation.under(protocol, replace(base, **changes), aggregation)
 
     lenient = under()
     scores: Scores = lenient.scores
@@ -73,5 +71,5 @@ def _rows(evaluation: Evaluation) -> Iterator[tuple[str, Average]]:
         tokens.totals()
     )
     yield "token level", Average(*ratios.tolist())
-    for name in evaluation.variants.aggregations() if evaluation.variants else ():
+    for name in evaluation.paired.aggregations:
         yield f"aggregation {name}", under(name).scores.micro

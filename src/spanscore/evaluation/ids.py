@@ -27,7 +27,7 @@ class Identified:
         return [str(name) for name in self.ids] if self.ids and any(self.ids) else None
 
 
-def own_ids(corpus: Corpus) -> list[str | None] | None:
+def given_ids(corpus: Corpus) -> list[str | None] | None:
     """Sentences that we cut from documents have ids of our making, which the sides do not share."""
     return corpus.ids if corpus.tokens_given or corpus.lines is not None else None
 
@@ -47,16 +47,16 @@ def reference_order(gold: Identified, predicted: Identified, is_limited: bool) -
     if wanted is None or found[: len(wanted)] == wanted:
         _check_position(gold.source, wanted, predicted.source, found, predicted.texts)
         return None
-    texts, own_texts = gold.texts(), predicted.texts()
+    texts, predicted_texts = gold.texts(), predicted.texts()
     fault = _fault(gold.source, wanted, predicted.source, found, is_limited)
     order = (
         None if fault else list(map({name: n for n, name in enumerate(found)}.__getitem__, wanted))
     )
-    if texts is not None and own_texts is not None:
-        if order and list(texts) == [own_texts[n] for n in order]:
+    if texts is not None and predicted_texts is not None:
+        if order and list(texts) == [predicted_texts[n] for n in order]:
             return order
         is_renumbered = _numbers_rise(found) or not set(wanted) & set(found)
-        if is_renumbered and "".join(own_texts).startswith("".join(texts)):
+        if is_renumbered and "".join(predicted_texts).startswith("".join(texts)):
             return None
     elif not set(wanted) & set(found) and _numbers_rise(found):
         warn(
@@ -83,12 +83,14 @@ def document_order(gold: Identified, predicted: Identified, is_limited: bool) ->
     for index, name in enumerate(found):
         rows.setdefault(name, []).append(index)
     names = dict.fromkeys(wanted)
-    texts, own_texts = gold.texts(), predicted.texts()
+    texts, predicted_texts = gold.texts(), predicted.texts()
     if names.keys() == rows.keys() or (is_limited and names.keys() <= rows.keys()):
         order = [index for name in names for index in rows[name]]
-        if texts is None or own_texts is None:
+        if texts is None or predicted_texts is None:
             return order if len(order) == len(names) == len(wanted) else None
-        return order if "".join(own_texts[n] for n in order).startswith("".join(texts)) else None
+        return (
+            order if "".join(predicted_texts[n] for n in order).startswith("".join(texts)) else None
+        )
     return None
 
 

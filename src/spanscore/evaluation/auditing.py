@@ -14,9 +14,9 @@ from spanscore.analysis.suspicion import Opinion, suggestion, suspicion
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.spans import Span, SpanTable
 from spanscore.errors import InputError, collecting, quoted, warn
+from spanscore.evaluation.stored import rescore
 from spanscore.runs.folder import RunFolder, find_runs
-from spanscore.runs.rescoring import rescore
-from spanscore.runs.run import Run, evaluation_of, record_of
+from spanscore.runs.run import Run, evaluation_of, probabilities_of, record_of
 from spanscore.settings import Settings, option, takes, whole
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ def _opened(given: Given | Iterable[Given]) -> list[Run]:
             runs += own.parts.values() or [own]
         elif isinstance(own, (str, os.PathLike)):
             folders = find_runs(Path(own)) or [RunFolder(Path(own))]
-            runs += [rescore(folder, keep_text=True) for folder in folders]
+            runs += [rescore(folder) for folder in folders]
         else:
             raise InputError(f"{quoted(own)} is no run. Give results of run, or their folders.")
     if not runs:
@@ -133,7 +133,7 @@ def _opinions(
     unmatched = (record.unmatched_types or {}) if "labels" in record.model_details else {}
     foreign, lacks = unmatched.get("model", ()), frozenset(unmatched.get("data", ()))
     predicted = predicted.renamed(lambda name: None if name in foreign else name)
-    stored = run._load_probabilities() if run._load_probabilities else [None] * len(corpus)
+    stored = probabilities_of(run) or [None] * len(corpus)
     rows = zip(_rows(corpus, predicted, is_text), stored, strict=False)  # a limit may cut the first
     return [Opinion(mentions, probabilities, lacks) for mentions, probabilities in rows]
 

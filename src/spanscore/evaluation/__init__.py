@@ -1,0 +1,1 @@
+"""The one road from inputs to a result: load, pair, resolve, evaluate."""

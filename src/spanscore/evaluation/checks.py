@@ -1,0 +1,73 @@
+"""Everything about an evaluation that is refused or doubted, whichever way its sides came."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from spanscore.errors import listing, setting, warn
+from spanscore.scoring.doubts import names_nothing, warn_of_doubts, warn_of_unmatched
+from spanscore.scoring.evidence import Evidence
+from spanscore.scoring.scores import evidence_of
+from spanscore.scoring.tag_input import scored_positions
+from spanscore.scoring.text_input import warn_of_edges
+
+if TYPE_CHECKING:
+    from spanscore.evaluation.evaluation import Evaluation
+    from spanscore.evaluation.plan import SystemFacts
+
+
+def check(evaluation: Evaluation, system: SystemFacts) -> None:
+    gold, protocol, options = evaluation.gold, evaluation.protocol, evaluation.options
+    evidence = evidence_of(warn_of_doubts(evaluation.scores))
+    if not gold.offsets[-1] and gold.texts is None:  # spans alone, which may count characters
+        warn_of_edges(gold.spans, evaluation.predicted.spans, options)
+    if evaluation.reader:
+        evaluation.reader.warn_of_format()
+    if protocol.taxonomy or protocol.shows:
+        from spanscore.protocols.figures import check_input
+
+        check_input(protocol, evidence, gold)
+    if options.ignored_tags:
+        _check_ignored(evaluation)
+    if options.prediction_map and not evaluation.reader:
+        _check_prediction_map(evidence, system)
+    if system.only_model or system.only_data:
+        _check_unmatched(evidence, system)
+    if options.threshold is not None and options.threshold < system.least_confidence:
+        warn(
+            f"This run holds no prediction below a confidence of {system.least_confidence:g}. "
+            "Run the model again with the lower threshold."
+        )
+
+
+def _check_ignored(evaluation: Evaluation) -> None:
+    tags, options = evaluation.gold.tags, evaluation.options
+    absent = [
+        tag
+        for tag in options.ignored_tags
+        if tags is None or scored_positions(tags, replace(options, ignore=(tag,))) is None
+    ]
+    if absent:
+        reason = "no reference has that tag" if tags else "the references are spans, and not tags"
+        warn(
+            f"{setting('ignore')} names {listing(map(repr, absent))}, which left out nothing: "
+            f"{reason}. To leave out a type, use {setting('exclude_types')}."
+        )
+
+
+def _check_prediction_map(evidence: Evidence, system: SystemFacts) -> None:
+    known, mapped = evidence.predictions.types | system.types, dict(evidence.options.prediction_map)
+    if evidence.predictions.types and known.isdisjoint(mapped):
+        warn(names_nothing("prediction_map", mapped, evidence.predictions.types))
+
+
+def _check_unmatched(evidence: Evidence, system: SystemFacts) -> None:
+    """Of the types without a partner, those that the present options still score on one side."""
+    scored_type = evidence.options.scored_type
+    gold, predicted = evidence.scored_types()
+    warn_of_unmatched(
+        system.dataset,
+        [n for n in system.only_model if scored_type(n, True) == n and n not in gold],
+        [n for n in system.only_data if scored_type(n, False) == n and n not in predicted],
+    )

@@ -1,0 +1,355 @@
+"""From the data, files and folders that a user names to scored runs."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from spanscore.annotation.corpus import Corpus
+from spanscore.corpora.catalogue import find_sources, is_catalogued, second_dataset
+from spanscore.corpora.request import DATASET, DataRequest
+from spanscore.corpora.source import Source
+from spanscore.errors import (
+    InputError,
+    collecting,
+    counted,
+    listing,
+    notices,
+    quoted,
+    setting,
+    warn,
+)
+from spanscore.evaluation.copied_gold import check_perfect_score
+from spanscore.evaluation.evaluation import evaluate
+from spanscore.evaluation.files import load_file, load_references, pair_under
+from spanscore.evaluation.plan import SCORING, Plan, ScoringSettings, agreeing, resolve
+from spanscore.evaluation.sides import reference_mentions
+from spanscore.evaluation.stored import load_folder, rescore
+from spanscore.formats.files import applicable_options, format_of
+from spanscore.formats.reading import READ_OPTION_NAMES, PredictionReading, ReadOptions
+from spanscore.generated.policy import Policy
+from spanscore.runs.folder import RunFolder, StoredRun, find_runs, warn_if_unfinished
+from spanscore.runs.record import DataRecord, RunRecord
+from spanscore.runs.run import Run, new_run
+from spanscore.scoring.doubts import noting
+from spanscore.settings import DATA, Settings, option
+
+
+def train_option() -> Any:
+    return option(None, DATA, "Training data, for seen and unseen scores and prompt examples.")
+
+
+@dataclass(frozen=True)
+class ScoreSettings(Settings):
+    """The settings for scoring predictions that already exist."""
+
+    TITLE = "Analysis"
+
+    train: Any = train_option()
+    data: DataRequest = DataRequest()
+    predictions: PredictionReading = PredictionReading()
+    scoring: ScoringSettings = ScoringSettings()
+
+    @cached_property
+    def training_mentions(self) -> frozenset[str] | None:
+        if self.train is None:
+            return None
+        return frozenset(second_dataset(self.train, self.data).training_corpus().mention_texts())
+
+
+INPUTS = (*SCORING[:2], *DATASET, ReadOptions.group(), PredictionReading.group(), *SCORING[2:])
+
+
+class ScoredInput(NamedTuple):
+    """`name` is that of the predictions as they were given, which may stand for several runs."""
+
+    name: str
+    run: Run
+
+
+def is_name(value: object) -> bool:
+    return isinstance(value, (str, os.PathLike))
+
+
+def as_name(value: object, what: str) -> str:
+    """A path or a dataset's name. A `Path` is always a file, and a run stands for its folder."""
+    value = value.folder if isinstance(value, Run) and value.folder else value
+    if not isinstance(value, (str, os.PathLike)):
+        raise InputError(
+            f"{what} must be a path, a dataset's name or a run folder, not {quoted(value)}. For "
+            "tags or spans in Python, use score or score_spans."
+        )
+    name = os.path.expanduser(value)
+    return f"./{name}" if is_catalogued(name) and not isinstance(value, str) else name
+
+
+def is_run_folder(name: str) -> bool:
+    return not is_catalogued(name) and bool(find_runs(Path(name)))
+
+
+def references_among(names: Sequence[str]) -> tuple[str | None, Sequence[str]]:
+    """A command's first input is the references, unless all are runs, which hold their own."""
+    return (None, names) if all(map(is_run_folder, names)) else (names[0], names[1:])
+
+
+def score_inputs(
+    references: str | None,
+    predictions: Sequence[str],
+    settings: ScoreSettings,
+    skips_unfinished: bool = False,
+    must_agree: bool = False,
+) -> list[ScoredInput]:
+    """A run for each corpus and each of the predictions.
+
+    Without `references`, the predictions are run folders. Without `predictions`, the references'
+    file holds both sides. `must_agree` refuses runs on one dataset that recorded other options.
+    """
+    if references is None:
+        return _rescored(predictions, settings, skips_unfinished)
+    if not is_catalogued(references) and RunFolder(Path(references)).is_finished:
+        raise InputError(
+            f"{references} is a run folder, and {listing(predictions)} cannot be scored against "
+            "it. With files of predictions, name DATA first."
+        )
+    if not predictions and (is_catalogued(references) or references.startswith("hf:")):
+        local = f" For the path of that name, write ./{references}."
+        raise InputError(
+            f"{references} holds only references. Add the predictions: a file or a run folder."
+            + local * Path(references).exists()
+        )
+    with _rereadable([references, *predictions]) as paths:
+        return _Files(references, predictions, paths, settings, must_agree).scored()
+
+
+def short_names(paths: Sequence[str]) -> list[str]:
+    """The shortest kind of name that tells the paths apart."""
+    for names in ([Path(path).name or path for path in paths], list(paths)):
+        if len(set(names)) == len(names):
+            return names
+    return [f"{path} ({number})" for number, path in enumerate(paths, 1)]
+
+
+def _rescored(
+    names: Sequence[str], settings: ScoreSettings, skips_unfinished: bool
+) -> list[ScoredInput]:
+    data = settings.data
+    refused = settings.predictions.stated | (data.stated & {"split"})
+    if settings.train is None:  # otherwise these say how to read the training data
+        refused |= (data.stated | data.options.stated | data.reading.stated) - {"level", "limit"}
+    if refused:
+        raise InputError(
+            f"{setting(min(refused))} does not apply to a run folder, which holds its data."
+        )
+    folders = []
+    for name in names:
+        warn_if_unfinished(Path(name))
+        folders += [(name, found) for found in find_runs(Path(name)) or [RunFolder(Path(name))]]
+    unfinished = [folder.path for _, folder in folders if not folder.is_finished]
+    if skips_unfinished and 0 < len(unfinished) < len(folders):
+        warn(f"Left out the incomplete runs {listing(unfinished)}.")
+        folders = [(name, folder) for name, folder in folders if folder.is_finished]
+    return [
+        ScoredInput(name, rescore(folder, settings.scoring, data.limit, settings.training_mentions))
+        for name, folder in folders
+    ]
+
+
+@dataclass
+class _Files:
+    """Predictions against references from elsewhere. `paths` says where each name can be read."""
+
+    references: str
+    predictions: Sequence[str]
+    paths: dict[str, str]
+    settings: ScoreSettings
+    must_agree: bool
+
+    def scored(self) -> list[ScoredInput]:
+        names = self.predictions or [self.references]
+        for name in self.predictions:
+            if not Path(self.paths[name]).exists():
+                raise InputError(f"The predictions {name} do not exist. Check the path.")
+        stored = {
+            name: [folder.open() for folder in find_runs(Path(name))]
+            for name in self.predictions
+            if is_run_folder(name)
+        }
+        sources = self._sources([run.record for runs in stored.values() for run in runs], stored)
+        found: dict[int, list[ScoredInput]] = {index: [] for index in range(len(names))}
+        for source in sources:
+            runs = {name: _run_for(source, stored[name], name) for name in stored}
+            with collecting(list(source.doubts)) as doubts:
+                gold = load_references(source)
+                records = {name: runs[name].record if name in runs else None for name in names}
+                records = dict(agreeing(self.settings.scoring, records, source, self.must_agree))
+            for index, (name, label) in enumerate(zip(names, short_names(names), strict=True)):
+                plan = resolve(self.settings.scoring, records[name], source)
+                if name in runs:
+                    run = self._scored_run(source, gold, runs[name], plan, doubts)
+                else:
+                    run = self._scored_file(source, gold, name, label, plan, doubts)
+                found[index].append(ScoredInput(name, run))
+        return [scored for of_name in found.values() for scored in of_name]
+
+    def _sources(self, records: list[RunRecord], runs: dict[str, Any]) -> list[Source]:
+        path, request = self.paths[self.references], self.settings.data
+        files = [name for name in self.predictions or [self.references] if name not in runs]
+        if not files:
+            request = _as_recorded(request, self.references, [record.data for record in records])
+        reading = replace(self._reading, keeps_fields=self.settings.scoring.by is not None)
+        sources = find_sources([path], replace(request, reading=reading))
+        if len(sources) > 1 and files:
+            raise InputError(
+                f"{self.references} stands for {len(sources)} corpora, and {files[0]} is one file. "
+                f"Name one of {listing(source.name for source in sources)}."
+            )
+        is_saved_stream = path != self.references
+        return [replace(s, name=self.references) if is_saved_stream else s for s in sources]
+
+    def _scored_run(
+        self, source: Source, gold: Corpus, stored: StoredRun, plan: Plan, noted: list[str]
+    ) -> Run:
+        record, allowed = stored.record, self.settings.predictions.allow_different_tokens
+        with collecting(list(noted)) as doubts:
+            is_cut = source.limit and source.limit < (record.sentences or 0) and not gold.ids
+            predictions = load_folder(stored, source.limit if is_cut else None).predictions
+            paired = pair_under(plan, gold, predictions, source.limit, allowed)
+        data = DataRecord.from_dict(source.to_record())
+        return new_run(
+            evaluate(paired, plan, doubts),
+            RunRecord(record.model, record.model_details, data, usage=record.usage).to_dict(),
+            training_mentions=self.settings.training_mentions or stored.folder.training_mentions(),
+        )
+
+    def _scored_file(
+        self, source: Source, gold: Corpus, name: str, label: str, plan: Plan, noted: list[str]
+    ) -> Run:
+        path, allowed = Path(self.paths[name]), self.settings.predictions.allow_different_tokens
+        unread: dict[str, Any] = {}
+        with collecting(list(noted)) as doubts:
+            reading = self._prediction_reading(path)
+            if not (reading.tag_column or reading.paired):
+                reading = replace(reading, notes_unread=unread.update)
+            paired = load_file(source, gold, path, reading, plan, allowed)
+        if paired.predictions[0].answers:
+            plan = _with_known_types(plan, source, gold)
+        evaluation = evaluate(paired, plan, doubts)
+        if unread and evaluation.scores.f1 == 1:
+            with collecting() as doubts:
+                check_perfect_score(path, unread, reading)
+            evaluation.scores = noting(evaluation.scores, doubts)
+        record = RunRecord(label, data=DataRecord.from_dict(source.to_record()))
+        return new_run(evaluation, record.to_dict(), None, self.settings.training_mentions)
+
+    @cached_property
+    def _reading(self) -> ReadOptions:
+        """How to read the references."""
+        path, holds_both = self.paths[self.references], not self.predictions
+        if is_catalogued(path):
+            return ReadOptions()
+        reading = replace(self.settings.data.reading, paired=holds_both)
+        reading = applicable_options(Path(path), reading) if Path(path).is_file() else reading
+        if not holds_both:
+            return reading
+        return replace(reading, other_column=self._unused_by(reading).tag_column)
+
+    def _unused_by(self, gold: ReadOptions) -> ReadOptions:
+        """Flags that name a column or a way of counting are for DATA, unless it cannot use them."""
+        reading, named = self.settings.data.reading, self.settings.predictions
+        return replace(
+            reading,
+            side="predictions",
+            paired=not self.predictions,
+            tag_column=named.prediction_column or (None if gold.tag_column else reading.tag_column),
+            token_column=named.prediction_token_column
+            or (None if gold.token_column and self.predictions else reading.token_column),
+            offsets=named.prediction_offsets or (None if gold.offsets else reading.offsets),
+        )
+
+    def _prediction_reading(self, path: Path) -> ReadOptions:
+        gold, data = self._reading, self.paths[self.references]
+        reading = self._unused_by(gold)
+        if not self.predictions:
+            return replace(reading, other_column=gold.tag_column, input_format=gold.input_format)
+        if Path(data).exists() and not is_catalogued(data):
+            reading = replace(reading, reference_file=(Path(data), gold))
+            if reading.input_format and not _same_marks(Path(data), path, reading):
+                reading = reading.without("input_format")
+        if reading.tag_column and not self.settings.predictions.prediction_column:
+            warn(
+                f"{setting('tag_column')} does not apply to {data}, so it names the column of the "
+                f"predictions. If that is meant, write {setting('prediction_column')}."
+            )
+        # What DATA has used need not apply here too. Anything else that does not is refused.
+        unused = tuple(n for n in READ_OPTION_NAMES if getattr(reading, n) != getattr(gold, n))
+        return applicable_options(path, reading, keep=unused)
+
+
+def _same_marks(data: Path, predictions: Path, reading: ReadOptions) -> bool:
+    """The format named for DATA also holds for predictions that look like it."""
+    unnamed = reading.without("input_format")
+    return data.is_file() and format_of(data, unnamed) is format_of(predictions, unnamed)
+
+
+def _as_recorded(request: DataRequest, name: str, recorded: Sequence[DataRecord]) -> DataRequest:
+    """The part of the data that all the runs were made on, unless the user asks for another."""
+    first, *others = recorded
+    if first.limit and "limit" not in request.stated:
+        if all(other.limit == first.limit for other in others):
+            notices.info(f"As the run did, this scores the first {first.limit:,} sentences.")
+            request = request.stating(limit=first.limit)
+    if is_catalogued(name) and all(data.corpus == name.partition("/")[0] for data in recorded):
+        if all(other.split == first.split for other in others):
+            request = request.unless_stated(split=first.split)
+        if all(other.options == first.options for other in others):
+            request = replace(request, options=request.options.over(first.options))
+    return request
+
+
+def _run_for(source: Source, runs: list[StoredRun], name: str) -> StoredRun:
+    fitting = [run for run in runs if len(runs) == 1 or run.record.data.name == source.name]
+    if len(fitting) != 1:
+        raise InputError(
+            f"{name} holds {counted(len(fitting), 'run')} of {source.name} among "
+            f"{listing(sorted({run.record.data.name for run in runs}))}. Name one run folder."
+        )
+    return fitting[0]
+
+
+def _with_known_types(plan: Plan, source: Source, gold: Corpus) -> Plan:
+    """A file declares no types, so none is unknown unless the user asks for a policy on them."""
+    if source.protocol == "none" and "unknown_types" not in plan.policy.stated:
+        return plan
+    types = {*source.types, *reference_mentions(gold, plan.protocol, plan.options).used_types()}
+    return replace(plan, policy=plan.policy.over(Policy(known_types=tuple(sorted(types)))))
+
+
+@contextmanager
+def _rereadable(names: Sequence[str]) -> Iterator[dict[str, str]]:
+    """Files are read more than once, so standard input and pipes are saved first."""
+    paths = {name: name for name in names}
+    streams = [
+        name for name in paths if name == "-" or Path(name).is_fifo() or Path(name).is_char_device()
+    ]
+    if not streams:
+        yield paths
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        for number, name in enumerate(streams, 1):
+            paths[name] = str(Path(scratch, f"stream-{number}"))
+            if Path(name).is_char_device() and name != "/dev/stdin":
+                raise InputError(f"{name} is a device. Give a file, or - for standard input.")
+            with (
+                open(paths[name], "wb") as saved,
+                open(sys.stdin.fileno() if name == "-" else name, "rb") as stream,
+            ):
+                shutil.copyfileobj(stream, saved)
+        yield paths
