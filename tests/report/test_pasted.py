@@ -192,6 +192,7 @@ def test_a_bad_tag_is_named_with_its_line(predicted, expected):
         ("klue_ner", "<민수:PS>는", "<민수:PER>는", "“Predictions”, line 1: KLUE has no type PER"),
         ("klue_ner", "<민수:PS>는", "민호는", "the text is '민호는', but in “References” it is '민수는'"),
         ("mention_f1", "(0, 1, 'A')", '[{"from": 0, "to": 1, "tag": "A"}]', "“Predictions”, line 1, span 1: .* as a mapping with those keys"),
+        ("span_f1", '{"spans": [[0, 1, "A"]]}', "O", "spans that tags cannot hold"),
         ("llm_f1", "Ada B-PER\nran O", "PER @@ Ada # ran", "“Predictions”, line 1: a mark @@"),
         ("llm_f1", "Ada B-PER\nran O", '[{"who": "Ada"}]', "could not be read"),
     ],

@@ -26,7 +26,10 @@ from spanscore.report.forms.pasted import (
 from spanscore.report.forms.submission import Submission, check_size
 
 _KLUE_MARK = re.compile(r"<([^<>]+): ?([A-Z]{2,}|[a-z]{2})>")
-_BROKEN_KLUE_MARK = re.compile(r"<[^<>]*: ?(?:[A-Z]{2,3}(?![A-Za-z])|>)|[^\s<>]*: ?[A-Z]{2,3} ?>")
+_BROKEN_KLUE_MARK = re.compile(
+    r"<[^<>]*: ?(?:[A-Z]{2,3}(?![A-Za-z])|>)"  # not closed, or without a type
+    r"|[^\s<>]{0,40}: ?[A-Z]{2,3} ?>"  # not opened
+)
 
 
 def read_inputs(
@@ -110,7 +113,8 @@ def _annotation(text: str, name: str, kind: str, by_character: bool, submission:
     lines = () if corpus.lines is None else split_rows(corpus.lines.tolist(), corpus.offsets)
     if kind == "spans":
         return Box(corpus.spans.rows(), [row[:1] for row in lines], tokens)
-    if corpus.tags is None and not (corpus.spans.is_flat() and not corpus.spans.loose.any()):
+    fits_tags = tokens and corpus.spans.is_flat() and not corpus.spans.loose.any()
+    if corpus.tags is None and not fits_tags:
         raise InputError(f"The {name} have spans that tags cannot hold. Use mention_f1.")
     return Box((corpus.tags or corpus.iob2()).rows(), lines, tokens)
 

@@ -21,7 +21,7 @@ _ASSIGNMENT = re.compile(r"\A(\s*)\w+ *= *(?=[\[(])")
 _NUMPY_SCALAR = re.compile(r"\bnp\.(?:float\d+|int\d+|str_)\(([^()]*)\)")
 _LEXEME = re.compile(
     r"""(?P<bracket>[\[\]()\n])|(?P<string>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
-    r"|[“‘](?P<curly>[^”’\n]*)[”’]|(?P<word>[^\s,\[\]()]+)"
+    r"|[“‘](?P<curly>[^“‘”’\n]*)[”’]|(?P<word>[^\s,\[\]()]+)"
 )
 _OPENINGS = ("[", "(", "'", '"', "“", "‘")
 _DEEPEST = 5
