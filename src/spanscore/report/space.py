@@ -23,7 +23,7 @@ _ORDER = ["texts", "tokens", "references", "predictions"]
 _COMMON = ("taxonomy", "output_format", "mode", "match", "scheme", "prediction_map")
 _HINTS = {
     "tags": "A sentence of tags per line, Python or JSON lists, or a token and its tag per line.",
-    "spans": "Python or JSON lists of (start, end, type), or of objects with those keys.",
+    "spans": "Lists of (start, end, type), or of objects with those keys.",
     "texts": "As it is, a line for each sentence, or a list of strings.",
     "tokens": "A sentence per line, or lists. Leave it empty if the references have the tokens.",
 }

@@ -108,8 +108,8 @@ def _commonest_error(view: RunView) -> Finding:
     if not (total := sum(counts.values())):
         return Finding("There is no error.", view)
     kind = max(counts, key=counts.__getitem__)
-    text = f"The commonest is {_KINDS[kind]}: {counts[kind]:,} of {counted(total, 'error')}."
-    return Finding(text, view, {"kind": kind})
+    text = f"The commonest is {_KINDS[kind]}: {counts[kind]:,} of {total:,} errors."
+    return Finding(text if total > 1 else f"There is one: {_KINDS[kind]}.", view, {"kind": kind})
 
 
 def _threshold(view: RunView) -> Finding | None:
