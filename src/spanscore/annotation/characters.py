@@ -49,8 +49,11 @@ def trim(text: str, start: int, end: int) -> Extent:
     return start, end
 
 
-def trimmed_fragments(text: str, fragments: Iterable[Extent]) -> Fragments:
+def trimmed_fragments(text: str, fragments: Fragments) -> Fragments:
     """Without whitespace at their edges, and joined across it. Whitespace alone leaves none."""
+    if len(fragments) == 1:
+        start, end = trim(text, *fragments[0])
+        return ((start, end),) if start < end else ()
     trimmed = (trim(text, start, end) for start, end in fragments)
     return join_fragments(((start, end) for start, end in trimmed if start < end), text)
 

@@ -25,6 +25,7 @@ _EXTRAS = {
     # The words of a generated mention, for each time that the model wrote it.
     "written": "_written",
 }
+_MAY_HAVE_GAPS = ("fragments", "extent")
 
 
 def join_fragments(fragments: Iterable[Sequence[int]], text: str = "") -> Fragments:
@@ -294,17 +295,29 @@ class SpanTable:
     def is_discontinuous(self) -> Array:
         """Whether each mention has a gap, if only inside a token."""
         found = np.zeros(len(self), bool)
-        for name in self.extras.keys() & {"fragments", "extent"}:
+        for name in self.extras.keys() & _MAY_HAVE_GAPS:
             found |= np.array([len(value or ()) > 1 for value in self.extras[name]], bool)
         return found
 
     @property
     def has_gaps(self) -> bool:
-        return bool(self.extras) and bool(self.is_discontinuous().any())
+        return bool(self.extras.keys() & _MAY_HAVE_GAPS and self.is_discontinuous().any())
 
     def fragments(self) -> list[Fragments]:
         columns = self.start.tolist(), self.end.tolist(), self.column("fragments")
         return [several or ((start, end),) for start, end, several in zip(*columns, strict=True)]
+
+    def with_fragments(self, fragments: Sequence[Fragments]) -> SpanTable:
+        """The same rows at other positions."""
+        start = np.array([parts[0][0] for parts in fragments], np.int64)
+        end = np.array([parts[-1][1] for parts in fragments], np.int64)
+        several = objects(parts if len(parts) > 1 else None for parts in fragments)
+        return replace(self, start=start, end=end).with_extras(fragments=several)
+
+    def lengths(self) -> Array:
+        """How many positions each mention covers."""
+        pieces, owner = self.pieces()
+        return np.bincount(owner, pieces.end - pieces.start, len(self)).astype(np.int64)
 
     def pieces(self) -> tuple[SpanTable, Array]:
         """A row for each fragment, in the order of the mentions, and the mention's row for each."""
@@ -411,7 +424,7 @@ def _column(name: str, values: Sequence[Any]) -> Array:
 
 def gap_keys(*tables: SpanTable) -> list[Array]:
     """A column through all the tables that tells mentions of one hull apart, if one is needed."""
-    if not any("fragments" in table.extras for table in tables):
+    if not any(table.has_gaps for table in tables):
         return []
     fragments = list(chain.from_iterable(table.column("fragments") for table in tables))
     ranks = {value: rank for rank, value in enumerate([None, *sorted(set(fragments) - {None})])}

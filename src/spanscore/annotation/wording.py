@@ -63,14 +63,13 @@ class Wording:
         located = spans.with_extras(extent=None).moved(self._whole_tokens)
         if "extent" not in spans.extras:
             return located, is_known
-        (first, last), fragments = self._edge_tokens(spans), located.column("fragments").copy()
+        (first, last), fragments = self._edge_tokens(spans), located.fragments()
         for row, extent in enumerate(spans.extras["extent"]):
             left, right = (extent[0][0], extent[-1][1]) if extent else (-1, -1)
             # Characters outside the tokens that the mention touches were counted in another text.
             if first[row, 0] <= left < first[row, 1] and last[row, 0] < right <= last[row, 1]:
-                located.start[row], located.end[row], is_known[row] = left, right, True
-                fragments[row] = extent if len(extent) > 1 else None
-        return located.with_extras(fragments=fragments), is_known
+                fragments[row], is_known[row] = extent, True
+        return located.with_fragments(fragments), is_known
 
     def _whole_tokens(self, spans: SpanTable) -> SpanTable:
         first, last = self._edge_tokens(spans)

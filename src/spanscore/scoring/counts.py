@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.spans import SpanTable, renumbering
-from spanscore.scoring.matching import Pairs, pair_alike, pair_equal, pair_overlapping, unpaired
+from spanscore.scoring.matching import (
+    Pairs,
+    links,
+    pair_alike,
+    pair_equal,
+    pair_linked,
+    pair_overlapping,
+    unpaired,
+)
 from spanscore.scoring.mentions import ComparedMentions
 from spanscore.scoring.options import UNTYPED_MATCHES, Options
-from spanscore.scoring.overlaps import links, pair_linked
 
 TP, FP, FN, PARTIAL = range(4)
 OUTCOMES = 4
@@ -79,6 +86,16 @@ def count_matches(mentions: ComparedMentions) -> Counts:
     groups += [(FP, predicted, false), (FN, gold, missed)]
     outcomes = ((outcome, side.sentence[rows], side.type[rows]) for outcome, side, rows in groups)
     return Counts.collect(gold.size, gold.types, *outcomes)
+
+
+def count_discontinuous(mentions: ComparedMentions) -> Counts | None:
+    """The outcomes when each side keeps only its discontinuous mentions, if either has any."""
+    sides = mentions.references, mentions.predictions
+    if not any(side.has_gaps for side in sides):
+        return None
+    pairs = zip(mentions.compared, sides, strict=True)
+    gold, predicted = (compared.take(side.is_discontinuous()) for compared, side in pairs)
+    return count_matches(replace(mentions, compared=(gold, predicted)))
 
 
 def _pair_by_overlap(gold: SpanTable, predicted: SpanTable, typed: bool, options: Options) -> Pairs:

@@ -8,9 +8,8 @@ import numpy as np
 
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.spans import SpanTable
-from spanscore.scoring.matching import pair_alike
+from spanscore.scoring.matching import GrowingPairing, links, pair_alike, pair_linked, split_couples
 from spanscore.scoring.options import UNTYPED_MATCHES, Options
-from spanscore.scoring.overlaps import GrowingPairing, links, pair_linked, split_couples
 
 
 class Gains(NamedTuple):

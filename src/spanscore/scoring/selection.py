@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
+from bisect import bisect_left, insort
 
 import numpy as np
 
@@ -64,11 +64,18 @@ def _without_overlaps(spans: SpanTable) -> Array:
         return kept
     doubt = np.zeros(len(rows)) if spans.confidence is None else -spans.confidence
     order = np.lexsort((spans.start - spans.end, doubt, spans.sentence))
-    taken: list[tuple[int, int]] = []
-    for row, left, right in zip(*(c[order].tolist() for c in (rows, start, end)), strict=True):
-        at = bisect_left(taken, (right,))
-        if at and taken[at - 1][1] > left:
-            kept[row] = False
+    fragments, sentences = spans.fragments(), spans.sentence.tolist()
+    taken: list[tuple[int, int, int]] = []
+    for row in order.tolist():
+        pieces = [(sentences[row], start, end) for start, end in fragments[row]]
+        if any(_overlaps(taken, *piece) for piece in pieces):
+            kept[rows[row]] = False
         else:
-            taken.insert(at, (left, right))
+            for piece in pieces:
+                insort(taken, piece)
     return kept
+
+
+def _overlaps(taken: list[tuple[int, int, int]], sentence: int, start: int, end: int) -> bool:
+    at = bisect_left(taken, (sentence, end))
+    return bool(at) and taken[at - 1][0] == sentence and taken[at - 1][2] > start

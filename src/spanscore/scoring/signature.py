@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from spanscore.annotation.arrays import Array
+from spanscore.annotation.arrays import Array, run_starts
 from spanscore.annotation.spans import SpanTable
 from spanscore.scoring.options import Options, TypeMap
 
@@ -27,8 +27,14 @@ def sentence_digests(spans: SpanTable) -> Array:
 
     Stored results are compared by this value, so it must never change.
     """
-    hashes = mix(_type_hashes(spans.types)[spans.type] + spans.start.astype(np.uint64))
-    hashes = mix(hashes + spans.end.astype(np.uint64))
+    pieces, owner = spans.pieces()
+    hashes = mix(_type_hashes(spans.types)[pieces.type] + pieces.start.astype(np.uint64))
+    hashes = mix(hashes + pieces.end.astype(np.uint64))
+    if len(pieces) > len(spans):
+        # Mixing a mention's sum once more tells its fragments from mentions of their own.
+        first = np.flatnonzero(run_starts(owner))
+        sums = np.add.reduceat(hashes, first)
+        hashes = np.where(np.bincount(owner) > 1, mix(sums), sums)
     digests = np.zeros(spans.size, np.uint64)
     np.add.at(digests, spans.sentence, hashes)
     return digests

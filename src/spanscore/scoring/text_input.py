@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from spanscore.annotation.arrays import sort_keys
-from spanscore.annotation.characters import trim
+from spanscore.annotation.characters import trimmed_fragments
 from spanscore.annotation.spans import SpanTable
 from spanscore.errors import InputError, counted, quoted, warn
 from spanscore.scoring.matching import pair_equal, unpaired
@@ -34,18 +34,16 @@ def read_texts(data: Any, size: int) -> list[str]:
 
 def trimmed(spans: SpanTable, texts: list[str], side: str) -> SpanTable:
     """A span of whitespace alone stays as it is, so that no mention is lost."""
-    extents = []
-    for sentence, start, end in np.stack([spans.sentence, spans.start, spans.end], 1).tolist():
-        if end > len(text := texts[sentence]):
+    found = []
+    for sentence, fragments in zip(spans.sentence.tolist(), spans.fragments(), strict=True):
+        if (end := fragments[-1][1]) > len(text := texts[sentence]):
             raise InputError(
                 f"{side}, sentence {sentence}: a span ends at {end}, but the text has "
                 f"{counted(len(text), 'character')}. Pass the texts that the offsets count, in "
                 "the same order."
             )
-        left, right = trim(text, start, end)
-        extents.append((left, right) if left < right else (start, end))
-    starts, ends = np.array(extents, np.int64).reshape(-1, 2).T
-    return replace(spans, start=starts, end=ends).normalised()
+        found.append(trimmed_fragments(text, fragments) or fragments)
+    return spans.with_fragments(found).normalised()
 
 
 def warn_of_edges(gold: SpanTable, predicted: SpanTable, options: Options) -> None:
@@ -60,7 +58,8 @@ def warn_of_edges(gold: SpanTable, predicted: SpanTable, options: Options) -> No
     # One that starts where a reference does is off at its end.
     starts = sort_keys(np.r_[gold.sentence, predicted.sentence], np.r_[gold.start, predicted.start])
     predicted = predicted.take(~np.isin(starts[len(gold) :], starts[: len(gold)]))
-    near = len(pair_equal(gold, replace(predicted, start=predicted.start + 1), typed=False)[0])
+    later = predicted.moved(lambda spans: replace(spans, start=spans.start + 1))
+    near = len(pair_equal(gold, later, typed=False)[0])
     if near >= max(2, _TELLING_SHARE * total):
         warn(
             f"{near:,} of {counted(total, 'prediction')} miss only because they start one position "
