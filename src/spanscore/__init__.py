@@ -17,11 +17,11 @@ if TYPE_CHECKING:
     from spanscore.analysis.seeds import summarize_seeds
     from spanscore.annotation.spans import Span
     from spanscore.api.comparing import compare
-    from spanscore.api.familiarity import familiarity
     from spanscore.api.files import load_run, score_files
     from spanscore.api.lists import analyze_errors, calibration, score, score_generated, score_spans
     from spanscore.api.models import run
     from spanscore.api.reporting import write_report
+    from spanscore.api.train_and_test import familiarity
     from spanscore.api.training import benchmark, train
     from spanscore.errors import IncompleteRunError, InputError, SpanscoreWarning
     from spanscore.evaluation.auditing import audit
@@ -90,7 +90,7 @@ _MODULES = {
     "api.models": ("run",),
     "api.training": ("benchmark", "train"),
     "training.model_folder": ("TrainedModel",),
-    "api.familiarity": ("familiarity",),
+    "api.train_and_test": ("familiarity",),
     "api.comparing": ("compare",),
     "api.reporting": ("write_report",),
     "analysis.audit": ("Audit",),

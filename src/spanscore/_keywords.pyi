@@ -334,6 +334,28 @@ class LoadRunKeywords(TypedDict, total=False):
     type_names: str | Mapping[str, str] | None
     by: str | None
 
+class OverlapKeywords(TypedDict, total=False):
+    split: str | None
+    data_dir: str | PathLike[str] | None
+    limit: SupportsIndex | None
+    ontology: str | None
+    level: str | None
+    partition: str | PathLike[str] | None
+    mentions: str | None
+    boundary: str | None
+    kinds: Iterable[str] | None
+    input_format: str | None
+    encoding: str | None
+    token_column: str | int | None
+    tag_column: str | int | None
+    sentence_column: str | int | None
+    header: bool | None
+    offsets: str | None
+    span_fields: str | Iterable[str | int] | None
+    cover_gaps: bool | None
+    labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    alternative_tags: str | None
+
 class ReportKeywords(TypedDict, total=False):
     train: object
     resamples: SupportsIndex | None

@@ -105,7 +105,7 @@ def _changed_words(sentence: Sentence, function: WordChange, per_character: bool
         pieces = sentence.tokens[first:stop]
         if not (word := "".join(pieces)).strip():
             continue
-        if not isinstance(new := function(word), str) or not (new := new.strip()):
+        if not isinstance(new := function(word), str) or not new.strip():
             raise InputError(
                 f"A change turned {quoted(word)} into {quoted(new)}. It gets each word, and must "
                 "return the text to put in its place."
@@ -124,8 +124,8 @@ def _words(sentence: Sentence) -> Iterator[tuple[int, int]]:
     starts = list(range(len(sentence.tokens)))
     if sentence.text:
         text, extents = _spelt(sentence, " ")
-        edges = {start for start, _ in tokenize(text)}
-        starts = [n for n in starts if not n or extents[n][0] in edges]
+        inside = {at for start, end in tokenize(text) for at in range(start + 1, end)}
+        starts = [n for n in starts if extents[n][0] not in inside]
     return pairwise([*starts, len(sentence.tokens)])
 
 

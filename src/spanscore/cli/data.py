@@ -8,7 +8,7 @@ import typer
 from spanscore.analysis.changes import CHANGES
 from spanscore.analysis.transforms import DEFAULT_SHARE, TRANSFORMS
 from spanscore.api import data as api
-from spanscore.api.familiarity import FAMILIARITY, familiarity
+from spanscore.api.train_and_test import FAMILIARITY, OVERLAP, familiarity, overlap
 from spanscore.cli.console import Output, say, show
 from spanscore.cli.flags import Given, with_flags
 from spanscore.errors import InputError, counted
@@ -108,6 +108,23 @@ def transform_data(
         data, out, transform=name, share=share, seed=seed, to=to, overwrite=overwrite, **given
     )
     say(f"Wrote {', '.join(Path(file).stem for file in written.sentences)} to {out}")
+
+
+@with_flags(*OVERLAP, Output.group())
+def overlap_data(
+    train: Annotated[str, typer.Argument(help="Training data: a file, a dataset or a folder.")],
+    test: Annotated[str, typer.Argument(help="Test data: a file, a dataset or a folder.")],
+    *,
+    given: Given,
+) -> None:
+    """Find the test sentences that are also in the training data.
+
+    spanscore data overlap train.conll test.conll
+    spanscore data overlap crossner/conll2003 crossner/conll2003 --json
+    """
+    form, options = _form_and_options(given)
+    result = overlap(train, test, **options)
+    show(result.tables(), [result.to_dict()], form)
 
 
 @with_flags(*FAMILIARITY, Output.group())

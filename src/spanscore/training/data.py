@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from spanscore.analysis.overlap import sentence_hashes, warn_of_overlap
 from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.corpora.catalogue import Dataset
 from spanscore.corpora.source import Source
@@ -52,9 +53,9 @@ class Target:
         return self.dataset.has(split) and self.dataset.source(split).is_same_data(self.test)
 
     @cached_property
-    def _tested(self) -> set[int]:
-        """Hashes of the test sentences, which serve every seed and take little memory."""
-        return {hash(tuple(row)) for row in self.test.whole().tokens()} if self.test else set()
+    def _tested(self) -> frozenset[int]:
+        """The test split is read once for every seed."""
+        return sentence_hashes(self.test.whole().tokens() if self.test else ())
 
     def load(self, recipe: Recipe, seed: int, validation: Source | None = None) -> TrainingData:
         if self._tests_on("train"):
@@ -80,20 +81,11 @@ class Target:
                 f"{validation.name} {validation.split or ''}",
             )
         if self.test:
-            _warn_of_leaks(self.test.name, self._tested, {"training": train, "validation": held})
+            for split, rows in (("training", train), ("validation", held)):
+                seen = sentence_hashes(row.tokens for row in rows)
+                warn_of_overlap(self.test.name, self._tested, seen, split)
         tests = {self.name: self.test} if self.test else {}
         return TrainingData(train, held, selection.strip(), types, tests)
-
-
-def _warn_of_leaks(test: str, tested: set[int], seen: Mapping[str, Sequence[Sentence]]) -> None:
-    """Real corpora repeat a few sentences across splits. A copy of the test data repeats most."""
-    for name, rows in seen.items():
-        shared = len(tested.intersection(hash(tuple(row.tokens)) for row in rows))
-        if 2 * shared > len(tested):
-            warn(
-                f"{test}: {shared:,} of the {len(tested):,} distinct test sentences are also "
-                f"in the {name} data, so the score is inflated. Use separate data."
-            )
 
 
 def flat_sentences(source: Source) -> list[Sentence]:

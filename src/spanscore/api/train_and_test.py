@@ -1,4 +1,4 @@
-"""`spanscore.familiarity`: counts the types of two datasets, embeds their names and compares."""
+"""The functions that compare test data with training data: its sentences, and its types."""
 
 from __future__ import annotations
 
@@ -15,9 +15,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from spanscore.analysis.label_shift import WEIGHTINGS, Embeddings, Familiarity, measure
+from spanscore.analysis.overlap import Overlap, find_overlap
 from spanscore.api.models import Data, PathName
-from spanscore.corpora.catalogue import CATALOGUE, find_datasets, find_sources, is_catalogued
-from spanscore.corpora.inspection import well_formed
+from spanscore.corpora.catalogue import (
+    CATALOGUE,
+    find_dataset,
+    find_datasets,
+    find_sources,
+    is_catalogued,
+)
+from spanscore.corpora.inspection import well_formed, well_formed_chunks
 from spanscore.corpora.request import DATASET, CorpusOptions, DataRequest
 from spanscore.errors import (
     InputError,
@@ -35,10 +42,39 @@ from spanscore.settings import Kind, Settings, one_of, option, takes, whole
 from spanscore.systems.settings import Loading
 
 if TYPE_CHECKING:
-    from spanscore._keywords import FamiliarityKeywords, Unpack
+    from spanscore._keywords import FamiliarityKeywords, OverlapKeywords, Unpack
 
 _MODEL = "sentence-transformers/all-mpnet-base-v2"
 _LARGEST_FILE_OF_TYPES = 2**24
+
+
+OVERLAP = (*DATASET, ReadOptions.group())
+
+
+@takes(*OVERLAP)
+def overlap(train: Data, test: Data, **options: Unpack[OverlapKeywords]) -> Overlap:
+    """Find the test sentences that are also in the training data.
+
+    Args:
+        train: A file, records, or a dataset or folder, of which the training split is taken.
+        test: The same, of which the test split is taken. `split` and `limit` are about this one.
+
+    Returns:
+        `sentences` counts the copies that are word for word, `folded` all copies, and
+        `labels_differ` those with other mentions. `repeats` lists them.
+
+    Example:
+        >>> train = [{"tokens": ["Ida", "left"], "ner_tags": ["B-PER", "O"]}]
+        >>> test = [{"tokens": ["IDA", "left"], "ner_tags": ["B-ORG", "O"]}]
+        >>> found = spanscore.data.overlap(train, test)
+        >>> found.sentences, found.folded, found.labels_differ
+        (0, 1, 1)
+    """
+    request = DataRequest.parse(options)
+    _check_options_apply([train, test], request)
+    seen = find_dataset(train, _fitted(train, request.without("limit"))).training_source()
+    tested = find_dataset(test, _fitted(test, request)).source(request.split)
+    return find_overlap(well_formed_chunks(seen, Options())(), well_formed(tested, Options()))
 
 
 @dataclass(frozen=True)
