@@ -25,15 +25,20 @@ def resume(cli, tmp_path):
 
 def scored(result):
     settings = result["signature"].partition("|version")[0]
-    return settings, *(result[key] for key in ("main", "micro", "macro", "per_type", "intervals"))
+    method = [result["intervals"][key] for key in ("resamples", "seed", "unit", "units")]
+    return settings, method, *(result[key] for key in ("main", "micro", "macro", "per_type"))
 
 
 @pytest.mark.parametrize("name", ["unfinished-run", "unfinished-runs"])
 def test_an_unfinished_run_resumes(resume, name):
     outcome = resume(name)
     assert "resuming after" in outcome.err
-    found = [scored(json.loads(line)) for line in outcome.out.splitlines()]
-    assert found == list(map(scored, UNFINISHED[name]["finished"]))
+    results = list(map(json.loads, outcome.out.splitlines()))
+    assert list(map(scored, results)) == list(map(scored, UNFINISHED[name]["finished"]))
+    # The same draws now give an interval that is a little wider.
+    for result, stored in zip(results, UNFINISHED[name]["finished"], strict=True):
+        (low, high), (old_low, old_high) = result["intervals"]["main"], stored["intervals"]["main"]
+        assert old_low - 0.1 < low <= old_low < old_high <= high < old_high + 0.1
 
 
 @pytest.mark.parametrize("name", ["unfinished-benchmark", "unfinished-klue-benchmark"])
