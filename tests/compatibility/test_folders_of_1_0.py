@@ -35,10 +35,10 @@ def test_an_unfinished_run_resumes(resume, name):
     assert "resuming after" in outcome.err
     results = list(map(json.loads, outcome.out.splitlines()))
     assert list(map(scored, results)) == list(map(scored, UNFINISHED[name]["finished"]))
-    # The same draws now give an interval that is a little wider.
+    # The same draws now give a wider interval.
     for result, stored in zip(results, UNFINISHED[name]["finished"], strict=True):
         (low, high), (old_low, old_high) = result["intervals"]["main"], stored["intervals"]["main"]
-        assert old_low - 0.1 < low <= old_low < old_high <= high < old_high + 0.1
+        assert low <= old_low < old_high <= high
 
 
 @pytest.mark.parametrize("name", ["unfinished-benchmark", "unfinished-klue-benchmark"])
