@@ -360,3 +360,27 @@ def test_no_local_path_is_shown(cli, tmp_path):
     )
     html = html_of(cli, *(tmp_path / "private/runs" / name for name in "xy"))
     assert ("edited" in html, "private" in html) == (True, False)
+
+
+def test_every_warning_of_the_terminal_reaches_the_page(cli, tmp_path):
+    import spanscore
+
+    write("gold", columns(TOKENS, GOLD))
+    folders = [tmp_path / "private" / name for name in ("done", "unfinished")]
+    spanscore.run(lambda rows: PREDICTED, "gold", out=folders[0])
+    with pytest.raises(ZeroDivisionError):
+        spanscore.run(lambda rows: 1 / 0, "gold", out=folders[1])
+    assert "Left out" in cli("report", *folders, "--out", "report.html").err
+    html = Path("report.html").read_text("utf-8")
+    assert ("Left out the incomplete runs unfinished." in html, "private" in html) == (True, False)
+
+
+def test_a_mention_with_gaps_is_one_mention(report):
+    gapped = {"fragments": [[0, 4], [15, 18]], "label": "PART"}
+    write("gold.jsonl", json_lines([{"text": "left and right arm", "spans": [gapped]}]))
+    write("a.jsonl", json_lines([raw_record("left and right arm", (0, 18, "PART"))]))
+    page = report("gold.jsonl", "a.jsonl")
+    expect(page.locator("#found")).to_have_text("1 mention in 1 sentence")
+    gold = page.locator("#sentences .text").first
+    expect(gold.locator(".gapped .fragment")).to_have_text(["left", "arm"])
+    expect(gold.locator(".label")).to_have_count(1)

@@ -37,8 +37,8 @@ def examples_of(name):
 @pytest.mark.parametrize("name", sorted(path.parent.name for path in ROOT.glob("metrics/*/app.py")))
 def test_each_example_and_its_snippet_give_the_metrics_result(name):
     functions = [listener.fn for listener in space_of(name).fns.values()]
-    fillers = [own for own in functions if isinstance(own, partial)]
-    compute = next(own for own in functions if getattr(own, "__name__", "") == "compute_page")
+    fillers = [fn for fn in functions if isinstance(fn, partial)]
+    compute = next(fn for fn in functions if getattr(fn, "__name__", "") == "compute_page")
     for fill, (_, _, expected) in zip(fillers, examples_of(name), strict=True):
         messages, summary, result, *_ = compute(*fill())
         assert (messages, result) == ("", expected)

@@ -52,14 +52,14 @@ class Metric(evaluate.Metric):
     NAME: ClassVar[str]
 
     def __init__(self, **arguments: Any) -> None:
-        self._definition = METRICS[self.NAME]
-        self._inputs = {**self._definition.inputs, **self._definition.optional}
+        self.definition = METRICS[self.NAME]
+        self._inputs = self.definition.all_inputs
         loading = {name: arguments.pop(name) for name in _LOADING_ARGUMENTS if name in arguments}
         if loading.get("config_name") not in (None, "default"):
             raise InputError(
                 f"This metric has no config {loading['config_name']!r}. Pass options by name."
             )
-        self._definition.parse(arguments)
+        self.definition.parse(arguments)
         self._options = arguments
         self._batches: dict[str, list[Any]] = {name: [] for name in self._inputs}
         super().__init__(**loading)
@@ -76,7 +76,7 @@ class Metric(evaluate.Metric):
         inputs = {"predictions": predictions, "references": references, **others}
         for name in others:
             choose("input", name, self._inputs)
-        if missing := [name for name in self._definition.inputs if inputs.get(name) is None]:
+        if missing := [name for name in self.definition.inputs if inputs.get(name) is None]:
             raise InputError(
                 f"{self.name} needs {' and '.join(missing)}, with an entry per sentence."
             )
@@ -101,7 +101,7 @@ class Metric(evaluate.Metric):
         inputs |= {name: others.pop(name) for name in self._inputs if name in others}
         for name in ("tokens", "texts"):  # evaluate.combine gives every module the inputs of all
             others.pop(name, None)
-        settings = self._definition.parse({**self._options, **others})
+        settings = self.definition.parse({**self._options, **others})
         if any(value is not None for value in inputs.values()):
             self.add_batch(**inputs)
         if self.num_process > 1:
@@ -112,7 +112,7 @@ class Metric(evaluate.Metric):
         if not batches["references"]:
             raise InputError("There are no sentences to score. Pass some, or call add_batch first.")
         try:
-            return self._definition.compute(
+            return self.definition.compute(
                 settings, **{name: _joined(parts) for name, parts in batches.items()}
             )
         except InputError:
@@ -129,7 +129,7 @@ class Metric(evaluate.Metric):
     def _info(self) -> evaluate.MetricInfo:
         summary, _, usage = (type(self).__doc__ or "").partition("\n")
         features = datasets.Features(
-            {name: _FEATURES[kind] for name, kind in self._definition.inputs.items()}
+            {name: _FEATURES[kind] for name, kind in self.definition.inputs.items()}
         )
         return evaluate.MetricInfo(
             description=summary, citation="", inputs_description=usage, features=features
@@ -150,8 +150,8 @@ class Metric(evaluate.Metric):
         self.writer.write_batch({name: list(map(encode, column)) for name, column in rows.items()})
 
     def _compute(self, *, settings: MetricSettings, **inputs: list[str]) -> dict[str, Any]:
-        inputs |= {name: self.data[name][:] for name in self._definition.optional}
-        return self._definition.compute(
+        inputs |= {name: self.data[name][:] for name in self.definition.optional}
+        return self.definition.compute(
             settings, **{name: list(map(json.loads, rows)) for name, rows in inputs.items()}
         )
 

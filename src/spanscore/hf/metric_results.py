@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from spanscore.errors import InputError
+from spanscore.errors import InputError, setting
 from spanscore.evaluation.evaluation import Evaluation, evaluate
 from spanscore.evaluation.lists import load_answers, load_spans, load_tags
 from spanscore.evaluation.paired import Paired
@@ -49,6 +49,10 @@ class Definition:
     result: Callable[[Evaluation, MetricSettings], Result]
     optional: Mapping[str, str] = field(default_factory=dict)
     protocol: Protocol | None = None
+
+    @property
+    def all_inputs(self) -> dict[str, str]:
+        return {**self.inputs, **self.optional}
 
     @property
     def options(self) -> list[str]:
@@ -99,8 +103,8 @@ def _klue_ner(evaluation: Evaluation, settings: MetricSettings) -> Result:
 def _fine_grained_f1(evaluation: Evaluation, settings: MetricSettings) -> Result:
     if settings.choice.taxonomy is None:
         raise InputError(
-            "fine_grained_f1 needs taxonomy=: 'multiconer2', 'fewnerd', or a mapping of fine to "
-            "coarse types."
+            f"fine_grained_f1 needs {setting('taxonomy')}: 'multiconer2', 'fewnerd', or a mapping "
+            "of fine to coarse types."
         )
     scores = evaluation.scores
     fine = {"fine_micro_f1": scores.f1, "fine_macro_f1": scores.macro.f1}

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from spanscore.corpora.catalogue import is_catalogued
 from spanscore.corpora.request import DataRequest
-from spanscore.errors import InputError
+from spanscore.errors import InputError, collecting
 from spanscore.evaluation.inputs import ScoreSettings, score_inputs
 from spanscore.evaluation.plan import ScoringSettings
 from spanscore.formats.reading import PredictionReading, ReadOptions
@@ -176,8 +178,10 @@ def _scored(sides: Callable[[], _Sides], typed: Typed) -> tuple[AppResult, str]:
             text = _file_text(content, name, has_columns, submission)
             paths.append(submission.save(name, text.encode("utf-8", "replace")))
             to_save.append(Download(name, paths[-1].name, text))
-        runs = [run for _, run in score_inputs(str(paths[0]), list(map(str, paths[1:])), settings)]
-        result = app_result(runs, [path.name for path in paths], as_arguments(typed), to_save)
+        with collecting() as warnings:
+            scored = score_inputs(str(paths[0]), list(map(str, paths[1:])), settings)
+        runs, files = [run for _, run in scored], [path.name for path in paths]
+        result = app_result(runs, warnings, _commands(files, as_arguments(typed)), to_save)
         return result._replace(report=submission.without_folder(result.report))
 
     result, messages = submission.answer(score)
@@ -190,3 +194,14 @@ def _file_text(text: str, name: str, has_columns: bool, submission: Submission) 
         return as_file(text)
     submission.boxes[name] = box
     return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in box.rows)
+
+
+def _commands(files: Sequence[str], flags: Sequence[str]) -> str:
+    gold, *predictions = (
+        f"./{name}" if is_catalogued(name) or name.startswith(("-", "hf:")) else name
+        for name in files
+    )
+    scored = [[gold, name] for name in predictions] or [[gold]]
+    commands = [["score", *names, *flags, "--json"] for names in scored]
+    commands.append(["report", gold, *predictions, *flags, "--out", "report.html"])
+    return "".join(shlex.join(["spanscore", *command]) + "\n" for command in commands)

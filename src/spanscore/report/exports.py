@@ -25,8 +25,8 @@ def run_json(run: Run, intervals: Intervals | None, names_model: bool) -> dict[s
     value |= {"setting": record.cell.setting, "seed": record.cell.seed} if record.cell else {}
     value |= {"intervals": intervals.to_dict()} if intervals else {}
     value |= {"shared_types": asdict(record.shared_types)} if record.shared_types else {}
-    for key, own in intervals.slices.items() if intervals else ():
-        value["slices"][key]["intervals"] = own.to_dict()
+    for key, part in intervals.slices.items() if intervals else ():
+        value["slices"][key]["intervals"] = part.to_dict()
     return value
 
 

@@ -34,7 +34,8 @@ def render_report(
     with collecting(apart=True):  # a comparison keeps its doubts
         tests = [test for column in columns if (test := paired_test(column, 10 * resamples, seed))]
     comparisons = {test.dataset: test.comparison for test in tests}
-    others = [*warnings, *(doubt for test in tests for doubt in test.comparison.doubts)]
+    others = list(map(names.warning, warnings))
+    others += [names.text(doubt) for test in tests for doubt in test.comparison.doubts]
     sentences, audits = SentenceData(names.text), []
     for number, column_views in enumerate(by_column):
         first = column_views[0].run.scores
@@ -49,7 +50,7 @@ def render_report(
         "report.html",
         title=title + (f" on {columns[0].name}" if len(runs) > len(columns) == 1 else ""),
         has_shared_conditions=all(view.conditions == views[0].conditions for view in views),
-        doubts=doubts_of(views, map(names.text, others)),
+        doubts=doubts_of(views, others),
         findings=findings_of(by_column, comparisons),
         matrix=model_by_dataset(columns) if has_matrix else None,
         tests=tests,

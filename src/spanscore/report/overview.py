@@ -107,7 +107,7 @@ def paired_test(column: Column, resamples: int, seed: int) -> PairedTest | None:
         )
     if untested := [name for name in column.systems if name not in systems]:
         notes.append(f"Not tested, since they have several seeds: {listing(untested)}.")
-    comparison = compare_scores(systems, resamples, seed, column.first.documents, are_many)
+    comparison = compare_scores(systems, resamples, seed, None, are_many)
     said_elsewhere = {comparison.signature, *(pair.verdict for pair in comparison.pairs)}
     pairs, *breakdowns = (
         replace(table, notes=[note for note in table.notes if note not in said_elsewhere])

@@ -34,11 +34,12 @@ def build_space(folder: Path, load_metric: Callable[[], Any]) -> Any:
     examples = json.loads((folder / "examples.json").read_text("utf-8"))
     card = (folder / "README.md").read_text("utf-8").split("---\n", 2)[2]
     metric = load_metric()
-    kinds = {name: metric._inputs[name] for name in sorted(metric._inputs, key=_ORDER.index)}
+    taken = metric.definition.all_inputs
+    kinds = {name: taken[name] for name in _ORDER if name in taken}
     by_character = metric.name == "klue_ner"
     # Only spans have confidences, and only tags have a scheme.
     unusable = ("sample_weight", *(TAG_OPTIONS if "spans" in kinds.values() else ["threshold"]))
-    groups = [group.without(*unusable).titled("Scoring") for group in metric._definition.groups]
+    groups = [group.without(*unusable).titled("Scoring") for group in metric.definition.groups]
     controls = Controls(groups, _COMMON, has_command=False)
 
     def filled(example: dict[str, Any]) -> list[Any]:
@@ -100,7 +101,7 @@ def build_space(folder: Path, load_metric: Callable[[], Any]) -> Any:
                 **OF_THE_PAGE,
             )
         gr.Markdown(card.lstrip().partition("\n")[2].lstrip().removeprefix(metric.description))
-        names = [*sorted(metric._definition.inputs, key=_ORDER.index), "options"]
+        names = [*sorted(metric.definition.inputs, key=_ORDER.index), "options"]
         _add_compute_route(
             load_metric, {n: examples[0].get(n, {}) for n in names}, [result, messages]
         )

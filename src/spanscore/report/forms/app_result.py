@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import json
-import shlex
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from spanscore.analysis.intervals import Intervals, bootstrap
 from spanscore.analysis.resampling import Sampling
 from spanscore.annotation.aliases import match_types
-from spanscore.corpora.catalogue import is_catalogued
 from spanscore.report.exports import run_json
 from spanscore.report.html_report import render_report
 from spanscore.report.views.templates import fill
@@ -34,9 +32,9 @@ class AppResult(NamedTuple):
 
 
 def app_result(
-    runs: Sequence[Run], files: Sequence[str], flags: Sequence[str], inputs: Sequence[Download]
+    runs: Sequence[Run], warnings: Sequence[str], commands: str, inputs: Sequence[Download]
 ) -> AppResult:
-    """`files` and `flags` give these runs in the command, once the visitor has saved `inputs`."""
+    """`commands` give these runs, once the visitor has saved `inputs`."""
     intervals = list(map(_main_interval, runs))
     pairs = list(zip(runs, intervals, strict=True))
     lines = [json.dumps(run_json(*pair, len(runs) > 1)) + "\n" for pair in pairs]
@@ -53,9 +51,9 @@ def app_result(
     ]
     report = fill(
         "app_result.html",
-        report=render_report(runs),
+        report=render_report(runs, warnings=warnings),
         downloads=downloads,
-        commands=_commands(files, flags),
+        commands=commands,
         inputs=inputs,
     )
     return AppResult(fill("app_scores.html", scores=scores), report, _suggested_map(runs))
@@ -63,7 +61,7 @@ def app_result(
 
 def _main_interval(run: Run) -> Intervals:
     sampling = Sampling()
-    return bootstrap(run.scores, sampling.resamples, sampling.seed, run.documents, True)
+    return bootstrap(run.scores, sampling.resamples, sampling.seed, None, main_only=True)
 
 
 def _suggested_map(runs: Sequence[Run]) -> str:
@@ -83,14 +81,3 @@ def _as_typed(mapping: Mapping[str, str | None]) -> str:
     if any(mark in f"{old}{new}" for old, new in mapping.items() for mark in ",={"):
         return json.dumps(mapping, ensure_ascii=False)
     return ", ".join(f"{old}={new or ''}" for old, new in mapping.items())
-
-
-def _commands(files: Sequence[str], flags: Sequence[str]) -> str:
-    gold, *predictions = (
-        f"./{name}" if is_catalogued(name) or name.startswith(("-", "hf:")) else name
-        for name in files
-    )
-    scored = [[gold, name] for name in predictions] or [[gold]]
-    commands = [["score", *names, *flags, "--json"] for names in scored]
-    commands.append(["report", gold, *predictions, *flags, "--out", "report.html"])
-    return "".join(shlex.join(["spanscore", *command]) + "\n" for command in commands)

@@ -113,8 +113,7 @@ def _annotation(text: str, name: str, kind: str, by_character: bool, submission:
     lines = () if corpus.lines is None else split_rows(corpus.lines.tolist(), corpus.offsets)
     if kind == "spans":
         return Box(corpus.spans.rows(), [row[:1] for row in lines], tokens)
-    fits_tags = tokens and corpus.spans.is_flat() and not corpus.spans.loose.any()
-    if corpus.tags is None and not fits_tags:
+    if not (corpus.tags or (tokens and corpus.spans.is_flat() and not corpus.spans.loose.any())):
         raise InputError(f"The {name} have spans that tags cannot hold. Use mention_f1.")
     return Box((corpus.tags or corpus.iob2()).rows(), lines, tokens)
 

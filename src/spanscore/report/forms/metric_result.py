@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import pprint
-from dataclasses import replace
 from typing import Any
 
-from spanscore.annotation.arrays import offsets_of
-from spanscore.annotation.corpus import Words
 from spanscore.errors import silence
 from spanscore.evaluation.evaluation import Evaluation
 from spanscore.report.html_report import render_sentences
@@ -20,7 +17,8 @@ _LONGEST_SNIPPET = 4000
 
 def show_result(metric: Any, inputs: dict[str, Any], options: dict[str, Any]) -> tuple[str, Any]:
     """HTML, and the result that it shows. `inputs` may have tokens that only the page uses."""
-    arguments = {name: rows for name, rows in inputs.items() if name in metric._inputs} | options
+    taken = metric.definition.all_inputs
+    arguments = {name: rows for name, rows in inputs.items() if name in taken} | options
     result = metric.compute(**arguments)
     figures = {key: value for key, value in result.items() if isinstance(value, (int, float))}
     main = next(key for end in ("_f_beta", "_f1") for key in figures if key.endswith(end))
@@ -52,18 +50,14 @@ def _per_type(result: dict[str, Any]) -> Table | None:
 
 
 def _evaluation(metric: Any, inputs: dict[str, Any], options: dict[str, Any]) -> Evaluation:
-    settings = metric._definition.parse(options)
+    settings = metric.definition.parse(options)
     texts = inputs.get("texts")
     text = {"texts": texts} if texts else {"tokens": inputs.get("tokens")}
     with silence():  # the result has warned
-        evaluation: Evaluation = metric._definition.evaluate(
+        evaluation: Evaluation = metric.definition.evaluate(
             settings, inputs["references"], inputs["predictions"], **text
         )
-    if not texts:
-        return evaluation
-    characters = Words([character for text in texts for character in text])
-    gold = replace(evaluation.gold, words=characters, offsets=offsets_of(map(len, texts)))
-    return replace(evaluation, gold=gold)
+    return evaluation
 
 
 def _snippet(name: str, arguments: dict[str, Any]) -> str | None:

@@ -13,6 +13,7 @@ from spanscore.runs.run import Run, evaluation_of, record_of
 from spanscore.tables import Table
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
+_FOLDERS = re.compile(r"""(?<![^\s'"(])(?:[A-Z]:)?[/\\](?:[^\s/\\]+[/\\])+""")
 _SEPARATOR = re.compile(r"[/\\]")
 
 
@@ -46,6 +47,10 @@ class PublicNames:
 
     def text(self, message: str) -> str:
         return self._pattern.sub(lambda found: self._all[found[0]], message)
+
+    def warning(self, message: str) -> str:
+        """It may be about a file that is no part of any run."""
+        return _FOLDERS.sub("", self.text(message))
 
     def table(self, table: Table) -> Table:
         """Its title, its notes and the names of its rows."""
