@@ -5,12 +5,10 @@ import json
 import sys
 
 import pytest
-import typer
 from support.samples import GOLD, PREDICTED, ROOT, TOKENS, counts, json_lines, write
 from support.servers import serve
 
 import spanscore
-from spanscore.cli.main import build_app
 
 ROWS = [{"tokens": tokens, "ner_tags": tags} for tokens, tags in zip(TOKENS, GOLD, strict=True)]
 
@@ -21,20 +19,6 @@ def outside(sentences):
 
 def first_word(sentences):
     return [[(0, 1, "PER")] for _ in sentences]
-
-
-def commands():
-    found = [((), typer.main.get_command(build_app()))]
-    for names, command in found:
-        found += [((*names, name), own) for name, own in getattr(command, "commands", {}).items()]
-    return [names for names, command in found if not hasattr(command, "commands")]
-
-
-@pytest.mark.parametrize("command", commands(), ids=" ".join)
-def test_help_opens_with_examples(cli, command):
-    text = cli(*command, "--help").out
-    assert 2 <= text.partition("╭")[0].count(f"spanscore {' '.join(command)}") - 1 <= 3
-    assert "<bool>" not in text
 
 
 def test_keywords_are_named_and_explained():

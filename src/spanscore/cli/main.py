@@ -15,6 +15,7 @@ import typer
 
 from spanscore._version import __version__
 from spanscore.cli.console import GateFailed, reporting, say
+from spanscore.cli.help import PlainSwitches, ShortHelp
 from spanscore.errors import IncompleteRunError, InputError
 from spanscore.inputs import sparing_inputs
 from spanscore.startup import collection_paused
@@ -25,23 +26,14 @@ _COMMANDS = ("run", "score", "compare", "audit", "train", "benchmark", "report",
 _DATA_COMMANDS = ("list", "stats", "validate", "convert", "transform", "overlap", "familiarity")
 
 
-class _PlainSwitches:
-    def get_params(self, context: Any) -> list[Any]:
-        """A switch takes no value, so its help shows no type."""
-        parameters: list[Any] = super().get_params(context)  # type: ignore[misc]
-        for switch in (own for own in parameters if getattr(own, "is_flag", False)):
-            switch.metavar = ""
-        return parameters
-
-
-class Command(_PlainSwitches, typer.core.TyperCommand):
+class Command(ShortHelp):
     def invoke(self, context: Any) -> Any:
         if startup := context.find_object(ExitStack):
             startup.close()
         return super().invoke(context)
 
 
-class _Commands(_PlainSwitches, typer.core.TyperGroup):
+class _Commands(PlainSwitches, typer.core.TyperGroup):
     pass
 
 
