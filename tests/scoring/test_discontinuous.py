@@ -73,6 +73,10 @@ def found(score):
     return score.tp + Fraction(score.partial, 2), paired + score.fp, paired + score.fn
 
 
+def has_gap(mention):
+    return max(mention[0]) - min(mention[0]) >= len(mention[0])
+
+
 def counts(score):
     return score.tp, score.fp, score.fn
 
@@ -83,6 +87,33 @@ def counts(score):
 def test_every_match_works_on_sets(options, sentences):
     scores = spanscore.score_spans(**sides(sentences), **options)
     assert found(scores.micro) == expected(sentences, options)
+    alone = [tuple(list(filter(has_gap, side)) for side in pair) for pair in sentences]
+    views = {
+        "sentences": [pair for pair in sentences if any(map(has_gap, pair[0]))],
+        "mentions": alone,
+    }
+    if not any(gold or predicted for gold, predicted in alone):
+        assert "discontinuous" not in scores.to_dict()
+        return
+    for name, kept in views.items():
+        assert found(scores.discontinuous[name].micro) == expected(kept, options)
+
+
+def test_the_views_of_a_worked_example_add_up_and_are_sliced():
+    sentences = [([{0, 3}, {2, 3}], [{0, 1, 2, 3}, {2, 3}]), ([{1}], [{1}]), ([{0, 1}], [{0, 2}])]
+    sentences = [[[(mention, "ADR") for mention in side] for side in pair] for pair in sentences]
+    scores = spanscore.score_spans(**sides(sentences), by=["a", "b", "c"])
+    assert counts(scores.micro) == (2, 2, 2)
+    assert counts(scores.discontinuous["sentences"].micro) == (1, 1, 1)
+    assert counts(scores.discontinuous["mentions"].micro) == (0, 1, 1)
+    assert scores.to_dict()["discontinuous"]["sentences"]["micro"]["f1"] == 0.5
+    assert scores.to_metrics()["discontinuous_sentences_f1"] == 0.5
+    assert "those mentions alone" in str(scores)
+    added = sum(spanscore.score_spans(**sides([pair])) for pair in sentences)
+    assert added.to_dict()["discontinuous"] == scores.to_dict()["discontinuous"]
+    assert not scores.slices["b"].discontinuous
+    assert counts(scores.slices["c"].discontinuous["mentions"].micro) == (0, 1, 0)
+    assert counts(scores.slices["c"].discontinuous["sentences"].micro) == (0, 0, 0)
 
 
 @pytest.mark.parametrize("options", MATCHES[::2], ids=str)

@@ -102,17 +102,6 @@ class Span(_Hull):
 
     __replace__ = _replace
 
-    def _moved(self, start: int, end: int) -> Span:
-        return moved(self, [(start, end)])
-
-    @property
-    def _extent(self) -> Extent | None:
-        return extent[0] if (extent := extent_of(self)) else None
-
-    @_extent.setter
-    def _extent(self, extent: Extent) -> None:
-        self._characters = (extent,)
-
 
 class _Discontinuous(Span):
     """A class of its own, so that other spans hash and compare as fast as tuples do."""
@@ -183,14 +172,6 @@ class SpanTable:
     type: Array
     loose: Array
     extras: Mapping[str, Array] = field(default_factory=dict)
-    extent: Any = ...
-
-    def __post_init__(self) -> None:
-        if (pairs := self.extent) is not ...:
-            found = [] if pairs is None else pairs.tolist()
-            column = objects((tuple(pair),) if pair[0] >= 0 else None for pair in found)
-            object.__setattr__(self, "extent", ...)
-            object.__setattr__(self, "extras", self.with_extras(extent=column).extras)
 
     @classmethod
     def from_rows(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from spanscore.annotation.decoding import SPANS
 from spanscore.errors import listing, setting, warn
 from spanscore.scoring.doubts import names_nothing, warn_of_doubts, warn_of_unmatched
 from spanscore.scoring.evidence import Evidence
@@ -28,6 +29,8 @@ def check(evaluation: Evaluation, system: SystemFacts) -> None:
         from spanscore.protocols.figures import check_input
 
         check_input(protocol, evidence, gold)
+    if evidence.discontinuous and (evidence.predictions.scheme != SPANS or evaluation.reader):
+        _warn_of_reach(evaluation)
     if options.ignored_tags:
         _check_ignored(evaluation)
     if options.prediction_map and not evaluation.reader:
@@ -39,6 +42,15 @@ def check(evaluation: Evaluation, system: SystemFacts) -> None:
             f"This run holds no prediction below a confidence of {system.least_confidence:g}. "
             "Run the model again with the lower threshold."
         )
+
+
+def _warn_of_reach(evaluation: Evaluation) -> None:
+    scores, form = evaluation.scores, "Generated answers" if evaluation.reader else "Tags"
+    warn(
+        f"{scores.discontinuous['mentions'].micro.support:,} of {scores.micro.support:,} "
+        f"references are discontinuous. {form} cannot hold them, so an exact match is out of "
+        "this system's reach there. They still count as references."
+    )
 
 
 def _check_ignored(evaluation: Evaluation) -> None:

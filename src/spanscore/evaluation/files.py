@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from spanscore.annotation.corpus import Corpus, Sentence, first_sentences
+from spanscore.annotation.folding import without_whitespace
 from spanscore.corpora.source import Source
 from spanscore.errors import InputError, collecting, counted, quoted, warn
 from spanscore.evaluation.ids import Identified, reference_order
 from spanscore.evaluation.paired import Answers, Paired, Predictions
 from spanscore.evaluation.pairing import identified, is_in_step, pair
 from spanscore.evaluation.plan import Plan
-from spanscore.evaluation.projection import without_whitespace
 from spanscore.evaluation.sides import filled_positions
 from spanscore.formats.files import check_options_apply, read_file
 from spanscore.formats.marks import Glance

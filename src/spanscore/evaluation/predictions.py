@@ -14,7 +14,7 @@ import numpy as np
 from spanscore.annotation.arrays import row_of
 from spanscore.annotation.characters import TokenGrid, find_tokens, trim
 from spanscore.annotation.corpus import Corpus
-from spanscore.annotation.spans import Span, SpanTable
+from spanscore.annotation.spans import Span, SpanTable, moved
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, quoted
 from spanscore.evaluation.paired import Answers, Paired, Predictions, TaggedTexts
@@ -124,8 +124,8 @@ def decode_on_text(part: Predictions, options: Options, aggregation: str | None)
 
 def _trimmed(text: str, spans: Iterable[Span]) -> list[Span]:
     """A label on nothing but a space mark is no mention."""
-    moved = (span._moved(*trim(text, span.start, span.end)) for span in spans)
-    return [span for span in moved if span.start < span.end]
+    trimmed = (moved(span, [trim(text, span.start, span.end)]) for span in spans)
+    return [span for span in trimmed if span.start < span.end]
 
 
 def _on_tokens(predicted: TextSpans, tokens: Sequence[str], source: str) -> TokenSpans:

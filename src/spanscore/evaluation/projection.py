@@ -5,24 +5,19 @@ The two agree on the text without its whitespace, so positions are counted there
 
 from __future__ import annotations
 
-import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterable
 from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
 
-from spanscore.annotation.arrays import Array, offsets_of, row_of
+from spanscore.annotation.arrays import Array, objects, offsets_of, row_of
 from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.folding import without_whitespace
 from spanscore.annotation.spans import SpanTable
 from spanscore.annotation.wording import Wording
 from spanscore.scoring.engine import Annotation
 from spanscore.scoring.options import Options
-
-
-def without_whitespace(tokens: Iterable[str]) -> str:
-    return "".join(unicodedata.normalize("NFKD", "".join(tokens)).split())
 
 
 def bare_characters(corpus: Corpus) -> tuple[str, Array]:
@@ -34,11 +29,12 @@ def bare_characters(corpus: Corpus) -> tuple[str, Array]:
 def projected(predicted: Corpus, gold: Corpus, options: Options) -> Corpus:
     edges, predicted_edges = bare_characters(gold)[1], bare_characters(predicted)[1]
     side = Annotation.of(predicted.tags or predicted.spans, "predictions", options)
-    spans, decoding = side.decoded()
+    mentions, decoding = side.decoded()
+    spans, owner = mentions.pieces()
     begin = predicted_edges[predicted.offsets[spans.sentence] + spans.start]
     end = predicted_edges[predicted.offsets[spans.sentence] + spans.end]
     is_known = spans.loose == 0
-    if spans.extent is not None and (wording := predicted.wording()):
+    if "extent" in spans.extras and (wording := predicted.wording()):
         # These cut a token of the run's references, which other references may cut there too.
         is_known = _narrow_to_extents(begin, end, spans, wording)
     first = np.minimum(row_of(edges, begin), len(edges) - 2)
@@ -54,18 +50,19 @@ def projected(predicted: Corpus, gold: Corpus, options: Options) -> Corpus:
         start=first - origin,
         end=stop - origin,
         loose=loose,
-        extent=None,
-    )
-    cutting = np.flatnonzero(is_known & ~exact & (first < stop))
+    ).with_extras(extent=None)
+    cutting = np.flatnonzero(is_known & np.isin(owner, owner[~exact]) & (first < stop))
     if len(cutting) and (wording := gold.wording()):
         margins = begin - edges[first], edges[stop] - end
         moved = _with_extents(moved, cutting, margins, wording)
+    if len(spans) > len(mentions):
+        moved = moved.assembled(owner)
     return Corpus(predicted.source, gold.offsets, moved.normalised(), decoding=decoding)
 
 
 def _narrow_to_extents(begin: Array, end: Array, spans: SpanTable, wording: Wording) -> Array:
     """Moves the edges of mentions that cut a token, and says whose edges are now exact."""
-    touched = wording.in_characters(replace(spans, extent=None))
+    touched = wording.in_characters(spans.with_extras(extent=None))
     located, is_known = wording.located(spans)
     for row in np.flatnonzero(is_known & (spans.loose > 0)).tolist():
         text = wording.texts[spans.sentence[row]]
@@ -78,15 +75,14 @@ def _with_extents(
     spans: SpanTable, rows: Array, margins: tuple[Array, Array], wording: Wording
 ) -> SpanTable:
     """Gives `rows` their characters: those of their tokens, less the `margins`."""
-    touched, extent = wording.in_characters(spans), np.full((len(spans), 2), -1)
+    touched, extent = wording.in_characters(spans), objects([None] * len(spans))
     for row in rows.tolist():
         text, left, right = wording.texts[spans.sentence[row]], touched.start[row], touched.end[row]
         before, after = (max(int(margin[row]), 0) for margin in margins)
-        extent[row] = (
-            left + _characters_in(text[left : left + before], before),
-            right - _characters_in(text[max(right - after, 0) : right][::-1], after),
-        )
-    return replace(spans, extent=extent)
+        start = left + _characters_in(text[left : left + before], before)
+        end = right - _characters_in(text[max(right - after, 0) : right][::-1], after)
+        extent[row] = ((int(start), int(end)),)
+    return spans.with_extras(extent=extent)
 
 
 def _characters_in(text: str, count: int) -> int:

@@ -11,7 +11,7 @@ from spanscore.annotation.arrays import Array
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.spans import SpanTable, share_types
 from spanscore.annotation.tags import Tags
-from spanscore.errors import InputError
+from spanscore.errors import InputError, setting
 from spanscore.protocols.protocol import Protocol
 from spanscore.scoring.engine import Annotation, read_sides
 from spanscore.scoring.matching import pair_equal, unpaired
@@ -51,8 +51,10 @@ class Sides:
 
     def restored(self, spans: SpanTable) -> SpanTable:
         """From the scored positions back to their places among all tokens."""
-        if self._kept is None or not len(self._kept):
-            return spans
+        return spans if self._kept is None or not len(self._kept) else spans.moved(self._restored)
+
+    def _restored(self, spans: SpanTable) -> SpanTable:
+        assert self._kept is not None
         scored, origin = self.scored_offsets[spans.sentence], self.gold.offsets[spans.sentence]
         has_extent = spans.start < spans.end
         start = self._kept.take(scored + spans.start, mode="clip") - origin
@@ -61,6 +63,11 @@ class Sides:
 
     def _read(self, gold_tags: Tags | None, tags: Tags | None) -> tuple[Annotation, Annotation]:
         if self.protocol.removes_spaces and gold_tags is None:
+            if self.gold.spans.has_gaps:
+                raise InputError(
+                    f"{self.protocol.name} scores tags, which cannot hold the discontinuous "
+                    f"mentions of {self.gold.source}. Choose another {setting('protocol')}."
+                )
             gold_tags = replace(self.gold, annotation=self.gold.iob2()).tags
         if self._kept is not None:
             gold_tags = gold_tags and gold_tags.keep(self._kept)
@@ -95,11 +102,15 @@ class Sides:
             lost = gold.take(~np.isin(offsets[gold.sentence] + gold.start, kept))
             _, twins = pair_equal(*share_types(lost, spans), typed=False)
             spans = spans.take(unpaired(len(spans), twins))
-        origin = offsets[spans.sentence]
+        return spans.moved(self._on_kept).normalised()
+
+    def _on_kept(self, spans: SpanTable) -> SpanTable:
+        kept, origin = self._kept, self.gold.offsets[spans.sentence]
+        assert kept is not None
         first = np.searchsorted(kept, origin)
         start, end = (np.searchsorted(kept, origin + at) - first for at in (spans.start, spans.end))
         loose = np.where((start == end) | (spans.loose > 0), np.arange(1, len(spans) + 1), 0)
-        return replace(spans, start=start, end=end, loose=loose).normalised()
+        return replace(spans, start=start, end=end, loose=loose)
 
 
 def reference_mentions(gold: Corpus, protocol: Protocol, options: Options) -> SpanTable:

@@ -6,11 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from spanscore.annotation.characters import Extent
+from spanscore.annotation.span_records import (
+    predicted_records,
+    read_span_row,
+    read_unplaced,
+    unplaced_records,
+)
 from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, quoted
-from spanscore.formats.records.rows import read_unplaced
 from spanscore.generated.replies import Reply
-from spanscore.scoring.span_input import read_span_row
 
 Row = Mapping[str, Any]
 # Start, end, tag and confidence.
@@ -122,22 +126,6 @@ def from_row(row: Row, where: str) -> Prediction | None:
 def is_number_per_token(values: Any, tokens: int) -> bool:
     is_list = isinstance(values, list) and len(values) == tokens
     return is_list and set(map(type, values)) <= {float, int, type(None)}
-
-
-def predicted_records(spans: Iterable[Span]) -> list[dict[str, Any]]:
-    return [span._asdict() | _known(confidence=span.confidence) for span in spans]
-
-
-def unplaced_records(loose: Iterable[Span]) -> list[dict[str, Any]]:
-    return [
-        _known(
-            label=span.label,
-            touches=[span.start, span.end] if span.start < span.end else None,
-            characters=span._extent,
-            confidence=span.confidence,
-        )
-        for span in loose
-    ]
 
 
 def _known(**values: Any) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from spanscore.annotation.characters import find_tokens
 from spanscore.annotation.corpus import Corpus, Sentence
+from spanscore.annotation.span_records import predicted_records, read_span_row, unplaced_records
 from spanscore.errors import InputError
 from spanscore.formats.writing import span_records
 from spanscore.runs.predictions import (
@@ -17,16 +18,13 @@ from spanscore.runs.predictions import (
     TokenSpans,
     from_row,
     is_number_per_token,
-    predicted_records,
     to_row,
-    unplaced_records,
 )
 from spanscore.runs.probabilities import (
     DISTRIBUTION,
     REFERENCE_PROBABILITIES,
     ReferenceProbabilities,
 )
-from spanscore.scoring.span_input import read_span_row
 
 if TYPE_CHECKING:
     from spanscore.evaluation.evaluation import Evaluation

@@ -16,7 +16,7 @@ from spanscore.annotation.schemes import Alphabet, read_alphabet
 from spanscore.annotation.spans import SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.annotation.wording import Wording
-from spanscore.scoring.counts import count_matches
+from spanscore.scoring.counts import count_discontinuous, count_matches
 from spanscore.scoring.evidence import Evidence
 from spanscore.scoring.mentions import ComparedMentions
 from spanscore.scoring.options import Options
@@ -159,7 +159,7 @@ def _count_range(
     gold_spans, gold_reading = gold.decoded(first, stop)
     predicted_spans, predicted_reading = predicted.decoded(first, stop)
     scored = gold.scored(gold_spans), predicted.scored(predicted_spans)
-    counts = count_matches(ComparedMentions.of(*scored, gold.options, gold.wording))
+    mentions = ComparedMentions.of(*scored, gold.options, gold.wording)
     tokens = equal_tags = 0
     if tag_codes and isinstance(gold.data, Tags) and isinstance(predicted.data, Tags):
         positions = slice(gold.data.offsets[first], gold.data.offsets[stop])
@@ -169,5 +169,12 @@ def _count_range(
     digests = sentence_digests(gold_spans)
     readings = gold_reading, predicted_reading
     return Evidence(
-        gold.options, counts, digests, *readings, tokens, equal_tags, has_ignored=gold.has_ignored
+        gold.options,
+        count_matches(mentions),
+        digests,
+        *readings,
+        tokens,
+        equal_tags,
+        has_ignored=gold.has_ignored,
+        discontinuous=count_discontinuous(mentions),
     )

@@ -54,6 +54,8 @@ class Evidence:
     secondary: tuple[SecondaryScore, ...] = ()
     tallies: tuple[tuple[str, int], ...] = ()
     has_ignored: bool = False
+    # The outcomes among the discontinuous mentions alone, if either side has any.
+    discontinuous: Counts | None = None
     # Each sentence's document, where any is known. Intervals and tests resample these.
     documents: tuple[str | None, ...] | None = None
     # Warnings from reading and predicting, which the counts cannot tell again.
@@ -145,12 +147,20 @@ class Evidence:
             ),
             tallies=tuple(tallies.items()),
             has_ignored=any(part.has_ignored for part in parts),
+            discontinuous=_joined_discontinuous(parts),
             documents=_joined_documents(parts),
             noted=tuple(dict.fromkeys(doubt for part in parts for doubt in part.noted)),
             slicing=(slicings[0][0], tuple(value for _, values in slicings for value in values))
             if len(slicings := [part.slicing for part in parts if part.slicing]) == len(parts)
             else None,
         )
+
+
+def _joined_discontinuous(parts: Sequence[Evidence]) -> Counts | None:
+    if not any(part.discontinuous for part in parts):
+        return None
+    nothing = np.zeros(0, np.int32)
+    return Counts.join([p.discontinuous or Counts(p.size, (), nothing, nothing) for p in parts])
 
 
 def _joined_documents(parts: Sequence[Evidence]) -> tuple[str | None, ...] | None:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     import pandas
 
 FORMAT = 1
+_VIEWS = {"sentences": "sentences that have one", "mentions": "those mentions alone"}
 _DECIDE_AVERAGES = {"match", "types", "exclude_types", "macro_over", "zero_division", "beta"}
 
 
@@ -158,6 +159,19 @@ class Scores(Tabular):
         return MappingProxyType(self._slices)
 
     @property
+    def discontinuous(self) -> Mapping[str, Scores]:
+        """Two further results, which are there only if either side has a discontinuous mention.
+
+        `sentences` has all mentions of the sentences with a discontinuous reference. `mentions` has
+        only the discontinuous mentions of each side.
+        """
+        if (counts := self._evidence.discontinuous) is None:
+            return {}
+        from spanscore.scoring.slices import discontinuous_views
+
+        return discontinuous_views(self._evidence, counts)
+
+    @property
     def signature(self) -> str:
         """Every setting and a fingerprint of the references, in one line to cite."""
         return "|".join(f"{name}:{value}" for name, value in self._evidence.settings.items())
@@ -181,6 +195,10 @@ class Scores(Tabular):
 
         optional: dict[str, Any] = {"accuracy": self.accuracy, "also": self.also, **self.tallies}
         optional["slices"] = {name: part.to_dict() for name, part in self._slices.items()}
+        optional["discontinuous"] = {
+            name: {key: view.to_dict()[key] for key in ("micro", "macro", "per_type")}
+            for name, view in self.discontinuous.items()
+        }
         optional["doubts"] = list(self.doubts) or None
         return {
             "format": FORMAT,
@@ -219,7 +237,7 @@ class Scores(Tabular):
         return {prefix + key: value for key, value in flat.items()}
 
     def tables(self) -> list[Table]:
-        """The tables that it prints as: the types, and then the slices."""
+        """The tables that it prints as: the types, the discontinuous mentions and the slices."""
         counts = self._counted_columns
 
         def row(name: str, score: Average) -> list[Cell]:
@@ -235,11 +253,16 @@ class Scores(Tabular):
             totals=[row(name, getattr(self, name)) for name in averages],
             notes=["; ".join(figures), self.signature] if figures else [self.signature],
         )
-        if not self.slices:
-            return [table]
-        from spanscore.scoring.slices import slice_table
+        tables = [table]
+        if views := [row(_VIEWS[name], view.micro) for name, view in self.discontinuous.items()]:
+            tables.append(
+                Table(["view", *table.columns[1:]], views, title="Discontinuous mentions")
+            )
+        if self.slices:
+            from spanscore.scoring.slices import slice_table
 
-        return [table, slice_table(self)]
+            tables.append(slice_table(self))
+        return tables
 
     def __add__(self, other: Scores | Scored) -> Scores:
         if (scores := scores_of(other)) is None:
@@ -320,7 +343,8 @@ def summary_metrics(scores: Scores) -> dict[str, float]:
     flat = ratios_of(scores, scores.micro)
     flat |= {} if scores.accuracy is None else {"accuracy": scores.accuracy}
     flat |= {"macro_f_beta": scores.macro.f_beta} if "f_beta" in flat else {}
-    return {**flat, "macro_f1": scores.macro.f1, **scores.also, **scores.tallies}
+    views = {f"discontinuous_{name}_f1": view.f1 for name, view in scores.discontinuous.items()}
+    return {**flat, "macro_f1": scores.macro.f1, **views, **scores.also, **scores.tallies}
 
 
 def pooled(parts: Sequence[Scores]) -> Scores:

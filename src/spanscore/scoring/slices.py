@@ -11,7 +11,7 @@ import numpy as np
 
 from spanscore.annotation.arrays import Array
 from spanscore.errors import InputError, quoted, setting
-from spanscore.scoring.counts import Counts
+from spanscore.scoring.counts import FP, OUTCOMES, Counts
 from spanscore.scoring.evidence import Evidence
 from spanscore.scoring.scores import Scores, evidence_of, figure_name
 from spanscore.scoring.tag_input import as_builtin
@@ -60,37 +60,51 @@ def members(evidence: Evidence) -> dict[str, Array]:
 
 def slices_of(whole: Evidence) -> dict[str, Scores]:
     groups = members(whole)
-    group, position = np.zeros((2, whole.counts.size), np.int32)
-    for number, sentences in enumerate(groups.values()):
+    return dict(zip(groups, map(Slice, _parts(whole, list(groups.values()))), strict=True))
+
+
+def discontinuous_views(whole: Evidence, counts: Counts) -> dict[str, Scores]:
+    """The two views of Dai et al. (ACL 2020). `counts` are those of such mentions alone."""
+    plain = replace(whole, discontinuous=None, secondary=())
+    with_reference = np.unique(counts.sentence[counts.cell % OUTCOMES != FP])
+    views = {
+        "sentences": _parts(plain, [with_reference])[0],
+        "mentions": _parts(replace(plain, counts=counts), [np.arange(whole.size)])[0],
+    }
+    return {
+        name: Slice(replace(view, protocol_settings=(*view.protocol_settings, ("view", name))))
+        for name, view in views.items()
+    }
+
+
+def _parts(whole: Evidence, groups: list[Array]) -> list[Evidence]:
+    """The evidence of each group of sentences. The groups share none, and may leave some out."""
+    group, position = np.full((2, whole.size), len(groups), np.int32)
+    for number, sentences in enumerate(groups):
         group[sentences], position[sentences] = number, np.arange(len(sentences))
 
     def split(counts: Counts) -> list[Counts]:
         order = np.argsort(keys := group[counts.sentence], kind="stable")
-        rows = np.split(order, np.searchsorted(keys[order], np.arange(1, len(groups))))
+        entries = np.split(order, np.searchsorted(keys[order], np.arange(len(groups)), "right"))
         return [
-            Counts(
-                len(sentences),
-                counts.types,
-                position[counts.sentence[rows_of]],
-                counts.cell[rows_of],
-            )
-            for sentences, rows_of in zip(groups.values(), rows, strict=True)
+            Counts(len(sentences), counts.types, position[counts.sentence[rows]], counts.cell[rows])
+            for sentences, rows in zip(groups, entries, strict=False)
         ]
 
     main, sides = split(whole.counts), [(side, split(side.counts)) for side in whole.secondary]
+    gapped = split(whole.discontinuous) if whole.discontinuous else []
     plain = replace(whole, tokens=0, equal_tags=0, tallies=(), noted=(), slicing=None)
-    return {
-        name: Slice(
-            replace(
-                plain,
-                counts=main[number],
-                digests=whole.digests[sentences],
-                documents=whole.documents and tuple(whole.documents[at] for at in sentences),
-                secondary=tuple(side._replace(counts=counts[number]) for side, counts in sides),
-            )
+    return [
+        replace(
+            plain,
+            counts=main[number],
+            digests=whole.digests[sentences],
+            documents=whole.documents and tuple(whole.documents[at] for at in sentences),
+            secondary=tuple(side._replace(counts=counts[number]) for side, counts in sides),
+            discontinuous=gapped[number] if gapped and len(gapped[number].cell) else None,
         )
-        for number, (name, sentences) in enumerate(groups.items())
-    }
+        for number, sentences in enumerate(groups)
+    ]
 
 
 def slice_table(

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from spanscore.annotation.span_records import confidence_in
-from spanscore.annotation.span_records import read_span_row as read_span_row
+from spanscore.annotation.span_records import read_span_row
 from spanscore.annotation.spans import SpanTable
 from spanscore.limits import check_type_count
 from spanscore.scoring.options import TAG_OPTIONS, Options
@@ -39,6 +38,3 @@ def read_spans(data: Any, side: str, options: Options, texts: Iterable[str] = ()
     table = SpanTable.from_rows(rows)
     check_type_count(len(table.types), side)
     return table
-
-
-read_confidence = confidence_in

@@ -7,6 +7,7 @@ from itertools import repeat
 from typing import Any
 
 from spanscore.annotation.characters import TokenGrid, in_characters
+from spanscore.annotation.span_records import read_span_row
 from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, choose, counted, quoted
 from spanscore.formats.standoff.cutting import check_extent
@@ -19,7 +20,6 @@ from spanscore.runs.predictions import (
     TokenTags,
     text_tags,
 )
-from spanscore.scoring.span_input import read_span_row
 from spanscore.scoring.tag_input import as_builtin, as_sentences
 from spanscore.systems.predictor import Predictor, Setup, Task
 from spanscore.tagging.inputs import RawText, Sentences, text_of

@@ -14,7 +14,7 @@ import numpy as np
 from spanscore.annotation.arrays import offsets_of
 from spanscore.annotation.characters import TokenGrid, find_tokens
 from spanscore.annotation.corpus import Corpus, Sentence, Words
-from spanscore.annotation.spans import Span
+from spanscore.annotation.span_records import read_unplaced
 from spanscore.annotation.tags import Tags
 from spanscore.annotation.text_arrays import Texts
 from spanscore.errors import InputError, counted, quoted, warn
@@ -29,7 +29,6 @@ from spanscore.formats.standoff.cutting import cut_into_tokens, tokenize_around
 from spanscore.formats.standoff.mentions import StatedMentions, is_copy
 from spanscore.formats.standoff.offsets import OffsetCheck
 from spanscore.formats.table import FORMATS
-from spanscore.scoring.span_input import read_confidence, read_span_row
 
 # Where we write tokens that were cut around the mentions, this keeps the text for models to read.
 CUT_FROM = "cut_from"
@@ -193,21 +192,6 @@ class RowReader:
                 Sentence([text[start:end] for start, end in extents], placed, text=text)
             )
         return Corpus.from_sentences(self._source, sentences, tokens_given=False)
-
-
-def read_unplaced(values: Any, where: str) -> list[Span]:
-    try:
-        spans = [Span._make((*value.get("touches", (0, 0)), value["label"])) for value in values]
-        for span, value in zip(spans, values, strict=True):
-            span.confidence = read_confidence(value)
-            if "characters" in value:
-                span._extent = read_span_row([(*value["characters"], span.label)], where)[0][:2]
-        if all((type(s.start), type(s.end), type(s.label)) == (int, int, str) for s in spans):
-            if all(0 <= span.start <= span.end < 2**31 for span in spans):
-                return spans
-    except (AttributeError, KeyError, TypeError):
-        pass
-    raise InputError(f"{where}: {quoted(values)} is not a list of unplaced mentions with labels.")
 
 
 def _tags(tags: Any, where: str) -> list[Any]:
