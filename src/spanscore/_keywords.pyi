@@ -83,7 +83,7 @@ class BenchmarkKeywords(TypedDict, total=False):
     exclude_types: Iterable[str] | None
     macro_over: str | None
     zero_division: float | None
-    threshold: float | None
+    threshold: float | Mapping[str, float] | None
     min_overlap: float | None
     overlap_of: str | None
     beta: float | None
@@ -137,7 +137,7 @@ class CompareKeywords(TypedDict, total=False):
     exclude_types: Iterable[str] | None
     macro_over: str | None
     zero_division: float | None
-    threshold: float | None
+    threshold: float | Mapping[str, float] | None
     min_overlap: float | None
     overlap_of: str | None
     beta: float | None
@@ -184,7 +184,7 @@ class ComputeMetricsKeywords(TypedDict, total=False):
     types: Iterable[str] | None
     exclude_types: Iterable[str] | None
     macro_over: str | None
-    threshold: float | None
+    threshold: float | Mapping[str, float] | None
     min_overlap: float | None
     overlap_of: str | None
     beta: float | None
@@ -275,7 +275,7 @@ class GeneratedKeywords(TypedDict, total=False):
     exclude_types: Iterable[str] | None
     macro_over: str | None
     zero_division: float | None
-    threshold: float | None
+    threshold: float | Mapping[str, float] | None
     min_overlap: float | None
     overlap_of: str | None
     beta: float | None
@@ -323,7 +323,7 @@ class LoadRunKeywords(TypedDict, total=False):
     exclude_types: Iterable[str] | None
     macro_over: str | None
     zero_division: float | None
-    threshold: float | None
+    threshold: float | Mapping[str, float] | None
     min_overlap: float | None
     overlap_of: str | None
     beta: float | None
@@ -377,7 +377,7 @@ class ReportKeywords(TypedDict, total=False):
     exclude_types: Iterable[str] | None
     macro_over: str | None
     zero_division: float | None
-    threshold: float | None
+    threshold: float | Mapping[str, float] | None
     min_overlap: float | None
     overlap_of: str | None
     beta: float | None
@@ -468,7 +468,7 @@ class RunKeywords(TypedDict, total=False):
     exclude_types: Iterable[str] | None
     macro_over: str | None
     zero_division: float | None
-    threshold: float | None
+    threshold: float | Mapping[str, float] | None
     min_overlap: float | None
     overlap_of: str | None
     beta: float | None
@@ -504,7 +504,7 @@ class ScoreFilesKeywords(TypedDict, total=False):
     exclude_types: Iterable[str] | None
     macro_over: str | None
     zero_division: float | None
-    threshold: float | None
+    threshold: float | Mapping[str, float] | None
     min_overlap: float | None
     overlap_of: str | None
     beta: float | None
@@ -552,7 +552,7 @@ class ScoreKeywords(TypedDict, total=False):
     exclude_types: Iterable[str] | None
     macro_over: str | None
     zero_division: float | None
-    threshold: float | None
+    threshold: float | Mapping[str, float] | None
     min_overlap: float | None
     overlap_of: str | None
     beta: float | None
@@ -637,7 +637,7 @@ class TrainKeywords(TypedDict, total=False):
     exclude_types: Iterable[str] | None
     macro_over: str | None
     zero_division: float | None
-    threshold: float | None
+    threshold: float | Mapping[str, float] | None
     min_overlap: float | None
     overlap_of: str | None
     beta: float | None

@@ -1,10 +1,11 @@
 """Confidences: the threshold, and the curve over all thresholds."""
 
 import random
+import shlex
 
 import numpy as np
 import pytest
-from support.samples import counts
+from support.samples import counts, json_lines, write
 
 import spanscore
 from spanscore import InputError, calibration, score_spans
@@ -126,3 +127,40 @@ def test_each_point_is_the_score_at_its_threshold(options):
         for name, own in found.per_type.items():
             (same,) = (p for p in own.curve if p.threshold == point.threshold)
             assert same.f1 == pytest.approx(scores.per_type[name].f1)
+
+
+def test_a_threshold_per_type_leaves_other_types_alone():
+    predicted = [[(0, 1, "A", 0.9), (2, 4, "B")], SURE[1]]  # the B has no confidence
+    scores = score_spans(references=GOLD, predictions=predicted, threshold={"A": 0.7})
+    assert (counts(scores), "|threshold:A=0.7|" in scores.signature) == ((2, 0, 1), True)
+    with pytest.raises(InputError, match="needs a confidence"):
+        score_spans(references=GOLD, predictions=predicted, threshold={"B": 0.7})
+    with pytest.raises(InputError, match=r"lie in \[0, 1\], not 70"):
+        score_spans(references=GOLD, predictions=SURE, threshold={"A": 70})
+    with pytest.warns(spanscore.SpanscoreWarning, match="threshold= names 'a'.*Did you mean 'A'"):
+        score_spans(references=GOLD, predictions=SURE, threshold={"a": 0.7})
+
+
+def test_a_run_keeps_its_thresholds_per_type(tmp_path):
+    rows = [{"tokens": list("abcd"), "spans": row} for row in GOLD]
+    run = spanscore.run(lambda _: SURE, rows, out=tmp_path, threshold={"A": 0.5, "B": 0.7})
+    assert counts(run.scores) == (2, 0, 1)
+    assert spanscore.load_run(tmp_path).scores == run.scores
+    assert counts(spanscore.load_run(tmp_path, threshold=0).scores) == (2, 2, 1)
+
+
+@pytest.mark.parametrize("name", ["A", "a work, of=art"])
+def test_the_calibration_prints_the_flag(cli, name):
+    def records(rows):
+        keys = ("start", "end", "label", "score")
+        named = [[(*s[:2], name if s[2] == "A" else "B", *s[3:]) for s in row] for row in rows]
+        spans = [[dict(zip(keys, span, strict=False)) for span in row] for row in named]
+        return json_lines({"tokens": list("abcd"), "spans": row} for row in spans)
+
+    write("gold.jsonl", records(GOLD))
+    write("predicted.jsonl", records(SURE))
+    out = cli("score", "gold.jsonl", "predicted.jsonl", "--calibration").out
+    flag = shlex.split(out.partition("For each type's best: ")[2].splitlines()[0])
+    assert cli("score", "gold.jsonl", "predicted.jsonl", *flag, "--json").counts == (2, 1, 1)
+    mixed = cli("score", "gold.jsonl", "predicted.jsonl", "--threshold", "0.5,B=0.3", status=2)
+    assert "a number for each name" in mixed.err

@@ -37,7 +37,7 @@ def check(evaluation: Evaluation, system: SystemFacts) -> None:
         _check_prediction_map(evidence, system)
     if system.only_model or system.only_data:
         _check_unmatched(evidence, system)
-    if options.threshold is not None and options.threshold < system.least_confidence:
+    if options.least_threshold is not None and options.least_threshold < system.least_confidence:
         warn(
             f"This run holds no prediction below a confidence of {system.least_confidence:g}. "
             "Run the model again with the lower threshold."

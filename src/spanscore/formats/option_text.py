@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from spanscore.errors import InputError, quoted, setting
+from spanscore.errors import InputError, quoted, setting, warn
 from spanscore.formats.records.json_values import parse_json, read_json_object
 from spanscore.formats.text import read_text
 
@@ -77,6 +77,35 @@ def _tags(option: str, values: Sequence[str]) -> list[int | str]:
     return [int(value) if value.removeprefix("-").isdecimal() else value for value in values]
 
 
+def _number_or_map(option: str, values: Sequence[str]) -> Any:
+    """A number, or names with their numbers. The option's own check refuses what is no number."""
+
+    def number(text: Any) -> Any:
+        try:
+            return float(text)
+        except (TypeError, ValueError):
+            return text
+
+    if all(isinstance(number(value), float) for value in values):
+        if len(set(values)) > 1:
+            warn(f"{setting(option)} takes one number, so only the last counts: {values[-1]}.")
+        return number(values[-1])
+    mapping: dict[str, Any] = {}
+    for value in values:
+        if (parsed := _json_mapping(option, value)) is None:
+            parsed = {}
+            for pair in _names(option, [value]) or [value]:
+                name, _, text = map(str.strip, pair.rpartition("="))
+                if not name:
+                    raise InputError(
+                        f"{setting(option)} takes one number, or a number for each name, as in "
+                        f"NAME=0.3,OTHER=0.6, not {quoted(','.join(values))}."
+                    )
+                parsed[name] = number(text)
+        mapping |= parsed
+    return mapping
+
+
 def _name_or_json(option: str, value: str) -> Any:
     if (mapping := _json_mapping(option, value)) is not None:
         return mapping
@@ -84,12 +113,13 @@ def _name_or_json(option: str, value: str) -> Any:
 
 
 # These may be given several times, and are read from a list. Any form not named here is plain text.
-REPEATED = ("LIST", "SIZES", "MAP", "NAME|MAP", "TAG")
+REPEATED = ("LIST", "SIZES", "MAP", "NAME|MAP", "X|MAP", "TAG", "RULE", "FIGURE")
 READERS: dict[object, Callable[[str, Any], Any]] = {
     "LIST": _names,
     "SIZES": _sizes,
     "MAP": _map,
     "NAME|MAP": _name_or_map,
+    "X|MAP": _number_or_map,
     "TAG": _tags,
     "LABELS": _labels,
     "NAME|JSON": _name_or_json,

@@ -105,9 +105,11 @@ def _about_support(scores: Scores) -> Iterator[str]:
 
 def _about_options(scores: Scores) -> Iterator[str]:
     evidence, options = evidence_of(scores), evidence_of(scores).options
-    if not options.changes_types:
+    if not (options.changes_types or options.type_thresholds):
         return
     seen = _mapped(scores, False) | _mapped(scores, True)
+    if absent := frozenset(options.type_thresholds) - seen:
+        yield names_nothing("threshold", absent, seen)
     left_out = seen - set(options.types or ())
     if left_out and (absent := options.listed_types - seen):
         yield names_nothing("types", absent, left_out)

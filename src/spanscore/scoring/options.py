@@ -21,6 +21,7 @@ TAG_OPTIONS = ("scheme", "scheme_references", "suffix", "repair", "repair_refere
 
 Labels = tuple[tuple[int, str], ...]
 TypeMap = tuple[tuple[str, str | None], ...]
+Threshold = float | tuple[tuple[str, float], ...]
 
 
 def parse_labels(option: str, value: Any) -> Labels:
@@ -65,9 +66,21 @@ def _ignore(option: str, value: Any) -> tuple[int | str, ...]:
     return tuple(sorted({v.strip() if isinstance(v, str) else int(v) for v in values}, key=str))
 
 
+def _threshold(option: str, value: Any) -> Threshold:
+    if not isinstance(value, Mapping):
+        return float(SHARE.check(option, value))
+    if not all(isinstance(name, str) for name in value):
+        raise InputError(
+            f"{setting(option)} must be a number, or map type names to numbers, such as "
+            f"{{'PER': 0.3}}, not {quoted(value)}."
+        )
+    return tuple(sorted((name, float(SHARE.check(option, value[name]))) for name in value)) or 0.0
+
+
 SCHEME = Kind("str | type", scheme_name, choices=("auto", *SCHEMES))
 LABELS = Kind("Iterable[str] | Mapping[Any, str] | ClassLabel", parse_labels, "LABELS")
 TYPE_MAP = Kind("Mapping[str, str | None]", parse_type_map, "MAP")
+_THRESHOLD = Kind("float | Mapping[str, float]", _threshold, "X|MAP")
 _BETA = number(lambda value: 0 < value <= 1e6, "lie above 0, such as 2 or 0.5")
 _IGNORED = Kind("int | str | Collection[int | str]", _ignore, "TAG", takes_none=True)
 
@@ -98,7 +111,12 @@ class Options(Settings):
         "union", one_of(("union", "references")), "The types of the macro average."
     )
     zero_division: float = option(0.0, SHARE, "The value of an undefined ratio.")
-    threshold: float | None = option(None, SHARE, "Leave out predictions of a lower confidence.")
+    threshold: Threshold | None = option(
+        None,
+        _THRESHOLD,
+        "Leave out predictions of a lower confidence. It may be per type, as PER=0.3,LOC=0.6, "
+        "and a type that is not listed then keeps them all.",
+    )
     min_overlap: float = option(
         0.0, SHARE, "For overlap and partial matches: the least shared part, from 0 to 1."
     )
@@ -129,7 +147,6 @@ class Options(Settings):
             **{name: value for name, value in implied.items() if name not in self.stated},
             suffix=bool(self.suffix),
             zero_division=float(self.zero_division),
-            threshold=None if self.threshold is None else float(self.threshold),
             min_overlap=float(self.min_overlap),
             beta=float(self.beta),
             prediction_map=tuple((old, new) for old, new in self.prediction_map if old != new),
@@ -162,6 +179,18 @@ class Options(Settings):
         """Those that `ignore` names, apart from padding, which is no part of the data."""
         names = (tag for tag in self.ignore if not str(tag).startswith("-"))
         return tuple(tag for tag in names if not is_padding(str(tag)))
+
+    @property
+    def type_thresholds(self) -> dict[str, float]:
+        """By scored type. It is empty where one threshold holds for all."""
+        return dict(self.threshold) if isinstance(self.threshold, tuple) else {}
+
+    @property
+    def least_threshold(self) -> float | None:
+        """The lowest of those that are given."""
+        if isinstance(self.threshold, tuple):
+            return min(self.type_thresholds.values())
+        return self.threshold
 
     @property
     def needs_text(self) -> bool:
@@ -219,6 +248,7 @@ class Options(Settings):
         values["labels"] = self.labels and {str(key): name for key, name in self.labels}
         for name in ("prediction_map", "type_map"):
             values[name] = dict(values[name])
+        values |= {"threshold": self.type_thresholds} if self.type_thresholds else {}
         return {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()}
 
     def to_record(self) -> dict[str, Any]:

@@ -20,8 +20,13 @@ def selected(predictions: SpanTable, options: Options, wording: Wording | None) 
     if options.threshold:
         # A protocol's own threshold takes predictions without confidences as already cut.
         needs_all = "threshold" in options.stated
-        known = confidences(predictions, setting("threshold"), needs_all)
-        predictions = predictions.take(~(known < options.threshold))
+        by_type, for_all = options.type_thresholds, options.threshold
+        of_types = [by_type.get(name, 0) if by_type else for_all for name in predictions.types]
+        thresholds = np.array(of_types, float)[predictions.type]
+        rows = np.flatnonzero(thresholds)
+        known = confidences(predictions.take(rows), setting("threshold"), needs_all)
+        unsure = rows[known < thresholds[rows]]
+        predictions = predictions.take(np.delete(np.arange(len(predictions)), unsure))
     if options.is_flat:
         measured = wording.in_characters(predictions) if wording else predictions
         predictions = predictions.take(_without_overlaps(measured))

@@ -65,6 +65,8 @@ def describe(options: Options) -> dict[str, str]:
 
 
 def _written(value: object) -> str:
+    if isinstance(value, tuple):  # a threshold per type
+        return mapping_field(tuple((name, _written(number)) for name, number in value))
     return repr(value).removesuffix(".0") if isinstance(value, float) else _escape(str(value))
 
 

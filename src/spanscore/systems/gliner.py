@@ -100,7 +100,10 @@ class Gliner(Predictor):
             raise InputError(f"{self.name} is told the data's types, and the data has none.")
         self._separator = "" if task.per_character else " "
         self._types = {name: label for label, name in task.names.items()}
-        self._threshold = _THRESHOLD if task.threshold is None else task.threshold
+        threshold = _THRESHOLD if task.threshold is None else task.threshold
+        if isinstance(threshold, tuple):  # scoring then cuts each type at its own
+            threshold = min(_THRESHOLD, *dict(threshold).values())
+        self._threshold = threshold
         longest = self._longest_input()
         self._room = longest - self._prompt_size()
         if self._room < _LEAST_ROOM:

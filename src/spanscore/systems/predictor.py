@@ -11,6 +11,7 @@ from spanscore.runs.predictions import (
     Failure,
     Prediction,
 )
+from spanscore.scoring.options import Threshold
 from spanscore.tagging.inputs import Sentences
 
 
@@ -28,7 +29,7 @@ class Task:
     output_format: str = "markup"
     # The types to ask a system for, each with what it is called there.
     names: Mapping[str, str] = field(default_factory=dict)
-    threshold: float | None = None
+    threshold: Threshold | None = None
     raw_text: bool = False
     unspaced: bool = False
     all_aggregations: bool = False  # on tokens too, where they take extra work

@@ -19,6 +19,7 @@ Typed = dict[str, str | bool]
 _EXAMPLES: dict[object, str] = {
     "MAP": "PER=person, MISC=",
     "LIST": "PER, LOC",
+    "X|MAP": "0.5 or PER=0.3",
     "LABELS": "O, B-PER, I-PER",
     "NAME|JSON": "cat=animal, dog=animal",
 }

@@ -54,7 +54,8 @@ def confidence_view(run: Run, names: PublicNames) -> ConfidenceView | str | None
     drawn = np.unique(np.linspace(0, len(recall) - 1, _DRAWN_POINTS).astype(int))
     positions = zip(100 * recall[drawn], 100 * (1 - precision[drawn]) / (1 - low), strict=True)
     best_shown = threshold_figure(best.threshold, columns["threshold"])
-    start = evidence_of(run.scores).options.threshold or 0
+    options = evidence_of(run.scores).options
+    start = 0 if options.type_thresholds else options.least_threshold or 0
     points = _points(calibration)
     return ConfidenceView(
         calibration,
