@@ -17,7 +17,7 @@ from spanscore.analysis.significance import (
     points,
     tested_pairs,
 )
-from spanscore.analysis.statistic import Statistic, of_average
+from spanscore.analysis.statistic import Statistic, of_main
 from spanscore.errors import InputError, at_least, listing, setting
 from spanscore.scoring.scores import FORMAT, Score, Scores, evidence_of, figure_name
 from spanscore.tables import Cell, Table, Tabular, percent, percent_range
@@ -187,7 +187,7 @@ def compare_scores(
     scores = list(systems.values())
     first = scores[0] = with_documents(scores[0], documents)
     evidence = evidence_of(first)
-    statistic = of_average(scores, evidence.main_average, evidence.averaging.measures[-1])
+    statistic = of_main(scores)
     result = compare_statistic(first.main.name, statistic, list(systems), sampling, first_only)
 
     slices = {}

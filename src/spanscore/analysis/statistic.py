@@ -11,10 +11,13 @@ from spanscore.analysis.resampling import Resampler, Sample, Units
 from spanscore.annotation.arrays import Array
 from spanscore.scoring.counts import FN, FP, OUTCOMES, Counts
 from spanscore.scoring.options import UNTYPED_MATCHES
-from spanscore.scoring.ratios import Averaging
+from spanscore.scoring.ratios import Averaging, support
 from spanscore.scoring.scores import Scores, evidence_of
 
 AVERAGES = ("micro", "macro", "weighted")
+# The figures of a redactor.
+LEAKS = ("character_leak", "mention_leak", "document_leak")
+SHARES = (*LEAKS, "over_masking")
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +25,7 @@ class Statistic:
     """One figure of some systems on one test set, with a value and a sample for each.
 
     `of(sums, observed)` gives the figure of resampled sums, or NaN where they do not define it.
+    `has_data` is false if the test set has nothing that the figure counts.
     """
 
     values: Sequence[float]
@@ -29,6 +33,7 @@ class Statistic:
     width: int
     units: Units
     of: Callable[[Array, Array], Array]
+    has_data: bool
     is_lower_better: bool = False
 
     def resampler(self, systems: Sequence[int]) -> Resampler:
@@ -58,7 +63,14 @@ def of_average(systems: Sequence[Scores], average: str, measure: str) -> Statist
         width,
         Units.of(*evidence),
         figure,
+        _has_data(np.array([system.totals.sum(axis=0) for system in evidence]), measure),
     )
+
+
+def of_main(systems: Sequence[Scores], measure: str | None = None) -> Statistic:
+    """The figure that the protocol reports, or another measure of its average."""
+    evidence = evidence_of(systems[0])
+    return of_average(systems, evidence.main_average, measure or evidence.averaging.measures[-1])
 
 
 def of_types(systems: Sequence[Scores], measure: str) -> dict[str, Statistic]:
@@ -74,7 +86,8 @@ def of_types(systems: Sequence[Scores], measure: str) -> dict[str, Statistic]:
 
     def statistic(of_type: list[Sample]) -> Statistic:
         totals = np.array([np.bincount(sample.column, minlength=OUTCOMES) for sample in of_type])
-        return Statistic(figure(totals, totals).tolist(), of_type, OUTCOMES, units, figure)
+        values = figure(totals, totals).tolist()
+        return Statistic(values, of_type, OUTCOMES, units, figure, _has_data(totals, measure))
 
     return {name: statistic([system[name] for system in samples]) for name in names}
 
@@ -111,6 +124,10 @@ def resampled_average(averaging: Averaging, average: str, sums: Array, observed:
         share = occurring.sum(axis=-2) / every.sum(axis=-2)
     # A listed type that occurs nowhere keeps the weight that it has in the score itself.
     return np.asarray(share * mean + (1 - share) * averaging.options.zero_division)
+
+
+def _has_data(totals: Array, measure: str) -> bool:
+    return bool((support(totals) if measure == "recall" else totals).any())
 
 
 def _is_defined(outcomes: Array) -> Array:
