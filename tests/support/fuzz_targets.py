@@ -31,7 +31,7 @@ with instrumented:
         syntax,
     )
 
-from support import ace_documents, tool_samples
+from support import ace_documents, layout_samples, tool_samples
 
 SEPARATOR = b"\x01"
 SCRATCH = tempfile.TemporaryDirectory()
@@ -98,6 +98,21 @@ def tool_exports(data):
     columns(data)
 
 
+def other_layouts(data):
+    columns(data)
+
+
+def mention_rows(data):
+    """As predictions beside references of each kind, since each lends its text in its own way."""
+    gold = saved("gold", _MENTIONS_BESIDE[len(data) % len(_MENTIONS_BESIDE)].encode())
+    references = Corpus.join(list(read_file(gold, ReadOptions())))
+    options = ReadOptions(
+        side="predictions", references=lambda: references, reference_file=(gold, ReadOptions())
+    )
+    for reading in (options, ReadOptions(keeps_fields=True)):
+        list(read_file(saved("rows", data), replace(reading, input_format="mention-rows")))
+
+
 def klue(data):
     check(Corpus.join(list(read_fixed_columns(saved("klue", data), LAYOUT))))
 
@@ -135,6 +150,11 @@ def markup(data):
             raise AssertionError("no output may be refused") from error
 
 
+_MENTIONS_BESIDE = (
+    layout_samples.ROWS,
+    "doc_id,start,end,label\na,0,2,X\n",
+    "# newdoc id = a\n# id = b\nNela B-X\nVarga O\n\n# id = c\nsang O\n",
+)
 _SGM = ace_documents.plain("Al &amp; Bo met.")
 SEEDS = {
     columns: [
@@ -169,6 +189,13 @@ SEEDS = {
         b'{"tokens":["a"],"references":[],"spans":[],"unplaced":[{"label":"X","touches":[0,1]}]}',
     ],
     tool_exports: tool_samples.FILES,
+    other_layouts: layout_samples.FILES,
+    mention_rows: [
+        layout_samples.ROWS.encode(),
+        b'File,Line,spans,type,score\na,0,"0-1,3-4",X,0.5\na,1,0~2,Y,\n',
+        b"id\tstart_token\tlength\tlabel\tannotator\nb\t0\t1\tX\tu\nc\t0\t1\tX\tv\n",
+        b'{"doc_id": "a", "start": 0, "end": 4, "text": "Nela", "type": "X"}\n' * 2,
+    ],
     klue: ["## a : b\tc\n## id-1\t<가:PS>\n가\tB-PS\n \tI-PS\n#\tO\n\n".encode()],
     brat: [b"Al Bo\r\nmet.\x01T1\tX 0 2;3 5\tAl Bo\nT2\tY 7 9\tme\nR1\ta b\n"],
     ace: [

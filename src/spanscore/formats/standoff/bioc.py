@@ -14,6 +14,7 @@ from spanscore.formats.plan import ReadPlan
 from spanscore.formats.records.json_values import objects_in, read_objects, whole_in
 from spanscore.formats.records.metadata import other_fields
 from spanscore.formats.standoff.documents import Document, read_documents
+from spanscore.formats.standoff.xml_documents import parse_xml
 
 Object = dict[str, Any]
 
@@ -34,24 +35,11 @@ def read(plan: ReadPlan) -> Iterator[Corpus]:
 
 def _documents(file: InputFile) -> Iterator[Object]:
     if not file.is_json:
-        yield from _from_xml(_root(file), "collection")["documents"]
+        yield from _from_xml(parse_xml(file), "collection")["documents"]
         return
     for _, value in read_objects(file)[1]:
         held = next((key for key in ("documents", "PubTator3") if key in value), None)
         yield from objects_in(value, held, str(file.path)) if held else [value]
-
-
-def _root(file: InputFile) -> Any:
-    from defusedxml import DefusedXmlException, ElementTree
-
-    try:
-        return ElementTree.fromstring(file.text().lstrip())
-    except ElementTree.ParseError as error:
-        raise InputError(f"{file.path} is not valid XML: {error}. Get the file again.") from None
-    except DefusedXmlException:
-        raise InputError(
-            f"{file.path} defines XML entities, which are refused. Remove them."
-        ) from None
 
 
 def _from_xml(element: Any, kind: str) -> Object:
@@ -96,9 +84,8 @@ def _passages(plan: ReadPlan) -> Iterator[Document]:
             passages[owner].add(local, label, copy if isinstance(copy, str) else None, serial)
         yield from passages
     if unplaced:
-        warn(
-            f"{plan.source}: left out {counted(unplaced, 'annotation')} without a place in the text."
-        )
+        left_out = counted(unplaced, "annotation")
+        warn(f"{plan.source}: left out {left_out} without a place in the text.")
 
 
 def _units(document: Object, where: str) -> tuple[list[Object], list[tuple[int | None, Object]]]:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
 from spanscore.annotation.corpus import Corpus
-from spanscore.errors import InputError, listing, quoted, warn
+from spanscore.errors import InputError, counted, listing, quoted, setting, warn
 from spanscore.formats.infer.marks import is_brat_name
 from spanscore.formats.plan import ReadPlan
 from spanscore.formats.standoff.documents import Document, read_documents
@@ -19,6 +20,7 @@ _EXTENT = r"[0-9]{1,12} +[0-9]{1,12}"
 _MENTION = re.compile(
     rf"T\S*[ \t]+(\S+) +([0-9]{{1,12}}) +([0-9]{{1,12}})((?:; ?{_EXTENT})*)(?:[ \t](.*))?"
 )
+_EVENT = re.compile(r"^E\S*[ \t]+([^\s:]+):(T\S*)", re.MULTILINE)
 _OTHER_ANNOTATION = re.compile(r"[REAMN#*]\S*\s")
 # A carriage return may also be part of a mention's text.
 _OLD_LINE_END = re.compile(r"\r(?=[TREAMN#*][0-9]*[ \t])")
@@ -57,6 +59,7 @@ def _documents(path: Path, lender: Path, encoding: str | None) -> Iterator[Docum
     present, stems = set(names), list(map(_stem, annotations))
     if alone := {name for name in names if name.endswith(".txt")} - {f"{s}.txt" for s in stems}:
         warn(f"{path}: left out {listing(sorted(alone))}, for lack of an .ann file.")
+    triggers: Counter[str] = Counter()
     for name, stem in zip(annotations, stems, strict=True):
         file = folder / name
         beside = (folder / name for name in _text_names(stem) if name in present)
@@ -65,8 +68,21 @@ def _documents(path: Path, lender: Path, encoding: str | None) -> Iterator[Docum
             raise InputError(f"{file} has no text. Put {Path(stem).name}.txt beside it.")
         text = read_text(text_file, encoding, keep_line_ends=True)
         document = Document(text, f"{file}, line", stem)
-        _add_mentions(document, read_text(file, encoding, keep_line_ends=True))
+        annotation = read_text(file, encoding, keep_line_ends=True)
+        _add_mentions(document, annotation)
+        triggers.update(_trigger_types(annotation))
         yield document
+    if triggers:
+        warn(
+            f"{path} has {counted(triggers.total(), 'event trigger')}, read as mentions. To score "
+            f"the entities alone, pass {setting('exclude_types', ','.join(sorted(triggers)))}."
+        )
+
+
+def _trigger_types(annotation: str) -> Iterable[str]:
+    """An event has the type of its trigger, which several events may share."""
+    found = _EVENT.findall(annotation) if "\nE" in f"\n{annotation}" else []
+    return {trigger: kind for kind, trigger in found}.values()
 
 
 def _stem(name: str) -> str:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,8 @@ import numpy as np
 from spanscore.annotation.characters import Extent
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.text_arrays import Texts
-from spanscore.errors import InputError
+from spanscore.errors import InputError, quoted
+from spanscore.formats.input_file import InputFile
 from spanscore.formats.plan import ReadPlan
 from spanscore.formats.reading import CHUNK_SENTENCES
 from spanscore.formats.standoff.cutting import cut_at_lines, cut_into_tokens
@@ -23,7 +26,7 @@ _CHUNK_CHARACTERS = 2**18
 _MAX_POSITION = 2**53
 
 # Start, end, label, copy of the text, whether it continues the one before, and number in the file.
-Piece = tuple[int, int, str, str | None, bool, int]
+Piece = tuple[int, int, str, str | None, bool, int | str]
 
 
 @dataclass
@@ -37,16 +40,41 @@ class Document:
     line: int = 0
     fields: dict[str, Any] | None = None
     pieces: list[Piece] = field(default_factory=list)
+    confidences: dict[int, float] = field(default_factory=dict)  # by the mention's first piece
 
-    def add(self, extents: Iterable[Extent], label: str, copy: str | None, number: int) -> None:
-        copy = copy if copy and not copy.isspace() else None
-        for index, (start, end) in enumerate(sorted(extents)):
+    def add(
+        self,
+        extents: Iterable[Extent],
+        label: str,
+        copy: str | None,
+        number: int | str,
+        confidence: float | None = None,
+    ) -> None:
+        extents, copy = sorted(extents), copy if copy and not copy.isspace() else None
+        if copy and extents[1:]:  # some tools write an ellipsis for each gap
+            copy = copy.replace("...", " ")
+        if confidence is not None:
+            self.confidences[len(self.pieces)] = confidence
+        for index, (start, end) in enumerate(extents):
             if max(abs(start), abs(end)) > _MAX_POSITION or not label.strip():
                 raise InputError(
                     f"{self.place} {number} lacks a type or has an impossible offset. Correct it."
                 )
             self.pieces.append((start, end, label.strip(), copy, index > 0, number))
             copy = None
+
+
+def document_name(file: InputFile) -> str:
+    """Of a file that is one document."""
+    return Path(file.path.name.removesuffix(".gz")).stem
+
+
+def extents_in(cell: str, where: str) -> list[Extent]:
+    """The fragments in a cell such as `686-696`, `8~13,20~25` or `[(0, 6), (16, 23)]`."""
+    edges = list(map(int, re.findall(r"[0-9]{1,15}", cell)))
+    if not edges or len(edges) % 2 or re.search(r"[^-~–:,;\s0-9()\[\]]|^-", cell):
+        raise InputError(f"{where}: {quoted(cell)} is not a start and an end. Write them as 4-9.")
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def read_documents(
@@ -56,7 +84,7 @@ def read_documents(
     source, check = plan.source, OffsetCheck(plan)
     for batch in _batches(documents):
         texts = Texts([document.text for document in batch])
-        mentions = check.checked(texts, _mentions(batch))
+        mentions = check.checked(texts, stated_mentions(batch))
         if line_word is None:
             corpus, owner = cut_at_lines(source, texts, mentions)
             numbers = (np.arange(len(owner)) - np.searchsorted(owner, owner)).tolist()
@@ -92,10 +120,14 @@ def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
         yield batch
 
 
-def _mentions(batch: list[Document]) -> StatedMentions:
+def stated_mentions(batch: list[Document]) -> StatedMentions:
     pieces = list(chain.from_iterable(document.pieces for document in batch))
     starts, ends, labels, copies, continues, numbers = list(zip(*pieces, strict=True)) or [()] * 6
     row = np.repeat(np.arange(len(batch)), [len(document.pieces) for document in batch])
+    confidence = None
+    if any(document.confidences for document in batch):
+        known = (d.confidences.get(at) for d in batch for at in range(len(d.pieces)))
+        confidence = np.array(list(known), np.float64)
     return StatedMentions(
         row,
         np.array(starts, np.int64),
@@ -103,5 +135,6 @@ def _mentions(batch: list[Document]) -> StatedMentions:
         labels,
         lambda index: f"{batch[row[index]].place} {numbers[index]}",
         copies if any(copies) else None,
+        confidence=confidence,
         continues=np.array(continues) if any(continues) else None,
     )

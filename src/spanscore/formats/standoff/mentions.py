@@ -39,7 +39,7 @@ class StatedMentions:
         return len(self.row)
 
     def joined(self, texts: Sequence[str], covers_gaps: bool) -> StatedMentions:
-        """With one piece for those that have only whitespace between, or any gap if it is covered."""
+        """Pieces become one across whitespace, or across any gap that is to be covered."""
         if self.continues is None:
             return self
         joins, reach = self.continues.copy(), self.end.copy()

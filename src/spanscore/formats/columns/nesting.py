@@ -1,0 +1,150 @@
+"""Reads a token per line with nested mentions in one place: as brackets, or as several tags.
+
+Each line is rewritten as its token and one cell, so that the reader of columns can take it.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from spanscore.annotation.arrays import row_of
+from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.schemes import split_tag
+from spanscore.annotation.spans import Span, SpanTable
+from spanscore.annotation.tags import Tags
+from spanscore.errors import InputError, listing, quoted, setting
+from spanscore.formats.columns.bulk import read_columns
+from spanscore.formats.columns.layout import DOCUMENT_START, Layout, Row
+from spanscore.formats.columns.pieces import nested, with_distinct_ids
+from spanscore.formats.columns.roles import column_named
+from spanscore.formats.infer.layout_marks import BRACKETS, bracket_columns, cells_of, token_rows
+from spanscore.formats.plan import ReadPlan
+
+_CONLL_2012_WORD, _CONLL_2012_MENTIONS = 3, 10
+_BEGIN_DOCUMENT = re.compile(r"#begin document \((.*)\)")
+_PHRASES = {"TOP", "ROOT", "NP", "VP"}
+_OPENING = re.compile(r"\(([^()*]+)")
+
+Rewrite = Callable[[str, int], str]
+
+
+def _read_rewritten(plan: ReadPlan, rewrite: Rewrite) -> Iterator[tuple[Corpus, Tags]]:
+    numbers = count(1)
+
+    def rewritten(block: bytes) -> bytes:
+        lines = block.decode().split("\n")[:-1]
+        return "".join(rewrite(line, next(numbers)) + "\n" for line in lines).encode()
+
+    layout = Layout("\t", 2, 0, 1, bare_tags=True, keeps_fields=plan.keeps_fields)
+    chunks = read_columns(map(rewritten, plan.file.blocks()), plan.source, layout)
+    return ((chunk, tags) for chunk in with_distinct_ids(chunks) if (tags := chunk.tags))
+
+
+def read_ragged(plan: ReadPlan) -> Iterator[Corpus]:
+    """As in Wojood, a token has a tag for each mention that it is in, in any order."""
+
+    def rewrite(line: str, number: int) -> str:
+        token, *tags = line.split() or [""]
+        is_token = tags and token_rows([line])
+        return f"{token}\t{' '.join(tags)}" if is_token else line
+
+    for chunk, tags in _read_rewritten(plan, rewrite):
+        cells = [_by_layer(str(cell).split()) for cell in tags.names]
+        layers = dict.fromkeys(layer for cell in cells for layer in cell) or {("", 0): None}
+        names = (tuple(cell.get(layer, "O") for cell in cells) for layer in layers)
+        yield nested(chunk, [replace(tags, names=layer) for layer in names])
+
+
+def _by_layer(tags: list[str]) -> dict[tuple[str, int], str]:
+    """Each type has layers of its own. A mention that goes on is outside one that begins."""
+    depths: Counter[str] = Counter()
+    layers = {}
+    for tag in sorted(tags, key=lambda tag: split_tag(tag)[0] in "BSU"):
+        letter, name = split_tag(tag)
+        if letter != "O":
+            layers[name, depths[name]] = tag
+            depths[name] += 1
+    return layers
+
+
+def read_brackets(plan: ReadPlan) -> Iterator[Corpus]:
+    """As in CoNLL-2012, `(PER*` opens a mention and `*)` closes the last one."""
+    word, column = _bracket_layout(plan)
+
+    def rewrite(line: str, number: int) -> str:
+        cells = line.split()
+        if len(cells) > max(word, column) and BRACKETS.fullmatch(cells[column]):
+            return f"{cells[word]}\t{cells[column]}"
+        if begun := _BEGIN_DOCUMENT.match(line):
+            return f"# newdoc id = {begun[1]}"
+        if not cells or line.startswith(DOCUMENT_START):
+            return line
+        if line.startswith("#"):
+            return line if line.startswith("# ") else ""
+        raise InputError(
+            f"{plan.source}, line {number}: {quoted(line)} has no brackets in column {column + 1}. "
+            "Write (TYPE*, *), (TYPE) or * there."
+        )
+
+    for chunk, tags in _read_rewritten(plan, rewrite):
+        yield replace(chunk, annotation=_bracketed(chunk, tags))
+
+
+def _bracket_layout(plan: ReadPlan) -> tuple[int, int]:
+    """The columns of the words and of the mentions. Syntax and roles have brackets too."""
+    options, rows = plan.options, token_rows(plan.file.first_lines)
+    found = bracket_columns(rows)
+    is_conll_2012 = _CONLL_2012_MENTIONS in found and _counts(rows, 2)
+    header = [""] * max(map(len, rows), default=0)
+    if options.token_column:
+        word = column_named(options.token_column, header, plan.source, setting("token_column"))
+    elif is_conll_2012:
+        word = _CONLL_2012_WORD
+    else:
+        word = int(len(header) > 2 and _counts(rows, 0))
+    if asked := plan.options.shared_column:
+        return word, column_named(asked, header, plan.source, plan.tag_flag)
+    if options.paired:
+        raise InputError(f"{plan.source} holds one annotation. Pass the predictions after it.")
+    if is_conll_2012:
+        return word, _CONLL_2012_MENTIONS
+    opened = {at: _OPENING.findall("".join(cells_of(rows, at))) for at in found}
+    found = [at for at in found if _PHRASES.isdisjoint(opened[at])]
+    if len(found) != 1:
+        numbers = listing(at + 1 for at in found)
+        what = f"brackets in the columns {numbers}" if found else "no column of mentions' brackets"
+        raise InputError(f"{plan.source} has {what}. Name the one to read with {plan.tag_flag}.")
+    return word, found[0]
+
+
+def _counts(rows: list[Row], column: int) -> bool:
+    return "".join(cells_of(rows, column)).isdecimal()
+
+
+def _bracketed(chunk: Corpus, cells: Tags) -> SpanTable:
+    positions = np.flatnonzero(np.array([name != "*" for name in cells.names])[cells.ids])
+    sentences = row_of(chunk.offsets, positions)
+    rows: list[list[Span]] = [[] for _ in range(len(chunk))]
+    opened: list[tuple[int, str]] = []
+    for position, sentence in zip(positions.tolist(), sentences.tolist(), strict=True):
+        cell, origin = str(cells.names[cells.ids[position]]), int(chunk.offsets[sentence])
+        if opened and opened[0][0] < origin:
+            break
+        opened += [(position, label) for label in _OPENING.findall(cell)]
+        if cell.count(")") > len(opened):
+            raise InputError(f"{chunk.place(position)}: {quoted(cell)} closes no mention. Open it.")
+        for _ in range(cell.count(")")):
+            start, label = opened.pop()
+            rows[sentence].append(Span(start - origin, position + 1 - origin, label))
+    if opened:
+        raise InputError(
+            f"{chunk.place(opened[0][0])}: the mention of {quoted(opened[0][1])} is not closed "
+            "in its sentence. End it with *)."
+        )
+    return SpanTable.from_rows(rows)
