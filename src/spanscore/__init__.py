@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from spanscore.analysis.intervals import Intervals, confidence_intervals
     from spanscore.analysis.seeds import summarize_seeds
     from spanscore.annotation.spans import Span
+    from spanscore.api.auditing import audit
     from spanscore.api.comparing import compare
     from spanscore.api.files import load_run, score_files
     from spanscore.api.lists import analyze_errors, calibration, score, score_generated, score_spans
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from spanscore.api.train_and_test import familiarity
     from spanscore.api.training import benchmark, train
     from spanscore.errors import IncompleteRunError, InputError, SpanscoreWarning
-    from spanscore.evaluation.auditing import audit
     from spanscore.hf.loading import load_dataset, load_metric, metric_path
     from spanscore.hf.trainer_data import encode_dataset
     from spanscore.hf.trainer_hook import argmax_logits, compute_metrics
@@ -94,7 +94,7 @@ _MODULES = {
     "api.comparing": ("compare",),
     "api.reporting": ("write_report",),
     "analysis.audit": ("Audit",),
-    "evaluation.auditing": ("audit",),
+    "api.auditing": ("audit",),
     "runs.run": ("Run",),
     "api.files": ("load_run", "score_files"),
 }

@@ -11,6 +11,67 @@ class ClassLabel(Protocol):
 
 class AuditKeywords(TypedDict, total=False):
     top: SupportsIndex | None
+    protocol: str | None
+    taxonomy: str | Mapping[str, str] | Mapping[str, Sequence[str]] | None
+    level: str | None
+    scheme: str | type | None
+    scheme_references: str | type | None
+    suffix: bool | None
+    repair: str | None
+    repair_references: str | None
+    labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    ignore: int | str | Collection[int | str] | None
+    prediction_map: Mapping[str, str | None] | None
+    type_map: Mapping[str, str | None] | None
+    types: Iterable[str] | None
+    exclude_types: Iterable[str] | None
+    split: str | None
+    data_dir: str | PathLike[str] | None
+    limit: SupportsIndex | None
+    ontology: Iterable[str] | None
+    partition: str | PathLike[str] | None
+    mentions: str | None
+    boundary: str | None
+    kinds: Iterable[str] | None
+    input_format: str | None
+    encoding: str | None
+    token_column: str | int | None
+    tag_column: str | int | None
+    sentence_column: str | int | None
+    header: bool | None
+    offsets: str | None
+    span_fields: str | Iterable[str | int] | None
+    cover_gaps: bool | None
+    alternative_tags: str | None
+    prediction_column: str | int | None
+    prediction_token_column: str | int | None
+    prediction_offsets: str | None
+    allow_different_tokens: bool | None
+    output_format: str | None
+    unaligned: str | None
+    unknown_types: str | None
+    type_names: str | Mapping[str, str] | None
+    folds: SupportsIndex | None
+    folds_dir: str | PathLike[str] | None
+    seed: SupportsIndex | None
+    epochs: SupportsIndex | None
+    patience: SupportsIndex | None
+    learning_rate: float | None
+    batch_size: SupportsIndex | None
+    weight_decay: float | None
+    schedule: str | None
+    warmup: float | None
+    crf: bool | None
+    held_out: float | None
+    revision: str | None
+    device: object
+    dtype: str | None
+    trust_remote_code: bool | None
+    max_length: SupportsIndex | None
+    batch_tokens: SupportsIndex | None
+    feed: str | None
+    aggregation: str | None
+    progress: bool | None
 
 class BenchmarkKeywords(TypedDict, total=False):
     setting: Iterable[str] | None

@@ -1,5 +1,6 @@
 """Finding wrong references. The expected values follow from the stubs' numbers."""
 
+import itertools
 import json
 import subprocess
 import sys
@@ -10,7 +11,8 @@ import pytest
 from support.samples import ROOT, read_json_lines, write
 
 import spanscore
-from spanscore.runs.probabilities import DISTRIBUTION, ReferenceProbabilities, packed
+from spanscore.runs.predictions import TokenTags
+from spanscore.runs.probabilities import ReferenceProbabilities, packed
 from spanscore.systems.predictor import Predictor, Setup
 
 LABELS = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
@@ -40,10 +42,7 @@ class Knowing(Predictor):
             rows = [[p if own == tag else (1 - p) / 4 for own in LABELS] for tag, p in said]
             ranges = [(n, n + 1) for n in range(len(tokens))]
             tags, sure = map(list, zip(*said, strict=True))
-            yield (
-                index,
-                {"tags": tags, "confidences": sure, DISTRIBUTION: packed(np.log(rows), ranges)},
-            )
+            yield index, TokenTags(tags, sure, packed(np.log(rows), ranges))
 
 
 A = Knowing("a", Rosa=("B-PER", 0.8), Oslo=("B-LOC", 0.96))
@@ -166,3 +165,85 @@ def test_a_model_is_not_trusted_on_its_training_data(cli, tiny_encoder):
     for data, is_known in (("copy", True), ("other", False)):
         cli("run", "model", f"{data}.txt", "--out", data)
         assert ("trained on" in cli("audit", data).err) == is_known
+
+
+def columns(*sentences):
+    """From sentences such as `Rosa/B-PER left`."""
+    rows = (
+        "".join(f"{word} {tag or 'O'}\n" for word, _, tag in (t.partition("/") for t in s.split()))
+        for s in sentences
+    )
+    return "\n".join(rows)
+
+
+def test_files_of_predictions_are_audited_with_each_suspects_line(cli):
+    write("gold.txt", columns("Rosa/B-PER left", "we saw Oslo/B-PER"))
+    write("model.txt", columns("Rosa/B-PER left", "we saw Oslo/B-LOC"))
+    found = cli("audit", "gold.txt", "model.txt", "--json")
+    first = found.json["suspects"][0]
+    assert (first["sentence"], first["place"], first["suspicion"]) == (1, "gold.txt, line 4", 1)
+    assert found.json == spanscore.audit("gold.txt", "model.txt").to_dict()
+    scored = spanscore.score_files("gold.txt", "model.txt")
+    assert spanscore.audit(scored, out="review.jsonl").to_dict() == found.json
+    assert read_json_lines("review.jsonl")[0]["place"] == "gold.txt, line 4"
+    assert "no --model" in cli("audit", "gold.txt", "model.txt", "--folds", 2, status=2).err
+    with pytest.raises(spanscore.InputError, match="already scored"):
+        spanscore.audit(scored, types=["PER"])
+
+
+def test_a_run_keeps_its_probabilities_beside_the_data_until_that_changes(cli):
+    write("gold.jsonl", "\n".join(map(json.dumps, DATA)))
+    spanscore.run(A, "gold.jsonl", out="run")
+    for audit in (spanscore.audit("run"), spanscore.audit("gold.jsonl", "run")):
+        assert (audit.method, audit.suspects[0].place) == ("probabilities", "gold.jsonl, line 2")
+    write("gold.jsonl", "\n".join(map(json.dumps, DATA)).replace('"O", "B-PER"', '"O", "B-LOC"'))
+    with pytest.warns(spanscore.SpanscoreWarning, match="made on other references"):
+        assert ranking(spanscore.audit("gold.jsonl", "run")) == {2: 1, 0: 0, 1: 0, 3: 0}
+    Path("gold.jsonl").unlink()
+    assert spanscore.audit("run").suspects[0].place is None
+
+
+def test_ties_go_to_the_sentence_with_more_evidence(cli):
+    write("gold.txt", columns("a/B-X b", "c d", "e f", "g h", "i j", "g/B-Y k"))
+    write("one.txt", columns("a b", "c/B-X d", "e/B-Y f", "g/B-Y h", "i/B-X j/I-X", "g/B-Y k"))
+    write("two.txt", columns("a b", "c/B-Y d", "e/B-Y f", "g/B-Y h", "i/B-X j/I-X", "g/B-Y k"))
+    audit = spanscore.audit("gold.txt", ["one.txt", "two.txt"])
+    # Two tokens; a mention with a precedent; one without; two that differ; none at all.
+    assert list(ranking(audit).items()) == [(4, 1), (3, 1), (2, 1), (1, 1), (0, 1), (5, 0)]
+
+
+def test_a_surer_prediction_breaks_a_tie(cli):
+    def lines(*labels):
+        return "\n".join(
+            json.dumps({"text": t, "spans": s}) for t, s in zip("abc", labels, strict=True)
+        )
+
+    span = {"start": 0, "end": 1, "label": "X"}
+    write("gold.jsonl", lines([], [], [span]))
+    write("model.jsonl", lines(*([span | {"score": score}] for score in (0.6, 0.9, 1))))
+    assert list(ranking(spanscore.audit("gold.jsonl", "model.jsonl"))) == [1, 0, 2]
+
+
+def test_the_inconsistent_strings_are_those_that_a_plain_search_finds():
+    generator = np.random.default_rng(0)
+    data, labelled = [], {}
+    for index in range(150):
+        tokens = generator.choice(list("abc"), generator.integers(1, 7)).tolist()
+        start = int(generator.integers(len(tokens)))
+        end = min(start + int(generator.integers(1, 5)), len(tokens))
+        label = "XY"[generator.random() < 0.1]
+        data.append({"tokens": tokens, "spans": [{"start": start, "end": end, "label": label}]})
+        labelled.setdefault(" ".join(tokens[start:end]), {}).setdefault(label, []).append(index)
+    bare = {}
+    for index, row in enumerate(data):
+        (span,) = row["spans"]
+        for free in (row["tokens"][: span["start"]], row["tokens"][span["end"] :]):
+            for a, b in itertools.combinations(range(len(free) + 1), 2):
+                if (text := " ".join(free[a:b])) in labelled:
+                    bare.setdefault(text, []).append(index)
+    said = [row["spans"] for row in data]
+    with pytest.warns(spanscore.SpanscoreWarning, match="falls back"):
+        found = spanscore.audit(spanscore.run(lambda _: said, data)).inconsistencies
+    typed = {text: labels for text, labels in labelled.items() if len(labels) > 1}
+    assert {one.text: one.sentences for one in found.different_types} == typed
+    assert {one.text: one.sentences["(none)"] for one in found.sometimes_unlabelled} == bare

@@ -1,18 +1,18 @@
-"""The result of an audit: the sentences whose references are likeliest to be wrong."""
+"""An audit: the sentences whose references are likeliest to be wrong."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from spanscore.analysis.inconsistencies import Inconsistencies, Inconsistency
-from spanscore.annotation.characters import Extent
+from spanscore.analysis.suspicion import Opinion, ranking, suggestion, suspicions
+from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.review import DOCCANO, Excerpt, Question, review_records
 from spanscore.annotation.spans import Span
-from spanscore.errors import choose, counted, listing, setting
+from spanscore.errors import counted, listing, setting
 from spanscore.tables import Cell, Table, Tabular, decimal
-
-TOOLS = ("doccano", "label-studio")
 
 _LISTS = {
     "different_types": "Strings with different types",
@@ -21,14 +21,18 @@ _LISTS = {
 }
 _METHODS = {
     "probabilities": "the lowest probability of a reference tag",
-    "agreement": "the share of runs that contradict a token, as they have no probabilities",
+    "agreement": "the share of runs that contradict a token, then by what they propose",
     "mixed": "the lowest probability of a reference tag, or agreement for runs that have none",
 }
 
 
 @dataclass(frozen=True)
 class Suspect:
-    """`sentence` is its index. Spans count `tokens`, or in raw text, which has none, `text`."""
+    """A sentence whose `references` may be wrong, with a `suggestion` for them.
+
+    `sentence` is its index, and `place` its file and line. Spans count `tokens` or, in raw text,
+    which has none, the characters of `text`.
+    """
 
     sentence: int
     suspicion: float
@@ -37,12 +41,14 @@ class Suspect:
     id: str | None
     text: str
     tokens: list[str] | None
-    _extents: Sequence[Extent] | None
+    place: str | None
+    _in_characters: tuple[list[Span], list[Span]] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "sentence": self.sentence,
             "id": self.id,
+            "place": self.place,
             "suspicion": self.suspicion,
             "text": self.text,
             **({} if self.tokens is None else {"tokens": self.tokens}),
@@ -50,21 +56,40 @@ class Suspect:
             "suggestion": [span._asdict() for span in self.suggestion],
         }
 
-    def _in_characters(self, spans: Sequence[Span]) -> list[Span]:
-        if (extents := self._extents) is None:
-            return list(spans)
-        return [Span(extents[start][0], extents[end - 1][1], label) for start, end, label in spans]
+    def _question(self, version: str) -> Question:
+        references, suggested = self._in_characters
+        notes = {"place": self.place, "suspicion": self.suspicion}
+        versions = {version: suggested}
+        return Question(
+            self.sentence, self.id, self.text, references, versions, notes, self.suspicion
+        )
 
-    def _only_in(self, spans: Sequence[Span], others: Sequence[Span]) -> str:
-        own = self._in_characters(sorted(set(spans).difference(others)))
-        return listing((f"{self.text[start:end]} ({label})" for start, end, label in own), 4)
+    def _row(self) -> list[Cell]:
+        def only_in(spans: Sequence[Span], others: Sequence[Span]) -> str:
+            found = sorted(set(spans).difference(others))
+            return listing((f"{self.text[start:end]} ({label})" for start, end, label in found), 4)
+
+        references, suggested = self._in_characters
+        changes = only_in(references, suggested), only_in(suggested, references)
+        text = _shortened(self.text)
+        return [self.sentence, decimal(self.suspicion), *changes, text, self.place or ""]
 
 
 @dataclass(frozen=True, repr=False)
 class Audit(Tabular):
-    """`suspects` are the `top` worst of `sentences`, or all of them if that is 0.
+    """The references that are likeliest to be wrong, as `audit` finds them.
 
-    `method` is `probabilities`, `agreement` or `mixed`, and `offsets` is what the spans count.
+    Attributes:
+        suspects: The worst sentences first. Each has `sentence` (its index), `id`, `place`,
+            `suspicion` from 0 to 1, `text`, `tokens`, `references` and `suggestion`.
+        inconsistencies: Where the references contradict themselves: `different_types`,
+            `sometimes_unlabelled` and `repeated_sentences`.
+        sentences: How many sentences were audited.
+        runs: The names of the runs or files that were heard.
+        method: What the suspicion rests on: `probabilities`, `agreement` or `mixed`.
+        offsets: What the spans count: `tokens`, or `characters` in raw text.
+        top: How many suspects were asked for; 0 stands for all.
+        doubts: Everything that was warned of on the way.
     """
 
     suspects: list[Suspect]
@@ -77,6 +102,7 @@ class Audit(Tabular):
     doubts: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
+        """Built-in values, as `spanscore audit --json` prints them."""
         lists = {name: [found.to_dict() for found in self._listed(name)] for name in _LISTS}
         return {
             **{name: getattr(self, name) for name in ("runs", "sentences", "method", "offsets")},
@@ -87,21 +113,14 @@ class Audit(Tabular):
 
     def to_records(self, tool: str = "doccano") -> list[dict[str, Any]]:
         """The suspects as `doccano` or `label-studio` imports them, with the references as is."""
-        write = _doccano if choose("tool", tool, TOOLS) == "doccano" else _label_studio
-        return list(map(write, self.suspects))
+        version = "suggestion" if tool == DOCCANO else "spanscore audit"
+        return review_records((suspect._question(version) for suspect in self.suspects), tool)
 
     def tables(self) -> list[Table]:
-        rows: list[list[Cell]] = [
-            [
-                own.sentence,
-                decimal(own.suspicion),
-                own._only_in(own.references, own.suggestion),
-                own._only_in(own.suggestion, own.references),
-                _shortened(own.text),
-            ]
-            for own in self.suspects
-        ]
-        columns = ["sentence", "suspicion", "the references have", "suggested instead", "text"]
+        """The suspects, then each kind of inconsistency that was found."""
+        rows = [suspect._row() for suspect in self.suspects]
+        changes = ["the references have", "suggested instead"]
+        columns = ["sentence", "suspicion", *changes, "text", "place"]
         notes = [
             f"{len(rows):,} of {counted(self.sentences, 'sentence')}, from "
             f"{counted(len(self.runs), 'run')}, by {_METHODS[self.method]}.",
@@ -125,44 +144,38 @@ class Audit(Tabular):
         return Table(["text", "label", "times", "sentences"], rows, title=title, notes=notes)
 
 
+def find_suspects(
+    corpus: Corpus,
+    scored_type: Callable[[str], str | None],
+    opinions: Sequence[Opinion],
+    top: int,
+) -> Iterator[Suspect]:
+    """The `top` worst sentences of a corpus whose spans are the references as written."""
+    references, is_text = corpus.spans.renamed(scored_type), bool(corpus.texts)
+    suspicion = suspicions(corpus.offsets, references, opinions)
+    worst = ranking(corpus, references, opinions, suspicion)[: top or None].tolist()
+    excerpt = Excerpt(corpus, worst)
+    tables = [corpus.spans, references, *(opinion.mentions for opinion in opinions)]
+    in_characters = zip(*map(excerpt.in_characters, tables), strict=True)
+    shown = zip(*map(excerpt.in_characters if is_text else excerpt.in_tokens, tables), strict=True)
+
+    def corrected(rows: Sequence[list[Span]]) -> tuple[list[Span], list[Span]]:
+        """References keep their type names, and those that are not scored are not judged."""
+        written, scored, *versions = rows
+        better = set(suggestion(scored, versions))
+        kept = [
+            span
+            for span in written
+            if (name := scored_type(span.label)) is None or span._replace(label=name) in better
+        ]
+        return written, sorted({*kept, *better.difference(scored)})
+
+    columns = (worst, shown, excerpt.ids, excerpt.texts, excerpt.tokens, excerpt.places())
+    for index, rows, name, text, tokens, place, spelt in zip(*columns, in_characters, strict=True):
+        about = name, text, None if is_text else tokens, place
+        yield Suspect(index, float(suspicion[index]), *corrected(rows), *about, corrected(spelt))
+
+
 def _shortened(text: str, longest: int = 60) -> str:
     text = " ".join(text.split())
     return text if len(text) <= longest else text[: longest - 1] + "…"
-
-
-def _about(suspect: Suspect) -> dict[str, Any]:
-    """No key is `id`, which both tools keep for their own numbers."""
-    names = {"sentence": suspect.sentence, "sentence_id": suspect.id}
-    return {"text": suspect.text, **names, "suspicion": suspect.suspicion}
-
-
-def _doccano(suspect: Suspect) -> dict[str, Any]:
-    """doccano shows the keys that it does not know beside the text."""
-    return {
-        **_about(suspect),
-        "label": list(map(list, suspect._in_characters(suspect.references))),
-        "suggestion": "; ".join(
-            f"{suspect.text[start:end]} [{start}:{end}] {label}"
-            for start, end, label in suspect._in_characters(suspect.suggestion)
-        ),
-    }
-
-
-def _label_studio(suspect: Suspect) -> dict[str, Any]:
-    def result(spans: Sequence[Span]) -> list[dict[str, Any]]:
-        return [
-            {
-                "from_name": "label",
-                "to_name": "text",
-                "type": "labels",
-                "value": {"start": a, "end": b, "text": suspect.text[a:b], "labels": [label]},
-            }
-            for a, b, label in suspect._in_characters(spans)
-        ]
-
-    suggested = {"model_version": "spanscore audit", "score": suspect.suspicion}
-    return {
-        "data": _about(suspect),
-        "annotations": [{"result": result(suspect.references)}],
-        "predictions": [{**suggested, "result": result(suspect.suggestion)}],
-    }

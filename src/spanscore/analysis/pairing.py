@@ -1,9 +1,9 @@
-"""The one pairing behind error kinds, the confusion matrix and the error browser."""
+"""How mentions meet: the one pairing behind every view of errors, and overlaps among many sides."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -94,3 +94,35 @@ class Pairing:
         found[self.reference[self.kind == CORRECT]] = True
         right[self.prediction[self.kind == CORRECT]] = True
         return found, right
+
+
+def overlaid(tables: Sequence[SpanTable]) -> SpanTable:
+    """The rows of several tables over the same sentences, one table after the other."""
+    joined, size = SpanTable.join(tables), tables[0].size
+    return replace(joined, size=size, sentence=joined.sentence % max(size, 1))
+
+
+def is_among(spans: SpanTable, others: SpanTable) -> Array:
+    """Whether each mention is one of the `others`. One that cuts a token never is."""
+    found = np.zeros(len(spans), bool)
+    found[pair_equal(*share_types(others.placed(), spans), typed=True)[1]] = True
+    return found
+
+
+def regions(spans: SpanTable) -> Array:
+    """A number for each row, shared by the mentions that overlap, directly or through others."""
+    start, end = spans.on_one_line()
+    order = np.argsort(start, kind="stable")
+    opens = np.ones(len(spans), bool)
+    opens[1:] = start[order][1:] >= np.maximum.accumulate(end[order])[:-1]
+    numbers = np.empty(len(spans), np.int64)
+    numbers[order] = np.cumsum(opens) - 1
+    return numbers
+
+
+def covered(spans: SpanTable, offsets: Array) -> Array:
+    """Whether each token lies in a mention."""
+    spans = spans.pieces()[0]
+    origin, size = offsets[spans.sentence], int(offsets[-1])
+    opened, closed = (np.bincount(origin + e, minlength=size + 1) for e in (spans.start, spans.end))
+    return np.asarray(np.cumsum(opened - closed)[:size] > 0)

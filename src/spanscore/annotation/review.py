@@ -3,15 +3,50 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from spanscore.annotation.spans import Span
+from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.spans import Span, SpanTable
+from spanscore.annotation.wording import Wording
 from spanscore.errors import choose
 
 DOCCANO, LABEL_STUDIO = TOOLS = ("doccano", "label-studio")
 # What finds a sentence again. Both tools keep `id` for their own numbers.
 INDEX_KEY, ID_KEY = "sentence", "sentence_id"
+
+
+class Excerpt:
+    """Some sentences of a corpus, spelt as in the whole, at the cost of those alone."""
+
+    def __init__(self, corpus: Corpus, sentences: list[int]) -> None:
+        part = corpus.select(sentences)
+        self.sentences, self.tokens = sentences, part.tokens()
+        self.ids = part.ids or [None] * len(sentences)
+        separator = "" if corpus.is_character_level() else " "
+        spelt = replace(part, texts=part.texts or list(map(separator.join, self.tokens))).spelt()
+        self.texts = [text for text, _ in spelt]
+        self._corpus, self._wording = corpus, Wording.of_tokens(spelt, part.offsets, True)
+
+    def places(self) -> list[str | None]:
+        """Where each sentence begins in its file."""
+        corpus = self._corpus
+        return [
+            corpus.place(corpus.offsets[index]).removesuffix(", position 0")
+            if tokens and corpus.source
+            else None
+            for index, tokens in zip(self.sentences, self.tokens, strict=True)
+        ]
+
+    def in_tokens(self, spans: SpanTable) -> list[list[Span]]:
+        """Each sentence's mentions, from a table over the whole corpus."""
+        return self._selected(spans).rows()
+
+    def in_characters(self, spans: SpanTable) -> list[list[Span]]:
+        return self._wording.in_characters(self._selected(spans)).rows()
+
+    def _selected(self, spans: SpanTable) -> SpanTable:
+        return Corpus("", self._corpus.offsets, spans).select(self.sentences).spans
 
 
 @dataclass(frozen=True)

@@ -5,23 +5,26 @@ from typing import Annotated
 
 import typer
 
+from spanscore.api import auditing as api
 from spanscore.cli.console import Output, say, show
 from spanscore.cli.flags import Given, with_flags
-from spanscore.errors import InputError
-from spanscore.evaluation.auditing import AuditSettings, audit_runs
-from spanscore.formats.atomic import atomic_path, json_line, write_json
-from spanscore.formats.replacing import check_replaceable
-from spanscore.inputs import spare
-from spanscore.runs.folder import find_runs
+from spanscore.settings import among
 
 
 @with_flags(
-    AuditSettings.group(),
+    *api.AUDITING,
     Output.group().explained("format", "table (default), markdown, latex, csv or json."),
     Output.group(),
 )
 def audit(
-    runs: Annotated[list[str], typer.Argument(help="Run folders on the same data.")],
+    runs: Annotated[
+        list[str],
+        typer.Argument(help="Run folders; or DATA, then predictions; or DATA alone, with --model."),
+    ],
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="An encoder to train in folds, to audit training data."),
+    ] = None,
     out: Annotated[
         Path | None,
         typer.Option(
@@ -35,22 +38,11 @@ def audit(
     """Find the references that are likeliest to be wrong, and suggest corrections.
 
     spanscore audit runs/bert runs/roberta --top 50
-    spanscore audit runs/bert --out suspects.jsonl
+    spanscore audit gold.conll predicted.conll --out suspects.jsonl
+    spanscore audit train.conll --model bert-base-cased --folds 5
     """
-    settings, name = AuditSettings.parse(given), Output.parse(given).name()
+    name, options = Output.parse(given).name(), among(api.AUDITING, given)
+    result = api.audit(runs, model=model, out=out, overwrite=overwrite, progress=True, **options)
     if out:
-        if out.suffix not in (".jsonl", ".json"):
-            raise InputError(f"End {out} in .jsonl for doccano, or in .json for Label Studio.")
-        found = [folder for run in runs for folder in find_runs(Path(run)) if folder.is_finished]
-        spare(*(Path(folder.record().data.name) for folder in found))
-        # An earlier export may hold an annotator's corrections by now, so it is never just ours.
-        check_replaceable(out, is_ours=False, named=overwrite)
-    result = audit_runs(runs, settings)
-    if out:
-        if out.suffix == ".json":
-            write_json(out, result.to_records("label-studio"))
-        else:
-            with atomic_path(out) as partial:
-                partial.write_bytes(b"".join(map(json_line, result.to_records("doccano"))))
         say(f"Wrote {out}")
     show(result.tables(), [result.to_dict()], name)
