@@ -73,7 +73,7 @@ def compare(
         ...     references=gold,
         ...     predictions={"old": [["O", "O"]] * 10 + gold[10:], "new": gold},
         ... )
-        >>> comparison.pairs[0].p < 0.05
+        >>> comparison.pairs[0].p_value < 0.05
         True
     """
     if not isinstance(predictions, Mapping) or len(predictions) < 2:

@@ -64,11 +64,13 @@ def load_run(folder: Location, **options: Unpack[LoadRunKeywords]) -> Run:
         The run. It needs neither the model nor the data.
 
     Example:
-        >>> def nothing(sentences):
-        ...     return [[] for _ in sentences]
-        >>> _ = spanscore.run(nothing, "demo", out="runs/nothing")
-        >>> spanscore.load_run("runs/nothing", match="overlap").scores.recall
+        >>> def first_word(sentences):
+        ...     return [[(0, 1, "PER")] for _ in sentences]
+        >>> data = [{"tokens": ["Ada", "Lovelace"], "ner_tags": ["B-PER", "I-PER"]}]
+        >>> spanscore.run(first_word, data, out="run").scores.f1
         0.0
+        >>> spanscore.load_run("run", match="overlap").scores.f1
+        1.0
     """
     name = as_name(folder, "folder")
     return one_run([s.run for s in score_inputs(None, [name], ScoreSettings.parse(options))], name)

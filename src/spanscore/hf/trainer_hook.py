@@ -42,6 +42,11 @@ def compute_metrics(
     It returns `precision`, `recall`, `f1`, `accuracy` and `macro_f1`, a protocol's further figures,
     and with `per_type` also keys such as `PER_f1`. With `dataset`, which is what `encode_dataset`
     returned or a mapping of names to those, it scores whole sentences as `run` does.
+
+    >>> from transformers import EvalPrediction
+    >>> hook = spanscore.compute_metrics(["O", "B-PER"])
+    >>> hook(EvalPrediction(predictions=[[0, 1, 0]], label_ids=[[-100, 1, 1]]))["recall"]
+    0.5
     """
     if labels is None:
         raise InputError("compute_metrics needs the labels: a list of tag names or id2label.")
@@ -55,7 +60,14 @@ def compute_metrics(
 
 
 def argmax_logits(logits: Any, labels: Any = None) -> Any:
-    """For `Trainer(preprocess_logits_for_metrics=...)`: keep ids and not logits."""
+    """For `Trainer(preprocess_logits_for_metrics=...)`: keep ids and not logits.
+
+    Trainer also passes the `labels`, which are not used.
+
+    >>> import numpy as np
+    >>> spanscore.argmax_logits(np.array([[[0.1, 0.9], [0.8, 0.2]]])).tolist()
+    [[1, 0]]
+    """
     return (logits[0] if isinstance(logits, (tuple, list)) else logits).argmax(-1)
 
 

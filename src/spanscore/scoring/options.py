@@ -87,7 +87,7 @@ _IGNORED = Kind("int | str | Collection[int | str]", _ignore, "TAG", takes_none=
 
 @dataclass(frozen=True)
 class Options(Settings):
-    """docs/metrics.md defines each. An option that is not in `_FORMAT_1` is signed only if used."""
+    """How to score. An option that is not in `_FORMAT_1` is signed only if it is used."""
 
     TITLE = "Scoring"
 

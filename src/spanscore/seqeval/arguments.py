@@ -1,16 +1,18 @@
-"""seqeval's arguments, translated to spanscore's options."""
+"""seqeval's arguments, translated to spanscore's options, and the warnings that they ask for."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
-from spanscore.errors import InputError, counted, warn
+from spanscore.errors import InputError, SpanscoreWarning, counted, listing, warn
 from spanscore.scoring.options import Options
 from spanscore.scoring.scores import Scores
-from spanscore.seqeval.undefined import ALL_MEASURES, warn_of_undefined
 from spanscore.settings import Kind, Settings, one_of, option
+
+ALL_MEASURES = ("precision", "recall", "f-score")
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,52 @@ class SeqevalOptions(Settings):
                 "Check that the scheme is the one that the references use."
             )
         if self.warns and warn_for is not None:
-            warn_of_undefined(scores, average, warn_for)
+            _warn_of_undefined(scores, average, warn_for)
         elif self.warns:
-            warn_of_undefined(scores, None if scores.per_type else "micro", ALL_MEASURES)
+            _warn_of_undefined(scores, None if scores.per_type else "micro", ALL_MEASURES)
         return scores
+
+
+def _warn_of_undefined(scores: Scores, average: str | None, warn_for: Collection[str]) -> None:
+    """The messages open with seqeval's words, because programs filter on those too."""
+    rows = {"": scores.micro} if average == "micro" else scores.per_type
+    unpredicted = [name for name, score in rows.items() if not score.tp + score.partial + score.fp]
+    absent = [name for name, score in rows.items() if not score.support]
+    verb = " and F-score are" if "f-score" in warn_for else " is"
+    cases = [
+        ("precision" in warn_for, f"Precision{verb}", "predicted", unpredicted),
+        ("recall" in warn_for, f"Recall{verb}", "true", absent),
+        (
+            tuple(warn_for) == ("f-score",),
+            "F-score is",
+            "true nor predicted",
+            [name for name in absent if name in unpredicted],
+        ),
+    ]
+    for is_wanted, subject, lacking, names in cases:
+        if is_wanted and names:
+            cause = "due to" if len(rows) == 1 else "in labels with"
+            warn(
+                f"{subject} ill-defined and being set to 0.0 {cause} no {lacking} samples. "
+                "Use `zero_division` parameter to control this behavior."
+                + (f" The types: {listing(names)}." if any(names) else ""),
+                _category(),
+            )
+
+
+@cache
+def _category() -> type[SpanscoreWarning]:
+    """Made when a warning is due, since scikit-learn takes a second to import."""
+    try:
+        from sklearn.exceptions import UndefinedMetricWarning
+    except ImportError:
+        return SpanscoreWarning
+    bases = (SpanscoreWarning, UndefinedMetricWarning)
+    return type("UndefinedMetricWarning", bases, {"__module__": __name__})
+
+
+def __getattr__(name: str) -> type[SpanscoreWarning]:
+    """pickle finds a warning's class by its name."""
+    if name == "UndefinedMetricWarning":
+        return _category()
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -12,8 +12,8 @@ import numpy as np
 from spanscore.annotation.schemes import read_alphabet
 from spanscore.annotation.tags import Tags
 from spanscore.scoring.tag_input import as_rows, as_sentences, check_lengths, intern
+from spanscore.seqeval.arguments import ALL_MEASURES
 from spanscore.seqeval.figures import Figures
-from spanscore.seqeval.undefined import ALL_MEASURES
 
 __all__ = [
     "accuracy_score",

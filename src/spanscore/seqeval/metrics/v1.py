@@ -7,9 +7,9 @@ from typing import Any
 
 from spanscore.annotation.arrays import offsets_of
 from spanscore.scoring.tag_input import check_lengths
+from spanscore.seqeval.arguments import ALL_MEASURES
 from spanscore.seqeval.figures import Figures
 from spanscore.seqeval.scheme import Entities, Token
-from spanscore.seqeval.undefined import ALL_MEASURES
 
 __all__ = [
     "AVERAGE_SCORES",
