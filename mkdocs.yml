@@ -13,6 +13,7 @@ extra_css: [site.css]
 # These come first. scripts/manual.py adds every other page to its section.
 nav:
   - index.md
+  - tutorial.md
   - Guides:
       - guides/evaluate.md
       - guides/trainer.md
