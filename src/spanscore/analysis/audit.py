@@ -24,6 +24,9 @@ _METHODS = {
     "agreement": "the share of runs that contradict a token, then by what they propose",
     "mixed": "the lowest probability of a reference tag, or agreement for runs that have none",
 }
+_COARSE = (
+    "Without probabilities the ranking falls back on agreement. A tagger's run folder has them."
+)
 
 
 @dataclass(frozen=True)
@@ -124,6 +127,7 @@ class Audit(Tabular):
         notes = [
             f"{len(rows):,} of {counted(self.sentences, 'sentence')}, from "
             f"{counted(len(self.runs), 'run')}, by {_METHODS[self.method]}.",
+            *([] if self.method == "probabilities" else [_COARSE]),
             "A suspect may be a model's error. Read it before you change a reference.",
         ]
         lists = [self._table(name, title) for name, title in _LISTS.items() if self._listed(name)]

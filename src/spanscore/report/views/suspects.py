@@ -37,7 +37,7 @@ def suspects_view(runs: Sequence[Run], names: PublicNames) -> dict[str, Any] | N
         "is_refused": False,
         "is_cut": len(audit.suspects) == _MOST_SUSPECTS < audit.sentences,
         "tables": list(map(names.table, inconsistencies)),
-        "notes": list(map(names.text, [*ranking.notes[:1], *audit.doubts])),
+        "notes": list(map(names.text, [*ranking.notes[:-1], *audit.doubts])),
     }
 
 
