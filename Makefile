@@ -10,7 +10,7 @@ PINNED := --quiet --constraint constraints/development.txt
 export HF_HUB_DISABLE_TELEMETRY := 1
 export GRADIO_ANALYTICS_ENABLED := False
 
-.PHONY: demo test test-slow lint docs test-oldest test-gliner test-python test-release benchmark keywords
+.PHONY: demo test test-slow lint docs test-oldest test-gliner test-spark test-python test-release benchmark keywords
 
 demo: $(VENV)/.models
 	$(VENV)/bin/spanscore run dslim/bert-base-NER demo
@@ -37,6 +37,9 @@ test-oldest: $(OLDEST)/.ready
 test-gliner: $(GLINER)/.ready
 	$(GLINER)/bin/pytest tests/systems/check_gliner.py
 
+test-spark: $(VENV)/.spark
+	$(VENV)/bin/pytest tests/spark/check_spark.py
+
 test-python:
 	$(OLDEST_PYTHON) -m venv .venv-python
 	.venv-python/bin/pip install --quiet --constraint constraints/oldest.txt \
@@ -50,7 +53,7 @@ test-release: $(VENV)/.development
 keywords: $(VENV)/.development
 	$(VENV)/bin/python scripts/write_keywords.py
 
-benchmark: $(VENV)/.development
+benchmark: $(VENV)/.spark
 	$(VENV)/bin/python scripts/benchmark.py
 
 # torch goes in first and by version, so that no other package chooses a build for it.
@@ -62,6 +65,10 @@ $(VENV)/.models: pyproject.toml constraints/development.txt
 
 $(VENV)/.development: $(VENV)/.models requirements-dev.txt
 	$(VENV)/bin/pip install $(PINNED) --editable ".[all]" --requirement requirements-dev.txt
+	touch $@
+
+$(VENV)/.spark: $(VENV)/.development
+	$(VENV)/bin/pip install $(PINNED) --editable ".[spark]"
 	touch $@
 
 $(OLDEST)/.ready: pyproject.toml constraints/oldest.txt

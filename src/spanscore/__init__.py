@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from spanscore.api.auditing import audit
     from spanscore.api.comparing import compare
     from spanscore.api.files import load_run, score_files
+    from spanscore.api.frames import score_frame
     from spanscore.api.lists import analyze_errors, calibration, score, score_generated, score_spans
     from spanscore.api.models import run
     from spanscore.api.reporting import write_report
@@ -65,6 +66,7 @@ __all__ = [
     "run",
     "score",
     "score_files",
+    "score_frame",
     "score_generated",
     "score_spans",
     "seqeval",
@@ -91,6 +93,7 @@ _MODULES = {
     "api.training": ("benchmark", "train"),
     "training.model_folder": ("TrainedModel",),
     "api.train_and_test": ("familiarity",),
+    "api.frames": ("score_frame",),
     "api.comparing": ("compare",),
     "api.reporting": ("write_report",),
     "analysis.audit": ("Audit",),

@@ -1,9 +1,11 @@
 """The same sentences and options give the same counts, settings and doubts on every road."""
 
 import html
+import re
 import warnings
 from pathlib import Path
 
+import pyarrow
 import pytest
 from support.samples import counts, json_lines, write
 
@@ -116,6 +118,17 @@ def test_the_command_gives_what_lists_do(cli, options, expected, doubt):
             "doubts": None
         } | wanted
         assert all(message in outcome.err for message in wanted.get("doubts", ()))
+
+
+@each_case
+def test_a_frame_gives_what_lists_do(options, expected, doubt):
+    def apart_from_order(scores):
+        return scores.to_dict() | {"signature": re.sub(r"data:\w+", "", scores.signature)}
+
+    frame = pyarrow.table({"references": GOLD, "predictions": PREDICTED, "words": TOKENS})
+    scores = spanscore.score_frame(frame, tokens="words", **options)
+    assert apart_from_order(scores) == apart_from_order(from_lists(options))
+    assert spanscore.Scores.from_state(scores.to_state()).to_dict() == scores.to_dict()
 
 
 @each_case

@@ -172,6 +172,11 @@ def check_comparable(systems: Mapping[str, Scores]) -> None:
                 f"{first_name} and {name} are not comparable: they differ in {listing(found)}. "
                 "Score them on the same data with the same options."
             )
+        if evidence_of(first).groups and evidence_of(first).slicing != evidence_of(scores).slicing:
+            raise InputError(
+                f"{first_name} and {name} are sliced differently. Score both frames with the same "
+                f"{setting('by')}."
+            )
 
 
 def compare_scores(

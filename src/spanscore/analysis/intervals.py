@@ -162,7 +162,7 @@ def bootstrap(
 
     def resampled(is_typed: bool) -> Iterator[tuple[Array, Array]]:
         width = OUTCOMES * max(len(counts.types) * is_typed, 1)
-        resampler = Resampler([Sample.of_ones(counts.sentence, counts.cell % width)], width, units)
+        resampler = Resampler([Sample.of(counts, width)], width, units)
         for sums in resampler.bootstrap(resamples, seed):
             yield by_type(sums[:, 0]), by_type(resampler.observed[0])
 
@@ -172,7 +172,7 @@ def bootstrap(
             for measure, column in zip(averaging.measures, draws.T, strict=True)
         }
 
-    sizes = units.sizes(Sample.of_ones(counts.sentence, counts.cell))
+    sizes = units.sizes(Sample.of(counts, OUTCOMES))
     averages, per_type, rare = {}, {}, []
     for name in [evidence.main_average] if main_only else AVERAGES:
         chunks = [resampled_average(averaging, name, *sums) for sums in resampled(name != "micro")]

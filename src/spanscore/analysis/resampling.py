@@ -11,10 +11,11 @@ import numpy as np
 
 from spanscore.annotation.arrays import Array
 from spanscore.errors import InputError, quoted
+from spanscore.scoring.counts import Counts
 from spanscore.scoring.evidence import Evidence
 from spanscore.scoring.scores import Scores, evidence_of
 from spanscore.scoring.signature import mix
-from spanscore.scoring.slices import NO_VALUE
+from spanscore.scoring.slices import NO_VALUE, refuse_groups
 from spanscore.scoring.tag_input import as_builtin, as_sentences
 from spanscore.settings import Settings, option, whole
 
@@ -38,8 +39,9 @@ class Sample(NamedTuple):
     amount: Array
 
     @classmethod
-    def of_ones(cls, sentence: Array, column: Array) -> Sample:
-        return cls(sentence, column, np.ones(len(sentence), np.uint8))
+    def of(cls, counts: Counts, width: int) -> Sample:
+        """With fewer columns than the counts have cells, their types are merged."""
+        return cls(counts.sentence, counts.cell % width, counts.amounts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,9 @@ class Units:
     def of(cls, *systems: Evidence) -> Units:
         """Documents where any system knows of several, else sentences."""
         size = systems[0].size
+        if groups := systems[0].groups:
+            keys, numbers = np.unique(groups.keys, return_inverse=True)
+            return cls(groups.name, len(keys), numbers)
         if documents := next((system.documents for system in systems if system.documents), None):
             numbers = document_numbers(documents)
             if (
@@ -82,6 +87,7 @@ def with_documents(scores: Scores, documents: Iterable[Any] | None) -> Scores:
     """The result with a user's id for each sentence's document, if there are any."""
     if documents is None:
         return scores
+    refuse_groups(scores, "documents")
     evidence, names = evidence_of(scores), tuple(_document_ids(documents))
     if len(names) != evidence.size:
         raise InputError(

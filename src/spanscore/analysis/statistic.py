@@ -59,7 +59,7 @@ def of_average(systems: Sequence[Scores], average: str, measure: str) -> Statist
 
     return Statistic(
         [getattr(getattr(scores, average), measure) for scores in systems],
-        [Sample.of_ones(system.sentence, system.cell % width) for system in counts],
+        [Sample.of(system, width) for system in counts],
         width,
         Units.of(*evidence),
         figure,
@@ -85,7 +85,7 @@ def of_types(systems: Sequence[Scores], measure: str) -> dict[str, Statistic]:
         return resampled_ratios(averaging, sums, observed)[..., column]
 
     def statistic(of_type: list[Sample]) -> Statistic:
-        totals = np.array([np.bincount(sample.column, minlength=OUTCOMES) for sample in of_type])
+        totals = np.array([np.bincount(s.column, s.amount, OUTCOMES) for s in of_type])
         values = figure(totals, totals).tolist()
         return Statistic(values, of_type, OUTCOMES, units, figure, _has_data(totals, measure))
 
@@ -96,7 +96,7 @@ def type_samples(counts: Counts) -> dict[str, Sample]:
     order = np.argsort(counts.cell, kind="stable")
     firsts = np.searchsorted(counts.cell[order], np.arange(1, len(counts.types)) * OUTCOMES)
     return {
-        name: Sample.of_ones(counts.sentence[rows], counts.cell[rows] % OUTCOMES)
+        name: Sample.of(counts.take(rows), OUTCOMES)
         for name, rows in zip(counts.types, np.split(order, firsts), strict=False)
     }
 

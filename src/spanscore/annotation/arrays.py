@@ -62,6 +62,14 @@ def run_starts(values: Array) -> Array:
     return starts
 
 
+def distinct(numbers: Array) -> tuple[Array, Array]:
+    """As `np.unique` with the inverse, but without sorting where the numbers are dense."""
+    if not len(numbers) or numbers.max() > 16 * len(numbers):
+        return np.unique(numbers, return_inverse=True)
+    is_used = np.bincount(numbers) > 0
+    return np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[numbers]
+
+
 def sort_keys(*columns: Array) -> Array:
     """One integer per row that sorts and compares as the rows do. Columns are non-negative."""
     keys = columns[0].astype(np.int64)

@@ -5,35 +5,43 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.decoding import SPANS
 from spanscore.errors import listing, setting, warn
 from spanscore.scoring.doubts import names_nothing, warn_of_doubts, warn_of_unmatched
 from spanscore.scoring.evidence import Evidence
-from spanscore.scoring.scores import evidence_of
+from spanscore.scoring.scores import Scores, evidence_of
 from spanscore.scoring.tag_input import scored_positions
 from spanscore.scoring.text_input import warn_of_edges
 
 if TYPE_CHECKING:
     from spanscore.evaluation.evaluation import Evaluation
-    from spanscore.evaluation.plan import SystemFacts
+    from spanscore.evaluation.plan import Plan, SystemFacts
 
 
-def check(evaluation: Evaluation, system: SystemFacts) -> None:
-    gold, protocol, options = evaluation.gold, evaluation.protocol, evaluation.options
-    evidence = evidence_of(warn_of_doubts(evaluation.scores))
+def check(evaluation: Evaluation, plan: Plan) -> None:
+    gold = evaluation.gold
+    check_counts(evaluation.scores, plan, gold)
     if not gold.offsets[-1] and gold.texts is None:  # spans alone, which may count characters
-        warn_of_edges(gold.spans, evaluation.predicted.spans, options)
+        warn_of_edges(gold.spans, evaluation.predicted.spans, plan.options)
     if evaluation.reader:
         evaluation.reader.warn_of_format()
+
+
+def check_counts(scores: Scores, plan: Plan, gold: Corpus | None = None) -> None:
+    """What the counts alone can show. Data that was counted in parts has no `gold` to look at."""
+    protocol, options, system = plan.protocol, plan.options, plan.system
+    evidence = evidence_of(warn_of_doubts(scores))
+    is_generated = bool(evidence.reading_settings)
     if protocol.taxonomy or protocol.shows:
         from spanscore.protocols.figures import check_input
 
         check_input(protocol, evidence, gold)
-    if evidence.discontinuous and (evidence.predictions.scheme != SPANS or evaluation.reader):
-        _warn_of_reach(evaluation)
+    if evidence.views and (evidence.predictions.scheme != SPANS or is_generated):
+        _warn_of_reach(scores, "Generated answers" if is_generated else "Tags")
     if options.ignored_tags:
-        _check_ignored(evaluation)
-    if options.prediction_map and not evaluation.reader:
+        _check_ignored(evidence, gold)
+    if options.prediction_map and not is_generated:
         _check_prediction_map(evidence, system)
     if system.only_model or system.only_data:
         _check_unmatched(evidence, system)
@@ -44,8 +52,7 @@ def check(evaluation: Evaluation, system: SystemFacts) -> None:
         )
 
 
-def _warn_of_reach(evaluation: Evaluation) -> None:
-    scores, form = evaluation.scores, "Generated answers" if evaluation.reader else "Tags"
+def _warn_of_reach(scores: Scores, form: str) -> None:
     warn(
         f"{scores.discontinuous['mentions'].micro.support:,} of {scores.micro.support:,} "
         f"references are discontinuous. {form} cannot hold them, so an exact match is out of "
@@ -53,15 +60,15 @@ def _warn_of_reach(evaluation: Evaluation) -> None:
     )
 
 
-def _check_ignored(evaluation: Evaluation) -> None:
-    tags, options = evaluation.gold.tags, evaluation.options
-    absent = [
-        tag
-        for tag in options.ignored_tags
-        if tags is None or scored_positions(tags, replace(options, ignore=(tag,))) is None
-    ]
-    if absent:
-        reason = "no reference has that tag" if tags else "the references are spans, and not tags"
+def _check_ignored(evidence: Evidence, gold: Corpus | None) -> None:
+    def acts(tag: int | str) -> bool:
+        if gold is None or (tags := gold.tags) is None:
+            return evidence.has_ignored and gold is None
+        return scored_positions(tags, replace(evidence.options, ignore=(tag,))) is not None
+
+    if absent := [tag for tag in evidence.options.ignored_tags if not acts(tag)]:
+        are_spans = evidence.references.scheme == SPANS
+        reason = "the references are spans" if are_spans else "no reference has that tag"
         warn(
             f"{setting('ignore')} names {listing(map(repr, absent))}, which left out nothing: "
             f"{reason}. To leave out a type, use {setting('exclude_types')}."

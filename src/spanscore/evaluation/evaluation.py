@@ -41,7 +41,7 @@ def evaluate(paired: Paired, plan: Plan, doubts: Iterable[str] = ()) -> Evaluati
         if not paired.predictions[0].answers:
             plan.policy.over_outputs(None, paired.predictions[0].corpus.source or "these")
         evaluation = Evaluation.of(paired, plan.protocol, plan.options, plan.policy)
-        check(evaluation, plan.system)
+        check(evaluation, plan)
     scores = sliced(noting(evaluation.scores, noted), paired.slices)
     evaluation.scores = evaluation.sliced_by(plan.by, scores)
     return evaluation

@@ -55,13 +55,13 @@ def with_figures(
     )
 
 
-def check_input(protocol: Protocol, evidence: Evidence, gold: Corpus) -> None:
+def check_input(protocol: Protocol, evidence: Evidence, gold: Corpus | None) -> None:
     """Whether the input is of the kind that the protocol is for."""
     if protocol.taxonomy:
         gold_types, predicted_types = evidence.scored_types()
         _check_taxonomy(protocol.taxonomy, gold_types, predicted_types)
         _warn_of_unusual_types(protocol.taxonomy, gold_types | predicted_types)
-    if "character" in protocol.shows and gold.words:
+    if "character" in protocol.shows and gold and gold.words:
         _warn_of_words(protocol.name, gold.words.strings())
 
 

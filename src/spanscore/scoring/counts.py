@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spanscore.annotation.arrays import Array
+from spanscore.annotation.arrays import Array, distinct
 from spanscore.annotation.spans import SpanTable, renumbering
 from spanscore.scoring.matching import (
     Pairs,
@@ -27,12 +27,17 @@ OUTCOMES = 4
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """One entry per outcome: its sentence, and its `cell`, which is `type * OUTCOMES + outcome`."""
+    """One entry per outcome: its sentence, and its `cell`, which is `type * OUTCOMES + outcome`.
+
+    Where sentences are counted in groups, `sentence` is the group and `amount` says how many such
+    outcomes it has.
+    """
 
     size: int
     types: tuple[str, ...]
     sentence: Array
     cell: Array
+    amount: Array | None = None
 
     @classmethod
     def collect(
@@ -51,7 +56,26 @@ class Counts:
             sentences.append(part.sentence + size)
             size += part.size
         cells = [part.over(types).cell for part in parts]
-        return cls(size, types, np.concatenate(sentences), np.concatenate(cells))
+        amount = None
+        if any(part.amount is not None for part in parts):
+            amount = np.concatenate([part.amounts for part in parts])
+        return cls(size, types, np.concatenate(sentences), np.concatenate(cells), amount)
+
+    @property
+    def amounts(self) -> Array:
+        return np.ones(len(self.cell), np.uint8) if self.amount is None else self.amount
+
+    def take(self, entries: Array | slice) -> Counts:
+        amount = None if self.amount is None else self.amount[entries]
+        return Counts(self.size, self.types, self.sentence[entries], self.cell[entries], amount)
+
+    def merged(self, group: Array, size: int) -> Counts:
+        """With each sentence counted in its `group`, and one entry per group and cell."""
+        width = max(len(self.types), 1) * OUTCOMES
+        places, entry = distinct(group[self.sentence] * width + self.cell)
+        amount = np.bincount(entry, self.amount, len(places)).astype(np.int64)
+        sentence, cell = (column.astype(np.int32) for column in np.divmod(places, width))
+        return Counts(size, self.types, sentence, cell, amount)
 
     def over(self, types: tuple[str, ...]) -> Counts:
         """The same outcomes, numbered by a superset of the types."""
@@ -59,14 +83,15 @@ class Counts:
             return self
         first_cells = renumbering(self.types, types)[:, None] * OUTCOMES
         cells = (first_cells + np.arange(OUTCOMES)).reshape(-1).astype(np.int32)
-        return Counts(self.size, types, self.sentence, cells[self.cell])
+        return Counts(self.size, types, self.sentence, cells[self.cell], self.amount)
 
     def including(self, names: Iterable[str]) -> Counts:
         return self.over(tuple(sorted({*self.types, *names})))
 
     def totals(self) -> Array:
         """A row of outcomes per type."""
-        return np.bincount(self.cell, minlength=len(self.types) * OUTCOMES).reshape(-1, OUTCOMES)
+        sums = np.bincount(self.cell, self.amount, len(self.types) * OUTCOMES)
+        return sums.astype(np.int64, copy=False).reshape(-1, OUTCOMES)
 
 
 def count_matches(mentions: ComparedMentions) -> Counts:
@@ -88,14 +113,17 @@ def count_matches(mentions: ComparedMentions) -> Counts:
     return Counts.collect(gold.size, gold.types, *outcomes)
 
 
-def count_discontinuous(mentions: ComparedMentions) -> Counts | None:
-    """The outcomes when each side keeps only its discontinuous mentions, if either has any."""
+def count_views(mentions: ComparedMentions, counts: Counts) -> dict[str, Counts]:
+    """The two views of Dai et al. (ACL 2020), if either side has a discontinuous mention."""
     sides = mentions.references, mentions.predictions
     if not any(side.has_gaps for side in sides):
-        return None
+        return {}
     pairs = zip(mentions.compared, sides, strict=True)
     gold, predicted = (compared.take(side.is_discontinuous()) for compared, side in pairs)
-    return count_matches(replace(mentions, compared=(gold, predicted)))
+    return {
+        "sentences": counts.take(np.isin(counts.sentence, gold.sentence)),
+        "mentions": count_matches(replace(mentions, compared=(gold, predicted))),
+    }
 
 
 def _pair_by_overlap(gold: SpanTable, predicted: SpanTable, typed: bool, options: Options) -> Pairs:

@@ -25,6 +25,8 @@ def warn_of_doubts(scores: Scores) -> Scores:
 
 
 def doubts_about(scores: Scores) -> list[str]:
+    if not evidence_of(scores).size:
+        return ["There are no rows to score, so the figures say nothing."]
     return [
         *_about_options(scores),
         *_about_types(scores),

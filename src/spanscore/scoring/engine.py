@@ -16,7 +16,7 @@ from spanscore.annotation.schemes import Alphabet, read_alphabet
 from spanscore.annotation.spans import SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.annotation.wording import Wording
-from spanscore.scoring.counts import count_discontinuous, count_matches
+from spanscore.scoring.counts import count_matches, count_views
 from spanscore.scoring.evidence import Evidence
 from spanscore.scoring.mentions import ComparedMentions
 from spanscore.scoring.options import Options
@@ -160,7 +160,7 @@ def _count_range(
     predicted_spans, predicted_reading = predicted.decoded(first, stop)
     scored = gold.scored(gold_spans), predicted.scored(predicted_spans)
     mentions = ComparedMentions.of(*scored, gold.options, gold.wording)
-    tokens = equal_tags = 0
+    counts, tokens, equal_tags = count_matches(mentions), 0, 0
     if tag_codes and isinstance(gold.data, Tags) and isinstance(predicted.data, Tags):
         positions = slice(gold.data.offsets[first], gold.data.offsets[stop])
         gold_codes = looked_up(tag_codes[1], gold.data.ids[positions])
@@ -170,11 +170,11 @@ def _count_range(
     readings = gold_reading, predicted_reading
     return Evidence(
         gold.options,
-        count_matches(mentions),
+        counts,
         digests,
         *readings,
         tokens,
         equal_tags,
         has_ignored=gold.has_ignored,
-        discontinuous=count_discontinuous(mentions),
+        views=count_views(mentions, counts),
     )

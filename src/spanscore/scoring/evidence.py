@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
 from typing import Any, NamedTuple
@@ -14,11 +14,20 @@ import numpy as np
 from spanscore._version import __version__
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.decoding import Decoding
-from spanscore.errors import InputError, listing
+from spanscore.annotation.spans import renumbering
+from spanscore.errors import InputError, listing, warn
 from spanscore.scoring.counts import Counts
-from spanscore.scoring.options import Options
+from spanscore.scoring.groups import Groups
+from spanscore.scoring.options import KnownLevels, Options
 from spanscore.scoring.ratios import F1, Averaging, f_name
 from spanscore.scoring.signature import describe, fingerprint
+
+# Parts with fewer distinct sentences than this may be alike by chance.
+_TELLING_ROWS, _MARKED_ROWS = 10, 1000
+_ADDED_TWICE = (
+    "Two parts of this sum have the same references and the same outcomes, so one may have been "
+    "added twice. Add each part once."
+)
 
 
 class SecondaryScore(NamedTuple):
@@ -54,8 +63,10 @@ class Evidence:
     secondary: tuple[SecondaryScore, ...] = ()
     tallies: tuple[tuple[str, int], ...] = ()
     has_ignored: bool = False
-    # The outcomes among the discontinuous mentions alone, if either side has any.
-    discontinuous: Counts | None = None
+    # The outcomes in each view of the discontinuous mentions, if either side has any.
+    views: Mapping[str, Counts] = field(default_factory=dict)
+    # For a frame, a row of the counts is a group of sentences, and no longer one.
+    groups: Groups | None = None
     # Each sentence's document, where any is known. Intervals and tests resample these.
     documents: tuple[str | None, ...] | None = None
     # Warnings from reading and predicting, which the counts cannot tell again.
@@ -70,7 +81,12 @@ class Evidence:
 
     @property
     def size(self) -> int:
+        """The number of rows: sentences, or their groups."""
         return self.counts.size
+
+    @property
+    def sentences(self) -> int:
+        return int(self.groups.sentences.sum()) if self.groups else self.size
 
     @cached_property
     def listed_counts(self) -> Counts:
@@ -105,7 +121,7 @@ class Evidence:
             **describe(self.options),
             **dict(self.protocol_settings),
             **dict(self.reading_settings),
-            "data": fingerprint(self.digests),
+            "data": fingerprint(self.digests.sum(keepdims=True) if self.groups else self.digests),
             "version": __version__,
         }
 
@@ -117,26 +133,64 @@ class Evidence:
         )
         return gold, predicted
 
+    def with_counts(self, change: Callable[[Counts], Counts], **others: Any) -> Evidence:
+        """With each kind of counts changed in the same way."""
+        return replace(
+            self,
+            counts=change(self.counts),
+            secondary=tuple(s._replace(counts=change(s.counts)) for s in self.secondary),
+            views={name: change(counts) for name, counts in self.views.items()},
+            **others,
+        )
+
+    def merged(self, by: tuple[str, Sequence[str], Array] | None = None) -> Evidence:
+        """With one row for each group in each slice, in an order that the input's cannot change.
+
+        `by` has the field, the slices' names and each row's index into them.
+        """
+        assert self.groups is not None
+        if by is None and self.slicing:
+            by = self.slicing[0], self.slicing[1], np.arange(self.size)
+        slices, names = None, sorted(set(by[1])) if by else []
+        if by:
+            slices = renumbering(by[1], names)[by[2]]
+        groups, row = self.groups.merged(slices)
+        size = len(groups.keys)
+        digests, slicing = np.zeros(size, np.uint64), None
+        np.add.at(digests, row, self.digests)
+        if by:
+            of_group = np.zeros(size, np.int64)
+            of_group[row] = slices
+            slicing = by[0], tuple(map(names.__getitem__, of_group.tolist()))
+        return self.with_counts(
+            lambda counts: counts.merged(row, size), digests=digests, slicing=slicing, groups=groups
+        )
+
     @classmethod
     def with_readings_of(cls, parts: Sequence[Evidence]) -> Evidence:
         """The first part, read as all of them are together."""
         options = parts[0].options
+        if isinstance(options.to_level, KnownLevels):
+            options = options.with_levels_of([part.options for part in parts])
         references, predictions = [p.references for p in parts], [p.predictions for p in parts]
         return replace(
             parts[0],
+            options=options,
             references=Decoding.join(references, "references", options.repair_references),
             predictions=Decoding.join(predictions, "predictions", options.repair),
         )
 
     @classmethod
     def join(cls, parts: Sequence[Evidence]) -> Evidence:
+        parts = [part for part in parts if part.size] or parts[:1]
         if len(parts) == 1:
             return parts[0]
         tallies: Counter[str] = Counter()
         for part in parts:
             tallies.update(dict(part.tallies))
-        return replace(
+        whole = replace(
             cls.with_readings_of(parts),
+            groups=Groups.join([part.groups for part in parts]),
             counts=Counts.join([part.counts for part in parts]),
             digests=np.concatenate([part.digests for part in parts]),
             tokens=sum(part.tokens for part in parts),
@@ -147,20 +201,22 @@ class Evidence:
             ),
             tallies=tuple(tallies.items()),
             has_ignored=any(part.has_ignored for part in parts),
-            discontinuous=_joined_discontinuous(parts),
+            views=_joined_views(parts),
             documents=_joined_documents(parts),
             noted=tuple(dict.fromkeys(doubt for part in parts for doubt in part.noted)),
             slicing=(slicings[0][0], tuple(value for _, values in slicings for value in values))
             if len(slicings := [part.slicing for part in parts if part.slicing]) == len(parts)
             else None,
         )
+        return whole.merged() if whole.groups else whole
 
 
-def _joined_discontinuous(parts: Sequence[Evidence]) -> Counts | None:
-    if not any(part.discontinuous for part in parts):
-        return None
-    nothing = np.zeros(0, np.int32)
-    return Counts.join([p.discontinuous or Counts(p.size, (), nothing, nothing) for p in parts])
+def _joined_views(parts: Sequence[Evidence]) -> dict[str, Counts]:
+    names = next((part.views for part in parts if part.views), ())
+    return {
+        name: Counts.join([part.views.get(name) or part.counts.take(slice(0)) for part in parts])
+        for name in names
+    }
 
 
 def _joined_documents(parts: Sequence[Evidence]) -> tuple[str | None, ...] | None:
@@ -198,7 +254,22 @@ class Sum(NamedTuple):
                 waiting += term.terms
             else:
                 parts.append(term)
-        return Evidence.join(parts[::-1])
+        return added(parts[::-1])
+
+
+def added(parts: Sequence[Evidence]) -> Evidence:
+    """The sum of results that were scored apart. Without ids, only their counts can show a copy."""
+    whole = Evidence.join(parts)
+    without_ids = (part for part in parts if not (part.groups and len(part.groups.sample)))
+    marks = Counter(
+        (part.digests.tobytes(), part.counts.cell.tobytes())
+        for part in without_ids
+        if len(set(part.digests[:_MARKED_ROWS].tolist())) >= _TELLING_ROWS
+    )
+    if max(marks.values(), default=0) < 2:
+        return whole
+    warn(_ADDED_TWICE)
+    return replace(whole, noted=tuple(dict.fromkeys((*whole.noted, _ADDED_TWICE))))
 
 
 def check_addable(parts: Sequence[Evidence]) -> None:
@@ -206,7 +277,8 @@ def check_addable(parts: Sequence[Evidence]) -> None:
         further = dict(evidence.protocol_settings + evidence.reading_settings)
         values = evidence.options.to_dict() | {"ignore": evidence.options.ignored_tags}
         sides = [side.name for side in evidence.secondary]
-        return {"protocol": evidence.protocol, **values, **further, "also": sides}
+        further |= {"also": listing(sides)} if all(part.size for part in parts) else {}
+        return {"protocol": evidence.protocol, **values, **further}
 
     first = settings(parts[0])
     # These only say how the input was written; `Decoding.join` checks the schemes.

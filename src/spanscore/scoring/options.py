@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -85,6 +85,13 @@ _BETA = number(lambda value: 0 < value <= 1e6, "lie above 0, such as 2 or 0.5")
 _IGNORED = Kind("int | str | Collection[int | str]", _ignore, "TAG", takes_none=True)
 
 
+class KnownLevels(dict[str, str | None]):
+    """Stands in for a protocol's change of types, in a result that came back from its state."""
+
+    def __call__(self, name: str) -> str | None:
+        return self.get(name, name)
+
+
 @dataclass(frozen=True)
 class Options(Settings):
     """How to score. An option that is not in `_FORMAT_1` is signed only if it is used."""
@@ -163,6 +170,15 @@ class Options(Settings):
         if "match" in self.stated and self.match not in OVERLAP_MATCHES:
             base = base.without("min_overlap", "overlap_of")
         return super().over(base).renaming(dict(base.prediction_map) | self.own_renames)
+
+    def with_levels_of(self, others: Sequence[Options]) -> Options:
+        """For a sum, whose other parts may have types that this one has not met."""
+        known = KnownLevels()
+        for levels in (other.to_level for other in others):
+            if not isinstance(levels, KnownLevels):
+                return replace(self, to_level=levels)
+            known |= levels
+        return replace(self, to_level=known)
 
     def check_match(self) -> None:
         """Apart from `completed`, because a run or a protocol may still bring the match."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from spanscore.annotation.decoding import SPANS, Decoding
 from spanscore.scoring.counts import FN, FP, PARTIAL, TP
-from spanscore.scoring.evidence import Evidence, Sum, check_addable, differing
+from spanscore.scoring.evidence import Evidence, Sum, added, check_addable, differing
 from spanscore.scoring.options import UNTYPED_MATCHES, Options
 from spanscore.scoring.ratios import F1
 from spanscore.scoring.signature import DESCRIPTIVE
@@ -165,11 +165,11 @@ class Scores(Tabular):
         `sentences` has all mentions of the sentences with a discontinuous reference. `mentions` has
         only the discontinuous mentions of each side.
         """
-        if (counts := self._evidence.discontinuous) is None:
+        if not self._evidence.views:
             return {}
         from spanscore.scoring.slices import discontinuous_views
 
-        return discontinuous_views(self._evidence, counts)
+        return discontinuous_views(self._evidence)
 
     @property
     def signature(self) -> str:
@@ -211,6 +211,22 @@ class Scores(Tabular):
             "repairs": self.repairs,
             **{name: value for name, value in optional.items() if value not in (None, {})},
         }
+
+    def to_state(self) -> dict[str, Any]:
+        """A versioned value that JSON can hold, from which `from_state` gives the result back.
+
+        Unlike `to_dict`, it keeps the counts that sums, intervals and comparisons need.
+        """
+        from spanscore.scoring.state import state_of
+
+        return state_of(self._evidence)
+
+    @staticmethod
+    def from_state(state: Mapping[str, Any]) -> Scores:
+        """The result that `to_state` was called on, in this release or an earlier one."""
+        from spanscore.scoring.state import evidence_in
+
+        return Scores(evidence_in(state))
 
     def to_pandas(self) -> pandas.DataFrame:
         """A row per type, indexed by type, with the ratios and the integers behind them.
@@ -270,6 +286,10 @@ class Scores(Tabular):
         terms = self._counted, scores._counted
         heads = [term.head if isinstance(term, Sum) else term for term in terms]
         check_addable(heads)
+        if any(
+            head.groups for head in heads
+        ):  # these stay small, and their ids are checked at once
+            return Scores(added([self._evidence, evidence_of(scores)]))
         return Scores(Sum(Evidence.with_readings_of(heads), terms))
 
     def __getstate__(self) -> dict[str, Any]:
