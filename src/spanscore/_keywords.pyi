@@ -113,6 +113,7 @@ class BenchmarkKeywords(TypedDict, total=False):
     timeout: float | None
     retries: SupportsIndex | None
     temperature: float | None
+    price: tuple[float, float] | str | None
     split: str | None
     data_dir: str | PathLike[str] | None
     limit: SupportsIndex | None
@@ -494,6 +495,7 @@ class RunKeywords(TypedDict, total=False):
     timeout: float | None
     retries: SupportsIndex | None
     temperature: float | None
+    price: tuple[float, float] | str | None
     split: str | None
     data_dir: str | PathLike[str] | None
     limit: SupportsIndex | None
@@ -541,6 +543,7 @@ class RunKeywords(TypedDict, total=False):
     tokenizer: object
     overwrite: bool | None
     progress: bool | None
+    distributed: bool | None
     train: object
     data_offsets: str | None
     all_aggregations: bool | None
@@ -651,6 +654,7 @@ class TrainKeywords(TypedDict, total=False):
     test: object
     seed: SupportsIndex | None
     overwrite: bool | None
+    distributed: bool | None
     epochs: SupportsIndex | None
     patience: SupportsIndex | None
     learning_rate: float | None

@@ -96,6 +96,8 @@ def as_keyword(name: str, value: object = ...) -> str:
 
 
 def as_flag(name: str, value: object = ...) -> str:
+    if value is False:
+        return as_flag(f"no_{name}")
     flag = "--" + name.replace("_", "-")
     if isinstance(value, dict):
         value = ",".join(f"{old}={new or ''}" for old, new in value.items())

@@ -53,9 +53,9 @@ def run(
         >>> spanscore.run(capitals, rows).scores.precision
         0.5
     """
-    folder = None if out is None else Path(out)
-    runs = run_each(model, data_names(data), folder, RunSettings.parse(options))
-    return combine(list(runs), folder)
+    folder, settings = None if out is None else Path(out), RunSettings.parse(options)
+    with Processes.joined(settings.distributed) as processes:
+        return combine(list(run_each(model, data_names(data), folder, settings, processes)), folder)
 
 
 def data_names(data: Any) -> list[Any]:
@@ -65,13 +65,14 @@ def data_names(data: Any) -> list[Any]:
     return list(data) if is_several else [data]
 
 
-def is_main_process() -> bool:
-    """Of the processes that a launcher started, only this one prints."""
-    return Processes.launched().is_main
+def is_main_process(distributed: bool = True) -> bool:
+    """Of the processes that share a job, only this one prints."""
+    return not distributed or Processes.launched().is_main
 
 
-def new_run_folder(model: str, data: str) -> Path:
+def new_run_folder(model: str, data: str, distributed: bool) -> Path:
     """A name in runs/, the same in every process."""
     names = Path(model).name, Path(data).name if Path(data).exists() else data
     parts = time.strftime("%Y%m%d-%H%M%S"), *map(folder_name, names), os.urandom(2).hex()
-    return Processes.connected().from_main(lambda: Path("runs", "-".join(parts)))
+    with Processes.joined(distributed) as processes:
+        return processes.from_main(lambda: Path("runs", "-".join(parts)))

@@ -30,6 +30,7 @@ _ABOUT_TAGS = ("scheme", "scheme_references", "suffix", "ignore")
 TRAINING = (
     TrainSettings.group(),
     RunSettings.group().explained("overwrite", "Replace a model that is in the folder."),
+    RunSettings.group().only("distributed"),
     Recipe.group().without(*SETTING_OPTIONS),
     *DATASET,
     ReadOptions.group(),

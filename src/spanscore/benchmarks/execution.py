@@ -55,7 +55,7 @@ class BenchmarkRun:
         self._check_old_cells(every)
         began, before = time.monotonic(), sum(map(self.plan.is_finished, every))
         numbers = range(len(self.plan.jobs))
-        assigned = numbers[processes.rank :: processes.count]
+        assigned = processes.share(numbers)
         # The first process ends with the others' jobs: it waits for each, or takes it over.
         others = [n for n in reversed(numbers) if processes.is_main and n not in assigned]
         with working_alone():

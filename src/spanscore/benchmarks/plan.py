@@ -38,6 +38,7 @@ _OPERATIONAL = {
     "device",
     "batch_tokens",
     "keep_models",
+    "price",
     "data_dir",
     "trust_remote_code",
     *_CONNECTION,

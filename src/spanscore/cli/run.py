@@ -13,7 +13,7 @@ from spanscore.runner.settings import RUN, RunSettings
 from spanscore.settings import among
 
 
-@with_flags(RunSettings.group().only("overwrite"), *RUN, *ANALYSIS)
+@with_flags(RunSettings.group().only("overwrite", "distributed"), *RUN, *ANALYSIS)
 def run(
     model: Annotated[str, typer.Argument(help="A Hub name or a model folder.")],
     data: Annotated[list[str], typer.Argument(help="Datasets, files or hf:owner/name.")],
@@ -31,7 +31,8 @@ def run(
     spanscore run my-llm crossner --endpoint http://localhost:8000/v1 --shots 3
     """
     shown, options = Shown.parse(given), among(api.RUNNING, given)
-    folder = out or api.new_run_folder(model, data[0])
+    distributed = options.get("distributed", True)
+    folder = out or api.new_run_folder(model, data[0], distributed)
     try:
         result = api.run(
             model, data, out=folder, progress=True, all_aggregations=shown.conventions, **options
@@ -40,7 +41,7 @@ def run(
         if folder.exists():
             say(f"To resume, repeat the command with --out {folder}")
         raise
-    if api.is_main_process():
+    if api.is_main_process(distributed):
         say(f"Saved the run in {folder}")
         knows_training = "train" in options and not options.get("shots")
         show_runs(list(result.parts.values()) or [result], shown, knows_training)

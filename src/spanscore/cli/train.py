@@ -28,7 +28,7 @@ def train(
     """
     shown = Shown.parse(given)
     trained = api.train(model, data, out=out, progress=True, **among(api.TRAINING, given))
-    if not is_main_process():
+    if not is_main_process(given.get("distributed", True)):
         return
     say(f"Saved the model of epoch {trained.record['best_epoch']} in {out}")
     if trained.run:

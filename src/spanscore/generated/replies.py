@@ -32,7 +32,7 @@ class Reply(NamedTuple):
     """`refusal` says why a service gave no answer. Reasoning that came apart is not in `text`.
 
     `usage` counts the tokens of a run's request. `per_type` has the replies that `text` joins,
-    where each type was asked for by itself.
+    where each type was asked for by itself. `latencies` are the seconds that a server took.
     """
 
     text: str
@@ -41,6 +41,7 @@ class Reply(NamedTuple):
     was_thinking: bool = False
     usage: Mapping[str, int] | None = None
     per_type: Mapping[str, Reply] | None = None
+    latencies: tuple[float, ...] = ()
 
     @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> Reply:

@@ -24,7 +24,7 @@ from spanscore.systems.processes import Processes
 
 
 def run_each(
-    model: Any, names: Sequence[Any], out: Path | None, settings: RunSettings
+    model: Any, names: Sequence[Any], out: Path | None, settings: RunSettings, processes: Processes
 ) -> Iterator[Run]:
     """A run per dataset. Everything that can be checked is checked before the model loads."""
     settings = settings.for_model(is_function(model))
@@ -33,7 +33,7 @@ def run_each(
             _warn_of_lost_protocol(names[0])
         datasets = datasets_with(names, settings.data)
     sources = [dataset.source(settings.data.split) for dataset in datasets]
-    processes = Processes.connected()
+    processes.require_same({"datasets": len(sources), "saving to a folder": out is not None})
     runners = [
         Runner(source, settings, folder, _examples(dataset, source, settings), processes, out=out)
         for dataset, source, folder in zip(datasets, sources, _folders(sources, out), strict=True)

@@ -8,15 +8,20 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
+from datetime import datetime, timezone
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from spanscore.analysis.cost import Cost
 from spanscore.analysis.intervals import bootstrap
+from spanscore.analysis.overlap import sentence_hashes, warn_of_overlap
 from spanscore.annotation.corpus import Corpus, rechunk
 from spanscore.corpora.source import Source
 from spanscore.corpora.user_data import file_checksums
-from spanscore.errors import IncompleteRunError, collecting, counted, notices, setting
+from spanscore.errors import IncompleteRunError, collecting, counted, notices, setting, warn
 from spanscore.evaluation.evaluation import Evaluation, evaluate
 from spanscore.evaluation.plan import Plan, ScoringSettings, resolve
 from spanscore.evaluation.predictions import load_predictions
@@ -24,7 +29,7 @@ from spanscore.evaluation.stored import may_have_seen_references, rescore
 from spanscore.evaluation.type_matching import TypeMatch
 from spanscore.generated.policy import Policy
 from spanscore.generated.replies import Reply, token_counts
-from spanscore.runner.predicting import predict_missing
+from spanscore.runner.predicting import Predicting, probe
 from spanscore.runner.progress import progress_bar
 from spanscore.runner.settings import RunSettings
 from spanscore.runner.survey import Survey, survey
@@ -34,7 +39,7 @@ from spanscore.runs.journal import Journal
 from spanscore.runs.predictions import Prediction, TokenSpans, from_row
 from spanscore.runs.record import BenchmarkCell, DataRecord, Json, RunRecord, without_commit
 from spanscore.runs.rows import reference_probabilities
-from spanscore.runs.run import Run, new_run
+from spanscore.runs.run import Run, new_run, priced
 from spanscore.scoring.doubts import warn_of_unmatched
 from spanscore.systems.predictor import Predictor, Setup, Task
 from spanscore.systems.processes import Processes
@@ -66,12 +71,20 @@ class Runner:
         self._overwrite = self.settings.overwrite
 
     def check(self, keep_finished: bool = False) -> None:
-        if self.folder and not (keep_finished and self.folder.is_finished):
-            self.processes.from_main(partial(self.folder.check_free, self._overwrite))
+        """Whatever can be found wrong before the model loads."""
+        if folder := self.folder:
+            is_kept = self.processes.from_main(lambda: keep_finished and folder.is_finished)
+            if not is_kept:
+                self.processes.from_main(partial(folder.check_free, self._overwrite))
         with collecting(self.doubts):
-            if self.settings.train is not None:
-                self.seen = frozenset(self.examples().mention_texts())
             self._survey  # noqa: B018
+            if self.settings.train is not None:
+                training = self.examples()
+                self.seen = frozenset(training.mention_texts())
+                tested = sentence_hashes(
+                    row for part in self.source.read() for row in part.tokens()
+                )
+                warn_of_overlap(self.source.name, tested, sentence_hashes(training.tokens()))
 
     def run(self, predictor: Predictor) -> Run:
         with collecting(self.doubts):
@@ -86,6 +99,8 @@ class Runner:
         match = None if setup.types is None else self._match_types(setup.types, plan)
         if match and self.processes.is_main:  # now, and not after a long run
             warn_of_unmatched(self.source.name, match.only_model, match.only_data)
+        if self.processes.count > 1:
+            self._require_same_job(predictor, identity["model"], plan)
         with ExitStack() as stack:
             folder = self.folder or RunFolder(
                 Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -93,20 +108,37 @@ class Runner:
             is_done = self.processes.gather(folder.is_finished and not folder.is_interrupted)[0]
             if is_done and not self._overwrite:
                 return self.processes.from_main(lambda: self._already_finished(folder, model))
-            journals: list[Journal] = []
+            journals: list[Journal] = []  # only the main process has one
+            job = self.processes.gather(digest_of(identity))[0]
 
             def begin() -> None:
                 restart = self._overwrite and not predictor.is_identified
                 writing = folder.writing(identity, self._overwrite, restart, task.raw_text)
                 path = stack.enter_context(writing)
                 journals.append(stack.enter_context(closing(Journal(path, size))))
+                journals[0].take_in(job)
 
             self.processes.from_main(begin)
             with collecting(self.doubts):
-                self._predict(predictor, journals)
+                self._predict(predictor, next(iter(journals), None), job)
             return self.processes.from_main(
-                lambda: self._finish(folder, journals[0], model, plan, match)
+                lambda: self._finish(folder, journals[0], model, plan, match, predictor.hardware)
             )
+
+    def _require_same_job(self, predictor: Predictor, model: Json, plan: Plan) -> None:
+        """Where the data and the weights lie may differ from one machine to the next."""
+        references = [digest_of(chunk.spans.rows()) for chunk in self.source.read()]
+        self.processes.require_same(
+            {
+                "the data's text": self._survey.digest,
+                "the references": digest_of(references),
+                "model": {**model, "name": None} if "weights" in model else model,
+                "option": {**plan.options.to_dict(), **plan.protocol.as_choice().stated_values()},
+            }
+        )
+        if not predictor.is_identified:
+            first = next(rechunk(self.source.read(), _CHUNK_SENTENCES))
+            self.processes.require_same(probe(predictor, first))
 
     def _policy(self, task: Task, setup: Setup, predictor: Predictor) -> Policy | None:
         given = self._scoring.policy
@@ -126,16 +158,15 @@ class Runner:
         is_core = self.source.options.ontology == "core"
         return TypeMatch.find(types, self._survey.task.types, plan, is_core)
 
-    def _predict(self, predictor: Predictor, journals: list[Journal]) -> None:
-        """Only the main process has a journal."""
-        size, done = self._survey.size, sum(journal.done for journal in journals)
+    def _predict(self, predictor: Predictor, journal: Journal | None, job: str) -> None:
+        size, done = self._survey.size, journal.done if journal else 0
         if done:
             notices.info(f"{self.source.name}: resuming after {counted(done, 'sentence')}.")
         shown = self.settings.progress and self.processes.is_main
         chunks = rechunk(self.source.read(), _CHUNK_SENTENCES)
         with progress_bar(self.source.name, size, done, shown) as advance:
             try:
-                predict_missing(predictor, chunks, journals, self.processes, advance)
+                Predicting(predictor, self.processes, journal, job, advance).fill(chunks, size)
             except IncompleteRunError as error:
                 advice = f"Pass {setting('out')} to keep the answers."
                 if self.folder:
@@ -152,6 +183,7 @@ class Runner:
         model: Mapping[str, Any],
         plan: Plan,
         match: TypeMatch | None,
+        hardware: str | None,
     ) -> Run:
         # Without a folder, the journal goes with its scratch folder.
         held = None if self.folder else list(self._predicted(journal))
@@ -161,6 +193,10 @@ class Runner:
             predicted = Evaluation.of(paired, plan.protocol, plan.options).as_written()[1]
             match = self._match_types(sorted(predicted.used_types()), plan)
         plan = match.applied_to(plan, self.source.name) if match else plan
+        usage, price = _usage(replies), self.settings.pricing.price
+        if price and not RunRecord(usage=usage).cost:
+            with collecting(self.doubts):
+                warn(f"The server counted no tokens, so {setting('price')} gives no cost.")
         doubts = list(dict.fromkeys((*self.source.doubts, *self.doubts)))
         evaluation, mentions = evaluate(paired, plan, doubts), self.seen
         record = RunRecord(
@@ -178,7 +214,9 @@ class Runner:
             unmatched_types=match.unmatched if match else None,
             shared_types=match.shared_score(evaluation) if match else None,
             seen=None if mentions is None else _seen_scores(evaluation, mentions),
-            usage=_usage(replies),
+            usage=usage,
+            timing=_timing(journal, hardware, self.processes.count),
+            price=price and list(price),
             doubts=doubts,
             seed=self._sampling.seed,
             inputs=self._inputs(model),
@@ -220,7 +258,8 @@ class Runner:
         if self._survey.task.raw_text and may_have_seen_references(folder):
             raise mixed_inputs(folder.path)
         notices.info(f"{self.source.name}: already finished in {folder.path}.")
-        return rescore(folder, ScoringSettings(by=self._scoring.by))
+        run = rescore(folder, ScoringSettings(by=self._scoring.by))
+        return priced(run, self.settings.pricing.price)
 
 
 def _seen_scores(evaluation: Evaluation, mentions: frozenset[str]) -> dict[str, float | None]:
@@ -228,6 +267,17 @@ def _seen_scores(evaluation: Evaluation, mentions: frozenset[str]) -> dict[str, 
     return {"coverage": errors.coverage} | {
         f"{n}_f1": p.f1 for n, p in errors.slices["seen"].items()
     }
+
+
+def _timing(journal: Journal, hardware: str | None, processes: int) -> dict[str, Any]:
+    """Over all parts of a run that was resumed."""
+    cost = Cost(datetime.now(timezone.utc).isoformat(timespec="seconds"), hardware, processes)
+    if seconds := journal.seconds:
+        cost = replace(cost, seconds=seconds, sentences_per_second=journal.timed / seconds)
+    if journal.latencies:
+        median, high = np.percentile(journal.latencies, (50, 95)).tolist()
+        cost = replace(cost, latency_median=median, latency_p95=high)
+    return cost.to_dict()
 
 
 def _usage(replies: Sequence[Reply]) -> dict[str, int] | None:

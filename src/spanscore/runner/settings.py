@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
+from spanscore.analysis.cost import Pricing
 from spanscore.analysis.resampling import Sampling
 from spanscore.corpora.request import DATASET, DataRequest
 from spanscore.evaluation.inputs import train_option
@@ -19,6 +20,11 @@ from spanscore.systems.settings import LANGUAGE_MODEL, MODEL, SystemSettings
 class RunSettings(Settings):
     overwrite: bool = option(False, SWITCH, "Replace what an earlier run wrote to the folder.")
     progress: bool = option(False, SWITCH, "Show a progress bar.")
+    distributed: bool = option(
+        True,
+        SWITCH._replace(form="ON|OFF"),
+        "Share the work with the other processes of torchrun. Otherwise this one runs alone.",
+    )
     train: Any = train_option()
     data_labels: Labels | None = option(None, LABELS, "Names for the data's ids, if it has none.")
     data_offsets: str | None = option(
@@ -31,12 +37,15 @@ class RunSettings(Settings):
     system: SystemSettings = SystemSettings()
     scoring: ScoringSettings = ScoringSettings()
     sampling: Sampling = Sampling()
+    pricing: Pricing = Pricing()
 
     def with_seed(self, seed: int) -> RunSettings:
         return replace(self, sampling=self.sampling.stating(seed=seed))
 
     def for_model(self, is_function: bool = False) -> RunSettings:
         """Here `labels`, and a function's `offsets`, are about the model and not the data."""
+        if not self.system.is_prompted:
+            self.pricing.refuse(["price"], "only a language model has tokens to pay for")
         reading, system = (
             replace(self.data.reading, labels=self.data_labels, keeps_fields=True),
             self.system,
@@ -56,6 +65,7 @@ RUN = (
     .explained("labels", "The model's label names in id order, if it has only LABEL_n.")
     .titled("Model"),
     *LANGUAGE_MODEL,
+    Pricing.group(),
     *DATASET,
     ReadOptions.group(),
     RunSettings.group().only("data_labels").titled("Files"),

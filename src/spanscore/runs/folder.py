@@ -21,6 +21,7 @@ from spanscore.formats.reading import CHUNK_SENTENCES
 from spanscore.formats.records.json_values import parse_json, read_json_object
 from spanscore.formats.replacing import check_replaceable, has_keys, starts_with_marks
 from spanscore.formats.text import read_lines
+from spanscore.runs.journal import shards_of
 from spanscore.runs.predictions import Prediction
 from spanscore.runs.probabilities import REFERENCE_PROBABILITIES
 from spanscore.runs.record import RunRecord, is_whole_record, without_commit
@@ -108,7 +109,8 @@ class RunFolder:
             if earlier not in (identity, older) or restart:
                 if self.is_finished and not overwrite:
                     raise self.taken()
-                if earlier and not overwrite and journal.exists() and journal.stat().st_size:
+                saved = [path for path in (journal, *shards_of(journal)) if path.exists()]
+                if earlier and not overwrite and any(path.stat().st_size for path in saved):
                     if raw_text and "input" not in begun and earlier["text"] == identity["text"]:
                         raise mixed_inputs(self.path)
                     raise InputError(
@@ -116,12 +118,13 @@ class RunFolder:
                         f"{listing(differing_keys(earlier, identity))}. Finish it with the same "
                         f"command, choose another folder, or pass {setting('overwrite', True)}."
                     )
-                journal.unlink(missing_ok=True)
+                for path in saved:
+                    path.unlink()
                 begun = {"format": FORMAT, "complete": False, "identity": identity}
                 write_json(marker, begun | ({"input": "text"} if raw_text else {}))
             yield journal
-            marker.unlink()
-            journal.unlink(missing_ok=True)
+            for path in (marker, journal, *shards_of(journal)):
+                path.unlink(missing_ok=True)
 
     def write(
         self,
@@ -233,14 +236,16 @@ def check_format(stored: Mapping[str, Any], path: Path) -> None:
         )
 
 
-def differing_keys(first: Mapping[str, Any], second: Mapping[str, Any]) -> list[str]:
+def differing_keys(
+    first: Mapping[str, Any], second: Mapping[str, Any], link: str = ", now "
+) -> list[str]:
     found = []
     for key in {**first, **second}:
         old, new = first.get(key), second.get(key)
         if isinstance(old, dict) and isinstance(new, dict):
-            found += [f"{key} {inner}" for inner in differing_keys(old, new)]
+            found += [f"{key} {inner}" for inner in differing_keys(old, new, link)]
         elif old != new:
-            found.append(f"{key} ({quoted(old, 40)}, now {quoted(new, 40)})")
+            found.append(f"{key} ({quoted(old, 40)}{link}{quoted(new, 40)})")
     return found
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
+from spanscore.analysis.cost import Cost
 from spanscore.corpora.request import CorpusOptions
 from spanscore.generated.policy import Policy
 from spanscore.protocols.protocol import ProtocolChoice
@@ -101,6 +102,8 @@ class RunRecord:
     shared_types: SharedTypes | None = None
     seen: Mapping[str, float | None] | None = None
     usage: Mapping[str, int] | None = None
+    timing: Json | None = None
+    price: Sequence[float] | None = None
     doubts: list[str] | None = None
     seed: int | None = None
     inputs: str | None = None
@@ -140,6 +143,20 @@ class RunRecord:
     def least_confidence(self) -> float:
         """Below this, the system gave no predictions."""
         return float(self.model_details.get("threshold") or 0)
+
+    @property
+    def cost(self) -> Cost | None:
+        """Runs of earlier releases have no timing, and some servers count no tokens."""
+        cost, usage = _known(Cost)(self.timing or {}), self.usage or {}
+        prompt, answer = (usage.get(name, 0) for name in ("prompt_tokens", "completion_tokens"))
+        if prompt or answer:
+            cost = replace(cost, prompt_tokens=prompt, completion_tokens=answer)
+            if self.price and (sentences := usage.get("sentences", self.sentences)):
+                total = (prompt * self.price[0] + answer * self.price[1]) / 1_000_000
+                cost = replace(
+                    cost, price=tuple(self.price), per_thousand_sentences=1000 * total / sentences
+                )
+        return None if cost == Cost() else cost
 
     @property
     def truncated_outputs(self) -> int:

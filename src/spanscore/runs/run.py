@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from spanscore.analysis.cost import Cost, Price, cost_notes
 from spanscore.analysis.intervals import Intervals, bootstrap
 from spanscore.errors import InputError, counted, listing
 from spanscore.runs.record import RunRecord
@@ -66,6 +67,11 @@ class Run(Tabular):
     def slices(self) -> Mapping[str, Scores]:
         """The scores for each value of `by`, the largest slice first."""
         return self.scores.slices
+
+    @property
+    def cost(self) -> Cost | None:
+        """The time and the tokens that it took, or `None` if none was recorded."""
+        return self._record.cost
 
     def intervals(self, *, resamples: int = 1000, seed: int = 0) -> Intervals:
         """Intervals for every score, from `resamples` draws of its documents or sentences."""
@@ -160,6 +166,11 @@ def renamed(run: Run, model: str) -> Run:
     return replace(run, record=replace(record_of(run), model=model, model_details={}).to_dict())
 
 
+def priced(run: Run, price: Price | None) -> Run:
+    """At this price, or without one at the price that the run recorded."""
+    return replace(run, record={**run.record, "price": list(price)}) if price else run
+
+
 def combine(runs: Sequence[Run], folder: Path | None) -> Run:
     if len(runs) == 1:
         return runs[0]
@@ -202,6 +213,7 @@ def run_table(run: Run, intervals: Intervals | None = None) -> Table:
     if mapping := evidence_of(scores).options.prediction_map:
         pairs = (f"{old} -> {new or '(dropped)'}" for old, new in mapping)
         notes.append(f"predicted types mapped: {listing(pairs, 40)}")
+    notes += cost_notes(run.cost) if run.cost else []
     notes += [*run_caveats(run), *table.notes]
     return Table(table.columns, table.rows, table.totals, run_title(run), notes)
 

@@ -90,6 +90,7 @@ class Gliner(Predictor):
         else:
             self.name, self._commit = type(model).__name__, None
             self.model = pretrained.as_requested(model, loading)
+        self.hardware = pretrained.hardware_of(self.model)
         self._batch_size = system.prompting.batch_size
         self._processor = self.model.data_processor
         self._tokenizer = self._processor.transformer_tokenizer

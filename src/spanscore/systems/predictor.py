@@ -55,6 +55,8 @@ class Predictor:
     is_identified = True
     # Whether it is told the types' names, although it writes no text.
     takes_names = False
+    # What it runs on, in words. That is no part of its identity.
+    hardware: str | None = None
 
     def prepare(self, task: Task) -> Setup:
         raise NotImplementedError

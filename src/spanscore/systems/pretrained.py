@@ -13,7 +13,7 @@ import torch
 import transformers
 from accelerate.utils import align_module_device
 
-from spanscore.errors import InputError, setting
+from spanscore.errors import InputError, counted, setting
 from spanscore.formats.records.json_values import read_json_object
 from spanscore.systems.processes import Processes, local_gpu
 from spanscore.systems.settings import Loading
@@ -162,6 +162,16 @@ def device_of(model: Any) -> torch.device:
 def dtype_of(model: Any) -> Any:
     dtypes = (weight.dtype for weight in model.parameters() if weight.is_floating_point())
     return next(dtypes, torch.float32)
+
+
+def hardware_of(model: Any) -> str:
+    if (device := device_of(model)).type == "cuda":
+        return str(torch.cuda.get_device_name(device))
+    return cpu_threads() if device.type == "cpu" else device.type
+
+
+def cpu_threads() -> str:
+    return f"cpu ({counted(torch.get_num_threads(), 'thread')})"
 
 
 def _is_offloaded(model: Any) -> bool:

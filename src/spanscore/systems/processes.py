@@ -1,31 +1,49 @@
-"""This process's place among those that `torchrun` or `accelerate launch` started."""
+"""This process's place among those that `torchrun` or `accelerate launch` started.
+
+They exchange values through the launcher's key-value store, and not through a process group. So a
+slow process meets no time-out, no GPU is needed, and the program's own collectives are left alone.
+"""
 
 from __future__ import annotations
 
-import atexit
+import math
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+import pickle
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from functools import cache
 from typing import Any, TypeVar
 
-from spanscore.errors import IncompleteRunError, InputError, require_extra
-from spanscore.runs.predictions import (
-    Failure,
-    Prediction,
+from spanscore.errors import (
+    IncompleteRunError,
+    InputError,
+    listing,
+    notices,
+    require_extra,
+    setting,
 )
-from spanscore.systems.predictor import Predictor
-from spanscore.tagging.inputs import Sentences
+from spanscore.runs.folder import differing_keys
 
 T = TypeVar("T")
 
 _LAUNCHER_VARIABLES = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE")
+_SECONDS_TO_NOTICE = 5
+_TIME_TO_MEET = timedelta(minutes=30)
+_LONGEST_PAUSE = 0.05
+_PIECE_BYTES = 2**22  # the store takes no value above 8 MiB
 
 
 @dataclass(frozen=True)
 class Processes:
+    """Every process must call `gather`, and what builds on it, in the same order."""
+
     rank: int = 0
     count: int = 1
+    _exchange: _Exchange | None = None
 
     @classmethod
     def launched(cls) -> Processes:
@@ -35,16 +53,20 @@ class Processes:
         return cls(int(os.environ["RANK"]), int(os.environ.get("WORLD_SIZE", "1")))
 
     @classmethod
-    def connected(cls) -> Processes:
-        if cls.launched().count == 1:
-            return cls()
+    @contextmanager
+    def joined(cls, distributed: bool = True) -> Iterator[Processes]:
+        """Waits until every process has made the same call. An error in one ends it in all."""
+        launched = cls.launched()
+        if launched.count == 1 or not distributed:
+            yield cls()
+            return
         require_extra("models", "Running in several processes")
-        import torch
-        from accelerate import PartialState
-
-        if not torch.distributed.is_initialized():
-            atexit.register(PartialState(cpu=not torch.cuda.is_available()).destroy_process_group)
-        return cls.launched()
+        exchange = _Exchange.meet(launched.rank, launched.count)
+        try:
+            yield replace(launched, _exchange=exchange)
+        except BaseException as error:
+            exchange.give_up(str(error) or type(error).__name__)
+            raise
 
     @property
     def is_main(self) -> bool:
@@ -52,16 +74,10 @@ class Processes:
 
     def gather(self, value: T) -> list[T]:
         """Every process's value, in the order of their ranks."""
-        if self.count == 1:
-            return [value]
-        from torch import distributed
-
-        values: list[Any] = [None] * self.count
-        distributed.all_gather_object(values, value)
-        return values
+        return self._exchange.gather(value) if self._exchange else [value]
 
     def from_main(self, action: Callable[[], T]) -> T:
-        """Run in the main process alone. All get its result or error, so none is left waiting."""
+        """Run in the main process alone. All get its result or error."""
         if self.count == 1:
             return action()
         outcome: Any = None
@@ -74,19 +90,139 @@ class Processes:
             raise outcome
         return outcome  # type: ignore[no-any-return]
 
-    def predict(
-        self, predictor: Predictor, sentences: Sentences
-    ) -> Iterator[tuple[int, Prediction | Failure]]:
-        """Each process predicts its share, and gets all of the predictions."""
-        if self.count == 1:
-            yield from predictor.predict(sentences)
+    def require_same(self, facts: Mapping[str, Any]) -> None:
+        """Work is shared out only among processes that were given the same job."""
+        first, *others = self.gather(facts)
+        for rank, other in enumerate(others, 1):
+            if differences := differing_keys(first, other, " and "):
+                raise InputError(
+                    f"Processes 0 and {rank} share out one job, but differ in "
+                    f"{listing(differences, 4)}. Give all of them the same model, data and "
+                    f"options, or pass {setting('distributed', False)} so that each runs alone."
+                )
+
+    def share(self, items: Sequence[T]) -> Sequence[T]:
+        return items[self.rank :: self.count]
+
+    @contextmanager
+    def gradient_group(self, device: Any) -> Iterator[Any]:
+        """A process group for training on this device, or `None` for a process that is alone."""
+        if self._exchange is None:
+            yield None
             return
-        positions: Sequence[int] = range(self.rank, len(sentences), self.count)
-        found = [
-            (positions[i], prediction)
-            for i, prediction in predictor.predict([sentences[i] for i in positions])
-        ]
-        yield from (pair for share in self.gather(found) for pair in share)
+        import torch
+        from torch import distributed
+
+        self.gather(None)  # a group would time out while another process still loads its model
+        backend = "nccl" if device.type == "cuda" else "gloo"
+        with torch.cuda.device(device) if device.type == "cuda" else nullcontext():
+            group = None
+            if distributed.is_initialized():
+                group = distributed.new_group(backend=backend)
+            else:
+                store = self._exchange.new_store()
+                distributed.init_process_group(
+                    backend, store=store, rank=self.rank, world_size=self.count
+                )
+            try:
+                yield group or distributed.group.WORLD
+            finally:
+                distributed.destroy_process_group(group)
+
+
+class _Exchange:
+    """One call's part of the store. Each round of values has keys of its own."""
+
+    def __init__(self, store: Any, rank: int, count: int) -> None:
+        self._store, self._rank, self._ranks, self._round = store, rank, range(count), 0
+
+    @classmethod
+    def meet(cls, rank: int, count: int) -> _Exchange:
+        from torch import distributed
+
+        advice = f"If this process is to run alone, pass {setting('distributed', False)}."
+        waiting = f"Process {rank} of {count} is waiting for the others to make the same call."
+        notice = threading.Timer(_SECONDS_TO_NOTICE, notices.warning, [f"{waiting} {advice}"])
+        notice.start()
+        try:
+            # The launcher's store outlives its processes, so the calls are counted there.
+            attempt = os.environ.get("TORCHELASTIC_RESTART_COUNT", "0")
+            store = distributed.PrefixStore(f"spanscore/{attempt}", _launchers_store(rank))
+            call = store.add(f"calls/{rank}", 1)
+            exchange = cls(distributed.PrefixStore(str(call), store), rank, count)
+            exchange.gather(None, time.monotonic() + _TIME_TO_MEET.total_seconds())
+        except (KeyError, TimeoutError, distributed.DistError) as error:
+            cause = f"${error.args[0]} is not set" if isinstance(error, KeyError) else error
+            raise InputError(f"Process {rank} of {count} met no other: {cause}. {advice}") from None
+        finally:
+            notice.cancel()
+        return exchange
+
+    def new_store(self) -> Any:
+        from torch import distributed
+
+        self._round += 1
+        return distributed.PrefixStore(str(self._round), self._store)
+
+    def gather(self, value: T, deadline: float = math.inf) -> list[T]:
+        from torch import distributed
+
+        store, packed = self.new_store(), pickle.dumps(value)
+        pieces = [packed[at : at + _PIECE_BYTES] for at in range(0, len(packed), _PIECE_BYTES)]
+        try:
+            for number, piece in enumerate(pieces):
+                store.set(f"{self._rank}/{number}", piece)
+            counts = self._from_each(store, "pieces", len(pieces), deadline)
+            values = [
+                pickle.loads(b"".join(store.get(f"{rank}/{n}") for n in range(count)))
+                for rank, count in enumerate(counts)
+            ]
+            store.set(f"read/{self._rank}", "0")
+            if self._rank == 0:  # it may hold the store, so it leaves last
+                self._from_each(store, "read", 0, deadline)
+                for rank, count in enumerate(counts):
+                    for number in range(count):
+                        store.delete_key(f"{rank}/{number}")
+        except distributed.DistError:
+            raise IncompleteRunError("The connection to the other processes was lost.") from None
+        return values
+
+    def give_up(self, reason: str) -> None:
+        with suppress(RuntimeError):  # the store has gone with its process
+            self._store.set("stopped", f"Process {self._rank} stopped: {reason}")
+
+    def _from_each(self, store: Any, name: str, number: int, deadline: float) -> list[int]:
+        """Gives a number, and waits for that of every process."""
+        store.set(f"{name}/{self._rank}", str(number))
+        keys, pause = [f"{name}/{rank}" for rank in self._ranks], _LONGEST_PAUSE / 64
+        while True:
+            has_stopped = self._store.check(["stopped"])
+            if store.check(keys):
+                return [int(store.get(key)) for key in keys]
+            if has_stopped:
+                raise IncompleteRunError(self._store.get("stopped").decode())
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"none came in {_TIME_TO_MEET}")
+            time.sleep(pause := min(2 * pause, _LONGEST_PAUSE))
+
+
+def _launchers_store(rank: int) -> Any:
+    from torch import distributed
+
+    if distributed.is_initialized():
+        return distributed.distributed_c10d._get_default_store()
+    is_served = os.environ.get("TORCHELASTIC_USE_AGENT_STORE") == "True"
+    address = os.environ["MASTER_ADDR"], int(os.environ["MASTER_PORT"])
+    return _connected(*address, serves=rank == 0 and not is_served)
+
+
+@cache  # a store that this process serves must last from one call to the next
+def _connected(host: str, port: int, serves: bool) -> Any:
+    from torch import distributed
+
+    return distributed.TCPStore(
+        host, port, None, serves, _TIME_TO_MEET, wait_for_workers=False, multi_tenant=True
+    )
 
 
 def local_gpu() -> int:

@@ -76,15 +76,18 @@ class Gradients:
         device: torch.device,
         dtype: torch.dtype,
         processes: Processes,
+        group: Any = None,
     ) -> None:
         self.network = moved(Network(forward.model, crf), device)
         self.scaler = torch.amp.GradScaler(device.type, enabled=dtype == torch.float16)
         self._forward, self._device, self._dtype = forward, device, dtype
         self._processes = processes
         is_alone, on_cpu = processes.count == 1, device.type == "cpu"
-        self._shared = (
-            None if is_alone else DistributedDataParallel(self.network, find_unused_parameters=True)
-        )
+        self._shared = None
+        if not is_alone:
+            self._shared = DistributedDataParallel(
+                self.network, process_group=group, find_unused_parameters=True
+            )
         self._faster = FastGradients(self.network, sparse=is_alone) if on_cpu else nullcontext()
         self.network.unpadded = unpadded(forward.model) if dtype == torch.float32 else None
         pays_for_padding = on_cpu and not self.network.unpadded
@@ -97,11 +100,10 @@ class Gradients:
         """
         # A dense gradient is kept, so that its memory is not claimed anew at each step.
         self.network.zero_grad(set_to_none=self._device.type != "cpu")
-        rank, count = self._processes.rank, self._processes.count
         labelled = sum(label != UNLABELLED for example in batch for label in example.labels)
-        share = sorted(batch, key=lambda example: len(example.ids))[rank::count]
+        share = self._processes.share(sorted(batch, key=lambda example: len(example.ids)))
         # Processes average their gradients, and one without examples must still take part.
-        factor = count / labelled if share else 0.0
+        factor = self._processes.count / labelled if share else 0.0
         *earlier, last = split_by_length(share or batch[:1], self._pass_cost)
         with nullcontext() if self._shared is None else self._shared.no_sync():
             for part in earlier:

@@ -21,7 +21,7 @@ from spanscore.inputs import spare
 from spanscore.runner.one_source import Runner
 from spanscore.runner.settings import RunSettings
 from spanscore.runner.trained_on import TRAINING_RECORD
-from spanscore.runs.folder import RunFolder, locked, package_versions
+from spanscore.runs.folder import RunFolder, digest_of, locked, package_versions
 from spanscore.runs.run import Run
 from spanscore.scoring.scores import FORMAT
 from spanscore.settings import DATA, Settings, option, whole
@@ -95,9 +95,9 @@ class TrainedModel(Tabular):
 
 def train_model(model: str, data: Any, out: Path, settings: TrainSettings) -> TrainedModel:
     require_extra("models", "Training")
-    processes, dataset = Processes.connected(), find_dataset(data, settings.run.data)
     spare(Path(model, _CONFIG))
-    with ExitStack() as stack:
+    with Processes.joined(settings.run.distributed) as processes, ExitStack() as stack:
+        dataset = find_dataset(data, settings.run.data)
 
         def claim() -> None:
             if out.is_file():
@@ -134,6 +134,11 @@ def _train(
         raise InputError(f"{setting('seed')} must lie between 0 and {2**32 - 1}, not {seed}.")
     with collecting() as doubts:
         training_data = target.load(recipe, seed, validation)
+    if processes.count > 1:
+        rows = [
+            (row.tokens, row.spans) for row in (*training_data.train, *training_data.validation)
+        ]
+        processes.require_same({"data": digest_of(rows), "seed": seed, **recipe.to_record()})
     run = settings.run.with_seed(seed)
     if processes.is_main:
         notices.info(f"Selecting the best epoch on {training_data.selection}.")

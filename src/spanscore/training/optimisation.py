@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from math import ceil
@@ -91,10 +91,17 @@ class Optimisation:
         self, examples: Sequence[Example], epochs: int, title: str
     ) -> Generator[tuple[float, torch.nn.Module], None, None]:
         """Yields the epochs done and the network, whenever the recipe checks the dev score."""
-        recipe, tagger = self.recipe, self.tagger
+        tagger, processes = self.tagger, self.processes
         torch.manual_seed(self.seed)
         forward = TorchForward(tagger.name, tagger.model, tagger.forward.padding)
-        gradients = Gradients(forward, tagger.crf, self.device, self.dtype, self.processes)
+        with processes.gradient_group(self.device) as group:
+            gradients = Gradients(forward, tagger.crf, self.device, self.dtype, processes, group)
+            yield from self._epochs(gradients, examples, epochs, title)
+
+    def _epochs(
+        self, gradients: Gradients, examples: Sequence[Example], epochs: int, title: str
+    ) -> Iterator[tuple[float, torch.nn.Module]]:
+        recipe = self.recipe
         network, optimiser = gradients.network.train(), self._adamw(gradients.network)
         per_epoch, checks = ceil(len(examples) / recipe.batch_size), recipe.checks_per_epoch
         checked = {ceil(per_epoch * (check + 1) / checks) % per_epoch for check in range(checks)}

@@ -20,6 +20,7 @@ class ChatModel(LanguageModel):
     def __init__(self, name: str, model: Any, tokenizer: Any, prompting: Prompting) -> None:
         super().__init__(name, prompting)
         self.model, self.tokenizer = model, tokenizer
+        self.hardware = pretrained.hardware_of(model)
         self._batch_size = prompting.batch_size
         self._echoes_prompt = not model.config.is_encoder_decoder
         self._has_template = bool(getattr(tokenizer, "chat_template", None))

@@ -64,6 +64,8 @@ _Outcome = Reply | Failure | _TooLong
 
 
 class EndpointModel(LanguageModel):
+    hardware = "a server"
+
     def __init__(self, name: str, connection: Connection, prompting: Prompting) -> None:
         super().__init__(name, prompting)
         self.connection = connection
@@ -199,6 +201,7 @@ class EndpointModel(LanguageModel):
             temperature=self.connection.temperature,
             **limit,
         )
+        began = time.perf_counter()
         try:
             body = json.loads((await asyncio.wait_for(request, self.connection.timeout)).content)
         except openai.BadRequestError as error:
@@ -210,7 +213,8 @@ class EndpointModel(LanguageModel):
         if reply is None or not ("choices" in body or reply.refusal):
             raise ValueError("the server did not finish the answer")
         self._has_answered = True
-        return reply._replace(usage=token_counts(body.get("usage")))
+        latency = round(time.perf_counter() - began, 4)
+        return reply._replace(usage=token_counts(body.get("usage")), latencies=(latency,))
 
     def _advice(self, error: openai.APIStatusError) -> str:
         """What to change, if no request can succeed as things are."""

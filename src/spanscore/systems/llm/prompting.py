@@ -145,6 +145,7 @@ def _joined(answers: Mapping[str, Reply | Failure]) -> Reply | Failure:
         any(reply.truncated for reply in replies.values()),
         usage=dict(usage),
         per_type=replies,
+        latencies=tuple(seconds for reply in replies.values() for seconds in reply.latencies),
     )
 
 

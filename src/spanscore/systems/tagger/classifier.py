@@ -70,6 +70,8 @@ class Tagger(Predictor):
     def prepare(self, task: Task) -> Setup:
         self.adapt(task)
         self._warn_of_pipeline()
+        is_onnx = isinstance(self.model, OnnxModel)
+        self.hardware = pretrained.cpu_threads() if is_onnx else pretrained.hardware_of(self.model)
         is_wanted = task.all_aggregations and not self.crf and self.subwords.gives_offsets
         self._as_text = self.feeding.as_text(task.per_character) if is_wanted else None
         details = {
