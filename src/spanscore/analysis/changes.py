@@ -58,7 +58,6 @@ def edited(sentence: Sentence, edits: Sequence[Edit]) -> Sentence:
         tokens=tokens,
         text=text if extents else None,
         spans=list(map(carried, sentence.spans)),
-        kinds=sentence.kinds and {carried(span): kind for span, kind in sentence.kinds.items()},
         tags=None if any(growth) else sentence.tags,
     )
 

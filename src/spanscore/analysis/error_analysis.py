@@ -223,11 +223,9 @@ def analyse(
             for row in np.flatnonzero(pairing.kind != CORRECT).tolist()
         )
         frequent = [FrequentError(count, *error) for error, count in errors.most_common(_FREQUENT)]
-    values["length"] = [
-        [_LENGTHS[n] for n in np.minimum(s.end - s.start, 5).tolist()] for s in sides
-    ]
-    if corpus is not None and corpus.kinds:
-        values["kind"] = [_kinds(corpus.kinds, pairing.references), []]
+    values["length"] = [[_LENGTHS[n] for n in np.minimum(s.lengths(), 5).tolist()] for s in sides]
+    if "kind" in pairing.references.extras:
+        values["kind"] = [[kind or "unknown" for kind in pairing.references.column("kind")], []]
     slices = {
         name: _slices(pairing, by_side, ("seen", "unseen") if name == "seen" else ())
         for name, by_side in values.items()
@@ -261,17 +259,6 @@ def _as_written(wording: Wording, spans: SpanTable) -> list[str]:
         " … ".join(quote(sentence, *fragment) for fragment in fragments)
         for sentence, fragments in zip(located.sentence.tolist(), located.fragments(), strict=True)
     ]
-
-
-def _kinds(kinds: Sequence[Any], references: SpanTable) -> list[str]:
-    # By position alone, because a type map may have renamed the mention.
-    by_position = {
-        (sentence, span.start, span.end): kind
-        for sentence, by_span in enumerate(kinds)
-        for span, kind in (by_span or {}).items()
-    }
-    columns = (references.sentence.tolist(), references.start.tolist(), references.end.tolist())
-    return [by_position.get(position, "unknown") for position in zip(*columns, strict=True)]
 
 
 def _slices(

@@ -74,7 +74,6 @@ class Sentence:
     tags: list[Any] | None = None
     id: str | None = None
     document: str | None = None
-    kinds: dict[Span, str] | None = None
     loose: list[Span] = field(default_factory=list)
     line: int = 0
     text: str | None = None
@@ -98,7 +97,6 @@ class Corpus:
     words: Words | None = None
     ids: list[str | None] | None = None
     documents: list[str | None] | None = None
-    kinds: list[dict[Span, str] | None] | None = None
     lines: Array | None = None
     tokens_given: bool = True
     line_word: str = "line"
@@ -129,7 +127,6 @@ class Corpus:
             Words(words) if words and len(words) == offsets[-1] else None,
             column("id"),
             column("document"),
-            column("kinds"),
             np.repeat(lines, lengths) if lines.any() else None,
             texts=column("text"),
             fields=column("fields"),
@@ -159,7 +156,6 @@ class Corpus:
             Words.join(words) if filled and len(words) == len(filled) else None,
             column("ids"),
             column("documents"),
-            column("kinds"),
             np.concatenate(lines) if filled and len(lines) == len(filled) else None,
             all(part.tokens_given for part in parts),
             parts[0].line_word,
@@ -184,7 +180,6 @@ class Corpus:
             self.words and self.words.part(begin, end),
             self.ids and self.ids[first:stop],
             self.documents and self.documents[first:stop],
-            self.kinds and self.kinds[first:stop],
             None if self.lines is None else self.lines[begin:end],
             self.tokens_given,
             self.line_word,
@@ -207,7 +202,7 @@ class Corpus:
         words = self.words.strings() if self.words else None
         columns: dict[str, Any] = {
             name: [values[index] for index in order]
-            for name in ("ids", "documents", "kinds", "texts", "fields")
+            for name in ("ids", "documents", "texts", "fields")
             if (values := getattr(self, name))
         }
         return replace(
@@ -227,7 +222,6 @@ class Corpus:
             offsets=np.searchsorted(positions, self.offsets),
             annotation=(self.tags or self.iob2()).keep(positions),
             words=None if words is None else Words([words[at] for at in positions.tolist()]),
-            kinds=None,
             lines=None if self.lines is None else self.lines[positions],
         )
 
@@ -236,7 +230,7 @@ class Corpus:
 
     def without_text(self) -> Corpus:
         """Only what counting needs, which is a small share of the memory."""
-        return replace(self, words=None, ids=None, kinds=None, texts=None)
+        return replace(self, words=None, ids=None, texts=None)
 
     def place(self, position: int) -> str:
         """Where the token at a flat position stands in the source."""
@@ -327,7 +321,6 @@ class Corpus:
             self.annotation.rows() if isinstance(self.annotation, Tags) else blank,
             self.ids or blank,
             self.documents or blank,
-            self.kinds or blank,
             spans.take(spans.loose > 0).rows(),
             [0] * len(self),
             self.texts or blank,

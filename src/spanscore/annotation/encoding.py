@@ -10,11 +10,25 @@ from spanscore.annotation.arrays import Array, offsets_of, smallest_id_type
 from spanscore.annotation.schemes import BARE, SCHEMES
 from spanscore.annotation.spans import SpanTable
 from spanscore.annotation.tags import Tags
+from spanscore.errors import counted, warn
 
 
 def iob2_labels(types: Iterable[str]) -> list[str]:
     """`O`, then `B-` and `I-` for each type in sorted order."""
     return ["O", *(f"{letter}-{name}" for name in sorted(types) for letter in "BI")]
+
+
+def flatten(spans: SpanTable, source: str) -> SpanTable:
+    """The mentions that a tagger can learn, with a warning for each kind that it cannot."""
+    if count := int(spans.is_discontinuous().sum()):
+        warn(
+            f"{source} has {counted(count, 'discontinuous mention')}, which tags cannot hold. Each "
+            "fragment is taken as a mention by itself."
+        )
+        spans = spans.pieces()[0].normalised()
+    if nested := len(spans) - len(flat := spans.outermost()):
+        warn(f"{source}: using the outermost mentions, without {nested:,} nested ones.")
+    return flat
 
 
 def follows_twin(spans: SpanTable) -> Array:

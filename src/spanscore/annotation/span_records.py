@@ -12,7 +12,16 @@ from typing import Any, NamedTuple
 
 from spanscore.annotation.arrays import as_builtin
 from spanscore.annotation.folding import find_named
-from spanscore.annotation.spans import Extent, Fragments, Span, extent_of, join_fragments, span_over
+from spanscore.annotation.spans import (
+    Extent,
+    Fragments,
+    Span,
+    extent_of,
+    join_fragments,
+    kind_of,
+    span_over,
+    with_extras,
+)
 from spanscore.errors import InputError, quoted, setting
 
 Named = tuple[str, ...] | None
@@ -270,8 +279,17 @@ def as_whole(value: Any) -> Any:
     return int(value) if is_digits or (isinstance(value, float) and value.is_integer()) else value
 
 
-def predicted_records(spans: Iterable[Span]) -> list[dict[str, Any]]:
-    return [span._asdict() | _known(confidence=span.confidence) for span in spans]
+def span_records(spans: Iterable[Span]) -> list[dict[str, Any]]:
+    return [s._asdict() | _known(kind=kind_of(s), confidence=s.confidence) for s in spans]
+
+
+def with_kinds(spans: list[Span], values: Sequence[Any]) -> list[Span]:
+    """The spans that were read from these values, with the kinds that `span_records` wrote."""
+    kinds = [value.get("kind") if type(value) is dict else None for value in values]
+    if len(kinds) != len(spans) or not any(kinds):
+        return spans
+    pairs = zip(spans, kinds, strict=True)
+    return [with_extras(span, kind=kind) if type(kind) is str else span for span, kind in pairs]
 
 
 def unplaced_records(loose: Iterable[Span]) -> list[dict[str, Any]]:

@@ -24,6 +24,8 @@ _EXTRAS = {
     "extent": "_characters",
     # The words of a generated mention, for each time that the model wrote it.
     "written": "_written",
+    # ACE's kind of mention: a name, a noun phrase or a pronoun.
+    "kind": "_kind",
 }
 _MAY_HAVE_GAPS = ("fragments", "extent")
 
@@ -39,13 +41,17 @@ def join_fragments(fragments: Iterable[Sequence[int]], text: str = "") -> Fragme
     return tuple(joined)
 
 
-class _Hull(NamedTuple):
+def hull(fragments: Fragments) -> Extent:
+    return fragments[0][0], fragments[-1][1]
+
+
+class _Triple(NamedTuple):
     start: int
     end: int
     label: str
 
 
-class Span(_Hull):
+class Span(_Triple):
     """A mention of one type, over tokens or characters. It unpacks as `(start, end, label)`.
 
     Two spans are equal if they have the same label and cover the same positions.
@@ -129,8 +135,7 @@ def span_over(fragments: Iterable[Sequence[int]], label: str, **extras: Any) -> 
     """The mention that covers these fragments, with any of a table's `extras`."""
     if not (joined := join_fragments(fragments)):
         raise InputError("A span needs at least one fragment.")
-    hull = joined[0][0], joined[-1][1], label
-    span = tuple.__new__(Span if len(joined) == 1 else _Discontinuous, hull)
+    span = tuple.__new__(Span if len(joined) == 1 else _Discontinuous, (*hull(joined), label))
     if isinstance(span, _Discontinuous):
         span._fragments = joined
     for name, value in extras.items():
@@ -143,13 +148,17 @@ def extent_of(span: Span) -> Fragments | None:
     return getattr(span, _EXTRAS["extent"], None)
 
 
+def kind_of(span: Span) -> str | None:
+    return getattr(span, _EXTRAS["kind"], None)
+
+
 def with_extras(span: Span, **extras: Any) -> Span:
     return moved(span, span.fragments, **{"extent": extent_of(span), **extras})
 
 
 def moved(span: Span, fragments: Iterable[Sequence[int]], **extras: Any) -> Span:
     """The same mention at other positions, where its old extent no longer holds."""
-    kept = {"confidence": span.confidence, "written": getattr(span, _EXTRAS["written"], None)}
+    kept = {name: getattr(span, _EXTRAS[name], None) for name in ("confidence", "written", "kind")}
     return span_over(fragments, span.label, **kept | extras)
 
 
@@ -330,7 +339,7 @@ class SpanTable:
             placed = here[self.start[here] < self.end[here]]
             edges = zip(self.start[placed].tolist(), self.end[placed].tolist(), strict=True)
             joined = join_fragments(edges) or ((0, 0),)
-            whole.start[row], whole.end[row] = joined[0][0], joined[-1][1]
+            whole.start[row], whole.end[row] = hull(joined)
             fragments[row] = joined if len(joined) > 1 else None
             whole.loose[row] = max(self.loose[rows].max(), (row + 1) * (len(here) < len(rows)))
             has_extent = len(here) == len(rows) and all(piece_extents[rows])
@@ -347,7 +356,10 @@ class SpanTable:
 
     def hulls(self) -> SpanTable:
         """The mentions with their gaps covered."""
-        return self.with_extras(fragments=None).normalised() if self.has_gaps else self
+        if not self.has_gaps:
+            return self
+        extents = objects(parts and (hull(parts),) for parts in self.column("extent"))
+        return self.with_extras(fragments=None, extent=extents).normalised()
 
     def outermost(self) -> SpanTable:
         """What tags can hold: the longest mention at each start, unless a kept one reaches it.

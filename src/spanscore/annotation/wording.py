@@ -10,7 +10,7 @@ import numpy as np
 
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.characters import Extent
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.spans import SpanTable, hull
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,7 @@ class Wording:
             return located, is_known
         (first, last), fragments = self._edge_tokens(spans), located.fragments()
         for row, extent in enumerate(spans.extras["extent"]):
-            left, right = (extent[0][0], extent[-1][1]) if extent else (-1, -1)
+            left, right = hull(extent) if extent else (-1, -1)
             # Characters outside the tokens that the mention touches were counted in another text.
             if first[row, 0] <= left < first[row, 1] and last[row, 0] < right <= last[row, 1]:
                 fragments[row], is_known[row] = extent, True

@@ -43,7 +43,7 @@ def load_predictions(chunks: Iterable[tuple[Corpus, Sequence[Prediction]]]) -> P
 
 def _gathered(sentences: Corpus, predicted: Sequence[Prediction]) -> Predictions:
     """As columns, which take a small share of the memory."""
-    unannotated = replace(sentences, kinds=None, fields=None)
+    unannotated = replace(sentences, fields=None)
     if replies := [each for each in predicted if isinstance(each, Reply)]:
         return Predictions(unannotated, answers=Answers(sentences, replies))
     on_text = None

@@ -5,12 +5,12 @@ from __future__ import annotations
 from spanscore.formats.infer import layout_marks, marks, mention_columns
 from spanscore.formats.plan import Format
 
-_FIELDS = ("token_column", "tag_column", "offsets", "span_fields")
+_FIELDS = ("token_column", "tag_column", "offsets", "span_fields", "cover_gaps")
 _TOKEN_LISTS = ("token_column", "tag_column", "cover_gaps")
 _STANDOFF = ("offsets", "cover_gaps")
 _TYPED_STANDOFF = (*_STANDOFF, "tag_column")
 _TYPED = ("offsets", "tag_column")
-_ROWS = (*_FIELDS, "cover_gaps", "sentence_column")
+_ROWS = (*_FIELDS, "sentence_column")
 _TAGS = ("tag_column",)
 _COLUMNS = ("token_column", "tag_column", "sentence_column", "header")
 

@@ -20,7 +20,8 @@ import numpy as np
 from spanscore.annotation.corpus import Corpus, Sentence, rechunk
 from spanscore.annotation.encoding import encode, follows_twin, iob2_labels
 from spanscore.annotation.schemes import SCHEMES
-from spanscore.annotation.spans import Span, SpanTable
+from spanscore.annotation.span_records import span_records
+from spanscore.annotation.spans import SpanTable
 from spanscore.annotation.text_arrays import Texts
 from spanscore.errors import InputError, choose, counted, quoted, setting, silence, warn
 from spanscore.formats.atomic import atomic_path, json_line
@@ -46,12 +47,6 @@ _LOSSES = {
 
 Chunks = Callable[[], Iterator[Corpus]]
 Batches = Iterator[list[Sentence]]
-
-
-def span_records(spans: list[Span], kinds: dict[Span, str] | None = None) -> list[dict[str, Any]]:
-    if not kinds:
-        return [span._asdict() for span in spans]
-    return [{**span._asdict(), "kind": kinds.get(span)} for span in spans]
 
 
 def write_corpus(
@@ -118,9 +113,8 @@ class _Outline:
             )
         self.source = chunk.source
         self.types.update(chunk.spans.types)
-        self.has.update(name for name in ("ids", "texts", "kinds") if getattr(chunk, name))
-        if chunk.spans.confidence is not None:
-            self.has.add("confidences")
+        self.has.update(name for name in ("ids", "texts") if getattr(chunk, name))
+        self.has.update(f"{name}s" for name in chunk.spans.extras.keys() & {"kind", "confidence"})
         if chunk.spans.has_gaps:
             self.has.add("gaps")
         for index, fields in enumerate(chunk.fields or ()):
@@ -266,24 +260,20 @@ def _csv(stream: IO[bytes], batches: Batches, outline: _Outline) -> None:
         write([[*names, as_text(token), as_text(tag), *fields] for token, tag in pairs])
 
 
-def _record(row: Sentence, outline: _Outline) -> dict[str, Any]:
+def _record(row: Sentence) -> dict[str, Any]:
     record = {"id": row.id, "document": row.document, "tokens": row.tokens}
     if row.text is not None:
         record[CUT_FROM] = row.text
     if row.tags is not None:
         return {**record, "ner_tags": row.tags}
-    spans = span_records(row.spans, row.kinds)
-    if "confidences" in outline.has:
-        for written, span in zip(spans, row.spans, strict=True):
-            written["confidence"] = span.confidence
-    return {**record, "spans": spans}
+    return {**record, "spans": span_records(row.spans)}
 
 
 def _json_records(batches: Batches, outline: _Outline) -> Iterator[bytes]:
     keys = outline.fields
     for row in chain.from_iterable(batches):
         fields = {key: row.fields[key] for key in keys if key in row.fields} if row.fields else {}
-        yield json_line(_nested(fields) | _record(row, outline))
+        yield json_line(_nested(fields) | _record(row))
 
 
 def _nested(fields: dict[str, Any]) -> dict[str, Any]:
@@ -321,7 +311,7 @@ def _parquet(stream: IO[bytes], batches: Batches, outline: _Outline) -> None:
     as_text = {key: pa.types.is_string(schema.field(key).type) for key in outline.fields}
     with pq.ParquetWriter(stream, schema) as writer:
         for rows in batches:
-            records = [_record(row, outline) for row in rows]
+            records = [_record(row) for row in rows]
             for record, row in zip(records, rows, strict=True):
                 for key, value in (row.fields or {}).items():
                     if key in as_text:

@@ -41,10 +41,10 @@ class RowsBuilder(datasets.GeneratorBasedBuilder):
 
     def _info(self) -> datasets.DatasetInfo:
         text, number, rows = datasets.Value("string"), datasets.Value("int32"), self._rows
-        span = {"start": number, "end": number, "label": text}
+        span = {"start": number, "end": number, "fragments": [[number]]}
         lists = {
             "tokens": datasets.Sequence(text),
-            "spans": [{**span, "kind": text} if rows.has_kinds else span],
+            "spans": [{key: span.get(key, text) for key in rows.span_keys}],
             "ner_tags": datasets.Sequence(datasets.ClassLabel(names=iob2_labels(rows.types))),
         }
         features = datasets.Features({column: lists.get(column, text) for column in rows.columns})

@@ -10,6 +10,8 @@ from typing import Any, ClassVar
 import datasets
 import evaluate
 
+from spanscore.annotation.span_records import span_records
+from spanscore.annotation.spans import Span
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, choose
 from spanscore.hf.metric_results import METRICS, SPANS, TAGS, TEXTS, TOKENS, MetricSettings
@@ -163,7 +165,14 @@ def _snapshot(data: Any, side: str, kind: str) -> Any:
     if kind == TOKENS:
         return list(map(list, as_rows(data, side, "tokens")))
     rows = as_sentences(data, side, "a text" if kind == TEXTS else "a list of spans")
-    return list(rows) if kind == TEXTS else copy.deepcopy(rows)
+    return list(rows) if kind == TEXTS else list(map(_spans_as_json, copy.deepcopy(rows)))
+
+
+def _spans_as_json(row: Any) -> Any:
+    """Between processes, a `Span` would go as a triple without its confidence and fragments."""
+    if not isinstance(row, (list, tuple)):
+        return row
+    return [span_records([span])[0] if isinstance(span, Span) else span for span in row]
 
 
 def _size(column: Any) -> int:

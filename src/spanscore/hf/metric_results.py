@@ -112,9 +112,9 @@ def _fine_grained_f1(evaluation: Evaluation, settings: MetricSettings) -> Result
 
 
 def _overall(scores: Scores) -> Result:
-    return {f"overall_{m}": getattr(scores.micro, m) for m in MEASURES} | {
-        "macro_f1": scores.macro.f1
-    }
+    overall = {f"overall_{measure}": getattr(scores.micro, measure) for measure in MEASURES}
+    views = {f"discontinuous_{name}_f1": view.f1 for name, view in scores.discontinuous.items()}
+    return {**overall, "macro_f1": scores.macro.f1, **views}
 
 
 def _result(scores: Scores, **figures: Any) -> Result:

@@ -14,18 +14,19 @@ from typing import Any
 from spanscore.annotation.arrays import split_rows
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.encoding import encode
+from spanscore.annotation.spans import Span, kind_of
 from spanscore.corpora.catalogue import CATALOGUE, Dataset, datasets_with, find_datasets
 from spanscore.corpora.inspection import well_formed
 from spanscore.corpora.request import DataRequest
 from spanscore.corpora.source import SPLITS, Source, split_name
 from spanscore.errors import InputError, listing
 from spanscore.formats.records.rows import CUT_FROM
-from spanscore.formats.writing import span_records
 from spanscore.scoring.options import Options
 
 _OF_TOKENS = ("id", "document", "tokens", "spans", "ner_tags")
 # Tokens that were cut from raw text are cut at the gold's edges, so they stay out of the rows.
 _OF_TEXT = ("id", "document", "text", "spans")
+_OF_SPANS = ("start", "end", "label")
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Rows:
     splits: Mapping[str, Sequence[Source]]
     types: tuple[str, ...]
     columns: tuple[str, ...] = _OF_TOKENS
-    has_kinds: bool = False
+    span_keys: tuple[str, ...] = _OF_SPANS
 
     @classmethod
     def of_catalogue(cls, name: str, wanted: Sequence[str], request: DataRequest) -> Rows:
@@ -55,7 +56,8 @@ class Rows:
         columns: tuple[str, ...] = (*_OF_TOKENS, "corpus") if len(corpora) > 1 else _OF_TOKENS
         if CATALOGUE[name.partition("/")[0]].is_raw_text:
             columns = (*columns, CUT_FROM)  # which models get in place of the tokens
-        return cls(splits, tuple(sorted(types)), columns, bool(request.options.kinds))
+        span_keys = (*_OF_SPANS, "kind") if request.options.kinds else _OF_SPANS
+        return cls(splits, tuple(sorted(types)), columns, span_keys)
 
     @classmethod
     def of_users_data(cls, data: Dataset, wanted: Sequence[str], options: Options) -> Rows:
@@ -75,11 +77,13 @@ class Rows:
         if columns == _OF_TOKENS and not any(corpus.words for corpus in every):
             has_lengths = any(corpus.offsets[-1] for corpus in every)
             columns = ("id", "document", "spans", *["ner_tags"] * has_lengths)
+        has_kinds = any("kind" in corpus.spans.extras for corpus in every)
+        has_gaps = any(corpus.spans.has_gaps for corpus in every)
         return cls(
             {s: [replace(sources[s], chunks=partial(iter, [c]))] for s, c in corpora.items()},
             tuple(sorted({name for corpus in every for name in corpus.spans.used_types()})),
             columns,
-            any(corpus.kinds for corpus in every),
+            (*_OF_SPANS, *["kind"] * has_kinds, *["fragments"] * has_gaps),
         )
 
     def of_split(self, split: str) -> Iterator[dict[str, Any]]:
@@ -97,7 +101,7 @@ class Rows:
 
     def digest(self) -> str:
         """datasets keys its cache by path, so without this, edited files would give stale rows."""
-        digest = hashlib.sha256(json.dumps([self.types, self.columns, self.has_kinds]).encode())
+        digest = hashlib.sha256(json.dumps([self.types, self.columns, self.span_keys]).encode())
         for split, sources in self.splits.items():
             content: Iterable[Any] = [source.to_record() for source in sources]
             if not all("sha256" in source.provenance for source in sources):
@@ -114,7 +118,7 @@ class Rows:
                 "id": s.id,
                 "document": s.document,
                 "tokens": s.tokens,
-                "spans": span_records(s.spans, s.kinds),
+                "spans": list(map(self._span, s.spans)),
             }
             for s in chunk.sentences()
         ]
@@ -126,11 +130,17 @@ class Rows:
             for row, (text, _) in zip(rows, chunk.spelt(), strict=True):
                 row[CUT_FROM] = text
         if "text" in self.columns:
-            for row, (text, extents) in zip(rows, chunk.spelt(), strict=True):
-                row["text"] = text
-                for span in row["spans"]:
-                    span.update(start=extents[span["start"]][0], end=extents[span["end"] - 1][1])
+            pairs = zip(chunk.spelt(), chunk.in_characters(chunk.spans.placed()), strict=True)
+            for row, ((text, _), spans) in zip(rows, pairs, strict=True):
+                row.update(text=text, spans=list(map(self._span, spans)))
         return rows
+
+    def _span(self, span: Span) -> dict[str, Any]:
+        values = span._asdict() | {
+            "kind": kind_of(span),
+            "fragments": list(map(list, span.fragments)),
+        }
+        return {key: values[key] for key in self.span_keys}
 
 
 def _types_of(corpus: Dataset, opened: Mapping[tuple[str, str], Source]) -> set[str]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from spanscore.annotation.aliases import match_types
 from spanscore.annotation.corpus import Corpus
-from spanscore.annotation.encoding import iob2_labels
+from spanscore.annotation.encoding import flatten, iob2_labels
 from spanscore.annotation.text_arrays import is_unspaced
 from spanscore.corpora.catalogue import find_dataset
 from spanscore.corpora.request import DataRequest
@@ -151,10 +151,9 @@ def _trainable(corpus: Corpus, labels: LabelSet) -> Corpus:
             f"The labels have no tag for {listing(unknown)}. Those mentions are labelled O, and "
             "count as missed."
         )
-    spans = corpus.spans.renamed(known.get).placed()
-    if nested := len(spans) - len(flat := spans.outermost()):
-        warn(f"Labelling the outermost mentions. {nested:,} nested ones count as missed.")
-    return replace(corpus, annotation=flat)
+    return replace(
+        corpus, annotation=flatten(corpus.spans.renamed(known.get).placed(), corpus.source)
+    )
 
 
 def _as_dataset(rows: Sequence[Mapping[str, Any]], names: list[str]) -> Any:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from spanscore.annotation.characters import Extent
 from spanscore.annotation.span_records import (
-    predicted_records,
     read_span_row,
     read_unplaced,
+    span_records,
     unplaced_records,
 )
 from spanscore.annotation.spans import Span
@@ -87,9 +87,9 @@ def to_row(prediction: Prediction) -> dict[str, Any]:
         case Reply():
             return prediction.to_row()
         case TokenSpans(spans, loose):
-            return {"raw_spans": predicted_records(spans), "raw_unplaced": unplaced_records(loose)}
+            return {"raw_spans": span_records(spans), "raw_unplaced": unplaced_records(loose)}
         case TextSpans(text, spans):
-            return {"text": text, "text_spans": predicted_records(spans)}
+            return {"text": text, "text_spans": span_records(spans)}
         case TokenTags():
             row = _known(tags=prediction.tags, confidences=prediction.confidences)
         case TextTags():

@@ -9,9 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from spanscore.annotation.characters import find_tokens
 from spanscore.annotation.corpus import Corpus, Sentence
-from spanscore.annotation.span_records import predicted_records, read_span_row, unplaced_records
+from spanscore.annotation.span_records import (
+    read_span_row,
+    span_records,
+    unplaced_records,
+    with_kinds,
+)
 from spanscore.errors import InputError
-from spanscore.formats.writing import span_records
 from spanscore.runs.predictions import (
     Prediction,
     TextTags,
@@ -69,8 +73,8 @@ def stored_rows(
                 "id": sentence.id or str(index),
                 "document": sentence.document,
                 "tokens": sentence.tokens,
-                "references": span_records(sentence.spans, sentence.kinds),
-                "spans": predicted_records(placed.spans),
+                "references": span_records(sentence.spans),
+                "spans": span_records(placed.spans),
                 "unplaced": unplaced_records(placed.loose),
                 **({} if sentence.tags is None else {"reference_tags": sentence.tags}),
                 **({"fields": sentence.fields} if sentence.fields else {}),
@@ -78,7 +82,7 @@ def stored_rows(
             }
             if chunk.texts:
                 row["text"] = chunk.texts[at]
-                row["character_spans"] = predicted_records(in_characters[at])
+                row["character_spans"] = span_records(in_characters[at])
             if distribution := row.pop(DISTRIBUTION, None):
                 starts: Sequence[int] = range(len(tokens))
                 if isinstance(prediction, TextTags):
@@ -109,8 +113,7 @@ def read_row(row: Any, path: Path, number: int) -> tuple[Sentence, Prediction]:
         if not isinstance(text, str) or find_tokens(text, tokens) is None:
             raise InputError(f"{where}: the tokens do not spell the text. Copy the run again.")
     values = row.get("references")
-    spans = read_span_row(values, where)
-    kinds = {s: v["kind"] for s, v in zip(spans, values, strict=True) if v.get("kind")}
+    spans = with_kinds(read_span_row(values, where), values)
     name, document = row.get("id"), row.get("document")
     sentence = Sentence(
         tokens,
@@ -118,7 +121,6 @@ def read_row(row: Any, path: Path, number: int) -> tuple[Sentence, Prediction]:
         row.get("reference_tags"),
         name,
         document,
-        kinds or None,
         line=number,
         text=text if "character_spans" in row else None,  # or else it is the tokens joined
         fields=row["fields"] if isinstance(row.get("fields"), dict) else None,

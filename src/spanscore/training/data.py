@@ -9,9 +9,10 @@ from functools import cached_property
 
 from spanscore.analysis.overlap import sentence_hashes, warn_of_overlap
 from spanscore.annotation.corpus import Corpus, Sentence
+from spanscore.annotation.encoding import flatten
 from spanscore.corpora.catalogue import Dataset
 from spanscore.corpora.source import Source
-from spanscore.errors import InputError, counted, warn
+from spanscore.errors import InputError, counted
 from spanscore.training.recipes import Recipe
 
 
@@ -94,9 +95,7 @@ def flat_sentences(source: Source) -> list[Sentence]:
 
 def flattened(corpus: Corpus) -> list[Sentence]:
     """Sentences with their outermost mentions, which is all that tags can express."""
-    spans = corpus.spans.outermost()
-    if nested := len(corpus.spans) - len(spans):
-        warn(f"{corpus.source}: using the outermost mentions, without {nested:,} nested ones.")
+    spans = flatten(corpus.spans, corpus.source)
     return [replace(row, tags=None) for row in corpus.sentences(spans)]
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from spanscore.annotation.arrays import offsets_of
 from spanscore.annotation.characters import TokenGrid, find_tokens
 from spanscore.annotation.corpus import Corpus, Sentence, Words
-from spanscore.annotation.span_records import read_unplaced
+from spanscore.annotation.span_records import read_unplaced, with_kinds
 from spanscore.annotation.tags import Tags
 from spanscore.annotation.text_arrays import Texts
 from spanscore.errors import InputError, counted, quoted, warn
@@ -137,6 +137,8 @@ class RowReader:
             )
         if has_tokens and self._trusts_copies:
             self._check_copies(read, tokens)
+        if self._options.cover_gaps:
+            read = read.joined((), covers_gaps=True)
         corpus = Corpus(self._source, offsets, read.table(size), words)
         return self._with_own_fields(corpus, rows, read)
 
@@ -154,16 +156,15 @@ class RowReader:
 
     def _with_own_fields(self, corpus: Corpus, rows: Rows, read: StatedMentions) -> Corpus:
         """Mention kinds and unplaced predictions, as this library writes them."""
-        values = list(chain.from_iterable(own for own in rows.annotations if type(own) is list))
-        kinds = [value.get("kind") if type(value) is dict else None for value in values]
+        values = [listed if type(listed) is list else [] for listed in rows.annotations]
+        has_kinds = any(type(value) is dict and "kind" in value for value in chain(*values))
         is_run = self._shape.annotation == "spans" and "references" in rows.records[0]
         has_text = "character_spans" in rows.records[0]  # a run on raw text
-        if not is_run and not has_text and not any(kinds):
+        if not is_run and not has_text and not has_kinds:
             return corpus
-        sentences, each = corpus.sentences(), iter(kinds if len(kinds) == len(read) else ())
+        sentences = corpus.sentences()
         for row, spans in enumerate(read.spans(len(corpus))):
-            pairs = zip(spans, each, strict=False)
-            sentences[row].kinds = {span: kind for span, kind in pairs if type(kind) is str} or None
+            sentences[row].spans = with_kinds(spans, values[row])
             if has_text and isinstance(text := rows.records[row].get("text"), str):
                 sentences[row].text = text
             if is_run:

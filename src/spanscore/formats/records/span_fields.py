@@ -39,7 +39,8 @@ def copy_in(value: Any, named: Named, text: Callable[[], str]) -> str | None:
     """The span's own copy of its text."""
     key = keys.copy if (keys := keys_of(value, named)) else None
     copy = value[key] if key else None
-    if not key or not isinstance(copy, str):
+    # Tools join the texts of fragments in many ways, so such a copy proves nothing.
+    if not key or not isinstance(copy, str) or value.get("fragments"):
         return None
     if find_named([key], EXACT):
         return copy
@@ -76,10 +77,9 @@ def read_mentions(
                 problem = f"span {number}: {quoted(value, 120)} {error}"
                 raise InputError(f"{where(index)}, {problem}") from None
             copy = copy_in(value, named, row_text)
-            # Tools join the texts of fragments in many ways, so such a copy is not taken as exact.
-            is_exact &= copy is None or (bool(find_named(value, EXACT)) and len(fragments) == 1)
+            is_exact &= copy is None or bool(find_named(value, EXACT))
             found += [
-                (index, start, end, name, None if piece else copy, confidence, piece > 0)
+                (index, start, end, name, copy, confidence, piece > 0)
                 for name in names
                 for piece, (start, end) in enumerate(fragments)
             ]

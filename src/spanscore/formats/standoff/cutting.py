@@ -12,7 +12,7 @@ import numpy as np
 from spanscore.annotation.arrays import Array, row_of
 from spanscore.annotation.characters import Extent, TokenGrid, tokenize, trim, trimmed_fragments
 from spanscore.annotation.corpus import Corpus, Sentence, Words
-from spanscore.annotation.spans import Span
+from spanscore.annotation.spans import Span, moved
 from spanscore.annotation.text_arrays import Texts
 from spanscore.errors import InputError
 from spanscore.formats.standoff.mentions import StatedMentions
@@ -57,11 +57,12 @@ def cut_sentences(
     sentences = []
     for first, stop in pairwise(edges):
         inside = ordered[bisect_left(ordered, (first,)) : bisect_left(ordered, (stop,))]
-        local = {Span(s.start - first, s.end - first, s.label): placed[s] for s in inside}
-        kinds = {span: kind for span, kind in local.items() if kind}
+        local = [
+            moved(s, [(s.start - first, s.end - first)], kind=placed[s] or None) for s in inside
+        ]
         tokens = [text[start:end] for start, end in extents[first:stop]]
         written = text[extents[first][0] : extents[stop - 1][1]]
-        sentences.append(Sentence(tokens, list(local), kinds=kinds or None, text=written))
+        sentences.append(Sentence(tokens, local, text=written))
     return sentences
 
 

@@ -1,0 +1,132 @@
+"""Discontinuous mentions on their way through files, runs and datasets."""
+
+import json
+import re
+
+import pytest
+from support.samples import write
+
+import spanscore
+from spanscore import Span, SpanscoreWarning
+
+pytestmark = pytest.mark.usefixtures("cli")  # for its empty folder
+
+TEXT = "muscle pain and fatigue"
+TOKENS = TEXT.split()
+GAPPED = {"fragments": [[0, 1], [3, 4]], "label": "ADR"}
+IN_CHARACTERS = {"fragments": [[0, 6], [16, 23]], "label": "ADR", "text": "muscle ... fatigue"}
+RECORDS = {
+    "tokens": {"tokens": TOKENS, "spans": [{"start": 0, "end": 2, "label": "ADR"}, GAPPED]},
+    "text": {"text": TEXT, "spans": [{"start": 0, "end": 11, "label": "ADR"}, IN_CHARACTERS]},
+}
+
+
+def counts(result):
+    micro = getattr(result, "scores", result).micro
+    return micro.tp, micro.fp, micro.fn
+
+
+@pytest.fixture(params=["tokens", "text", "brat"])
+def gold(request, cli):
+    if request.param in RECORDS:
+        return write("gold.jsonl", json.dumps(RECORDS[request.param]))
+    write("gold/a.txt", TEXT)
+    write("gold/a.ann", "T1\tADR 0 11\tmuscle pain\nT2\tADR 0 6;16 23\tmuscle fatigue\n")
+    return "gold"
+
+
+@pytest.mark.parametrize("kind", RECORDS)
+def test_files_are_scored_on_sets_unless_gaps_are_covered(gold, kind):
+    end = 4 if kind == "tokens" else len(TEXT)
+    hull = {**RECORDS[kind], "spans": [{"start": 0, "end": end, "label": "ADR"}]}
+    same, hulls = write("same.jsonl", json.dumps(RECORDS[kind])), write("h.jsonl", json.dumps(hull))
+    assert counts(spanscore.score_files(gold, same)) == (2, 0, 0)
+    assert counts(spanscore.score_files(gold, hulls)) == (0, 1, 2)
+    covered = spanscore.score_files(gold, hulls, cover_gaps=True)
+    assert (counts(covered), covered.scores.discontinuous) == ((1, 0, 1), {})
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "json", "parquet"])
+def test_converted_files_keep_the_fragments(cli, gold, suffix):
+    cli("data", "convert", gold, f"copy.{suffix}")
+    result = cli("score", f"copy.{suffix}", gold, "--json")
+    assert (result.counts, result.json["discontinuous"]["mentions"]["micro"]["tp"]) == (
+        (2, 0, 0),
+        1,
+    )
+    assert "discontinuous" in cli("data", "convert", gold, "copy.conll", status=2).err
+
+
+def test_a_prediction_that_cuts_tokens_shares_only_its_characters():
+    gold = write("gold.jsonl", json.dumps({"text": TEXT, "spans": [[0, 6, "ADR"]]}))
+    cutting = {"fragments": [[0, 2], [4, 6], [12, 14]], "label": "ADR"}  # shares 4 of 8
+    predicted = write("predicted.jsonl", json.dumps({"text": TEXT, "spans": [cutting]}))
+    spanscore.run(lambda texts: [[cutting]], gold, offsets="characters", out="run")
+    for source in (predicted, "run"):
+        for share, expected in ((0.5, (1, 0, 0)), (0.51, (0, 1, 1))):
+            reading = {} if source == "run" else {"prediction_offsets": "characters"}
+            run = spanscore.score_files(gold, source, match="overlap", min_overlap=share, **reading)
+            assert counts(run) == expected, (source, share)
+
+
+@pytest.mark.parametrize(
+    ("span", "options"), [(GAPPED, {}), (IN_CHARACTERS, {"offsets": "characters"})]
+)
+def test_a_function_predicts_fragments_and_its_folder_keeps_them(gold, span, options):
+    run = spanscore.run(lambda rows: [[{**span, "score": 0.7}]], gold, out="run", **options)
+    stored = spanscore.score_files(gold, "run/predictions.jsonl")
+    for result in (run, spanscore.load_run("run"), spanscore.score_files(gold, "run"), stored):
+        assert counts(result) == (1, 0, 1)
+        assert counts(result.scores.discontinuous["mentions"]) == (1, 0, 0)
+        assert result.scores.signature == run.scores.signature
+    assert counts(spanscore.load_run("run", threshold=0.8)) == (0, 0, 2)
+    assert run.intervals().main is not None
+
+
+def test_a_tagger_hears_what_is_out_of_its_reach(gold):
+    with pytest.warns(SpanscoreWarning, match="1 of 2 references are discontinuous"):
+        run = spanscore.run(lambda rows: [["B-ADR", "I-ADR", "O", "B-ADR"]], gold)
+    assert counts(run) == (1, 1, 1)
+
+
+def test_fragments_skip_the_ignored_positions():
+    gold = write("gold.jsonl", json.dumps({"tokens": TOKENS, "tags": ["B-ADR", "X", "X", "I-ADR"]}))
+    predicted = write("predicted.jsonl", json.dumps({"tokens": TOKENS, "spans": [GAPPED]}))
+    assert counts(spanscore.score_files(gold, predicted, ignore="X")) == (1, 0, 0)
+
+
+@pytest.mark.hf
+def test_a_loaded_dataset_keeps_the_fragments(gold):
+    data = spanscore.load_dataset(str(gold))
+    wanted = GAPPED if "tokens" in data.features else IN_CHARACTERS
+    assert data[0]["spans"][1]["fragments"] == wanted["fragments"]
+    predictions = [[Span(0, wanted["fragments"][1][1], "ADR", fragments=wanted["fragments"])]]
+    result = spanscore.load_metric("mention_f1").compute(
+        references=data["spans"], predictions=predictions
+    )
+    assert (result["overall_recall"], result["discontinuous_mentions_f1"]) == (0.5, 1)
+    assert counts(spanscore.run(lambda rows: [[GAPPED]], data)) == (1, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("flatten", "expected"),
+    [
+        (lambda edges: [(min(edges), max(edges))], (1574, 175, 175)),
+        (lambda edges: zip(edges[::2], edges[1::2], strict=True), (1574, 329, 175)),
+    ],
+    ids=["hulls", "fragments"],
+)
+def test_what_flattening_costs_on_craft(cli, data_root, flatten, expected):
+    for path in (data_root / "craft-cl").glob("*.ann"):
+        fields = (
+            line.split("\t")[1].split(" ", 1) for line in path.read_text("utf-8").splitlines()
+        )
+        lines = [
+            f"T1\t{label} {start} {end}\n"
+            for label, places in fields
+            for start, end in flatten(list(map(int, re.findall("[0-9]+", places))))
+        ]
+        write(f"flat/{path.name}", "".join(lines))
+    result = cli("score", data_root / "craft-cl", "flat", "--json")
+    assert result.counts == expected
+    assert result.json["discontinuous"]["mentions"]["micro"]["fn"] == 175
