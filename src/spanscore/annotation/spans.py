@@ -205,6 +205,10 @@ class SpanTable:
         return replace(table, extras=extras).normalised()
 
     @classmethod
+    def blank(cls, size: int) -> SpanTable:
+        return replace(cls.from_rows(()), size=size)
+
+    @classmethod
     def join(cls, parts: Sequence[SpanTable]) -> SpanTable:
         types = tuple(sorted({name for part in parts for name in part.types}))
         shifted, size = [], 0

@@ -22,6 +22,7 @@ from spanscore.corpora.request import DataRequest
 from spanscore.errors import InputError, collecting, setting, silence, warn
 from spanscore.evaluation.files import load_references
 from spanscore.evaluation.inputs import ScoreSettings, is_run_folder, score_inputs
+from spanscore.evaluation.pairing import has_same_tokens
 from spanscore.runs.run import Run, evaluation_of, probabilities_of, record_of
 from spanscore.settings import Settings, option, whole
 
@@ -135,17 +136,13 @@ def _references(run: Run) -> Corpus:
 
 def _placed_as(corpus: Corpus, data: Corpus | None) -> Corpus:
     """A line of a run's own copy is no place that the user could correct."""
-    if data is None or not _has_same_tokens(corpus, data):
+    if data is None or not has_same_tokens(corpus, data):
         return replace(corpus, source="", lines=None)
     return replace(data, annotation=corpus.annotation)
 
 
-def _has_same_tokens(first: Corpus, second: Corpus) -> bool:
-    return np.array_equal(first.offsets, second.offsets) and first.words == second.words
-
-
 def _has_same_references(run: Run, other: Run) -> bool:
-    if not _has_same_tokens(evaluation_of(run).gold, evaluation_of(other).gold):
+    if not has_same_tokens(evaluation_of(run).gold, evaluation_of(other).gold):
         return False
     first, second = _scored(run, 0), _scored(other, 0)
     return len(first) == len(second) and bool(is_among(first, second).all())

@@ -89,6 +89,11 @@ def load_answers(references: Any, predictions: Any, plan: Plan, tokens: Any) -> 
     return Paired(gold, [Predictions(gold, answers=Answers(gold, list(map(Reply, outputs))))])
 
 
+def load_side(data: Any, side: str, options: Options, tokens: Any = None) -> Corpus:
+    """Tags or spans by themselves."""
+    return _corpus(_annotation(data, side, options), tokens)
+
+
 def _paired(gold: Corpus, predicted: Tags | SpanTable) -> Paired:
     return Paired(gold, [Predictions(Corpus("", gold.offsets, predicted))])
 

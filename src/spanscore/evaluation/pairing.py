@@ -56,7 +56,7 @@ def is_in_step(gold: Corpus, predicted: Corpus) -> bool:
     if gold.documents and predicted.documents and gold.documents != predicted.documents:
         if set(gold.documents) == set(predicted.documents):
             return False
-    return not (gold.words and predicted.words) or _has_same_tokens(gold, predicted)
+    return not (gold.words and predicted.words) or has_same_tokens(gold, predicted)
 
 
 def identified(corpus: Corpus) -> Identified:
@@ -66,12 +66,12 @@ def identified(corpus: Corpus) -> Identified:
     return Identified(corpus.source, given_ids(corpus), texts, corpus.documents)
 
 
-def _has_same_tokens(gold: Corpus, predicted: Corpus) -> bool:
+def has_same_tokens(gold: Corpus, predicted: Corpus) -> bool:
     return gold.words == predicted.words and np.array_equal(gold.offsets, predicted.offsets)
 
 
 def _is_recut(gold: Corpus, predicted: Corpus) -> bool:
-    if not (gold.words and predicted.words) or _has_same_tokens(gold, predicted):
+    if not (gold.words and predicted.words) or has_same_tokens(gold, predicted):
         return False
     if not (gold.tokens_given and predicted.tokens_given):
         return True

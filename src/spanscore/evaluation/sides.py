@@ -115,7 +115,7 @@ class Sides:
 
 def reference_mentions(gold: Corpus, protocol: Protocol, options: Options) -> SpanTable:
     """The mentions that the references have under a protocol, with their types as written."""
-    nothing = Corpus("", gold.offsets, SpanTable.from_rows([[]] * len(gold)))
+    nothing = Corpus("", gold.offsets, SpanTable.blank(len(gold)))
     plain = replace(options, match="exact", min_overlap=0.0, is_flat=False)  # these read the text
     return Sides(gold, nothing, protocol, plain).as_written()[0]
 

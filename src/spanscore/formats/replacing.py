@@ -32,6 +32,10 @@ def has_keys(path: Path, *keys: str) -> bool:
     return False
 
 
+def is_report(path: Path) -> bool:
+    return starts_with_marks(path, b"<!doctype html>", " · spanscore</title>".encode())
+
+
 def starts_with_marks(path: Path, *marks: bytes) -> bool:
     if not path.is_file():
         return False
