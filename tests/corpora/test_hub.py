@@ -19,8 +19,8 @@ from support.samples import GOLD, PREDICTED, ROOT, TOKENS, columns, write
 from support.servers import hub, serve
 
 from spanscore import InputError
-from spanscore.corpora.builtin.fewnerd import FewNerd
-from spanscore.corpora.builtin.multiconer2 import MultiConer2
+from spanscore.corpora.builtin.fewnerd import FEWNERD
+from spanscore.corpora.builtin.multiconer2 import MULTICONER2
 
 pytestmark = pytest.mark.hf
 MULTICONER = b"\n# id a-1\tdomain=en\n# _ _ O\nada _ _ B-Artist\nbo _ _ B-Athlete\n\n\n"
@@ -59,8 +59,8 @@ def repositories():
             OPENNER,
             {f"{name}/test-00000-of-00001.parquet": gold for name in corpora},
         ),
-        "MultiCoNER/multiconer_v2": (MultiConer2.revision, {"DE-German/de_test.conll": MULTICONER}),
-        "DFKI-SLT/few-nerd": (FewNerd.revision, {"supervised/test-00000-of-00001.parquet": few}),
+        "MultiCoNER/multiconer_v2": (MULTICONER2.revision, {"DE-German/de_test.conll": MULTICONER}),
+        "DFKI-SLT/few-nerd": (FEWNERD.revision, {"supervised/test-00000-of-00001.parquet": few}),
         "someone/plain": (MAIN, {"test.parquet": gold}),
         "someone/plain@v1": (OLD, {"test.parquet": other}),
         "someone/carded": (

@@ -46,6 +46,27 @@ def test_counts(cli, real_data, expected):
     )
 
 
+@pytest.mark.parametrize(
+    ("name", "published"),
+    [
+        ("wnut17", [(3394, 1975), (1009, 836), (1287, 1079)]),
+        ("bc5cdr", [(4560, 9385), (4581, 9593), (4797, 9809)]),
+        ("ncbi-disease", [(5424, 5134), (923, 787), (940, 960)]),
+    ],
+)
+def test_counts_of_the_declared_corpora(real_data, name, published):
+    sources = list(map(find_dataset(name, DataRequest()).source, ("train", "dev", "test")))
+    corpora = [source.whole() for source in sources]
+    assert [(len(corpus), len(corpus.spans)) for corpus in corpora] == published
+    assert not any(source.provenance["modified"] for source in sources)
+    assert corpora[0].spans.types == tuple(sources[0].types)
+
+
+def test_a_submission_to_wnut17_has_its_published_score(cli, real_data):
+    result = cli("score", "wnut17", real_data / "wnut17/uh_ritual", "--json").json
+    assert round(100 * result["micro"]["f1"], 2) == 41.86
+
+
 def test_scores(cli, real_data, expected):
     for path, by_repair in expected["scores"].items():
         for repair, values in by_repair.items():

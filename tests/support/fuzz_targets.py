@@ -22,7 +22,7 @@ else:
 with instrumented:
     from spanscore import InputError, score_generated
     from spanscore.annotation.corpus import Corpus
-    from spanscore.corpora.builtin.klue import LAYOUT
+    from spanscore.corpora.builtin.declared import TOKEN_TAB_TAG as LAYOUT
     from spanscore.formats.files import applicable_options, read_file, read_fixed_columns
     from spanscore.formats.reading import ReadOptions
     from spanscore.formats.standoff.ace import AceSelection, parse_ace

@@ -120,9 +120,9 @@ def test_the_zero_shot_benchmark(cli, folder, monkeypatch):
     write_corpora()
     # The tiny encoder spells most of the types' names letter by letter.
     monkeypatch.setattr(
-        "spanscore.corpora.builtin.crossner.CrossNer.types", lambda *_: ["misc", "person"]
+        "spanscore.corpora.entry.Entry.types",
+        lambda entry, _: ["misc", "person"] if entry.name == "crossner" else [],
     )
-    monkeypatch.setattr("spanscore.corpora.builtin.mit.Mit.types", lambda *_: [])
     summary = cli(
         "benchmark", "zero-shot", "--model", folder, "--data-dir", "data", "--out", "b", "--json"
     ).json

@@ -122,7 +122,7 @@ def _catalogue_row(name: str) -> dict[str, str]:
     entry = CATALOGUE[name]
     return {
         "name": name,
-        "configs": ", ".join(config for config in entry.all_configs if config != "default"),
+        "configs": ", ".join(config for config in entry.configs if config != "default"),
         "main score": f"{PROTOCOLS[name].main_average} F1",
         "licence": entry.licence,
     }

@@ -14,7 +14,7 @@ from spanscore.annotation.schemes import is_placeholder
 from spanscore.benchmarks.jobs import Job, plan_jobs
 from spanscore.benchmarks.settings import BenchmarkSettings
 from spanscore.benchmarks.zero_shot import CORPORA, as_in_the_papers
-from spanscore.corpora.builtin.crossner import SOURCE_DOMAIN
+from spanscore.corpora.builtin.declared import SOURCE_DOMAIN
 from spanscore.corpora.catalogue import datasets_with, find_dataset
 from spanscore.corpora.download import sha256_of
 from spanscore.corpora.user_data import file_checksums

@@ -10,7 +10,7 @@ import typer
 from spanscore.cli.console import say
 from spanscore.cli.flags import Given, with_flags
 from spanscore.cli.main import Command, guarded
-from spanscore.corpora.catalogue import open_entry
+from spanscore.corpora.catalogue import CATALOGUE, open_entry
 from spanscore.corpora.request import DATASET, DataRequest
 from spanscore.corpora.source import SPLITS
 from spanscore.errors import InputError
@@ -20,7 +20,7 @@ from spanscore.hf.loading import load_dataset
 
 
 def export_parquet(corpus: str, arguments: Sequence[str] | None = None) -> None:
-    entry_options = (*open_entry(corpus).choices, *open_entry(corpus).other_options)
+    entry_options = (*CATALOGUE[corpus].choices, *CATALOGUE[corpus].other_options)
 
     @with_flags(*(group.only("split", "data_dir", *entry_options) for group in DATASET))
     def export(

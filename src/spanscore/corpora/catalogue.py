@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from spanscore.annotation.corpus import Corpus
-from spanscore.corpora.builtin.ace2005 import Ace2005
-from spanscore.corpora.builtin.crossner import CrossNer
-from spanscore.corpora.builtin.demo import Demo
-from spanscore.corpora.builtin.fewnerd import FewNerd
-from spanscore.corpora.builtin.klue import KlueNer
-from spanscore.corpora.builtin.mit import Mit
-from spanscore.corpora.builtin.multiconer2 import MultiConer2
-from spanscore.corpora.builtin.openner import OpenNer
-from spanscore.corpora.entry import Entry
+from spanscore.annotation.folding import simplified
+from spanscore.corpora.builtin.ace2005 import ACE2005
+from spanscore.corpora.builtin.declared import BC5CDR, CROSSNER, MIT, NCBI_DISEASE, WNUT17
+from spanscore.corpora.builtin.demo import DEMO
+from spanscore.corpora.builtin.fewnerd import FEWNERD
+from spanscore.corpora.builtin.klue import KLUE
+from spanscore.corpora.builtin.multiconer2 import MULTICONER2
+from spanscore.corpora.builtin.openner import OPENNER
+from spanscore.corpora.entry import DEFAULT, Entry
 from spanscore.corpora.request import CorpusOptions, DataRequest
 from spanscore.corpora.source import Source, split_name, standard_split
 from spanscore.corpora.user_data import Openers, open_object, open_path
@@ -35,10 +35,10 @@ from spanscore.errors import (
 from spanscore.formats.reading import READ_OPTION_NAMES, ReadOptions
 from spanscore.inputs import spare
 
-CATALOGUE: Mapping[str, type[Entry]] = {
-    entry.name: entry
-    for entry in (CrossNer, Ace2005, OpenNer, KlueNer, MultiConer2, FewNerd, Mit, Demo)
-}
+_FIRST = (CROSSNER, ACE2005, OPENNER, KLUE, MULTICONER2, FEWNERD, MIT, DEMO)
+# Programs that are older than these names may use them for folders of their own, which then win.
+_LATER = {declared.name: declared for declared in (WNUT17, BC5CDR, NCBI_DISEASE)}
+CATALOGUE = {declared.name: declared for declared in _FIRST} | _LATER
 
 
 @dataclass(frozen=True)
@@ -81,11 +81,12 @@ class Dataset:
 
 
 def is_catalogued(data: Any) -> bool:
-    return isinstance(data, str) and data.partition("/")[0] in CATALOGUE
+    if not isinstance(data, str) or (name := data.partition("/")[0]) not in CATALOGUE:
+        return False
+    return name not in _LATER or not os.path.exists(data)
 
 
 def find_datasets(data: Any, request: DataRequest) -> list[Dataset]:
-    """A dataset's name wins over a file of that name."""
     if is_catalogued(data):
         return _catalogued(data, request)
     if not isinstance(data, (str, os.PathLike)):
@@ -95,11 +96,12 @@ def find_datasets(data: Any, request: DataRequest) -> list[Dataset]:
 
         openers = open_hub(name, request.reading, request.token)
     elif (path := Path(name).expanduser()).exists():
+        if isinstance(data, str) and data in _LATER:
+            notices.info(f"Reading ./{data}. For the dataset of that name, write {data}/{DEFAULT}.")
         openers = open_path(path, request.reading)
     else:
         raise InputError(
-            f"{name} is neither a file nor a dataset."
-            f"{suggestion(name.partition('/')[0], CATALOGUE)} "
+            f"{name} is neither a file nor a dataset.{dataset_hint(name)} "
             "`spanscore data list` names the datasets; for one on the Hub, write hf:owner/name."
         )
     # For users' data, `level` is a matter of scoring and `data_dir` would be ignored.
@@ -107,6 +109,15 @@ def find_datasets(data: Any, request: DataRequest) -> list[Dataset]:
         raise InputError(f"{setting(option)} applies to named datasets, not to {name}.")
     default = next((s for s in (None, "test", "validation") if s in openers), "test")
     return [Dataset(name, openers, default, request.limit)]
+
+
+def dataset_hint(name: str) -> str:
+    if simplified(name) in ("conll2003", "conll03", "conll"):
+        return (
+            " CoNLL-2003 needs an agreement with Reuters. Name your own copy's files, or "
+            "crossner/conll2003 for the copy that comes with CrossNER."
+        )
+    return suggestion(name.partition("/")[0], CATALOGUE)
 
 
 def datasets_with(names: Sequence[Any], request: DataRequest) -> list[Dataset]:
@@ -117,7 +128,7 @@ def datasets_with(names: Sequence[Any], request: DataRequest) -> list[Dataset]:
         datasets = find_datasets(name, request)
         having = [d for d in datasets if d.has(standard_split(split) if split else d.default_split)]
         # CrossNER's mean is over all five domains, so there a missing one is an error.
-        if having and len(having) < len(datasets) and name != CrossNer.name:
+        if having and len(having) < len(datasets) and name != CROSSNER.name:
             lacking = listing(d.name for d in datasets if d not in having)
             warn(f"Left out {lacking}, for lack of the split. Means are over the others.")
             datasets = having
@@ -147,9 +158,8 @@ def second_dataset(data: Any, request: DataRequest) -> Dataset:
 
 
 def open_entry(name: str, request: DataRequest = DataRequest()) -> Entry:
-    entry = CATALOGUE[choose("dataset", name, CATALOGUE)](request.data_dir, request.options)
-    entry.token, entry.keeps_fields = request.token, request.reading.keeps_fields
-    return entry
+    declared = CATALOGUE[choose("dataset", name, CATALOGUE)]
+    return (declared.entry or Entry)(declared, request)
 
 
 def _catalogued(data: str, request: DataRequest) -> list[Dataset]:

@@ -4,76 +4,117 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import ClassVar
 
 from spanscore.annotation.corpus import Corpus
-from spanscore.corpora.download import Token, hub_file, sha256_of
-from spanscore.corpora.request import CorpusOptions
+from spanscore.corpora.download import github_file, hub_file, sha256_of
+from spanscore.corpora.request import CorpusOptions, DataRequest
 from spanscore.corpora.source import SPLITS, Source
 from spanscore.corpora.taxonomies import Taxonomy
 from spanscore.errors import InputError, choose, listing, setting, warn
-from spanscore.formats.files import read_file
+from spanscore.formats.columns.layout import Layout
+from spanscore.formats.files import read_file, read_fixed_columns
 from spanscore.formats.reading import ReadOptions
+
+DEFAULT = "default"
+
+
+def files_like(pattern: str, validation: str = "dev") -> dict[str, str]:
+    """The file of each split. `validation` is the publisher's word for that one."""
+    stems = zip(SPLITS, ("train", validation, "test"), strict=True)
+    return {split: pattern.replace("{split}", stem) for split, stem in stems}
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """The facts about a corpus. Column files at a pinned address need nothing more."""
+
+    name: str
+    title: str
+    licence: str
+    citation: str
+    # The repository, at one of the two, and its commit.
+    github: str = ""
+    hub: str = ""
+    revision: str = ""
+    website: str = ""
+    # Each split's path in the repository, in which `{config}` is filled in.
+    files: Mapping[str, str] = field(default_factory=dict)
+    hidden_splits: tuple[str, ...] = ()  # which only a local folder can have
+    # A line for each file whose SHA-256 is known, with the checksum and the end of its path.
+    checksums: str = ""
+    layout: Layout | None = None
+    scheme: str = "IOB2"
+    # Each config with its types, separated by spaces, and those that the bare name stands for.
+    configs: Mapping[str, str] = field(default_factory=lambda: {DEFAULT: ""})
+    main_configs: tuple[str, ...] = ()
+    # The options that it takes. The first choice is the default.
+    choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    other_options: tuple[str, ...] = ()
+    is_raw_text: bool = False  # if so, its tokens are cut at the mentions
+    entry: type[Entry] | None = None
+
+    @property
+    def homepage(self) -> str:
+        on_hub = self.hub and f"https://huggingface.co/datasets/{self.hub}"
+        return self.website or on_hub or (self.github and f"https://github.com/{self.github}")
+
+    def checksum(self, name: str) -> str | None:
+        lines = map(str.split, self.checksums.strip().splitlines())
+        return next((checksum for checksum, path in lines if name.endswith(path)), None)
+
+    def hub_id(self, options: CorpusOptions) -> str | None:
+        return (self.entry or Entry).hub_id(self, options)
 
 
 class Entry:
-    """A corpus with its options, in a local `folder` or else at its publisher.
+    """A declared corpus with its options, in a local `folder` or else at its publisher.
 
-    A subclass states the facts, and implements `file_names`, and `hub_id` or `download`.
+    A corpus that needs more than its declaration names a subclass there.
     """
 
-    name: ClassVar[str]
-    title: ClassVar[str]
-    homepage: ClassVar[str]
-    licence: ClassVar[str]
-    citation: ClassVar[str]
-    all_configs: ClassVar[tuple[str, ...]] = ("default",)
-    public_splits: ClassVar[tuple[str, ...]] = SPLITS
-    choices: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # the first choice is the default
-    is_raw_text: ClassVar[bool] = False  # if so, its tokens are cut at the mentions
-    other_options: ClassVar[tuple[str, ...]] = ()
-    checksums: ClassVar[Mapping[str, str]] = {}
-    scheme: ClassVar[str] = "IOB2"
-    revision: str = ""
-    token: Token = None
-    keeps_fields: bool = False  # for slices
-
-    def __init__(self, data_dir: str | os.PathLike[str] | None, options: CorpusOptions) -> None:
-        for name, value in options.stated_values().items():
-            if name in self.choices:
-                choose(name, value, self.choices[name], name)
-            elif name not in self.other_options:
+    def __init__(self, declared: Declaration, request: DataRequest) -> None:
+        self.declared, self.name, self.revision = declared, declared.name, declared.revision
+        self.token, self.keeps_fields = request.token, request.reading.keeps_fields
+        for name, value in request.options.stated_values().items():
+            if name in declared.choices:
+                choose(name, value, declared.choices[name], name)
+            elif name not in declared.other_options:
                 raise InputError(f"{setting(name)} is not an option of {self.name}. Leave it out.")
-        self.options = options.unless_stated(**{n: own[0] for n, own in self.choices.items()})
-        self.folder = self._local_folder(data_dir)
+        defaults = {name: choices[0] for name, choices in declared.choices.items()}
+        self.options = request.options.unless_stated(**defaults)
+        self.folder = self._local_folder(request.data_dir)
+        self.public_splits = [split for split in SPLITS if split not in declared.hidden_splits]
 
     def configs(self) -> list[str]:
         """The configs that can be read here."""
-        return [config for config in self.all_configs if self.splits(config)]
+        return [config for config in self.declared.configs if self.splits(config)]
 
     def select(self, config: str | None) -> list[str]:
         """The configs that a name stands for."""
         if config is None:
-            return self.configs() or list(self.all_configs[:1])
-        return [choose(f"{self.name} config", config, self.all_configs)]
+            return [*self.declared.main_configs] or self.configs() or [*self.declared.configs][:1]
+        return [choose(f"{self.name} config", config, self.declared.configs)]
 
     def file_names(self, config: str, split: str) -> list[str]:
         """The split's paths, relative to the publisher's root."""
-        raise NotImplementedError
+        pattern = self.declared.files.get(split)
+        return [pattern.format(config=config)] if pattern else []
 
-    @classmethod
-    def hub_id(cls, options: CorpusOptions) -> str | None:
+    @staticmethod
+    def hub_id(declared: Declaration, options: CorpusOptions) -> str | None:
         """The repository, if the publisher keeps the corpus on the Hub."""
-        return None
+        return declared.hub or None
 
     def download(self, name: str) -> Path:
-        return hub_file(str(self.hub_id(self.options)), self.revision, name, self.token)
+        if repository := self.declared.hub_id(self.options):
+            return hub_file(repository, self.revision, name, self.token)
+        return github_file(self.declared.github, self.revision, name, self.declared.checksum(name))
 
     def types(self, config: str) -> Sequence[str]:
-        return ()
+        return sorted(self.declared.configs[config].split())
 
     def language(self, config: str) -> str | None:
         return None
@@ -84,7 +125,10 @@ class Entry:
 
     def read(self, config: str, split: str, files: Sequence[Path]) -> Iterator[Corpus]:
         for path in files:
-            yield from read_file(path, ReadOptions())
+            if layout := self.declared.layout:
+                yield from read_fixed_columns(path, replace(layout, keeps_fields=self.keeps_fields))
+            else:
+                yield from read_file(path, ReadOptions())
 
     def splits(self, config: str) -> list[str]:
         def is_there(split: str) -> bool:
@@ -100,7 +144,7 @@ class Entry:
         return self.public_splits[-1]
 
     def label(self, config: str) -> str:
-        return self.name if config == "default" else f"{self.name}/{config}"
+        return self.name if config == DEFAULT else f"{self.name}/{config}"
 
     def local_file(self, name: str) -> Path | None:
         """The folder may be the publisher's root, or any folder on the way to the file."""
@@ -108,7 +152,7 @@ class Entry:
         parts = name.split("/")
         for skipped in range(len(parts)):
             # A bare 'test.txt' belongs to a config only if its folder says so.
-            if skipped == 0 or skipped < len(parts) - 1 or self._holds_own_files(parts):
+            if skipped == 0 or skipped < len(parts) - 1 or self._holds_bare_files(parts):
                 path = self.folder.joinpath(*parts[skipped:])
                 for candidate in (path, path.with_name(path.name + ".gz")):
                     if candidate.is_file():
@@ -145,7 +189,7 @@ class Entry:
             options=self.options,
             files=paths,
             types=self.types(config),
-            scheme=self.scheme,
+            scheme=self.declared.scheme,
             language=self.language(config),
         )
         found = {name: sha256_of(path) for name, path in files.items()}
@@ -159,7 +203,7 @@ class Entry:
 
     def _differs(self, source: Source, config: str, found: Mapping[str, str]) -> bool:
         difference = None
-        if any(self.checksums.get(name, digest) != digest for name, digest in found.items()):
+        if any(self.declared.checksum(name) not in (None, sha) for name, sha in found.items()):
             difference = "the checksum differs"
         elif expected := self.expected_counts(config, source.split or ""):
             corpus = source.whole()
@@ -172,9 +216,10 @@ class Entry:
             )
         return bool(difference)
 
-    def _holds_own_files(self, parts: Sequence[str]) -> bool:
+    def _holds_bare_files(self, parts: Sequence[str]) -> bool:
         assert self.folder is not None
-        return self.folder.resolve().name == parts[-2] or "_" in parts[-1]
+        is_alone = DEFAULT in self.declared.configs
+        return is_alone or self.folder.resolve().name == parts[-2] or "_" in parts[-1]
 
     def _local_folder(self, data_dir: str | os.PathLike[str] | None) -> Path | None:
         if data_dir is None:

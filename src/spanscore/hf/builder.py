@@ -13,7 +13,7 @@ import datasets
 from spanscore._version import __version__
 from spanscore.annotation.encoding import iob2_labels
 from spanscore.corpora.catalogue import CATALOGUE
-from spanscore.corpora.entry import Entry
+from spanscore.corpora.entry import DEFAULT, Declaration
 from spanscore.corpora.request import CorpusOptions, DataRequest
 from spanscore.errors import choose
 from spanscore.hf.rows import Rows
@@ -24,7 +24,7 @@ class RowsBuilder(datasets.GeneratorBasedBuilder):
 
     VERSION = datasets.Version("1.0.0")
 
-    def __init__(self, rows: Rows, entry: type[Entry] | None, **arguments: Any) -> None:
+    def __init__(self, rows: Rows, entry: Declaration | None, **arguments: Any) -> None:
         self._rows, self._entry = rows, entry
         # Older versions of datasets cannot read a newer one's cache.
         content = f"{__version__} {datasets.__version__.partition('.')[0]} {rows.digest()}"
@@ -83,6 +83,7 @@ class CorpusBuilder(RowsBuilder):
         request = DataRequest.parse({**options, "data_dir": data_dir})
         request = replace(request, token=arguments.get("token"))
         name = choose("dataset", corpus or self.CORPUS, CATALOGUE)
+        config_name = config_name or (DEFAULT if DEFAULT in CATALOGUE[name].configs else None)
         rows = Rows.of_catalogue(
             f"{name}/{config_name}" if config_name else name, splits or (), request
         )

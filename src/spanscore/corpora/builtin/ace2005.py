@@ -5,16 +5,15 @@ from __future__ import annotations
 import hashlib
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, ClassVar
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.builtin.ace_files import SUFFIXES, read_documents
 from spanscore.corpora.download import github_file
-from spanscore.corpora.entry import Entry
-from spanscore.corpora.request import CorpusOptions
+from spanscore.corpora.entry import Declaration, Entry
+from spanscore.corpora.request import DataRequest
 from spanscore.corpora.source import SPLITS, Source, file_stem
 from spanscore.errors import (
     InputError,
@@ -69,31 +68,12 @@ def _instructions() -> str:
 
 
 class Ace2005(Entry):
-    name = "ace2005"
-    title = "ACE 2005: nested entity mentions in English, Chinese and Arabic"
-    homepage = "https://catalog.ldc.upenn.edu/LDC2006T06"
-    licence = "LDC user agreement; bring your own copy"
-    citation = "ACE 2005 Multilingual Training Corpus, LDC2006T06"
-    all_configs = tuple(_VERSIONS)
-    choices: ClassVar[Mapping[str, tuple[str, ...]]] = {
-        "mentions": ("outermost", "all"),
-        "boundary": ("extent", "head"),
-    }
-    other_options = ("partition", "kinds")
-    is_raw_text = True
-
-    def __init__(self, data_dir: Any, options: CorpusOptions) -> None:
-        super().__init__(data_dir, options)
+    def __init__(self, declared: Declaration, request: DataRequest) -> None:
+        super().__init__(declared, request)
         kinds = ",".join(self.options.kinds or KINDS).upper().split(",")
         chosen = {choose("kind", kind.strip(), KINDS, "kinds") for kind in kinds}
         self.options = self.options.stating(kinds=tuple(sorted(chosen)))
         self._documents: dict[str, dict[str, dict[str, bytes]]] = {}
-
-    def select(self, config: str | None) -> list[str]:
-        return super().select(config or "english")
-
-    def types(self, config: str) -> Sequence[str]:
-        return ("FAC", "GPE", "LOC", "ORG", "PER", "VEH", "WEA")
 
     def splits(self, config: str) -> list[str]:
         self._load(config)
@@ -231,3 +211,18 @@ def _list_in(folder: Path, split: str) -> Path | None:
 def _read_ids(path: Path) -> list[str]:
     ids = (line.strip().rpartition("/")[2] for line in read_lines(path))
     return list(dict.fromkeys(i.removesuffix(".sgm").removesuffix(".apf.xml") for i in ids if i))
+
+
+ACE2005 = Declaration(
+    name="ace2005",
+    title="ACE 2005: nested entity mentions in English, Chinese and Arabic",
+    licence="LDC user agreement; bring your own copy",
+    citation="ACE 2005 Multilingual Training Corpus, LDC2006T06",
+    website="https://catalog.ldc.upenn.edu/LDC2006T06",
+    configs=dict.fromkeys(_VERSIONS, "FAC GPE LOC ORG PER VEH WEA"),
+    main_configs=("english",),
+    choices={"mentions": ("outermost", "all"), "boundary": ("extent", "head")},
+    other_options=("partition", "kinds"),
+    is_raw_text=True,
+    entry=Ace2005,
+)

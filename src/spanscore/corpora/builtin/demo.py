@@ -2,32 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from spanscore.corpora.entry import Entry
-from spanscore.corpora.request import CorpusOptions
-from spanscore.corpora.source import file_stem
+from spanscore.corpora.entry import DEFAULT, Declaration, Entry, files_like
+from spanscore.corpora.request import DataRequest
 
 
 class Demo(Entry):
-    name = "demo"
-    title = "A small English sample: original sentences, model-written and model-labelled"
-    homepage = ""
-    licence = "Apache-2.0"
-    citation = ""
-
-    def __init__(self, data_dir: Any, options: CorpusOptions) -> None:
-        super().__init__(data_dir, options)
-        if self.folder is not None and not self.splits("default"):
+    def __init__(self, declared: Declaration, request: DataRequest) -> None:
+        super().__init__(declared, request)
+        if self.folder is not None and not self.splits(DEFAULT):
             self.folder = None  # --data-dir was meant for another dataset of the same command
-
-    def file_names(self, config: str, split: str) -> list[str]:
-        return [f"{file_stem(split)}.txt"]
 
     def download(self, name: str) -> Path:
         return Path(__file__).parent / "demo_data" / name
 
-    def types(self, config: str) -> Sequence[str]:
-        return ("LOC", "MISC", "ORG", "PER")
+
+DEMO = Declaration(
+    name="demo",
+    title="A small English sample: original sentences, model-written and model-labelled",
+    licence="Apache-2.0",
+    citation="",
+    files=files_like("{split}.txt"),
+    configs={DEFAULT: "LOC MISC ORG PER"},
+    entry=Demo,
+)

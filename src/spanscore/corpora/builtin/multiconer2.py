@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import ClassVar
 
 from spanscore.annotation.corpus import Corpus
-from spanscore.corpora.entry import Entry, at_level
-from spanscore.corpora.request import CorpusOptions
+from spanscore.corpora.entry import Declaration, Entry, at_level
 from spanscore.corpora.source import file_stem
 from spanscore.corpora.taxonomies import LEVELS, MULTICONER2_TYPES, TAXONOMIES
 from spanscore.formats.columns.layout import SPACES, Layout
-from spanscore.formats.files import read_fixed_columns
 
 _LANGUAGES = {
     "bn": "Bangla",
@@ -30,25 +26,9 @@ _LANGUAGES = {
     "zh": "Chinese",
     "multi": "Multilingual",
 }
-_LAYOUT = Layout(delimiter=SPACES, width=4, token=0, tag=3)
 
 
 class MultiConer2(Entry):
-    name = "multiconer2"
-    title = "MultiCoNER2: 33 fine-grained types in twelve languages"
-    homepage = "https://huggingface.co/datasets/MultiCoNER/multiconer_v2"
-    licence = "CC BY 4.0"
-    citation = "Fetahu et al., 2023"
-    all_configs = tuple(_LANGUAGES)
-    choices: ClassVar[Mapping[str, tuple[str, ...]]] = {"level": LEVELS}
-    checksums: ClassVar[Mapping[str, str]] = {
-        "EN-English/en_dev.conll": (
-            "cef0633da09ab2ee3386576818acad0aef47e124ca7c7ec557e18de6974326df"
-        ),
-        "HI-Hindi/hi_dev.conll": "b25fa13c93635e489da1d2f2c9895ae5642916f6cbeccd49b0a7bd76159a5e60",
-    }
-    revision = "4be2d62c912977ee26ed14d2553a4fe17ca3d980"
-
     def select(self, config: str | None) -> list[str]:
         selected = super().select(config)
         # The multilingual set repeats the languages' own sentences.
@@ -57,13 +37,27 @@ class MultiConer2(Entry):
     def file_names(self, config: str, split: str) -> list[str]:
         return [f"{config.upper()}-{_LANGUAGES[config]}/{config}_{file_stem(split)}.conll"]
 
-    @classmethod
-    def hub_id(cls, options: CorpusOptions) -> str:
-        return "MultiCoNER/multiconer_v2"
-
     def types(self, config: str) -> Sequence[str]:
         return sorted({pair[LEVELS.index(self.options.level)] for pair in MULTICONER2_TYPES})
 
     def read(self, config: str, split: str, files: Sequence[Path]) -> Iterator[Corpus]:
-        chunks = read_fixed_columns(files[0], replace(_LAYOUT, keeps_fields=self.keeps_fields))
+        chunks = super().read(config, split, files)
         return at_level(chunks, TAXONOMIES[self.name], self.options.level)
+
+
+MULTICONER2 = Declaration(
+    name="multiconer2",
+    title="MultiCoNER2: 33 fine-grained types in twelve languages",
+    licence="CC BY 4.0",
+    citation="Fetahu et al., 2023",
+    revision="4be2d62c912977ee26ed14d2553a4fe17ca3d980",
+    hub="MultiCoNER/multiconer_v2",
+    layout=Layout(delimiter=SPACES, width=4, token=0, tag=3),
+    configs=dict.fromkeys(_LANGUAGES, ""),
+    choices={"level": LEVELS},
+    checksums="""
+        cef0633da09ab2ee3386576818acad0aef47e124ca7c7ec557e18de6974326df  en_dev.conll
+        b25fa13c93635e489da1d2f2c9895ae5642916f6cbeccd49b0a7bd76159a5e60  hi_dev.conll
+    """,
+    entry=MultiConer2,
+)

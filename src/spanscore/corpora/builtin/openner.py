@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
 
 from spanscore.annotation.aliases import spelling
 from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.download import hub_listing
-from spanscore.corpora.entry import Entry
-from spanscore.corpora.request import CorpusOptions
+from spanscore.corpora.entry import Declaration, Entry
+from spanscore.corpora.request import CorpusOptions, DataRequest
 from spanscore.corpora.source import standard_split
 from spanscore.errors import InputError, choose, listing, setting
 
@@ -53,16 +52,8 @@ def core_mapping(types: Iterable[str]) -> dict[str, str | None]:
 
 
 class OpenNer(Entry):
-    name = "openner"
-    title = "OpenNER 1.0: 36 corpora in 52 languages"
-    homepage = "https://huggingface.co/datasets/bltlab/open-ner-standardized"
-    licence = "CC BY 4.0; each corpus keeps its own licence, and some are non-commercial"
-    citation = "Palen-Michel et al., EMNLP 2025, arXiv:2412.09587"
-    all_configs = ("<Corpus>_<lang>", "<lang>")
-    choices: ClassVar[Mapping[str, tuple[str, ...]]] = {"ontology": ("full", "core")}
-
-    def __init__(self, data_dir: Any, options: CorpusOptions) -> None:
-        super().__init__(data_dir, options)
+    def __init__(self, declared: Declaration, request: DataRequest) -> None:
+        super().__init__(declared, request)
         self._ontology = str(self.options.ontology)
         self._repository, self.revision = _REPOSITORIES[self._ontology]
         if self.folder is not None:
@@ -91,8 +82,8 @@ class OpenNer(Entry):
         names = self._files.get(config, {}).get(split, [])
         return [name for name in names if name.endswith(".parquet")] or names
 
-    @classmethod
-    def hub_id(cls, options: CorpusOptions) -> str:
+    @staticmethod
+    def hub_id(declared: Declaration, options: CorpusOptions) -> str:
         return _REPOSITORIES[options.ontology or "full"][0]
 
     def types(self, config: str) -> Sequence[str]:
@@ -126,9 +117,21 @@ class OpenNer(Entry):
     def _ontology_folder(self, folder: Path) -> Path:
         wanted = _FOLDERS[self._ontology]
         every = [name for names in _FOLDERS.values() for name in names]
-        if (own := folder.resolve().name) in every and own not in wanted:
+        if (held := folder.resolve().name) in every and held not in wanted:
             raise InputError(
                 f"{folder} does not hold the {self._ontology} ontology. "
                 f"Pass the other {setting('ontology')}, or the folder that holds both."
             )
         return next((folder / name for name in wanted if (folder / name).is_dir()), folder)
+
+
+OPENNER = Declaration(
+    name="openner",
+    title="OpenNER 1.0: 36 corpora in 52 languages",
+    licence="CC BY 4.0; each corpus keeps its own licence, and some are non-commercial",
+    citation="Palen-Michel et al., EMNLP 2025, arXiv:2412.09587",
+    hub=_REPOSITORIES["full"][0],
+    configs=dict.fromkeys(("<Corpus>_<lang>", "<lang>"), ""),
+    choices={"ontology": ("full", "core")},
+    entry=OpenNer,
+)
