@@ -2,6 +2,7 @@
 
 import compileall
 import csv
+import json
 import subprocess
 import sys
 import tempfile
@@ -64,4 +65,19 @@ def sheets(data: Data) -> Iterator[Row]:
         yield "spanscore score on plain columns", plain, f"itself on {form}", seconds(form)
 
 
-PARTS = (command, sheets)
+def slices(data: Data) -> Iterator[Row]:
+    def seconds(*flags: str) -> float:
+        words = [str(Path(sys.executable).with_name("spanscore")), "score", str(path), *flags]
+        return best_time(lambda: subprocess.run(words, check=True, capture_output=True), 3)
+
+    columns = [data.column(*which, copies=COPIES) for which in ((0, 0), (0, 1), (1, 1))]
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "both.jsonl")
+        with path.open("w", encoding="utf-8") as file:
+            for number, (tokens, gold, predicted) in enumerate(zip(*columns, strict=True)):
+                row = {"tokens": tokens, "ner_tags": gold, "predictions": predicted}
+                print(json.dumps(row | {"site": f"site {number % 5000}"}), file=file)
+        yield "spanscore score", seconds(), "itself with 5,000 slices", seconds("--by", "site")
+
+
+PARTS = (command, sheets, slices)

@@ -21,7 +21,9 @@ _REDUCING_TASKS = (8, 1)
 
 def count_on_spark(frame: Any, columns: Columns, plan: Plan) -> Evidence:
     """Bad input travels as a value, because Spark would retry an error and then wrap it."""
-    selected = frame.select(*("`{}`".format(name.replace("`", "``")) for name in columns.names))
+    quoted = ["`{}`".format(name.replace("`", "``")) for name in columns.names]
+    # Spark cannot map a column with a dot in its name, so the names are put back in each batch.
+    selected = frame.select(*quoted).toDF(*(f"column{number}" for number in range(len(quoted))))
     outcomes = selected.mapInArrow(partial(_count_partition, columns, plan), _SCHEMA)
     for tasks in _REDUCING_TASKS:
         outcomes = outcomes.repartition(tasks).mapInArrow(_add_up, _SCHEMA)
@@ -31,7 +33,8 @@ def count_on_spark(frame: Any, columns: Columns, plan: Plan) -> Evidence:
 
 def _count_partition(columns: Columns, plan: Plan, batches: Iterator[Any]) -> Iterator[Any]:
     try:
-        yield _as_batch(count_batches(batches, columns, plan))
+        named = (batch.rename_columns(columns.names) for batch in batches)
+        yield _as_batch(count_batches(named, columns, plan))
     except InputError as error:
         yield from _ending_with(error, batches)
 
