@@ -16,8 +16,10 @@ from support.samples import (
 
 import spanscore
 from spanscore import InputError, SpanscoreWarning
-from spanscore.generated.placing import read_output
+from spanscore.generated.placing import read_answer
+from spanscore.generated.source_text import SourceText
 from spanscore.generated.syntax import render
+from spanscore.generated.thinking import without_thinking
 
 SENTENCE = [
     "Paris",
@@ -37,7 +39,9 @@ SENTENCE = [
 
 
 def placed(output, tokens=SENTENCE, output_format="markup"):
-    found = read_output(output, tokens, output_format, {"PER", "LOC", "work of art"})
+    source = SourceText(tokens)
+    answer, _ = without_thinking(output, source.text)
+    found = read_answer(answer, source, output_format, {"PER", "LOC", "work of art"})
     return [tuple(mention.span) if mention.placed else mention.text for mention in found]
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from spanscore.annotation.arrays import Array, run_starts
 from spanscore.errors import setting
-from spanscore.scoring.gains import gains
+from spanscore.scoring.matching import gains
 from spanscore.scoring.mentions import ComparedMentions
 from spanscore.scoring.options import UNTYPED_MATCHES
 from spanscore.scoring.ratios import f_name, f_score

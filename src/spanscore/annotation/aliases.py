@@ -39,13 +39,13 @@ def match_types(names: Iterable[str], targets: Iterable[str]) -> dict[str, str]:
 
     A target that `names` already holds is taken: a model with both spellings tells them apart.
     """
-    own, wanted = set(names), set(targets)
+    given, wanted = set(names), set(targets)
     mapping: dict[str, str] = {}
     for key in (spelling, meaning):
         candidates = defaultdict(list)
-        for target in wanted - own:
+        for target in wanted - given:
             candidates[key(target)].append(target)
-        for name in own - wanted - mapping.keys():
+        for name in given - wanted - mapping.keys():
             if len(found := candidates.get(key(name), [])) == 1:
                 mapping[name] = found[0]
     return dict(sorted(mapping.items()))

@@ -187,7 +187,7 @@ def read_span_row(
 def _plain_span(value: Any) -> Span | None:
     """The usual forms, several times as fast. Anything else is left to `parse_span`."""
     if type(value) is dict and value.get("fragments") is None:
-        start, end, confidence = value.get("start"), value.get("end"), confidence_in(value)
+        start, end, confidence = value.get("start", ""), value.get("end", ""), confidence_in(value)
         label = value.get("label", value.get("entity_group"))
     elif type(value) in (tuple, list, Span) and len(value) == 3:
         (start, end, label), confidence = value, getattr(value, "confidence", None)

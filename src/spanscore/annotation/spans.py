@@ -97,7 +97,7 @@ class Span(_Triple):
         """The `(start, end)` of each stretch, in order. A discontinuous mention has several."""
         return getattr(self, "_fragments", None) or ((self.start, self.end),)
 
-    def _replace(self, **changes: Any) -> Span:  # type: ignore[misc]
+    def _replace(self, **changes: Any) -> Span:
         if "fragments" in changes:
             start, end, _ = span_over(changes["fragments"], self.label)
             changes = {"start": start, "end": end, **changes}
@@ -127,7 +127,7 @@ class _Discontinuous(Span):
     def __repr__(self) -> str:
         return f"Span({', '.join(f'{key}={value!r}' for key, value in self._asdict().items())})"
 
-    def _asdict(self) -> dict[str, Any]:  # type: ignore[misc]
+    def _asdict(self) -> dict[str, Any]:
         return {**super()._asdict(), "fragments": list(map(list, self._fragments))}
 
 
@@ -196,7 +196,8 @@ class SpanTable:
         types = tuple(sorted(set(label)))
         type_ids = map({name: index for index, name in enumerate(types)}.__getitem__, label)
         columns = (sentence, start, end, type_ids, serials)
-        table = cls(len(rows), types, *(np.fromiter(c, np.int64) for c in columns))
+        arrays: list[Any] = [np.fromiter(column, np.int64) for column in columns]
+        table = cls(len(rows), types, *arrays)
         spans, extras = list(chain(*rows, *loose)), {}
         for name, attribute in _EXTRAS.items():
             values = list(map(getattr, spans, repeat(attribute), repeat(None)))
@@ -219,7 +220,7 @@ class SpanTable:
             name: np.concatenate([part.column(name) for part in parts])
             for name in {name for part in parts for name in part.extras}
         }
-        columns = map(np.concatenate, zip(*shifted, strict=True))
+        columns: list[Any] = [np.concatenate(same) for same in zip(*shifted, strict=True)]
         return replace(cls(size, types, *columns), extras=extras)
 
     def __len__(self) -> int:

@@ -19,7 +19,7 @@ _AFFIXING = (
 )
 ACCENTS = range(0x300, 0x370)
 _JOINERS = "\u200c\u200d"
-_SOLID, _WORD, _MARK, _ALNUM, _INSEPARABLE = 1, 2, 4, 8, 16
+_FILLED, _WORD, _MARK, _ALNUM, _INSEPARABLE = 1, 2, 4, 8, 16
 
 
 @cache
@@ -31,7 +31,7 @@ def _class_of(code: int) -> int:
     is_inseparable = is_word and is_alnum and (code < 128 or not _is_in(_AFFIXING, character))
     is_inseparable |= code in ACCENTS
     return (
-        _SOLID * (not character.isspace())
+        _FILLED * (not character.isspace())
         | _WORD * is_word
         | _MARK * is_mark
         | _ALNUM * is_alnum
@@ -79,18 +79,18 @@ class Texts:
 
         A combining mark stays with its neighbours, or Indic and Arabic words would be shredded.
         """
-        solid, word, mark = self._are(_SOLID), self._are(_WORD), self._are(_MARK)
-        continues = np.zeros(len(solid) + 1, bool)
+        filled, word, mark = self._are(_FILLED), self._are(_WORD), self._are(_MARK)
+        continues = np.zeros(len(filled) + 1, bool)
         continues[1:-1] = word[:-1] & word[1:]
         if mark.any():
-            continues[1:-1] |= solid[:-1] & mark[1:] | mark[:-1] & self._are(_ALNUM)[1:]
+            continues[1:-1] |= filled[:-1] & mark[1:] | mark[:-1] & self._are(_ALNUM)[1:]
         continues[breaks] = False
-        return np.flatnonzero(solid & ~continues[:-1]), np.flatnonzero(solid & ~continues[1:]) + 1
+        return np.flatnonzero(filled & ~continues[:-1]), np.flatnonzero(filled & ~continues[1:]) + 1
 
     def token_lines(self, starts: Array, ends: Array) -> str:
         """The tokens that `tokens` gave, each followed by a line feed."""
         # The space after a token becomes its line feed, and one that has none gets one.
-        kept, codes = self._are(_SOLID), self.codes.copy()
+        kept, codes = self._are(_FILLED), self.codes.copy()
         touches_next = kept[ends]
         spaced = ends[~touches_next]
         kept[spaced], codes[spaced] = True, ord("\n")
@@ -99,15 +99,15 @@ class Texts:
 
     def trimmed(self, starts: Array, ends: Array) -> tuple[Array, Array]:
         """Without whitespace at the edges. An extent of whitespace alone becomes empty."""
-        if self._are(_SOLID, starts).all() and self._are(_SOLID, ends - 1).all():
+        if self._are(_FILLED, starts).all() and self._are(_FILLED, ends - 1).all():
             return starts, ends
-        solid = np.concatenate([[-1], np.flatnonzero(self._are(_SOLID)), [len(self.joined)]])
-        starts = solid[np.searchsorted(solid, starts)]
-        return starts, np.maximum(solid[np.searchsorted(solid, ends) - 1] + 1, starts)
+        filled = np.concatenate([[-1], np.flatnonzero(self._are(_FILLED)), [len(self.joined)]])
+        starts = filled[np.searchsorted(filled, starts)]
+        return starts, np.maximum(filled[np.searchsorted(filled, ends) - 1] + 1, starts)
 
     def cuts_word(self, edges: Array) -> Array:
         """Whether each edge lies inside a word, in a script whose names are whole words."""
         return np.asarray(self._are(_INSEPARABLE, edges - 1) & self._are(_INSEPARABLE, edges))
 
     def is_space(self, positions: Array) -> Array:
-        return ~self._are(_SOLID, positions)
+        return ~self._are(_FILLED, positions)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from spanscore.annotation.arrays import as_builtin
 from spanscore.api.arguments import SpanRows, TagRows, Texts, TokenRows, Values
 from spanscore.errors import InputError, collecting
 from spanscore.evaluation.evaluation import Evaluation, evaluate
@@ -16,7 +17,6 @@ from spanscore.generated.policy import Policy
 from spanscore.protocols.protocol import ProtocolChoice
 from spanscore.scoring.options import STRING_MATCHES, Options
 from spanscore.scoring.scores import Scores
-from spanscore.scoring.tag_input import as_builtin
 from spanscore.settings import takes
 
 if TYPE_CHECKING:

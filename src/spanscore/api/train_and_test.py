@@ -16,6 +16,7 @@ import numpy as np
 
 from spanscore.analysis.label_shift import WEIGHTINGS, Embeddings, Familiarity, measure
 from spanscore.analysis.overlap import Overlap, find_overlap
+from spanscore.annotation.arrays import as_builtin
 from spanscore.api.models import Data, PathName
 from spanscore.corpora.catalogue import (
     CATALOGUE,
@@ -37,7 +38,6 @@ from spanscore.errors import (
 )
 from spanscore.formats.reading import ReadOptions
 from spanscore.scoring.options import Options
-from spanscore.scoring.tag_input import as_builtin
 from spanscore.settings import Kind, Settings, one_of, option, takes, whole
 from spanscore.systems.settings import Loading
 

@@ -117,8 +117,10 @@ def _parquet_copy(name: HubName, scripted: _Snapshot, token: Token) -> _Snapshot
 def _config(name: HubName, configs: Mapping[str, bool]) -> str:
     if name.config is not None:
         return choose(f"config of {name.repository}", name.config, configs)
-    defaults = [own for own, is_default in configs.items() if is_default]
-    defaults = defaults or [own for own in configs if own == "default" or len(configs) == 1]
+    defaults = [config for config, is_default in configs.items() if is_default]
+    defaults = defaults or [
+        config for config in configs if config == "default" or len(configs) == 1
+    ]
     if not defaults:
         raise InputError(
             f"{name} has {len(configs)} configs: {listing(configs, 80)}. "
@@ -145,11 +147,11 @@ def _open_converted(
 
     def source(split: str, names: list[str]) -> Source:
         paths = [hub_file(name.repository, snapshot.commit, n, token, _ADVICE) for n in names]
-        own = check_options_apply(paths[0], reading)
+        applied = check_options_apply(paths[0], reading)
 
         def chunks() -> Iterator[Corpus]:
             for path in paths:
-                yield from read_file(path, own)
+                yield from read_file(path, applied)
 
         provenance = {"revision": snapshot.commit, "local": False}
         return Source(str(name), split, chunks, provenance=provenance, files=paths)

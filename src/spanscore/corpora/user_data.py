@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from spanscore.annotation.arrays import as_builtin
 from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.download import sha256_of
 from spanscore.corpora.source import Source, standard_split
@@ -15,7 +16,6 @@ from spanscore.errors import InputError, listing
 from spanscore.formats.files import check_options_apply, finished, read_file
 from spanscore.formats.infer.marks import is_saved_dataset
 from spanscore.formats.reading import ReadOptions
-from spanscore.scoring.tag_input import as_builtin
 
 Openers = dict[str | None, Callable[[], Source]]
 

@@ -11,8 +11,8 @@ from spanscore.errors import listing, setting, warn
 from spanscore.scoring.doubts import names_nothing, warn_of_doubts, warn_of_unmatched
 from spanscore.scoring.evidence import Evidence
 from spanscore.scoring.scores import Scores, evidence_of
+from spanscore.scoring.span_input import warn_of_edges
 from spanscore.scoring.tag_input import scored_positions
-from spanscore.scoring.text_input import warn_of_edges
 
 if TYPE_CHECKING:
     from spanscore.evaluation.evaluation import Evaluation

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
+
+from spanscore.annotation.folding import find_named as find_named
+from spanscore.annotation.folding import simplified as simplified
 
 
 def _names(text: str) -> tuple[str, ...]:
@@ -79,13 +82,3 @@ def header_place(lines: Sequence[str]) -> int:
 
 def as_words(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z0-9])|[\W_]+", " ", name[:200]).lower()
-
-
-def simplified(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.lower())
-
-
-def find_named(names: Iterable[str], known: Sequence[str]) -> list[str]:
-    """Those of `names` that are known, in the order of `known`."""
-    found = [name for name in names if simplified(name) in known]
-    return sorted(found, key=lambda name: known.index(simplified(name)))

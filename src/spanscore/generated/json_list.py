@@ -6,9 +6,9 @@ import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from spanscore.annotation.folding import fold
+from spanscore.annotation.folding import fold, simplified
 from spanscore.annotation.schemes import UNTYPED
-from spanscore.formats.field_names import SPANS, TAGS, TOKENS, simplified
+from spanscore.formats.field_names import SPANS, TAGS, TOKENS
 from spanscore.generated.loose_json import Container, parse_loosely
 from spanscore.generated.source_text import SourceText
 
@@ -80,16 +80,16 @@ class _Finder:
             self.fields += [(k, v) for k, v in entries if k is not None and isinstance(v, str)]
         # `{"type": "PER", "mentions": [...]}`
         stated = None if is_item else _named(strings, _TYPE_KEYS)
-        for own, value in entries:
+        for name, value in entries:
             if not isinstance(value, Container):
                 continue
-            if is_item and simplified(own or "") not in (*_LIST_KEYS, "children", "nested"):
+            if is_item and simplified(name or "") not in (*_LIST_KEYS, "children", "nested"):
                 continue
-            if own is None or not (container.bracket or self._is_type(own)):  # or after "Answer:"
+            if name is None or not (container.bracket or self._is_type(name)):  # or after "Answer:"
                 if not self._read_tuple(value, key):
                     self.walk(value, key)
             else:
-                self.walk(value, strings[stated] if stated else own)
+                self.walk(value, strings[stated] if stated else name)
         if container.bracket in ("[", "(") and key is not None:
             label = UNTYPED if simplified(key) in _LIST_KEYS and not self._is_type(key) else key
             if self._is_type(key) or simplified(key) not in _OTHER_LISTS:
@@ -135,7 +135,7 @@ class _Finder:
 
     def _read_tuple(self, container: Container, key: str | None) -> bool:
         """`("Ada", "PER")`, in either order, perhaps with offsets or a remark."""
-        values = [value for own, value in container.entries if own is None]
+        values = [value for name, value in container.entries if name is None]
         strings = [value for value in values if isinstance(value, str)]
         if container.bracket == "{" or len(strings) < 2:
             return False
@@ -170,16 +170,16 @@ def _named(keys: Iterable[str], known: tuple[str, ...]) -> str | None:
 def _offsets(container: Container) -> tuple[int, ...]:
     """Named numbers, or else two in a row. Either may be one level down."""
     inner = [value for _, value in container.entries if isinstance(value, Container)]
-    for own in (container, *inner):
+    for holder in (container, *inner):
         named = {
             simplified(key): int(value)
-            for key, value in own.entries
+            for key, value in holder.entries
             if key and not isinstance(value, Container) and re.fullmatch(r"\d{1,9}", str(value))
         }
         starts, ends = ([v for k, v in named.items() if p.fullmatch(k)] for p in (_START, _END))
         if starts:
             return (starts[0], *ends[:1])
-        numbers = [value for key, value in own.entries if key is None and isinstance(value, int)]
+        numbers = [value for key, value in holder.entries if key is None and isinstance(value, int)]
         if len(numbers) == 2:
             return tuple(numbers)
     return ()

@@ -44,7 +44,7 @@ def parse_loosely(output: str) -> Container:
                 del opened[1:]
             opened[-1].entries.append((key, inner := Container(token)))
             opened.append(inner)
-        elif any(own.bracket == _OPENERS.get(token) for own in opened):
+        elif any(outer.bracket == _OPENERS.get(token) for outer in opened):
             while opened[-1].bracket != _OPENERS[token]:
                 opened.pop()
             opened.pop().is_closed = True

@@ -41,10 +41,10 @@ class OutputReader:
     def read(self, gold: Corpus, replies: Sequence[Reply], gold_spans: SpanTable) -> SpanTable:
         """Mentions keep the types that the model wrote or named; scoring maps them."""
         _check_outputs([reply.text for reply in replies])
-        own_types = {*gold_spans.types, *(self._ontology or ())}
-        self._types |= own_types
-        type_of = TypeFinder(own_types, self.policy.type_names)
-        written = {*own_types, *self._renames, *(name for _, name in self.policy.type_names)}
+        data_types = {*gold_spans.types, *(self._ontology or ())}
+        self._types |= data_types
+        type_of = TypeFinder(data_types, self.policy.type_names)
+        written = {*data_types, *self._renames, *(name for _, name in self.policy.type_names)}
         written |= {name.title() for _, name in self.policy.type_names}
         prompt_opens = sum(thinking.lacks_opening(reply.text) for reply in replies)
         self._answers.counts["opened by the prompt"] += prompt_opens
@@ -101,7 +101,7 @@ class OutputReader:
             is_from_run = (
                 asked is not None or reply.usage is not None
             )  # so it is in its right place
-            if not is_from_run and all(own.span.start == own.span.end for own in mentions):
+            if not is_from_run and all(span.start == span.end for span, _, _ in mentions):
                 answers.add("astray", answer)
             return mentions
         answers.add("empty")
@@ -160,7 +160,7 @@ def _over_blank_edges(spans: list[Span], references: list[Span], tokens: list[st
     wider = {}
     for start, end, _ in references:
         if not (tokens[start].strip() and tokens[end - 1].strip()):
-            solid = [index for index in range(start, end) if tokens[index].strip()]
-            if solid:
-                wider[solid[0], solid[-1] + 1] = (start, end)
+            filled = [index for index in range(start, end) if tokens[index].strip()]
+            if filled:
+                wider[filled[0], filled[-1] + 1] = (start, end)
     return [moved(span, [wider[span[:2]]]) if span[:2] in wider else span for span in spans]

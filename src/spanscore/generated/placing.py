@@ -6,6 +6,7 @@ A mention is placed only where its folded text occurs; edit distance decides whi
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -16,10 +17,8 @@ from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 from spanscore.annotation.folding import fold
 from spanscore.annotation.spans import Span, extent_of, with_extras
 from spanscore.generated import syntax
-from spanscore.generated.json_list import parse_json_list
-from spanscore.generated.listed import place_listed
+from spanscore.generated.json_list import Listed, parse_json_list
 from spanscore.generated.source_text import SourceText
-from spanscore.generated.thinking import without_thinking
 
 _CONTEXT = 32
 _CANDIDATES = 16
@@ -32,13 +31,6 @@ class Generated(NamedTuple):
     span: Span
     text: str
     placed: bool
-
-
-def read_output(
-    output: str, tokens: Sequence[str], output_format: str, types: Collection[str] = ()
-) -> list[Generated]:
-    source = SourceText(tokens)
-    return read_answer(without_thinking(output, source.text)[0], source, output_format, types)
 
 
 def read_answer(
@@ -146,12 +138,12 @@ class _Copy:
 
     def _agreement(self, begin: int, start: int, end: int, at: int) -> int:
         """How well the text around a mention matches the text around an occurrence."""
-        own, source, stop = self.folded, self.source.folded, at + end - start
+        copy, source, stop = self.folded, self.source.folded, at + end - start
         left = min(_CONTEXT, start - begin, at)
-        right = min(_CONTEXT, len(own) - end, len(source) - stop)
+        right = min(_CONTEXT, len(copy) - end, len(source) - stop)
         sides = (
-            (own[start - left : start], source[at - left : at], Postfix),
-            (own[end : end + right], source[stop : stop + right], Prefix),
+            (copy[start - left : start], source[at - left : at], Postfix),
+            (copy[end : end + right], source[stop : stop + right], Prefix),
         )
         return sum(
             max(len(a) - 2 * Levenshtein.distance(a, b), 0) + adjacent.similarity(a, b)
@@ -164,5 +156,87 @@ class _Copy:
         return [(0, 0), *((block.a, block.b) for block in operations.as_matching_blocks())]
 
     def _aligned(self, position: int) -> int:
-        own, source = self._blocks[bisect_left(self._blocks, (position + 1,)) - 1]
-        return source + position - own
+        copy, source = self._blocks[bisect_left(self._blocks, (position + 1,)) - 1]
+        return source + position - copy
+
+
+def place_listed(items: Sequence[Listed], source: SourceText) -> list[int | None]:
+    """Where each item starts in the folded sentence. A list says little or nothing of places."""
+    names = [fold(item.text) for item in items]
+    pinned = [_at_offsets(item, name, source) for item, name in zip(items, names, strict=True)]
+    options = {text: _options(text, source) for text in {item.text for item in items}}
+    places = _in_order(items, names, pinned, options)
+    # A name lies inside a longer one only if it is listed more often than it stands alone.
+    longest = [0] * len(source.folded)
+    for size, at in sorted(
+        {(len(n), at) for n, at in zip(names, places, strict=True) if at is not None}
+    ):
+        longest[at : at + size] = [size] * size
+    listed = Counter(item.text for item, at in zip(items, pinned, strict=True) if at is None)
+    taken = set(zip(names, pinned, strict=True))
+    for text, count in listed.items():
+        name = fold(text)
+        alone = [
+            at
+            for at in options[text]
+            if max(longest[at : at + len(name)]) <= len(name) and (name, at) not in taken
+        ]
+        if len(alone) >= count:
+            options[text] = alone
+    return _in_order(items, names, pinned, options)
+
+
+def _in_order(
+    items: Sequence[Listed],
+    names: Sequence[str],
+    pinned: Sequence[int | None],
+    options: dict[str, list[int]],
+) -> list[int | None]:
+    """Each item takes the next free occurrence after the item before it, or else the first."""
+    taken: dict[str, set[int]] = defaultdict(set)
+    last: dict[str, int] = {}
+    for name, at in zip(names, pinned, strict=True):
+        if at is not None:
+            taken[name].add(at)
+            last[name] = at
+    places, cursor, used_up = [], 0, set()
+    for item, name, found in zip(items, names, pinned, strict=True):
+        if found is None and item.text not in used_up:
+            candidates = options[item.text]
+            first = bisect_left(candidates, cursor)
+            turn = (candidates[(first + step) % len(candidates)] for step in range(len(candidates)))
+            if (found := next((at for at in turn if at not in taken[name]), None)) is None:
+                used_up.add(item.text)
+        found = last.get(name) if found is None else found
+        if found is not None:
+            taken[name].add(found)
+            last[name], cursor = found, found + len(name)
+        places.append(found)
+    return places
+
+
+def _at_offsets(item: Listed, name: str, source: SourceText) -> int | None:
+    """Offsets count characters or tokens, with either kind of end. Models often miscount."""
+    if item.start is None or not name:
+        return None
+    start, end, readings = item.start, item.end, [source.folded_position(item.start)]
+    if end is not None and start < len(source.edges):
+        if source.edges[start] + len(name) in source.edges[end : end + 2]:
+            counts_characters = end - start in (len(item.text), len(item.text) - 1)
+            readings.insert(counts_characters, source.edges[start])
+    fitting = [at for at in readings if source.folded.startswith(name, at)]
+    return next((at for at in fitting if source.is_whole_tokens(at, at + len(name))), None)
+
+
+def _options(text: str, source: SourceText) -> list[int]:
+    """Occurrences spelt as written if there are any, else whole tokens, else all."""
+    folded = fold(text)
+    every = source.occurrences(folded)
+    whole = [at for at in every if source.is_whole_tokens(at, at + len(folded))]
+
+    def spelling(at: int) -> str:
+        return "".join(
+            "".join(source.tokens[slice(*source.token_range(at, at + len(folded)))]).split()
+        )
+
+    return [at for at in whole if spelling(at) == "".join(text.split())] or whole or every

@@ -28,13 +28,13 @@ class Policy(Settings):
         (), _TYPE_NAMES, "What the model calls each type: PER=person, or universalner or gliner."
     )
 
-    def over_outputs(self, own: Policy | None, what: object) -> Policy | None:
-        """`own` is the policy that the predictions bring, or `None` if they are not text."""
-        if own is None and self.stated:
+    def over_outputs(self, brought: Policy | None, what: object) -> Policy | None:
+        """`brought` is the policy of the predictions, or `None` if they are not text."""
+        if brought is None and self.stated:
             raise InputError(
                 f"{setting(min(self.stated))} applies to generated text, not to {what}."
             )
-        return own and self.over(own)
+        return brought and self.over(brought)
 
     def to_record(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in _FORMAT_1}

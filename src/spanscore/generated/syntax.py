@@ -152,8 +152,8 @@ def parse_xml(
         begin = found.end()
         if not found[1]:
             names.add(name)
-            own = "" if name == "entity" else inside[: len(name)]
-            marked.open(html.unescape(stated[stated.lastindex or 0]) if stated else own)
+            as_tag = "" if name == "entity" else inside[: len(name)]
+            marked.open(html.unescape(stated[stated.lastindex or 0]) if stated else as_tag)
         elif marked.is_open:
             marked.close()
     marked.write(text(output[begin:]))

@@ -40,19 +40,19 @@ def parse_type_names(option: str, value: Any) -> TypeNames:
             f"{setting(option)} must give each type a name, as {{'PER': 'person'}} does, or be one "
             f"of {listing(PRESETS)}, not {quoted(value)}."
         )
-    return tuple(sorted((own, name.strip()) for own, name in value.items()))
+    return tuple(sorted((label, name.strip()) for label, name in value.items()))
 
 
 def names_for(types: Collection[str], given: TypeNames) -> dict[str, str]:
     """Each type's name, which must lead back to it alone."""
     stated = dict(given)
-    names = {own: stated.get(own, own) for own in types}
+    names = {label: stated.get(label, label) for label in types}
     owners: dict[str, str] = {}
-    for own, name in names.items():
-        if owners.setdefault(name, own) != own:
+    for label, name in names.items():
+        if owners.setdefault(name, label) != label:
             raise InputError(
-                f"{setting('type_names')} calls both {owners[name]} and {own} {name!r}, so answers "
-                "could not be told apart. Give each type a name of its own."
+                f"{setting('type_names')} calls both {owners[name]} and {label} {name!r}, so "
+                "answers could not be told apart. Give each type a name of its own."
             )
     return names
 
@@ -61,11 +61,11 @@ def warn_of_unused(types: Collection[str], given: TypeNames) -> None:
     """One map may serve several datasets, so a type that this one lacks is no fault in itself."""
     if any(dict(given) == preset for preset in PRESETS.values()):
         return
-    absent = [own for own, _ in given if own not in types]
+    absent = [label for label, _ in given if label not in types]
     unnamed = set(types).difference(dict(given))
-    for own in absent:
-        if (hint := suggestion(own, unnamed)) or len(absent) == len(given):
-            warn(f"{setting('type_names')} names {own!r}, which the data does not have.{hint}")
+    for label in absent:
+        if (hint := suggestion(label, unnamed)) or len(absent) == len(given):
+            warn(f"{setting('type_names')} names {label!r}, which the data does not have.{hint}")
             return
 
 
@@ -77,9 +77,9 @@ class TypeFinder:
         # Where names coincide, a type of the data wins over one that it lacks.
         ordered = sorted(given, key=lambda pair: pair[0] in types)
         renamed = dict(given)
-        self._exact = {name: own for own, name in ordered}
-        self._exact |= {own: own for own in types if own not in renamed}
-        self._loose = {_spelling(name): own for own, name in ordered}
+        self._exact = {name: label for label, name in ordered}
+        self._exact |= {label: label for label in types if label not in renamed}
+        self._loose = {_spelling(name): label for label, name in ordered}
         self._types = types
 
     def __call__(self, written: str) -> str:

@@ -69,10 +69,10 @@ class AnswerCounts:
         if self.output_format == "json":
             return
         for found in _BRACKETED.finditer(answer):
-            is_own = self.output_format == "xml" and found[0][0] == "<"
+            is_asked_for = self.output_format == "xml" and found[0][0] == "<"
             is_type = found[1] in types or found[1].partition(" ")[0] in types
-            is_around_own = "@@" in answer[found.end() : found.end() + 3]
-            if is_type and not (is_own or is_around_own or fold(found[0]) in source.folded):
+            wraps_markup = "@@" in answer[found.end() : found.end() + 3]
+            if is_type and not (is_asked_for or wraps_markup or fold(found[0]) in source.folded):
                 self.add("partly read", answer)
                 return
 
@@ -146,8 +146,8 @@ class AnswerCounts:
 def _is_marked(answer: str, source: SourceText, types: Collection[str]) -> bool:
     """Whether it has brackets, or names of types beside punctuation, that the sentence lacks."""
     if any(answer.count(mark) > source.text.count(mark) for mark in _MARKS):
-        own = answer.replace(source.text, "", 1)  # remarks around a whole copy may have any
-        if own == answer or any(name in own for name in types) or _SHAPES["json"].search(own):
+        rest = answer.replace(source.text, "", 1)  # remarks around a whole copy may have any
+        if rest == answer or any(name in rest for name in types) or _SHAPES["json"].search(rest):
             return True
     known = {fold(name) for name in types if fold(name) not in source.folded}
     labels = _LABELLED.findall(answer[:10_000])

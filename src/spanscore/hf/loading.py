@@ -167,8 +167,8 @@ def _with_config(name: Location, config: str | None) -> Location:
     if isinstance(name, str) and name in CATALOGUE:
         return f"{name}/{config}"
     if isinstance(name, str) and name.startswith("hf:"):
-        if (own := HubName.parse(name)).config is None:
-            return str(own._replace(config=config))
+        if (parsed := HubName.parse(name)).config is None:
+            return str(parsed._replace(config=config))
     elif not is_catalogued(name) and not Path(name).expanduser().exists():
         choose("dataset", name, CATALOGUE)
     raise InputError(f"{name} takes no config. Leave out {config!r}.")

@@ -10,19 +10,13 @@ from typing import Any, ClassVar
 import datasets
 import evaluate
 
+from spanscore.annotation.arrays import as_builtin
 from spanscore.annotation.span_records import span_records
 from spanscore.annotation.spans import Span
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, choose
 from spanscore.hf.metric_results import METRICS, SPANS, TAGS, TEXTS, TOKENS, MetricSettings
-from spanscore.scoring.tag_input import (
-    as_builtin,
-    as_rows,
-    as_sentences,
-    check_sizes,
-    intern,
-    with_names,
-)
+from spanscore.scoring.tag_input import as_rows, as_sentences, check_sizes, intern, with_names
 
 _LOADING_ARGUMENTS = (
     "config_name",

@@ -93,9 +93,9 @@ class Rows:
             for index, row in enumerate(rows):
                 row["id"] = row["id"] or str(index)
                 if "corpus" in self.columns:
-                    own = f"{row['id']}:{index}" if row["id"] in taken else row["id"]
-                    taken.add(own)
-                    row["id"], row["corpus"] = f"{source.name}:{split}:{own}", source.name
+                    name = f"{row['id']}:{index}" if row["id"] in taken else row["id"]
+                    taken.add(name)
+                    row["id"], row["corpus"] = f"{source.name}:{split}:{name}", source.name
                     row["document"] = row["document"] and f"{source.name}:{row['document']}"
                 yield {column: row[column] for column in self.columns}
 
@@ -151,8 +151,8 @@ def _types_of(corpus: Dataset, opened: Mapping[tuple[str, str], Source]) -> set[
 
     splits = sorted(corpus.openers, key=lambda split: (corpus.name, split) not in opened)
     types: set[str] = set()
-    for own in map(source, splits):
-        if own.types and not own.provenance["local"]:
-            return set(own.types)
-        types.update(own.types, *(chunk.spans.used_types() for chunk in own.read()))
+    for part in map(source, splits):
+        if part.types and not part.provenance["local"]:
+            return set(part.types)
+        types.update(part.types, *(chunk.spans.used_types() for chunk in part.read()))
     return types

@@ -130,14 +130,14 @@ def _rows(
     if not windows:
         raise InputError(f"{corpus.source} has no text that this tokenizer keeps.")
     sentences = [
-        StoredSentence(gold, own, chosen, scheme)
-        for gold, own in zip(corpus.sentences(), encoded, strict=True)
+        StoredSentence(gold, encoding, chosen, scheme)
+        for gold, encoding in zip(corpus.sentences(), encoded, strict=True)
     ]
     stored = stored_windows(sentences, [(index, window) for index, window, _ in windows])
-    for (_, window, own), record in zip(windows, stored, strict=True):
-        row = {"input_ids": window.ids, "attention_mask": [1] * len(own), "labels": own}
+    for (_, window, label_ids), record in zip(windows, stored, strict=True):
+        row = {"input_ids": window.ids, "attention_mask": [1] * len(label_ids), "labels": label_ids}
         if any(suffix := subwords.suffix_types):
-            row["token_type_ids"] = [0] * (len(own) - len(suffix)) + suffix
+            row["token_type_ids"] = [0] * (len(label_ids) - len(suffix)) + suffix
         yield {**row, COLUMN: record}
 
 

@@ -68,8 +68,8 @@ def stored_windows(
     )
     for index, window in windows:
         record = {"sentence": [corpus, index], "first": window.first_unit, "heads": window.heads}
-        own = {"holds": stored[slice(*carried[index])]} if window.first_unit == 0 else {}
-        yield json.dumps(record | own)
+        holding = {"holds": stored[slice(*carried[index])]} if window.first_unit == 0 else {}
+        yield json.dumps(record | holding)
 
 
 def read_windows(records: Iterable[str]) -> Iterator[tuple[StoredSentence, list[Part]]]:
@@ -88,4 +88,4 @@ def read_windows(records: Iterable[str]) -> Iterator[tuple[StoredSentence, list[
                 "sentence cannot be scored. Select or split the data before encode_dataset."
             )
         parts = [Part(window["row"], window["heads"]) for window in windows]
-        yield from ((own, parts if own.encoded.heads else []) for own in held)
+        yield from ((kept, parts if kept.encoded.heads else []) for kept in held)

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from spanscore.annotation.arrays import as_builtin
 from spanscore.annotation.schemes import SCHEMES, is_padding, scheme_name
 from spanscore.errors import InputError, quoted, setting, warn
-from spanscore.scoring.containers import as_builtin
 from spanscore.settings import NAMES, SHARE, SWITCH, Kind, Settings, number, one_of, option
 
 REPAIRS = ("conlleval", "discard", "error")

@@ -9,12 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from spanscore.annotation.arrays import Array
+from spanscore.annotation.arrays import Array, as_builtin
 from spanscore.errors import InputError, quoted, setting
 from spanscore.scoring.counts import Counts
 from spanscore.scoring.evidence import Evidence
 from spanscore.scoring.scores import Scores, evidence_of, figure_name
-from spanscore.scoring.tag_input import as_builtin
 from spanscore.tables import Cell, Table, percent, percent_range
 
 NO_VALUE = "(none)"

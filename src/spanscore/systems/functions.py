@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import repeat
 from typing import Any
 
+from spanscore.annotation.arrays import as_builtin
 from spanscore.annotation.characters import TokenGrid, in_characters
 from spanscore.annotation.span_records import read_span_row
 from spanscore.annotation.spans import Span
@@ -20,7 +21,7 @@ from spanscore.runs.predictions import (
     TokenTags,
     text_tags,
 )
-from spanscore.scoring.tag_input import as_builtin, as_sentences
+from spanscore.scoring.tag_input import as_sentences
 from spanscore.systems.predictor import Predictor, Setup, Task
 from spanscore.tagging.inputs import RawText, Sentences, text_of
 

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from spanscore.annotation.arrays import Array
+from spanscore.annotation.folding import is_copy as is_copy
 from spanscore.annotation.spans import Span, SpanTable, renumbering
-
-# What tokenizers and exports add to a copy of a text, or take from it.
-_NOISE = re.compile(r'\\[nrt]|##|[\s"\u2581\u200b-\u200d\ufeff]')
-_ACCENT = re.compile("[\u0300-\u036f]")
 
 
 @dataclass(frozen=True)
@@ -81,12 +76,3 @@ class StatedMentions:
         table = SpanTable(size, types, *columns, self.row * 0)
         table = table.with_extras(confidence=self.confidence)
         return table if self.continues is None else table.assembled(np.cumsum(~self.continues))
-
-
-def is_copy(copy: str, text: str) -> bool:
-    """A tokenizer may also have stripped the accents."""
-    return copy == text or folded(copy) in (plain := folded(text), _ACCENT.sub("", plain))
-
-
-def folded(text: str) -> str:
-    return _NOISE.sub("", unicodedata.normalize("NFKD", text.replace("\u0120", ""))).casefold()
