@@ -13,11 +13,14 @@ if TYPE_CHECKING:
     from spanscore.analysis.calibration import Calibration
     from spanscore.analysis.comparison import Comparison
     from spanscore.analysis.error_analysis import ErrorAnalysis
+    from spanscore.analysis.gates import Gate
     from spanscore.analysis.intervals import Intervals, confidence_intervals
+    from spanscore.analysis.redaction import Redaction
     from spanscore.analysis.seeds import summarize_seeds
     from spanscore.annotation.spans import Span
     from spanscore.api.auditing import audit
     from spanscore.api.comparing import compare
+    from spanscore.api.decisions import gate, redaction
     from spanscore.api.files import load_run, score_files
     from spanscore.api.frames import score_frame
     from spanscore.api.lists import analyze_errors, calibration, score, score_generated, score_spans
@@ -38,9 +41,11 @@ __all__ = [
     "Calibration",
     "Comparison",
     "ErrorAnalysis",
+    "Gate",
     "IncompleteRunError",
     "InputError",
     "Intervals",
+    "Redaction",
     "Run",
     "Score",
     "Scores",
@@ -59,10 +64,12 @@ __all__ = [
     "data",
     "encode_dataset",
     "familiarity",
+    "gate",
     "load_dataset",
     "load_metric",
     "load_run",
     "metric_path",
+    "redaction",
     "run",
     "score",
     "score_files",
@@ -94,6 +101,9 @@ _MODULES = {
     "training.model_folder": ("TrainedModel",),
     "api.train_and_test": ("familiarity",),
     "api.frames": ("score_frame",),
+    "api.decisions": ("gate", "redaction"),
+    "analysis.gates": ("Gate",),
+    "analysis.redaction": ("Redaction",),
     "api.comparing": ("compare",),
     "api.reporting": ("write_report",),
     "analysis.audit": ("Audit",),

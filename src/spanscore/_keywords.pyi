@@ -229,6 +229,13 @@ class CompareKeywords(TypedDict, total=False):
     unaligned: str | None
     unknown_types: str | None
     type_names: str | Mapping[str, str] | None
+    require: str | Iterable[str] | None
+    fail_under: float | None
+    guard: str | Iterable[str] | None
+    fail_if_worse: bool | None
+    redaction: bool | None
+    sensitive: Iterable[str] | None
+    no_text: bool | None
 
 class ComputeMetricsKeywords(TypedDict, total=False):
     mode: str | None
@@ -317,6 +324,10 @@ class FamiliarityKeywords(TypedDict, total=False):
     labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
     alternative_tags: str | None
 
+class GateKeywords(TypedDict, total=False):
+    require: str | Iterable[str] | None
+    fail_under: float | None
+
 class GeneratedKeywords(TypedDict, total=False):
     output_format: str | None
     unaligned: str | None
@@ -395,6 +406,12 @@ class LoadRunKeywords(TypedDict, total=False):
     ontology: Iterable[str] | None
     type_names: str | Mapping[str, str] | None
     by: str | None
+    redaction: bool | None
+    sensitive: Iterable[str] | None
+    leak_target: float | Mapping[str, float] | None
+    no_text: bool | None
+    require: str | Iterable[str] | None
+    fail_under: float | None
 
 class OverlapKeywords(TypedDict, total=False):
     split: str | None
@@ -418,10 +435,37 @@ class OverlapKeywords(TypedDict, total=False):
     labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
     alternative_tags: str | None
 
+class RedactionKeywords(TypedDict, total=False):
+    sensitive: Iterable[str] | None
+    no_text: bool | None
+    resamples: SupportsIndex | None
+    seed: SupportsIndex | None
+    scheme: str | type | None
+    scheme_references: str | type | None
+    suffix: bool | None
+    repair: str | None
+    repair_references: str | None
+    labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    ignore: int | str | Collection[int | str] | None
+    prediction_map: Mapping[str, str | None] | None
+    type_map: Mapping[str, str | None] | None
+    types: Iterable[str] | None
+    exclude_types: Iterable[str] | None
+    threshold: float | Mapping[str, float] | None
+    protocol: str | None
+    taxonomy: str | Mapping[str, str] | Mapping[str, Sequence[str]] | None
+    level: str | None
+
 class ReportKeywords(TypedDict, total=False):
     train: object
     resamples: SupportsIndex | None
     seed: SupportsIndex | None
+    redaction: bool | None
+    sensitive: Iterable[str] | None
+    leak_target: float | Mapping[str, float] | None
+    no_text: bool | None
+    require: str | Iterable[str] | None
+    fail_under: float | None
     protocol: str | None
     taxonomy: str | Mapping[str, str] | Mapping[str, Sequence[str]] | None
     level: str | None
@@ -549,6 +593,11 @@ class RunKeywords(TypedDict, total=False):
     all_aggregations: bool | None
     resamples: SupportsIndex | None
     seed: SupportsIndex | None
+    redaction: bool | None
+    sensitive: Iterable[str] | None
+    leak_target: float | Mapping[str, float] | None
+    require: str | Iterable[str] | None
+    fail_under: float | None
 
 class ScoreFilesKeywords(TypedDict, total=False):
     protocol: str | None
@@ -600,6 +649,12 @@ class ScoreFilesKeywords(TypedDict, total=False):
     type_names: str | Mapping[str, str] | None
     by: str | None
     train: object
+    redaction: bool | None
+    sensitive: Iterable[str] | None
+    leak_target: float | Mapping[str, float] | None
+    no_text: bool | None
+    require: str | Iterable[str] | None
+    fail_under: float | None
 
 class ScoreKeywords(TypedDict, total=False):
     scheme: str | type | None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.util
 import logging
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -59,6 +60,7 @@ def collecting(into: list[str] | None = None, apart: bool = False) -> Iterator[l
 
 def warn(message: str, category: type[SpanscoreWarning] = SpanscoreWarning) -> None:
     """Warn from the first frame outside the package, which is the line the user can change."""
+    message = without_quotes(message) if _hides_text.get() else message
     collected, is_quiet = _doubts.get()
     for doubts in collected:
         doubts.append(message)
@@ -89,6 +91,41 @@ def silence() -> Iterator[None]:
     """No warning or notice of the block is heard."""
     with collecting(apart=True), notices_to(lambda notice: None):
         yield
+
+
+_hides_text = ContextVar("hides_text", default=False)
+_HIDDEN = "[hidden]"
+# A string as Python writes it. One that was cut short has no end, so it takes the rest along.
+_QUOTE = r"""(?<!\w)b?(['"])(?:(?:\\.|(?!\1|\.\.\.)[^\\])*\1(?!\w)|.*)"""
+
+
+@contextmanager
+def text_hidden(is_hidden: bool = True) -> Iterator[None]:
+    """No error, warning or notice of the block shows the data.
+
+    A message takes in data through `quoted`, `listing` or `repr`, and all three are hidden.
+    """
+
+    def hide(notice: logging.LogRecord) -> bool:
+        notice.msg, notice.args = without_quotes(notice.getMessage()), ()
+        return True
+
+    if not is_hidden:
+        yield
+        return
+    token = _hides_text.set(True)
+    notices.addFilter(hide)
+    try:
+        yield
+    except InputError as error:
+        raise InputError(without_quotes(str(error))) from None
+    finally:
+        notices.removeFilter(hide)
+        _hides_text.reset(token)
+
+
+def without_quotes(message: str) -> str:
+    return re.sub(_QUOTE, _HIDDEN, message, flags=re.DOTALL)
 
 
 def as_keyword(name: str, value: object = ...) -> str:
@@ -122,12 +159,14 @@ def setting(name: str, value: object = ...) -> str:
 
 
 def quoted(value: object, limit: int = 80) -> str:
-    text = repr(value)
+    text = _HIDDEN if _hides_text.get() else repr(value)
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
 def listing(names: Iterable[object], limit: int = 12) -> str:
     shown = [str(name)[: None if isinstance(name, os.PathLike) else 80] for name in names]
+    if shown and _hides_text.get():
+        return _HIDDEN
     if len(shown) > limit:
         return f"{', '.join(shown[:limit])} and {len(shown) - limit:,} more"
     return ", ".join(shown)

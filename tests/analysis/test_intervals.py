@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 from scipy import stats
+from support.samples import write
 from support.simulated import coverage, scores_with
 
-from spanscore import SpanscoreWarning, confidence_intervals, score_spans
+from spanscore import confidence_intervals, score_spans
 from spanscore.analysis.intervals import standard_errors
 
 
@@ -47,17 +48,27 @@ def test_precision_is_not_averaged_over_a_type_without_predictions():
 
 def test_few_documents_are_doubted():
     scores = scores_with([4] * 50, [3, 4] * 25)
-    with pytest.warns(SpanscoreWarning, match=r"Too few documents have a mention \(5\)"):
-        intervals = confidence_intervals(scores, documents=np.arange(50) // 10)
+    intervals = confidence_intervals(scores, documents=np.arange(50) // 10)
+    assert intervals.doubts[0].startswith("Too few documents have a mention (5)")
     assert intervals.to_dict()["doubts"] == list(intervals.doubts)
     assert intervals.doubts[0] in str(intervals)
     assert confidence_intervals(scores, documents=np.arange(50) // 5).doubts == ()
 
 
 def test_no_width_is_doubted_unless_the_data_is_large():
-    with pytest.warns(SpanscoreWarning, match="no width.* up to 14% of such sentences"):
-        confidence_intervals(scores_with([2] * 20, [2] * 20))  # 0.86 ** 20 is 0.05
+    (doubt,) = confidence_intervals(scores_with([2] * 20, [2] * 20)).doubts
+    assert ("no width" in doubt, "up to 14%" in doubt) == (True, True)  # 0.86 ** 20 is 0.05
     assert confidence_intervals(scores_with([2] * 100, [2] * 100)).doubts == ()
+
+
+@pytest.mark.parametrize("command", [["score", "both"], ["compare", "gold", "gold", "gold"]])
+def test_the_command_warns_of_few_documents(cli, command):
+    write("both", ("-DOCSTART- O O\n\n" + "a B-X B-X\nb B-X O\n\n" * 4) * 5)
+    write("gold", ("-DOCSTART- O\n\n" + "a B-X\nb B-X\n\n" * 4) * 5)
+    outcome = cli(*command, "--json")
+    assert "Too few documents have a mention (5)" in outcome.json["doubts"][0]
+    assert outcome.json["doubts"][0] in outcome.err
+    assert outcome.json["doubts"][0] in cli(*command).out
 
 
 def test_rare_types_and_small_slices_are_named():

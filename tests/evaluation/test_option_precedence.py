@@ -128,6 +128,6 @@ def test_a_gate_that_cannot_fail_says_so(cli):
         runs = f"{name}/perfect", f"{name}/unsure"
         return cli("compare", *runs, "--fail-if-worse", "--json", *flags, status=status)
 
-    assert "cannot fail: with 3 documents" in " ".join(gate("documents").json["doubts"])
+    assert "cannot fail: with 3 documents" in gate("documents").json["doubts"][0]
     assert "cannot fail" in gate("sentences", "--resamples", 19).err
     assert "cannot fail" not in gate("sentences", "--resamples", 20, status=3).err

@@ -17,13 +17,16 @@ from spanscore.analysis.significance import (
     points,
     tested_pairs,
 )
-from spanscore.analysis.statistic import Statistic, of_main
+from spanscore.analysis.statistic import SHARES, Statistic, of_main
 from spanscore.errors import InputError, at_least, listing, setting
 from spanscore.scoring.scores import FORMAT, Score, Scores, evidence_of, figure_name
 from spanscore.tables import Cell, Table, Tabular, percent, percent_range
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from spanscore.analysis.gates import Gate
+    from spanscore.analysis.redaction import Redaction
 
 _INTERVAL = f"{LEVEL:.0%} interval"
 _PAIR_COLUMNS = ("a", "b", "a - b", _INTERVAL, "p", "p (Holm)")
@@ -55,8 +58,11 @@ class Comparison(Tabular):
         units: How many of those the test set has.
         signature: How the first system was scored.
         slices: The comparison within each slice.
-        doubts: Everything that was warned of.
+        doubts: Everything that is doubtful about the systems, the gate and the intervals.
         support: The number of reference mentions.
+        redaction: If leaks were compared, the comparison of each share, such as `"mention_leak"`.
+        gate: The outcome of the rules and guards, if any were given.
+        interval_doubts: Those of the doubts that say why an interval may be too narrow.
     """
 
     systems: tuple[System, ...]
@@ -70,17 +76,16 @@ class Comparison(Tabular):
     slices: Mapping[str, Comparison] = field(default_factory=dict)
     doubts: tuple[str, ...] = ()
     support: int = 0
+    redaction: Mapping[str, Comparison] = field(default_factory=dict)
+    gate: Gate | None = None
+    interval_doubts: tuple[str, ...] = ()
 
     @property
     def worse(self) -> list[Pair]:
         """The pairs in which a later system is significantly worse than the first."""
         first = (pair for pair in self.pairs if pair.a == self.systems[0].name)
-        return [pair for pair in first if pair.difference > 0 and pair.p_holm < SIGNIFICANT]
-
-    @property
-    def _can_tell(self) -> bool:
-        least = max(0.5 ** (self.units - 1), 1 / (1 + self.resamples))
-        return least * len(self.pairs) < SIGNIFICANT
+        sign = -1 if self.main in SHARES else 1
+        return [pair for pair in first if sign * pair.difference > 0 and pair.p_holm < SIGNIFICANT]
 
     def to_dict(self) -> dict[str, Any]:
         """What `spanscore compare --json` prints."""
@@ -88,11 +93,14 @@ class Comparison(Tabular):
         optional = {
             "doubts": list(self.doubts),
             "slices": {name: part.to_dict() for name, part in self.slices.items()},
+            "redaction": {name: part.to_dict() for name, part in self.redaction.items()},
+            "gate": None if self.gate is None else self.gate.to_dict(),
         }
+        figure = "value" if self.main in SHARES else "f1"
         return {
             "format": FORMAT,
             "systems": [
-                {"name": system.name, "f1": system.f1, "interval": list(system.interval)}
+                {"name": system.name, figure: system.f1, "interval": list(system.interval)}
                 for system in self.systems
             ],
             "pairs": [asdict(pair) | {"interval": list(pair.interval)} for pair in self.pairs],
@@ -119,14 +127,23 @@ class Comparison(Tabular):
             f"{self.units:,} {self.unit}, seed {self.seed}."
         )
         notes = [method, self.signature, *filter(None, map(self._power_note, self.pairs))]
-        breakdowns = (self._type_table(), self._slice_table())
-        *tables, last = (
-            Table(["system", figure_name(self.main), _INTERVAL], systems),
+        leaks = self.redaction.get("mention_leak") if self.main not in SHARES else None
+        breakdowns = (
+            self._type_table(),
+            self._slice_table(),
+            self._redaction_table(),
+            *((leaks._type_table(), leaks._slice_table()) if leaks else ()),
+            *(() if self.gate is None else self.gate.tables()),
+        )
+        tables = [
+            Table(
+                ["system", figure_name(self.main), _INTERVAL], systems, notes=self.interval_doubts
+            ),
             Table(_PAIR_COLUMNS, list(map(_pair_row, self.pairs)), notes=notes),
             *(table for table in breakdowns if table.rows),
-        )
-        verdicts = (pair.verdict for pair in self.pairs)
-        return [*tables, replace(last, notes=[*last.notes, *verdicts])]
+        ]
+        verdicts = (pair.verdict for pair in (*self.pairs, *(leaks.pairs if leaks else ())))
+        return [*tables[:-1], replace(tables[-1], notes=[*tables[-1].notes, *verdicts])]
 
     def _power_note(self, pair: Pair) -> str | None:
         if pair.detectable is None:
@@ -136,7 +153,24 @@ class Comparison(Tabular):
             f"{POWER:.0%} power. One point needs about {pair.units_for_one_point:,} {self.unit}."
         )
 
+    def _redaction_table(self) -> Table:
+        rows: list[list[Cell]] = []
+        for name, part in self.redaction.items():
+            values = {system.name: percent(system.f1) for system in part.systems}
+            for pair in part.pairs:
+                a, b, *tested = _pair_row(pair)
+                rows.append([figure_name(name), a, b, values[pair.a], values[pair.b], *tested])
+        columns = ["figure", "a", "b", "share of a", "share of b", *_PAIR_COLUMNS[2:]]
+        return Table(columns, rows, title="Redaction")
+
     def _type_table(self) -> Table:
+        if self.main in SHARES:
+            leaks = [
+                [name, pair.a, pair.b, percent(difference, signed=True)]
+                for pair in self.pairs
+                for name, difference in pair.per_type.items()
+            ]
+            return Table(["type", "a", "b", "a - b"], leaks, title="Mention leak by type")
         per_type = {system.name: system.per_type for system in self.systems}
         rows: list[list[Cell]] = []
         for pair in self.pairs:
@@ -156,7 +190,8 @@ class Comparison(Tabular):
             for pair in part.pairs
         ]
         note = "p is corrected within each slice, and not for the number of slices."
-        return Table(["slice", *_PAIR_COLUMNS, "support"], rows, title="By slice", notes=[note])
+        title = "Mention leak by slice" if self.main in SHARES else "By slice"
+        return Table(["slice", *_PAIR_COLUMNS, "support"], rows, title=title, notes=[note])
 
 
 def _pair_row(pair: Pair) -> list[Cell]:
@@ -186,7 +221,10 @@ def compare_scores(
     documents: Iterable[Any] | None,
     first_only: bool = False,
 ) -> Comparison:
-    """Tests every pair or, with `first_only`, the first system against each of the others."""
+    """Tests every pair or, with `first_only`, the first system against each of the others.
+
+    Its doubts are those about the size of the test set.
+    """
     sampling = Sampling(at_least("resamples", resamples, 1), at_least("seed", seed, 0))
     check_comparable(systems)
     scores = list(systems.values())
@@ -202,7 +240,6 @@ def compare_scores(
             slices[value] = compare_scores(parts, resamples, seed, None, first_only)
     elif all(system.slices for system in scores):
         raise InputError(f"The systems' records differ in the field that {setting('by')} names.")
-    doubts = [f"{name}: {doubt}" for name, system in systems.items() for doubt in system.doubts]
     return replace(
         result,
         systems=tuple(replace(s, per_type=dict(systems[s.name].per_type)) for s in result.systems),
@@ -212,9 +249,32 @@ def compare_scores(
         ),
         signature=first.signature,
         slices=slices,
-        doubts=(*doubts, *result.doubts),
         support=first.micro.support,
     )
+
+
+def compare_leaks(systems: Mapping[str, Redaction], sampling: Sampling, name: str) -> Comparison:
+    """In one share. The leak of mentions is also compared per type and per slice."""
+    from spanscore.analysis.redaction import MAIN, check_same_sensitive, of_share
+
+    results, first = list(systems.values()), next(iter(systems.values()))
+    check_same_sensitive(results)
+    result = compare_statistic(name, of_share(results, name), list(systems), sampling, False)
+    result = replace(result, signature=first.signature, support=first.mentions.sensitive)
+    if name != MAIN:
+        return replace(result, doubts=(), interval_doubts=())
+
+    def per_type(pair: Pair) -> dict[str, float]:
+        a, b = systems[pair.a].per_type, systems[pair.b].per_type
+        return {kind: a[kind].mention_leak - b[kind].mention_leak for kind in a}
+
+    slices = {
+        value: compare_leaks({n: s.slices[value] for n, s in systems.items()}, sampling, name)
+        for value in first.slices
+        if all(value in system.slices for system in results)
+    }
+    pairs = tuple(replace(pair, per_type=per_type(pair)) for pair in result.pairs)
+    return replace(result, pairs=pairs, slices=slices)
 
 
 def compare_statistic(
@@ -240,6 +300,7 @@ def compare_statistic(
         units.count,
         signature="",
         doubts=_once_if_shared(doubts),
+        interval_doubts=_once_if_shared(doubts),
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import compress
 from typing import TYPE_CHECKING, Any
 
@@ -236,6 +236,12 @@ def analyse(
     return ErrorAnalysis(
         dict(zip(KINDS, kinds, strict=True)), dict(confusion), frequent, slices, analysed, match
     )
+
+
+def errors_without_text(errors: ErrorAnalysis) -> ErrorAnalysis:
+    """The same counts and places."""
+    analysed = replace(errors._analysed, corpus=None, texts=None)
+    return replace(errors, frequent=(), _analysed=analysed)
 
 
 def slice_values(errors: ErrorAnalysis) -> Mapping[str, Sequence[list[str]]]:

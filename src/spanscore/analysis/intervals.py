@@ -19,7 +19,7 @@ from spanscore.analysis.statistic import (
     type_samples,
 )
 from spanscore.annotation.arrays import Array
-from spanscore.errors import InputError, at_least, listing, quoted, warn
+from spanscore.errors import InputError, at_least, listing, quoted
 from spanscore.scoring.counts import OUTCOMES
 from spanscore.scoring.scores import Scored, Scores, evidence_of, scores_of
 from spanscore.tables import Cell, Table, Tabular, percent, percent_range
@@ -29,7 +29,6 @@ LEVEL = 0.95
 FEW_UNITS = 10
 # From this many units on, what none of them shows happens in under 3% of units.
 _TELLING_UNITS = 100
-_TRY_OUT = 10
 
 Interval = tuple[float, float]
 ByMeasure = Mapping[str, Interval]
@@ -126,7 +125,7 @@ def confidence_intervals(
     """Give a 95% interval for every score of a result.
 
     Whole documents are resampled where they are known, and otherwise sentences. An interval
-    that rests on fewer than ten of them comes with a warning.
+    that rests on fewer than ten of them is named in `doubts`.
 
     Args:
         scores: A `Scores` or a `Run`.
@@ -147,9 +146,7 @@ def confidence_intervals(
     if (found := scores_of(scores)) is None:
         raise InputError(f"Pass Scores or a run, not {quoted(scores)}.")
     documents = getattr(scores, "documents", None) if documents is None else documents
-    intervals = bootstrap(found, resamples, seed, documents, main_only=False)
-    warn_of_size(intervals.doubts, found.micro.support)
-    return intervals
+    return bootstrap(found, resamples, seed, documents, main_only=False)
 
 
 def bootstrap(
@@ -224,7 +221,7 @@ def standard_errors(level: float, sizes: Array) -> float:
 
 def doubts_about(interval: Interval, sizes: Array, units: Units) -> tuple[str, ...]:
     """Why an interval may be too narrow. Only the units in which something was counted help."""
-    count = np.count_nonzero(sizes)
+    count = int(np.count_nonzero(sizes))
     if count < FEW_UNITS:
         return (
             f"Too few {units.name} have a mention ({count}) for a {LEVEL:.0%} interval, so it is "
@@ -241,14 +238,6 @@ def doubts_about(interval: Interval, sizes: Array, units: Units) -> tuple[str, .
 def too_little_of(names: Collection[str]) -> list[str]:
     """The note under a table in which the intervals of these types or slices are doubted."""
     return [f"There is too little data to trust the intervals of {listing(names)}."] * bool(names)
-
-
-def warn_of_size(doubts: Iterable[str], mentions: int) -> tuple[str, ...]:
-    """Returns what it warned of. A try-out on a few mentions keeps its doubts, but stays quiet."""
-    warned = tuple(doubts) if mentions > _TRY_OUT else ()
-    for doubt in warned:
-        warn(doubt)
-    return warned
 
 
 def unseen_share(units: int) -> float:

@@ -83,8 +83,13 @@ def document_numbers(documents: Sequence[Hashable]) -> Array:
     return np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), np.int64)
 
 
-def with_documents(scores: Scores, documents: Iterable[Any] | None) -> Scores:
-    """The result with a user's id for each sentence's document, if there are any."""
+def with_documents(
+    scores: Scores, documents: Iterable[Any] | None, are_missing_one: bool = True
+) -> Scores:
+    """The result with a user's id for each sentence's document, if there are any.
+
+    The sentences without an id are one document, or else each is one.
+    """
     if documents is None:
         return scores
     refuse_groups(scores, "documents")
@@ -94,7 +99,7 @@ def with_documents(scores: Scores, documents: Iterable[Any] | None) -> Scores:
             f"There are {evidence.size:,} sentences but {len(names):,} document ids. "
             "Give each sentence the id of its document."
         )
-    known = tuple(NO_VALUE if name is None else name for name in names)  # these are one document
+    known = tuple(NO_VALUE if name is None and are_missing_one else name for name in names)
     return type(scores)(replace(evidence, documents=known))
 
 

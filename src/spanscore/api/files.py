@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spanscore.api.arguments import Location
-from spanscore.errors import InputError
+from spanscore.api.decisions import DECISIONS, Decisions, decided
+from spanscore.errors import InputError, text_hidden
 from spanscore.evaluation.inputs import (
     INPUTS,
     ScoreSettings,
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from spanscore._keywords import LoadRunKeywords, ScoreFilesKeywords, Unpack
 
 
-@takes(*INPUTS, ScoreSettings.group())
+@takes(*INPUTS, ScoreSettings.group(), *DECISIONS)
 def score_files(
     references: Location | Run,
     predictions: Location | Run | None = None,
@@ -50,10 +51,12 @@ def score_files(
     """
     name = as_name(references, "references")
     other = None if predictions is None else as_name(predictions, "predictions")
-    return one_run(score_each(name, other, ScoreSettings.parse(options)), other or name)
+    decisions = Decisions.parse(options)
+    runs = score_each(name, other, ScoreSettings.parse(options), decisions.no_text)
+    return decided(one_run(runs, other or name), decisions)
 
 
-@takes(*SCORING)
+@takes(*SCORING, *DECISIONS)
 def load_run(folder: Location, **options: Unpack[LoadRunKeywords]) -> Run:
     """Open a run folder, and score it again from the predictions that it holds.
 
@@ -72,14 +75,20 @@ def load_run(folder: Location, **options: Unpack[LoadRunKeywords]) -> Run:
         >>> spanscore.load_run("run", match="overlap").scores.f1
         1.0
     """
-    name = as_name(folder, "folder")
-    return one_run([s.run for s in score_inputs(None, [name], ScoreSettings.parse(options))], name)
+    name, decisions = as_name(folder, "folder"), Decisions.parse(options)
+    settings = ScoreSettings.parse(options)
+    with text_hidden(decisions.no_text):
+        runs = [scored.run for scored in score_inputs(None, [name], settings)]
+    return decided(one_run(runs, name), decisions)
 
 
-def score_each(references: str, predictions: str | None, settings: ScoreSettings) -> list[Run]:
+def score_each(
+    references: str, predictions: str | None, settings: ScoreSettings, hides_text: bool = False
+) -> list[Run]:
     """A run for each corpus and, in a benchmark's folder, for each setting and seed."""
     inputs = references_among([references]) if predictions is None else (references, [predictions])
-    return [scored.run for scored in score_inputs(*inputs, settings)]
+    with text_hidden(hides_text):
+        return [scored.run for scored in score_inputs(*inputs, settings)]
 
 
 def one_run(runs: Sequence[Run], name: str) -> Run:

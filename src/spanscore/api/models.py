@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from spanscore.analysis.resampling import Sampling
+from spanscore.api.decisions import RULES, Decisions, decided
 from spanscore.runner.datasets import folder_name, run_each
 from spanscore.runner.settings import RUN, RunSettings
 from spanscore.runs.run import Run, combine
@@ -26,7 +27,7 @@ Data = PathName | Iterable[Mapping[str, object]] | Mapping[str, Iterable[object]
 RUNNING = (*RUN, Loading.group(), RunSettings.group(), Sampling.group())
 
 
-@takes(*RUNNING)
+@takes(*RUNNING, Decisions.group().without("no_text"), RULES)
 def run(
     model: Model,
     data: Data | Iterable[PathName],
@@ -54,8 +55,10 @@ def run(
         0.5
     """
     folder, settings = None if out is None else Path(out), RunSettings.parse(options)
+    decisions = Decisions.parse(options)
     with Processes.joined(settings.distributed) as processes:
-        return combine(list(run_each(model, data_names(data), folder, settings, processes)), folder)
+        runs = list(run_each(model, data_names(data), folder, settings, processes))
+    return decided(combine(runs, folder), decisions)
 
 
 def data_names(data: Any) -> list[Any]:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from spanscore.analysis.resampling import Sampling
 from spanscore.api.arguments import Location
-from spanscore.errors import InputError, collecting, quoted, setting
+from spanscore.api.decisions import DECISIONS, Decisions, decided
+from spanscore.errors import InputError, collecting, quoted, setting, text_hidden
 from spanscore.evaluation.inputs import (
     INPUTS,
     ScoreSettings,
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     ScoreSettings.group(),
     Sampling.group().explained("resamples", "Resamples for intervals. Default: 1000."),
     Sampling.group(),
+    *DECISIONS,
     *INPUTS,
 )
 def write_report(
@@ -64,10 +66,12 @@ def write_report(
     from spanscore.benchmarks.summary import Summary
     from spanscore.report.html_report import render_report
 
-    path, sampling = Path(out).expanduser(), Sampling.parse(options)
+    path, decisions = Path(out).expanduser(), Decisions.parse(options)
     given: Any = [runs] if isinstance(runs, Run) or is_name(runs) else runs
+    is_report = starts_with_marks(path, b"<!doctype html>", " · spanscore</title>".encode())
+    check_replaceable(path, is_report, overwrite)
     benchmarks = []
-    with collecting() as doubts:
+    with collecting() as doubts, text_hidden(decisions.no_text):
         if isinstance(given, Sequence) and given and all(map(is_name, given)):
             references, names = references_among([as_name(name, "runs") for name in given])
             scored = score_inputs(references, names, ScoreSettings.parse(options), True)
@@ -76,15 +80,17 @@ def write_report(
             benchmarks = [Summary.read(f).tables() for f in folders if (f / SUMMARY).is_file()]
         else:
             shown = _already_scored(given, options)
-    is_report = starts_with_marks(path, b"<!doctype html>", " · spanscore</title>".encode())
-    check_replaceable(path, is_report, overwrite)
+    shown, sampling = [decided(run, decisions) for run in shown], decisions.sampling
+    check_replaceable(path, is_report, overwrite)  # again, since more inputs are known by now
     write_text(path, render_report(shown, sampling.resamples, sampling.seed, benchmarks, doubts))
     return path
 
 
 def _already_scored(given: Any, options: Mapping[str, Any]) -> list[Run]:
     """A run on several datasets is shown as its parts."""
-    if stated := options.keys() - set(Sampling.group().names):
+    if stated := options.keys() - {
+        n for group in (Sampling.group(), *DECISIONS) for n in group.names
+    }:
         raise InputError(f"These runs are already scored, so {setting(min(stated))} cannot apply.")
     named = given.items() if isinstance(given, Mapping) else [(None, run) for run in given]
     shown = []

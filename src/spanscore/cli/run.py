@@ -35,7 +35,12 @@ def run(
     folder = out or api.new_run_folder(model, data[0], distributed)
     try:
         result = api.run(
-            model, data, out=folder, progress=True, all_aggregations=shown.conventions, **options
+            model,
+            data,
+            out=folder,
+            progress=True,
+            all_aggregations=shown.analyses.conventions,
+            **options,
         )
     except KeyboardInterrupt:
         if folder.exists():

@@ -7,9 +7,10 @@ import typer
 
 from spanscore.api import training as api
 from spanscore.api.models import is_main_process
+from spanscore.api.printouts import RUN_FORMATS
 from spanscore.cli.console import Output, say, show
 from spanscore.cli.flags import Given, with_flags
-from spanscore.cli.results import RUN_FORMATS, Shown, show_runs
+from spanscore.cli.results import Shown, show_runs
 from spanscore.settings import among
 
 

@@ -21,13 +21,15 @@ from spanscore.scoring.engine import count, mentions_of
 from spanscore.scoring.evidence import Evidence
 from spanscore.scoring.mentions import ComparedMentions
 from spanscore.scoring.options import STRING_MATCHES, Options
-from spanscore.scoring.scores import Scores
+from spanscore.scoring.scores import Scores, evidence_of
 from spanscore.scoring.slices import DOCUMENT, sliced
 
 if TYPE_CHECKING:
     from spanscore.analysis.calibration import Calibration
     from spanscore.analysis.error_analysis import ErrorAnalysis
     from spanscore.analysis.pairing import Pairing
+    from spanscore.analysis.redaction import Redaction
+    from spanscore.analysis.resampling import Sampling
     from spanscore.evaluation.conventions import Conventions
     from spanscore.evaluation.cross_check import CrossCheck
     from spanscore.generated.output_reader import OutputReader
@@ -147,10 +149,44 @@ class Evaluation(Sides):
         """Over all predictions, whatever the threshold is."""
         from spanscore.analysis.calibration import calibrate
 
-        whole = self
-        if self.options.threshold is not None:
-            whole = replace(self, options=self.options.without("threshold"))
+        whole = self._without_threshold()
         return calibrate(whole._mentions, whole.scores.signature)
+
+    def redaction(
+        self,
+        scores: Scores,
+        sensitive: tuple[str, ...] | None,
+        sampling: Sampling,
+        hides_text: bool = False,
+    ) -> Redaction:
+        """`scores` are this evaluation's, with the doubts, documents and slices to keep."""
+        from spanscore.analysis.masking import Masking
+        from spanscore.analysis.redaction import Redaction
+
+        if (wording := self.gold.wording()) is None:
+            raise InputError(
+                "Leaks are counted in characters, and there is no text. Pass texts= with character "
+                "spans, or else tokens=. A file of references needs its tokens or texts."
+            )
+        sides = *self.sides, self._without_threshold().sides[1]
+        with collecting(apart=True) as doubts:
+            spans = (self.restored(side.mentions()) for side in sides)
+            masking = Masking.of(wording, self.gold.ids, *spans)
+        # A mask of any type hides, so the doubts about types that do not match fall away.
+        evidence = evidence_of(scores)
+        untyped = Scores(replace(evidence, options=replace(evidence.options, match="boundary")))
+        return Redaction(untyped, sensitive, (masking,), sampling, tuple(doubts), hides_text)
+
+    def without_text(self) -> Evaluation:
+        """With the places and types of the mentions, and nothing that was written."""
+        gold, predicted = (
+            replace(side.without_text(), fields=None) for side in (self.gold, self.predicted)
+        )
+        sides = self.pairing.references, self.pairing.predictions
+        references, predictions = (spans.with_extras(written=None) for spans in sides)
+        bare = Evaluation(gold, predicted, self.protocol, self.options, Paired(gold, []))
+        bare.pairing = replace(self.pairing, references=references, predictions=predictions)
+        return bare
 
     def conventions(self) -> Conventions:
         from spanscore.evaluation.conventions import under_conventions
@@ -165,6 +201,11 @@ class Evaluation(Sides):
     @cached_property
     def _mentions(self) -> ComparedMentions:
         return mentions_of(*self.sides)
+
+    def _without_threshold(self) -> Evaluation:
+        if self.options.threshold is None:
+            return self
+        return replace(self, options=self.options.without("threshold"))
 
     def _described(self, evidence: Evidence) -> Evidence:
         if decoding := self.predicted.decoding:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,14 +13,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from spanscore.analysis.cost import Cost, Price, cost_notes
-from spanscore.analysis.intervals import Intervals, bootstrap
-from spanscore.errors import InputError, counted, listing
+from spanscore.analysis.intervals import Intervals, confidence_intervals
+from spanscore.analysis.resampling import Sampling
+from spanscore.errors import InputError, counted, listing, text_hidden
 from spanscore.runs.record import RunRecord
 from spanscore.runs.rows import Probabilities
+from spanscore.runs.textless import record_without_text, scores_without_text
 from spanscore.scoring.options import Options
 from spanscore.scoring.ratios import Averaging
 from spanscore.scoring.scores import Average, Scores, evidence_of, figure_name, pooled
 from spanscore.scoring.slices import DOCUMENT, sliced
+from spanscore.settings import NAMES
 from spanscore.tables import Cell, Table, Tabular, percent, percent_range
 
 if TYPE_CHECKING:
@@ -27,6 +31,8 @@ if TYPE_CHECKING:
 
     from spanscore.analysis.calibration import Calibration
     from spanscore.analysis.error_analysis import ErrorAnalysis
+    from spanscore.analysis.gates import Gate
+    from spanscore.analysis.redaction import Redaction
     from spanscore.evaluation.conventions import Conventions
     from spanscore.evaluation.cross_check import CrossCheck
     from spanscore.evaluation.evaluation import Evaluation
@@ -42,6 +48,8 @@ class Run(Tabular):
         folder: Where it is stored, or `None` if nothing was written.
         parts: The run on each dataset by its name, if there are several.
         documents: The document of each sentence, where the data has them.
+        gate: The outcome of `require` and `fail_under`, if either was given.
+        hides_text: Whether `no_text` keeps the data's text out of all that it gives.
     """
 
     scores: Scores
@@ -52,6 +60,9 @@ class Run(Tabular):
     _evaluation: Evaluation | None = None
     _training_mentions: frozenset[str] | None = None
     _load_probabilities: Callable[[], Probabilities] | None = None
+    gate: Gate | None = None
+    hides_text: bool = False
+    _redaction: Redaction | None = None
 
     @property
     def dataset(self) -> str:
@@ -75,27 +86,63 @@ class Run(Tabular):
 
     def intervals(self, *, resamples: int = 1000, seed: int = 0) -> Intervals:
         """Intervals for every score, from `resamples` draws of its documents or sentences."""
-        return bootstrap(self.scores, resamples, seed, None, main_only=False)
+        return confidence_intervals(self.scores, resamples=resamples, seed=seed)
 
     def errors(self) -> ErrorAnalysis:
         """The errors by kind. Its `to_pandas()` has a row for each."""
-        return evaluation_of(self).errors(self._training_mentions)
+        from spanscore.analysis.error_analysis import errors_without_text
+
+        with self._analysing() as evaluation:
+            errors = evaluation.errors(self._training_mentions)
+        return errors_without_text(errors) if self.hides_text else errors
+
+    def redaction(
+        self,
+        *,
+        sensitive: Iterable[str] | None = None,
+        resamples: int | None = None,
+        seed: int | None = None,
+    ) -> Redaction:
+        """What stays readable if the predictions are masks. A mask of any type hides.
+
+        Without arguments, it is as the run was asked for, such as with `sensitive=`.
+
+        Args:
+            sensitive: The reference types that must be hidden. The default is all.
+            resamples: How many draws the intervals come from: 1,000 by default, and 0 for none.
+            seed: The seed of those draws.
+        """
+        from spanscore.analysis.redaction import warn_of_leaks
+
+        if self._redaction and sensitive is None and resamples is None and seed is None:
+            return self._redaction
+        if sensitive is None and self._redaction:
+            sensitive = self._redaction.sensitive
+        names = None if sensitive is None else NAMES.check("sensitive", sensitive)
+        sampling = Sampling.parse({"resamples": resamples, "seed": seed})
+        with self._analysing() as evaluation:
+            result = evaluation.redaction(self.scores, names, sampling, self.hides_text)
+        return warn_of_leaks(result)
 
     def calibration(self) -> Calibration:
         """What each threshold would score, and how far the confidences can be trusted."""
-        return evaluation_of(self).calibration()
+        with self._analysing() as evaluation:
+            return evaluation.calibration()
 
     def conventions(self) -> Conventions:
         """The score under each convention that papers use, as a table."""
-        return evaluation_of(self).conventions()
+        with self._analysing() as evaluation:
+            return evaluation.conventions()
 
     def cross_check(self) -> CrossCheck:
         """The score beside seqeval's, and in `agrees` whether they are equal. Needs seqeval."""
-        return evaluation_of(self).cross_check()
+        with self._analysing() as evaluation:
+            return evaluation.cross_check()
 
     def to_dict(self) -> dict[str, Any]:
         """The scores and, under `run`, the record, in values that JSON can hold."""
-        return {**self.scores.to_dict(), "run": dict(self.record)}
+        outcomes = {name: outcome.to_dict() for name, outcome in outcomes_of(self).items()}
+        return {**self.scores.to_dict(), **outcomes, "run": dict(self.record)}
 
     def to_pandas(self) -> pandas.DataFrame:
         """The scores as a data frame, with a row per type."""
@@ -104,7 +151,16 @@ class Run(Tabular):
     def tables(self) -> list[Table]:
         """The tables that it prints as."""
         first = across_datasets(list(self.parts.values())) if self.parts else run_table(self)
-        return [first, *self.scores.tables()[1:]]
+        outcomes = (table for found in outcomes_of(self).values() for table in found.tables())
+        return [first, *self.scores.tables()[1:], *outcomes]
+
+    @contextmanager
+    def _analysing(self) -> Iterator[Evaluation]:
+        """The sides with their text, which some figures need even where it is not shown."""
+        if self._evaluation is None:
+            raise InputError(f"This run covers {listing(self.parts)}. Use one of its .parts.")
+        with text_hidden(self.hides_text):
+            yield self._evaluation
 
     @cached_property
     def _record(self) -> RunRecord:
@@ -129,10 +185,38 @@ def record_of(run: Run) -> RunRecord:
 
 
 def evaluation_of(run: Run) -> Evaluation:
-    """The two sides behind a run's scores, with their text."""
-    if run._evaluation is None:
-        raise InputError(f"This run covers {listing(run.parts)}. Use one of its .parts.")
-    return run._evaluation
+    """The two sides behind a run's scores, with their text unless the run hides it."""
+    with run._analysing() as evaluation:
+        return evaluation.without_text() if run.hides_text else evaluation
+
+
+def without_text(run: Run) -> Run:
+    if run.hides_text:
+        return run
+    parts = {name: without_text(part) for name, part in run.parts.items()}
+    if parts:
+        scores = _pooled({name: part.scores for name, part in parts.items()})
+    else:
+        scores = scores_without_text(run.scores, evaluation_of(run).gold)
+    record = record_without_text(record_of(run)).to_dict()
+    hidden = replace(run, scores=scores, record=record, parts=parts, hides_text=True)
+    if leaks := run._redaction:
+        from spanscore.analysis.redaction import regrouped
+
+        return replace(hidden, _redaction=regrouped(leaks, scores, hides_text=True))
+    return hidden
+
+
+def with_outcomes(run: Run, redaction: Redaction | None, gate: Gate | None) -> Run:
+    """What the run has stays, unless it is given anew."""
+    gate = run.gate if gate is None else gate
+    return replace(run, gate=gate, _redaction=redaction or run._redaction)
+
+
+def outcomes_of(run: Run) -> dict[str, Redaction | Gate]:
+    """Its `redaction` and its `gate`, where they were asked for."""
+    outcomes: dict[str, Redaction | Gate | None] = {"redaction": run._redaction, "gate": run.gate}
+    return {name: outcome for name, outcome in outcomes.items() if outcome is not None}
 
 
 def probabilities_of(run: Run) -> Probabilities | None:
@@ -142,7 +226,9 @@ def probabilities_of(run: Run) -> Probabilities | None:
 def sliced_run(run: Run, field: str) -> Scores:
     if run.parts:
         return _pooled({name: sliced_run(part, field) for name, part in run.parts.items()})
-    return evaluation_of(run).sliced_by(field, run.scores)
+    with run._analysing() as evaluation:
+        scores = evaluation.sliced_by(field, run.scores)
+    return scores_without_text(scores, evaluation.gold) if run.hides_text else scores
 
 
 def limit_of(run: Run) -> int | None:
@@ -205,6 +291,7 @@ def run_table(run: Run, intervals: Intervals | None = None) -> Table:
     table, scores = run.scores.tables()[0], run.scores
     main = f"{figure_name(scores.main.name)} {percent(scores.main.value)}"
     notes = [f"{main} {percent_range(*intervals.main)} ({intervals.method})" if intervals else main]
+    notes += intervals.doubts if intervals else ()
     if shared := record_of(run).shared_types:
         notes.append(
             f"{figure_name(scores.main.name)} {percent(shared.value)} over the shared types "
