@@ -451,6 +451,7 @@ class RedactionKeywords(TypedDict, total=False):
     type_map: Mapping[str, str | None] | None
     types: Iterable[str] | None
     exclude_types: Iterable[str] | None
+    zero_division: float | None
     threshold: float | Mapping[str, float] | None
     protocol: str | None
     taxonomy: str | Mapping[str, str] | Mapping[str, Sequence[str]] | None

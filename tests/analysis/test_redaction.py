@@ -124,6 +124,14 @@ def test_a_gap_is_neither_sensitive_nor_masked():
     assert figures(in_gap) == ((8, 12), (2, 2), (1, 1), 2)
 
 
+def test_nothing_sensitive_is_doubted():
+    result = redaction(texts=[TEXT], references=[[]], predictions=[[(0, 2)]], zero_division=1)
+    assert (result.mention_leak, result.over_masking) == (1, 2 / 14)
+    assert "No reference is sensitive" in result.doubts[-1]
+    with pytest.raises(InputError, match="cannot be checked"):
+        spanscore.gate(result, require="redaction.mention_leak<=1")
+
+
 def test_on_words():
     tokens, gold = [["Mira", "Holm", "of", "Lyon"]], [["B-PER", "I-PER", "O", "B-LOC"]]
     result = redaction(tokens=tokens, references=gold, predictions=[["O", "B-X", "I-X", "I-X"]])

@@ -65,6 +65,17 @@ def test_every_module_loads_both_ways_and_runs_its_examples(name):
         evaluate.load(spanscore.metric_path(name), zero_divison=1)
 
 
+def test_redaction_adds_over_batches_and_keeps_documents():
+    metric = spanscore.load_metric("redaction", sensitive=["PER"])
+    gold = [(0, 4, "PER"), (8, 12, "LOC")]
+    for document, masks in (("a", [(0, 12)]), ("a", [(0, 2, "X")]), ("b", [(0, 4, "X")])):
+        metric.add(texts="Mira of Lyon", reference=gold, prediction=masks, documents=document)
+    result = metric.compute()
+    assert (result["characters"]["leaked"], result["characters"]["over_masked"]) == (2, 6)
+    assert (result["mention_leak"], result["document_leak"]) == (1 / 3, 1 / 2)
+    assert json.loads(json.dumps(result)) == result
+
+
 def test_batches_share_one_scheme_and_are_copied():
     metric = spanscore.load_metric("span_f1", mode="strict", labels=["O", "B-A", "I-A"])
     metric.add(prediction=[], reference=[])

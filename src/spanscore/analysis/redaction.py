@@ -32,6 +32,7 @@ from spanscore.analysis.resampling import Sample, Sampling, Units, document_numb
 from spanscore.analysis.statistic import LEAKS, SHARES, Statistic
 from spanscore.annotation.arrays import Array
 from spanscore.errors import InputError, listing, setting, suggestion, warn
+from spanscore.scoring.options import OF_MATCHING
 from spanscore.scoring.scores import Scores, evidence_of, figure_name
 from spanscore.scoring.signature import names_field
 from spanscore.scoring.slices import members
@@ -43,9 +44,7 @@ if TYPE_CHECKING:
 
 MAIN = "mention_leak"
 
-# The settings of a score that cannot change what is masked.
-_OF_SCORES = ("match", "macro_over", "zero_division", "beta", "min_overlap", "overlap_of")
-_NOTHING_SENSITIVE = "No reference is sensitive, so a leak of 0 says nothing about the redactor."
+_NOTHING_SENSITIVE = "No reference is sensitive, so the leaks say nothing about the redactor."
 
 
 @dataclass(frozen=True)
@@ -126,9 +125,10 @@ class Redaction(Tabular):
 
     @property
     def shares(self) -> dict[str, float]:
-        """Those four shares by name. A share of nothing is 0."""
+        """Those four shares by name. A share of nothing is `zero_division`."""
         totals = zip(SHARES, self._totals, strict=True)
-        return {name: part / max(whole, 1) for name, (part, whole) in totals}
+        undefined = evidence_of(self._scores).options.zero_division
+        return {name: part / whole if whole else undefined for name, (part, whole) in totals}
 
     @cached_property
     def intervals(self) -> Mapping[str, Interval]:
@@ -191,7 +191,7 @@ class Redaction(Tabular):
         """Every setting that can change a count, and a fingerprint of the references."""
         settings = evidence_of(self._scores).settings
         sensitive = "all" if self.sensitive is None else names_field(self.sensitive)
-        kept = (f"{name}:{value}" for name, value in settings.items() if name not in _OF_SCORES)
+        kept = (f"{name}:{value}" for name, value in settings.items() if name not in OF_MATCHING)
         return "|".join(["measure:redaction", f"sensitive:{sensitive}", *kept])
 
     def threshold_for(

@@ -83,29 +83,24 @@ def document_numbers(documents: Sequence[Hashable]) -> Array:
     return np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), np.int64)
 
 
-def with_documents(
-    scores: Scores, documents: Iterable[Any] | None, are_missing_one: bool = True
-) -> Scores:
-    """The result with a user's id for each sentence's document, if there are any.
-
-    The sentences without an id are one document, or else each is one.
-    """
+def with_documents(scores: Scores, documents: Iterable[Any] | None) -> Scores:
+    """The result with a user's ids of documents, if there are any. Missing ids are one document."""
     if documents is None:
         return scores
     refuse_groups(scores, "documents")
-    evidence, names = evidence_of(scores), tuple(_document_ids(documents))
-    if len(names) != evidence.size:
-        raise InputError(
-            f"There are {evidence.size:,} sentences but {len(names):,} document ids. "
-            "Give each sentence the id of its document."
-        )
-    known = tuple(NO_VALUE if name is None and are_missing_one else name for name in names)
-    return type(scores)(replace(evidence, documents=known))
+    evidence = evidence_of(scores)
+    names = (NO_VALUE if name is None else name for name in document_ids(documents, evidence.size))
+    return type(scores)(replace(evidence, documents=tuple(names)))
 
 
-def _document_ids(documents: Iterable[Any]) -> list[Any]:
+def document_ids(documents: Iterable[Any], size: int) -> list[Any]:
     """Plain values, since equal tensors are not one key, and nor are two NaNs."""
     names = as_sentences(documents, "documents", "an id")
+    if len(names) != size:
+        raise InputError(
+            f"There are {size:,} sentences but {len(names):,} document ids. "
+            "Give each sentence the id of its document."
+        )
     if set(map(type, names)) <= {str, int, type(None)}:
         return names
     names = [tuple(map(as_builtin, n)) if isinstance(n, tuple) else as_builtin(n) for n in names]

@@ -2,30 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from spanscore.analysis.gates import Gate, Gates, Judged, gate_of_one, joined
-from spanscore.analysis.resampling import Sampling, with_documents
+from spanscore.analysis.resampling import Sampling
 from spanscore.analysis.statistic import LEAKS
 from spanscore.api.arguments import SpanRows, TagRows, Texts, TokenRows, Values
+from spanscore.api.lists import evaluate_lists
 from spanscore.errors import InputError, choose, quoted, setting, text_hidden
+from spanscore.evaluation.masks import ANY_TYPE, MASKING, load_masks, sensitive_option
 from spanscore.protocols.protocol import ProtocolChoice
 from spanscore.runs.run import Run, run_title, with_outcomes, without_text
 from spanscore.runs.textless import scores_without_text
-from spanscore.scoring.options import Options
 from spanscore.scoring.scores import Scores
-from spanscore.scoring.tag_input import as_sentences
-from spanscore.settings import NAMES, SHARE, SWITCH, Kind, Settings, option, takes
+from spanscore.settings import SHARE, SWITCH, Kind, Settings, option, takes
 
 if TYPE_CHECKING:
     from spanscore._keywords import GateKeywords, RedactionKeywords, Unpack
     from spanscore.analysis.redaction import Redaction
-
-_UNTYPED = "MASK"
-_OF_MATCHING = ("match", "macro_over", "zero_division", "min_overlap", "overlap_of", "beta")
-MASKING = Options.group().without(*_OF_MATCHING)
 
 
 def _leak_targets(name: str, value: Any) -> dict[str, float]:
@@ -40,9 +36,7 @@ class Decisions(Settings):
     redaction: bool = option(
         False, SWITCH, "Take the predictions as masks, and measure what stays readable."
     )
-    sensitive: tuple[str, ...] | None = option(
-        None, NAMES, "The reference types that must be hidden. Default: all."
-    )
+    sensitive: tuple[str, ...] | None = sensitive_option()
     leak_target: Mapping[str, float] | None = option(
         None,
         Kind("float | Mapping[str, float]", _leak_targets, "X|MAP"),
@@ -126,15 +120,19 @@ def redaction(
         ['Mira[ Holm]']
     """
     from spanscore.analysis.redaction import warn_of_leaks
-    from spanscore.api.lists import evaluate_lists
-    from spanscore.evaluation.lists import load_lists
 
-    decisions = Decisions.parse(options)
+    decisions, text = Decisions.parse(options), {"tokens": tokens, "texts": texts}
     with text_hidden(decisions.no_text):
-        masks, text = with_types(predictions), {"tokens": tokens, "texts": texts}
-        untyped = {**options, "match": "boundary"}  # so that other names for types are no doubt
-        evaluation = evaluate_lists(load_lists, references, masks, untyped, by, **text)
-        scores = with_documents(evaluation.scores, documents, are_missing_one=False)
+        evaluation = evaluate_lists(
+            load_masks,
+            references,
+            predictions,
+            {**options, **ANY_TYPE},
+            by,
+            documents=documents,
+            **text,
+        )
+        scores = evaluation.scores
         scores = scores_without_text(scores, evaluation.gold) if decisions.no_text else scores
         asked = decisions.sensitive, decisions.sampling, decisions.no_text
         result = evaluation.redaction(scores, *asked)
@@ -195,15 +193,3 @@ def judged(name: str, result: object, decisions: Decisions) -> Judged:
             f"{setting('fail_under')}, pass Scores or a run."
         )
     return Judged(name, scores_behind(result), result)
-
-
-def with_types(masks: Iterable[Any]) -> list[Any]:
-    """Masks need no type, but spans do."""
-
-    def typed(mask: Any) -> Any:
-        if isinstance(mask, Mapping) and mask.keys() <= {"start", "end", "score", "confidence"}:
-            return {**mask, "label": _UNTYPED}
-        return (*mask, _UNTYPED) if isinstance(mask, (tuple, list)) and len(mask) == 2 else mask
-
-    rows = as_sentences(masks, "predictions", "a list of masks")
-    return [list(map(typed, row)) if isinstance(row, (list, tuple)) else row for row in rows]

@@ -6,9 +6,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from spanscore.analysis.resampling import Sampling
 from spanscore.errors import InputError, setting
 from spanscore.evaluation.evaluation import Evaluation, evaluate
 from spanscore.evaluation.lists import load_answers, load_spans, load_tags
+from spanscore.evaluation.masks import ANY_TYPE, MASKING, load_masks, sensitive_option
 from spanscore.evaluation.paired import Paired
 from spanscore.evaluation.plan import Plan
 from spanscore.generated.policy import Policy
@@ -32,6 +34,7 @@ _LOADERS: Mapping[str, Callable[..., Paired]] = {
 
 @dataclass(frozen=True)
 class MetricSettings(Settings):
+    sensitive: tuple[str, ...] | None = sensitive_option()
     seqeval: SeqevalOptions = SeqevalOptions()
     choice: ProtocolChoice = ProtocolChoice()
     policy: Policy = Policy()
@@ -41,7 +44,8 @@ class MetricSettings(Settings):
 class Definition:
     """`inputs` gives the kind of each input, and `result` the module's dictionary.
 
-    The `optional` inputs hold `None` for each sentence where they were left out.
+    The `optional` inputs hold `None` for each sentence where they were left out. `load` reads
+    the inputs, if not by their kind, and `fixed` are options that the user cannot set.
     """
 
     inputs: Mapping[str, str]
@@ -49,6 +53,8 @@ class Definition:
     result: Callable[[Evaluation, MetricSettings], Result]
     optional: Mapping[str, str] = field(default_factory=dict)
     protocol: Protocol | None = None
+    load: Callable[..., Paired] | None = None
+    fixed: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def all_inputs(self) -> dict[str, str]:
@@ -59,9 +65,8 @@ class Definition:
         return [option.keyword for option, _ in declared(self.groups)]
 
     def parse(self, keywords: Mapping[str, Any]) -> MetricSettings:
-        return MetricSettings.parse(
-            by_name(keywords, [option for option, _ in declared(self.groups)])
-        )
+        given = by_name(keywords, [option for option, _ in declared(self.groups)])
+        return MetricSettings.parse({**given, **self.fixed})
 
     def evaluate(
         self, settings: MetricSettings, references: Any, predictions: Any, **text: Any
@@ -72,7 +77,7 @@ class Definition:
         given = {
             name: rows for name, rows in text.items() if any(row is not None for row in rows or ())
         }
-        load = _LOADERS[self.inputs["predictions"]]
+        load = self.load or _LOADERS[self.inputs["predictions"]]
         return evaluate(load(references, predictions, plan, **given), plan)
 
     def compute(self, settings: MetricSettings, **inputs: Any) -> Result:
@@ -111,6 +116,13 @@ def _fine_grained_f1(evaluation: Evaluation, settings: MetricSettings) -> Result
     return _result(scores, **fine, **scores.also, **scores.tallies)
 
 
+def _redaction(evaluation: Evaluation, settings: MetricSettings) -> Result:
+    from spanscore.analysis.redaction import warn_of_leaks
+
+    leaks = evaluation.redaction(evaluation.scores, settings.sensitive, Sampling(resamples=0))
+    return warn_of_leaks(leaks).to_dict()
+
+
 def _overall(scores: Scores) -> Result:
     overall = {f"overall_{measure}": getattr(scores.micro, measure) for measure in MEASURES}
     views = {f"discontinuous_{name}_f1": view.f1 for name, view in scores.discontinuous.items()}
@@ -142,6 +154,14 @@ METRICS = {
     "span_f1": Definition(_TWO_TAGS, (SeqevalOptions.group(), _OPTIONS), _span_f1),
     "mention_f1": Definition(
         dict.fromkeys(_TWO_TAGS, SPANS), (_OPTIONS,), _overall_f1, {"texts": TEXTS}
+    ),
+    "redaction": Definition(
+        {**dict.fromkeys(_TWO_TAGS, SPANS), "texts": TEXTS},
+        (MetricSettings.group(), MASKING),
+        _redaction,
+        {"documents": TEXTS},
+        load=load_masks,
+        fixed=ANY_TYPE,
     ),
     "token_f1": Definition(_TWO_TAGS, (_OF_TOKENS,), _overall_f1, protocol=Protocol(unit="token")),
     "klue_ner": Definition(

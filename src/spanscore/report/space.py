@@ -20,7 +20,7 @@ from spanscore.scoring.options import TAG_OPTIONS
 __all__ = ["build_space", "launch"]
 
 _ORDER = ["texts", "tokens", "references", "predictions"]
-_COMMON = ("taxonomy", "output_format", "mode", "match", "scheme", "prediction_map")
+_COMMON = ("taxonomy", "output_format", "mode", "match", "scheme", "prediction_map", "sensitive")
 _HINTS = {
     "tags": "A sentence of tags per line, Python or JSON lists, or a token and its tag per line.",
     "spans": "Lists of (start, end, type), or of objects with those keys.",
@@ -70,7 +70,7 @@ def build_space(folder: Path, load_metric: Callable[[], Any]) -> Any:
             inputs = [
                 gr.Textbox(
                     label=name.title(),
-                    info=_hint(name, kind, by_character),
+                    info=_hint(name, kind, by_character, name in metric.definition.optional),
                     lines=4,
                     max_lines=12,
                 )
@@ -108,11 +108,13 @@ def build_space(folder: Path, load_metric: Callable[[], Any]) -> Any:
     return space
 
 
-def _hint(name: str, kind: str, by_character: bool) -> str:
+def _hint(name: str, kind: str, by_character: bool, is_optional: bool) -> str:
     if by_character and kind == "tags":
         return "A sentence per line with KLUE's marks, or a tag for each character."
     if name == "texts":
-        return "Optional: the texts whose characters the spans count, one per line."
+        return (
+            f"The texts whose characters the spans count, one per line.{' Optional.' * is_optional}"
+        )
     return _HINTS[kind]
 
 

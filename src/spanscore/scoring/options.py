@@ -18,6 +18,8 @@ STRING_MATCHES = ("strings", "string-set")
 MATCHES = ("exact", "boundary", *OVERLAP_MATCHES, *STRING_MATCHES)
 UNTYPED_MATCHES = ("boundary", "partial")
 TAG_OPTIONS = ("scheme", "scheme_references", "suffix", "repair", "repair_references", "ignore")
+# These say how mentions are paired and averaged, so they do not act on a redactor's masks.
+OF_MATCHING = ("match", "min_overlap", "overlap_of", "macro_over", "beta")
 
 Labels = tuple[tuple[int, str], ...]
 TypeMap = tuple[tuple[str, str | None], ...]

@@ -21,7 +21,9 @@ def show_result(metric: Any, inputs: dict[str, Any], options: dict[str, Any]) ->
     arguments = {name: rows for name, rows in inputs.items() if name in taken} | options
     result = metric.compute(**arguments)
     figures = {key: value for key, value in result.items() if isinstance(value, (int, float))}
-    main = next(key for end in ("_f_beta", "_f1") for key in figures if key.endswith(end))
+    main = next(
+        key for end in ("_f_beta", "_f1", "mention_leak") for key in figures if key.endswith(end)
+    )
     html = fill(
         "space_result.html",
         figures=[(_heading(key), _shown(figures[key])) for key in dict.fromkeys([main, *figures])],
@@ -42,7 +44,12 @@ def _shown(value: float) -> Cell:
 
 
 def _per_type(result: dict[str, Any]) -> Table | None:
-    types = {name: value for name, value in result.items() if isinstance(value, dict)}
+    parts = result.get("per_type", {}) if "mention_leak" in result else result
+    types = {
+        name: {key: value for key, value in figures.items() if not isinstance(value, dict)}
+        for name, figures in parts.items()
+        if isinstance(figures, dict)
+    }
     if not types:
         return None
     rows = [[name, *map(_shown, figures.values())] for name, figures in types.items()]
