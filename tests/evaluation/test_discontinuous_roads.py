@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 from support.samples import write
@@ -130,3 +131,10 @@ def test_what_flattening_costs_on_craft(cli, data_root, flatten, expected):
     result = cli("score", data_root / "craft-cl", "flat", "--json")
     assert result.counts == expected
     assert result.json["discontinuous"]["mentions"]["micro"]["fn"] == 175
+
+
+def test_the_command_and_the_report_show_the_views(cli, gold):
+    assert cli("data", "stats", gold, "--json").json["discontinuous"] == 1
+    cli("data", "convert", gold, "copy.jsonl")
+    cli("report", gold, "copy.jsonl", "--out", "report.html")
+    assert "those mentions alone" in Path("report.html").read_text("utf-8")

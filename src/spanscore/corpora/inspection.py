@@ -121,7 +121,8 @@ def statistics_of(source: Source, options: Options, request: DataRequest) -> dic
         "sentences": len(corpus),
         "tokens": int(corpus.offsets[-1]),
         "mentions": len(spans),
-        "outermost": len(spans if spans.is_flat() else spans.outermost()),
+        "outermost": len(spans if spans.is_flat() else spans.hulls().outermost()),
+        **({"discontinuous": int(spans.is_discontinuous().sum())} if spans.has_gaps else {}),
         "documents": len(set(corpus.documents)) if corpus.documents else None,
         "scheme": reading.scheme,
         "ill_formed": reading.repairs,
@@ -138,10 +139,11 @@ def _statistics_tables(values: Mapping[str, Any]) -> list[Table]:
         "tokens",
         "mentions",
         "outermost",
+        "discontinuous",
         "ill_formed",
         "scheme",
     ]
-    shown = {name.replace("_", "-"): values[name] for name in names if values[name] is not None}
+    shown = {name.replace("_", "-"): values[name] for name in names if values.get(name) is not None}
     notes = []
     if "published_mentions" in values:
         notes.append(

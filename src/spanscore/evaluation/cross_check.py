@@ -92,7 +92,7 @@ def _tags(side: Annotation, evaluation: Evaluation, strict_grammar: str | None) 
     spans = side.mentions()
     if spans.loose.any() or not spans.is_flat() or not evaluation.scored_offsets[-1]:
         raise InputError(
-            f"seqeval takes only tags, and the {side.side} have nested or unplaced mentions. "
-            f"Leave out {setting('cross_check')}."
+            f"seqeval takes only tags, and the {side.side} have nested, discontinuous or unplaced "
+            f"mentions. Leave out {setting('cross_check')}."
         )
     return encode(spans, evaluation.scored_offsets, strict_grammar or "IOB2").rows()
