@@ -73,8 +73,8 @@ def random_sides(types=TYPES, size=40):
 
 @pytest.fixture
 def report(cli, page):
-    def open_report(*arguments):
-        cli("report", *arguments, "--out", "report.html", "--resamples", 20)
+    def open_report(*arguments, status=0):
+        cli("report", *arguments, "--out", "report.html", "--resamples", 20, status=status)
         page.goto(Path("report.html").absolute().as_uri())
         return page
 
@@ -384,3 +384,45 @@ def test_a_mention_with_gaps_is_one_mention(report):
     gold = page.locator("#sentences .text").first
     expect(gold.locator(".gapped .fragment")).to_have_text(["left", "arm"])
     expect(gold.locator(".label")).to_have_count(1)
+    assert "Discontinuous mentions" in page.locator("article").inner_text()
+
+
+def redactor_files():
+    """The first name leaks in one record of two. The better redactor hides both."""
+    text = "Seen: Ada <Lovelace>."
+    write("gold.jsonl", json_lines([raw_record(text, (6, 20, "PER"))] * 2))
+    masks = [raw_record(text, (start, 20, "PER", start / 20)) for start in (10, 6)]
+    write("a.jsonl", json_lines(masks))
+    write("b.jsonl", json_lines([masks[1]] * 2))
+
+
+def test_gates_and_leaks_are_in_the_summary(report):
+    redactor_files()
+    rule = ("--require", "redaction.mention_leak<=0.1", "--leak-target", 0)
+    page = report("gold.jsonl", "a.jsonl", "b.jsonl", *rule, status=3)
+    gates = page.locator("[data-topic=Gate] p")
+    expect(gates).to_have_text([re.compile("a.jsonl: Failed: .*50.00"), re.compile("Passed")])
+    expect(page.locator("[data-topic=Leaks] p").first).to_contain_text("1 of 2 sensitive mentions")
+    expect(page.locator("[data-topic=Comparison]")).to_contain_text("mention leak")
+    expect(page.locator("#summary .command code")).to_contain_text("--threshold 0.3000 --redaction")
+    leak = page.locator("#leaks-0 .excerpt")
+    expect(leak).to_have_text("Seen: Ada <Lovelace>.")
+    expect(leak.locator(".readable")).to_have_text("Ada")
+
+
+def test_a_report_without_text_has_only_figures(report):
+    redactor_files()
+    page = report("gold.jsonl", "a.jsonl", "b.jsonl", "--redaction", "--no-text")
+    assert "Lovelace" not in Path("report.html").read_text("utf-8")
+    expect(page.locator("[data-topic=Leaks] p").first).to_contain_text("1 of 2 sensitive mentions")
+    expect(page.locator("#browser, #differences, .review, [data-show]:enabled")).to_have_count(0)
+    page.select_option("#run", "1")
+    expect(page.locator("#leaks-1")).to_be_visible()
+
+
+def test_time_and_cost_stand_beside_the_score(cli):
+    import spanscore
+
+    run = spanscore.run(lambda rows: PREDICTED, write("gold", columns(TOKENS, GOLD)), out="run")
+    table = html_of(cli, "run").partition("<h2>Time and cost")[2].partition("</table>")[0]
+    assert ("44.44" in table, "sentences/s" in table, run.cost.date[:10] in table) == (True,) * 3

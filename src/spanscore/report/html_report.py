@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from spanscore.analysis.resampling import Sampling
 from spanscore.errors import collecting
 from spanscore.evaluation.evaluation import Evaluation
-from spanscore.report.overview import Column, columns_of, model_by_dataset, paired_test
+from spanscore.report.overview import Column, columns_of, costs_of, model_by_dataset, paired_test
 from spanscore.report.views.names import PublicNames
 from spanscore.report.views.run import RunView
 from spanscore.report.views.sentences import SentenceData
 from spanscore.report.views.summary import doubts_of, findings_of
 from spanscore.report.views.suspects import suspects_view
 from spanscore.report.views.templates import render
-from spanscore.runs.run import Run, evaluation_of, record_of, run_title
+from spanscore.runs.run import Run, evaluation_of, record_of, run_title, without_text
 from spanscore.tables import Table
 
 
@@ -26,6 +26,8 @@ def render_report(
     warnings: Sequence[str] = (),
 ) -> str:
     """`benchmarks` holds each benchmark's summary, and `warnings` those from loading the runs."""
+    has_text = not any(run.hides_text for run in runs)
+    runs = runs if has_text else list(map(without_text, runs))
     names = PublicNames(runs)
     runs = list(map(names.run, runs))
     columns = columns_of(runs)
@@ -37,7 +39,7 @@ def render_report(
     others = list(map(names.warning, warnings))
     others += [names.text(doubt) for test in tests for doubt in test.comparison.doubts]
     sentences, audits = SentenceData(names.text), []
-    for number, column_views in enumerate(by_column):
+    for number, column_views in enumerate(by_column if has_text else ()):
         first = column_views[0].run.scores
         comparable = [view for view in column_views if not view.run.scores.differences(first)]
         for view in column_views:
@@ -54,6 +56,8 @@ def render_report(
         findings=findings_of(by_column, comparisons),
         matrix=model_by_dataset(columns) if has_matrix else None,
         tests=tests,
+        costs={column.name: table for column in columns if (table := costs_of(column))},
+        has_text=has_text,
         benchmarks=[list(map(names.table, tables)) for tables in benchmarks],
         views=views,
         audits=audits,

@@ -7,11 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from spanscore.analysis.comparison import Comparison, compare_scores
+from spanscore.analysis.comparison import Comparison, compare_leaks, compare_scores
+from spanscore.analysis.cost import cost_table
+from spanscore.analysis.redaction import MAIN
+from spanscore.analysis.resampling import Sampling
 from spanscore.analysis.seeds import SeedSummary
 from spanscore.errors import listing
 from spanscore.report.views.names import last_parts
-from spanscore.runs.run import Run, record_of
+from spanscore.runs.run import Run, leaks_of, record_of
 from spanscore.scoring.scores import figure_name
 from spanscore.tables import Cell, Figure, Table, percent
 
@@ -92,6 +95,12 @@ def model_by_dataset(columns: Sequence[Column]) -> Table:
     return Table(["model", *headings], rows, notes=notes)
 
 
+def costs_of(column: Column) -> Table | None:
+    """Each system's time and cost beside its score. Of several seeds, those of the first."""
+    rows = [(name, run.scores.main.value, run.cost) for name, (run, *_) in column.systems.items()]
+    return cost_table(figure_name(column.first.scores.main.name), rows)
+
+
 def paired_test(column: Column, resamples: int, seed: int) -> PairedTest | None:
     """Of the systems that have one run each."""
     alone = {name: runs[0].scores for name, runs in column.systems.items() if len(runs) == 1}
@@ -108,7 +117,12 @@ def paired_test(column: Column, resamples: int, seed: int) -> PairedTest | None:
     if untested := [name for name in column.systems if name not in systems]:
         notes.append(f"Not tested, since they have several seeds: {listing(untested)}.")
     comparison = compare_scores(systems, resamples, seed, None, are_many)
-    said_elsewhere = {comparison.signature, *(pair.verdict for pair in comparison.pairs)}
+    leaks = {name: found for name in systems if (found := leaks_of(column.systems[name][0]))}
+    if len(leaks) == len(systems) and len({found.sensitive for found in leaks.values()}) == 1:
+        of_leaks = compare_leaks(leaks, Sampling(resamples, seed), MAIN)
+        comparison = replace(comparison, redaction={MAIN: of_leaks})
+    tested = (comparison, *comparison.redaction.values())
+    said_elsewhere = {comparison.signature, *(pair.verdict for c in tested for pair in c.pairs)}
     pairs, *breakdowns = (
         replace(table, notes=[note for note in table.notes if note not in said_elsewhere])
         for table in comparison.tables()[1:]

@@ -213,6 +213,11 @@ def with_outcomes(run: Run, redaction: Redaction | None, gate: Gate | None) -> R
     return replace(run, gate=gate, _redaction=redaction or run._redaction)
 
 
+def leaks_of(run: Run) -> Redaction | None:
+    """Its redaction, if that was asked for."""
+    return run._redaction
+
+
 def outcomes_of(run: Run) -> dict[str, Redaction | Gate]:
     """Its `redaction` and its `gate`, where they were asked for."""
     outcomes: dict[str, Redaction | Gate | None] = {"redaction": run._redaction, "gate": run.gate}

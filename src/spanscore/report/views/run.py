@@ -3,20 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from spanscore.analysis.error_analysis import ErrorAnalysis
 from spanscore.analysis.intervals import Intervals
 from spanscore.analysis.pairing import Pairing
+from spanscore.analysis.redaction import Redaction
 from spanscore.analysis.resampling import Sampling
 from spanscore.errors import collecting, counted
 from spanscore.report.views import errors as error_views
 from spanscore.report.views import scores as score_views
 from spanscore.report.views.confidence import ConfidenceView, confidence_view
 from spanscore.report.views.names import PublicNames
-from spanscore.runs.run import Run, evaluation_of, limit_of, record_of, run_caveats, run_table
+from spanscore.runs.run import (
+    Run,
+    evaluation_of,
+    leaks_of,
+    limit_of,
+    record_of,
+    run_caveats,
+    run_table,
+)
 from spanscore.scoring.evidence import Evidence
 from spanscore.scoring.scores import evidence_of, figure_name
 from spanscore.tables import Table
@@ -58,6 +67,22 @@ class RunView:
         return confidence_view(self.run, self.names)
 
     @property
+    def leaks(self) -> Redaction | None:
+        return leaks_of(self.run)
+
+    @property
+    def leak_tables(self) -> list[Table]:
+        """Without the signature, which is folded away."""
+        assert self.leaks is not None
+        main, *others = self.leaks.tables()
+        notes = [note for note in main.notes if note != self.leaks.signature]
+        return [replace(main, title="", notes=notes), *others]
+
+    @property
+    def discontinuous(self) -> Table | None:
+        return self.run.scores.tables()[1] if self.run.scores.discontinuous else None
+
+    @property
     def conditions(self) -> list[str]:
         """The data and the settings that decide what the score means."""
         settings, split = self.evidence.settings, record_of(self.run).data.split
@@ -77,6 +102,8 @@ class RunView:
         """Whatever a reader should know before trusting the score."""
         record, runs = record_of(self.run), (self.run, *self.other_seeds)
         doubts = [doubt for run in runs for doubt in run.scores.doubts]
+        for outcome in (self.leaks, self.run.gate):
+            doubts += () if outcome is None else outcome.doubts
         if limit := limit_of(self.run):
             doubts.append(f"A limit is set: only the first {counted(limit, 'sentence')} count.")
         if record.data.is_modified:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from spanscore.analysis.calibration import curve_columns, threshold_figure
 from spanscore.analysis.comparison import Comparison
+from spanscore.analysis.redaction import Redaction
 from spanscore.errors import counted
 from spanscore.report.views.confidence import ConfidenceView
 from spanscore.report.views.run import RunView
@@ -16,6 +19,7 @@ _MOST_DESCRIBED = 3
 _MOST_VERDICTS = 5
 _TELLING_SUPPORT = 30
 _LEAST_GAIN = 0.00005  # which two decimals of a percentage can show
+_ON_DEV = "Choose a threshold on dev data, and then apply it to the test data."
 _KINDS = {
     "wrong_type": "a wrong type",
     "wrong_boundary": "a wrong boundary",
@@ -36,6 +40,7 @@ class Finding(NamedTuple):
     query: dict[str, Any] | None = None
     part: str | None = None
     command: str | None = None
+    is_alarming: bool = False
 
 
 def doubts_of(views: Sequence[RunView], others: Iterable[str]) -> dict[str, list[str]]:
@@ -53,13 +58,16 @@ def doubts_of(views: Sequence[RunView], others: Iterable[str]) -> dict[str, list
 def findings_of(
     columns: Sequence[Sequence[RunView]], comparisons: dict[str, Comparison]
 ) -> dict[str, list[Finding]]:
-    """By topic. Of many runs, only the best on each dataset is described."""
+    """By topic. Of many runs, each has its gate, but only the best on a dataset is described."""
     views = [view for column in columns for view in column]
+    gates = list(map(_gate, views))
     if len(views) > _MOST_DESCRIBED:
         best = [max(column, key=lambda view: view.run.scores.main.value) for column in columns]
         views = best if len(best) <= _MOST_DESCRIBED else []
-    topics = {
+    topics: dict[str, Iterable[Finding | None]] = {
+        "Gate": gates,
         "Comparison": _verdicts(comparisons, names_dataset=len(columns) > 1),
+        "Leaks": map(_leaks, views),
         "Weakest slice": map(_weakest_slice, views),
         "Weakest type": map(_weakest_type, views),
         "Errors": map(_commonest_error, views),
@@ -71,11 +79,37 @@ def findings_of(
 
 def _verdicts(comparisons: dict[str, Comparison], names_dataset: bool) -> Iterator[Finding]:
     """The best system against its nearest rivals."""
-    for dataset, comparison in comparisons.items():
-        best = max(comparison.systems, key=lambda system: system.f1).name
-        pairs = [pair for pair in comparison.pairs if best in (pair.a, pair.b)]
-        for pair in sorted(pairs, key=lambda pair: abs(pair.difference))[:_MOST_VERDICTS]:
-            yield Finding(f"On {dataset}, {pair.verdict}" if names_dataset else pair.verdict)
+    for dataset, of_scores in comparisons.items():
+        for comparison in (of_scores, *of_scores.redaction.values()):
+            choose = max if comparison is of_scores else min  # of leaks, fewer are better
+            best = choose(comparison.systems, key=lambda system: system.f1).name
+            pairs = [pair for pair in comparison.pairs if best in (pair.a, pair.b)]
+            for pair in sorted(pairs, key=lambda pair: abs(pair.difference))[:_MOST_VERDICTS]:
+                yield Finding(f"On {dataset}, {pair.verdict}" if names_dataset else pair.verdict)
+
+
+def _gate(view: RunView) -> Finding | None:
+    if (gate := view.run.gate) is None:
+        return None
+    reasons = [view.names.text(reason).removesuffix(".") for reason in gate.reasons]
+    more = len(reasons) - _MOST_DESCRIBED
+    listed = "; ".join(reasons[:_MOST_DESCRIBED]) + (f"; and {more} more" if more > 0 else "")
+    outcome = f"Failed: {listed}." if reasons else "Passed."
+    return Finding(outcome, view, part=f"gate-{view.number}", is_alarming=not gate.passed)
+
+
+def _leaks(view: RunView) -> Finding | None:
+    if (leaks := view.leaks) is None:
+        return None
+    mentions, documents = leaks.mentions, leaks.documents
+    text = f"None of {counted(mentions.sensitive, 'sensitive mention')} stays readable."
+    if mentions.leaked:
+        text = (
+            f"Something stays readable of {mentions.leaked:,} of "
+            f"{counted(mentions.sensitive, 'sensitive mention')}, in {documents.leaked:,} of "
+            f"{counted(documents.sensitive, 'document')} with such a mention."
+        )
+    return Finding(text, view, part=f"leaks-{view.number}")
 
 
 def _weakest_slice(view: RunView) -> Finding | None:
@@ -115,12 +149,23 @@ def _commonest_error(view: RunView) -> Finding:
 def _threshold(view: RunView) -> Finding | None:
     if not isinstance(confidence := view.confidence, ConfidenceView):
         return None
+    if view.leaks:  # the best F1 may well leak more
+        return _threshold_for_leaks(view, view.leaks, confidence)
     figure, part = f"micro {view.evidence.f_name}", f"confidence-{view.number}"
     gain = confidence.best_score - view.run.scores.micro.f_beta
     if gain < _LEAST_GAIN:
         return Finding(f"No other threshold for all types raises {figure}.", view, part=part)
-    text = (
-        f"{confidence.best} would raise {figure} by {percent(gain)} points on this data. "
-        "Choose it on dev data, and then apply it to the test data."
-    )
+    text = f"{confidence.best} would raise {figure} by {percent(gain)} points here. {_ON_DEV}"
     return Finding(text, view, part=part, command=f"{confidence.command} {confidence.best}")
+
+
+def _threshold_for_leaks(
+    view: RunView, leaks: Redaction, confidence: ConfidenceView
+) -> Finding | None:
+    if (choice := leaks.choice) is None or choice.threshold is None:
+        return choice and Finding(choice.verdict, view, is_alarming=True)
+    shown = threshold_figure(choice.threshold, curve_columns(confidence.calibration)["threshold"])
+    text = f"{shown} is the highest that meets the target for leaks here. {_ON_DEV}"
+    flags = [shown, "--redaction", *(f"--sensitive={name}" for name in leaks.sensitive or ())]
+    command = f"{confidence.command} {shlex.join(flags)}"
+    return Finding(text, view, part=f"leaks-{view.number}", command=command)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -63,6 +64,7 @@ def _environment() -> jinja2.Environment:
         "embedded": embedded,
         "percent": percent,
         "range": lambda interval: percent_range(*interval),
+        "running": lambda text: printable(re.sub(r"\s+", " ", text)),
         "text": lambda value: printable(str(value)),
     }
     environment.globals["on_axis"] = on_axis

@@ -9,6 +9,7 @@ each("#run", (select) => {
   });
 });
 each("#browser", errorBrowser);
+if (!byId("browser")) each("[data-show]", (button) => Object.assign(button, { disabled: true, title: "" }));
 each("#differences", showDifferences);
 each(".charts", thresholdSlider);
 each(".review", showSuspects);

@@ -6,7 +6,7 @@ function makeSortable(table) {
   function sort(heading) {
     const direction = heading.ariaSort === "ascending" ? -1 : 1, isNumeric = heading.matches(".n");
     const text = (row) => row.cells[heading.cellIndex].textContent.trim();
-    const number = (row) => parseFloat(text(row).replace(/^\[/, ""));
+    const number = (row) => parseFloat(text(row).replace(/^\[|,(?=\d)/g, ""));
     const byNumber = (a, b) => isNaN(number(a)) - isNaN(number(b)) || direction * (number(a) - number(b)) || 0;
     body.append(...[...body.rows].sort(isNumeric ? byNumber : (a, b) => direction * words.compare(text(a), text(b))));
     for (const other of headings) other.ariaSort = null;
