@@ -401,7 +401,7 @@ def test_gates_and_leaks_are_in_the_summary(report):
     rule = ("--require", "redaction.mention_leak<=0.1", "--leak-target", 0)
     page = report("gold.jsonl", "a.jsonl", "b.jsonl", *rule, status=3)
     gates = page.locator("[data-topic=Gate] p")
-    expect(gates).to_have_text([re.compile("a.jsonl: Failed: .*50.00"), re.compile("Passed")])
+    expect(gates).to_have_text([re.compile("Failed: .*leak is 50.00"), re.compile("Passed")])
     expect(page.locator("[data-topic=Leaks] p").first).to_contain_text("1 of 2 sensitive mentions")
     expect(page.locator("[data-topic=Comparison]")).to_contain_text("mention leak")
     expect(page.locator("#summary .command code")).to_contain_text("--threshold 0.3000 --redaction")

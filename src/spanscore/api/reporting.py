@@ -63,6 +63,13 @@ def write_report(
         >>> spanscore.write_report({"my model": run}, "report.html").exists()
         True
     """
+    return written_report(runs, out, overwrite, options)[0]
+
+
+def written_report(
+    runs: object, out: Location, overwrite: bool, options: Mapping[str, Any]
+) -> tuple[Path, list[str]]:
+    """The report's path, and the reasons of any gate that failed."""
     from spanscore.benchmarks.summary import Summary
     from spanscore.report.html_report import render_report
 
@@ -83,7 +90,7 @@ def write_report(
     shown, sampling = [decided(run, decisions) for run in shown], decisions.sampling
     check_replaceable(path, is_report, overwrite)  # again, since more inputs are known by now
     write_text(path, render_report(shown, sampling.resamples, sampling.seed, benchmarks, doubts))
-    return path
+    return path, [why for run in shown if run.gate is not None for why in run.gate.reasons]
 
 
 def _already_scored(given: Any, options: Mapping[str, Any]) -> list[Run]:

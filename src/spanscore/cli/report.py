@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from spanscore.api.reporting import write_report
-from spanscore.cli.console import say
-from spanscore.cli.flags import Given, as_keywords, flags_of
+from spanscore.api.reporting import write_report, written_report
+from spanscore.cli.console import GateFailed, say
+from spanscore.cli.flags import Given, flags_of
 
 
 @flags_of(write_report)
@@ -28,4 +28,7 @@ def report(
     spanscore report runs/bert runs/roberta --out report.html
     spanscore report gold.conll predicted.conll --out report.html
     """
-    say(f"Wrote {write_report(inputs, out, overwrite=overwrite, **as_keywords(given))}")
+    path, failures = written_report(inputs, out, overwrite, given)
+    say(f"Wrote {path}")
+    if failures:
+        raise GateFailed(" ".join(failures))

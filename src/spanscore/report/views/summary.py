@@ -91,7 +91,11 @@ def _verdicts(comparisons: dict[str, Comparison], names_dataset: bool) -> Iterat
 def _gate(view: RunView) -> Finding | None:
     if (gate := view.run.gate) is None:
         return None
-    reasons = [view.names.text(reason).removesuffix(".") for reason in gate.reasons]
+    reasons = [
+        f"{check.figure} is {percent(check.value)}, and must be {check.bound}"
+        for check in gate.checks
+        if not check.passed
+    ]
     more = len(reasons) - _MOST_DESCRIBED
     listed = "; ".join(reasons[:_MOST_DESCRIBED]) + (f"; and {more} more" if more > 0 else "")
     outcome = f"Failed: {listed}." if reasons else "Passed."
@@ -105,9 +109,8 @@ def _leaks(view: RunView) -> Finding | None:
     text = f"None of {counted(mentions.sensitive, 'sensitive mention')} stays readable."
     if mentions.leaked:
         text = (
-            f"Something stays readable of {mentions.leaked:,} of "
-            f"{counted(mentions.sensitive, 'sensitive mention')}, in {documents.leaked:,} of "
-            f"{counted(documents.sensitive, 'document')} with such a mention."
+            f"{mentions.leaked:,} of {counted(mentions.sensitive, 'sensitive mention')} can be "
+            f"read, wholly or in part, in {counted(documents.leaked, 'document')}."
         )
     return Finding(text, view, part=f"leaks-{view.number}")
 
