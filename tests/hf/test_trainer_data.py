@@ -15,6 +15,7 @@ from support.tiny_models import LABELS, easy_korean, easy_sentences
 
 import spanscore
 from spanscore import InputError, SpanscoreWarning
+from spanscore.hf.trainer_rows import COLUMN, read_windows
 
 pytestmark = [pytest.mark.hf, pytest.mark.filterwarnings("ignore")]
 SIDES = read_two_columns(DEMO / "test.txt")
@@ -234,3 +235,17 @@ def test_two_processes(model, tiny_tagger, tmp_path):
     assert len(results) == 4
     for path in results:
         assert_as_run(json.loads(path.read_text()), model, WORDS)
+
+
+def test_discontinuous_references_reach_the_hook(tokenizer):
+    rows = [
+        {
+            "tokens": ["Oslo", "and", "Rosa"],
+            "spans": [{"fragments": [[0, 1], [2, 3]], "label": "LOC"}],
+        }
+    ]
+    with pytest.warns(SpanscoreWarning, match="Each fragment"):
+        encoded = spanscore.encode_dataset(rows, tokenizer, labels=LABELS)
+    assert [LABELS[at] for at in encoded[0]["labels"] if at >= 0] == ["B-LOC", "O", "B-LOC"]
+    ((stored, _),) = read_windows(encoded.data.column(COLUMN).to_pylist())
+    assert stored.gold.spans[0].fragments == ((0, 1), (2, 3))

@@ -104,3 +104,17 @@ def test_transforms_keep_the_raw_text_around_names(name):
     for text, (span,) in zip(changed.texts, changed.in_characters(changed.spans), strict=True):
         assert (text[: span.start], text[span.end :]) == ("(", "s)")
         assert (text[span.start : span.end] in ("U.S.", "AT&T", "Rome")) == ("reduction" in name)
+
+
+def test_fragments_are_learnt_one_by_one_and_scored_whole(cli, tiny_encoder):
+    rows = write_texts(ENGLISH)
+    for row in rows:
+        row["label"] = [{"fragments": [span[:2] for span in row["label"]], "label": "PAIR"}]
+    for split in ("train", "dev", "test"):
+        write(
+            f"data/{split}.jsonl", "\n".join(map(json.dumps, rows * (1 + 5 * (split == "train"))))
+        )
+    trained = cli("train", tiny_encoder, "data", "--out", "a", *QUICK)
+    assert "48 discontinuous mentions, which tags cannot hold. Each fragment" in trained.err
+    assert "8 of 8 references are discontinuous" in trained.err
+    assert trained.counts == (0, 16, 8)

@@ -55,6 +55,13 @@ def split_rows(flat: list[Any], offsets: Array) -> list[list[Any]]:
     return list(map(flat.__getitem__, map(slice, edges, edges[1:])))
 
 
+def joined_by(owner: Array, texts: list[str], separator: str) -> list[str]:
+    """A text for each owner. The owners count up from 0."""
+    if not len(owner) or len(owner) == owner[-1] + 1:
+        return texts
+    return list(map(separator.join, split_rows(texts, offsets_of(np.bincount(owner)))))
+
+
 def run_starts(values: Array) -> Array:
     """Whether each value differs from the one before it."""
     starts = np.ones(len(values), bool)

@@ -12,7 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from spanscore.annotation.arrays import Array, join_offsets, offsets_of, row_of, split_rows
+from spanscore.annotation.arrays import (
+    Array,
+    join_offsets,
+    joined_by,
+    offsets_of,
+    row_of,
+    split_rows,
+)
 from spanscore.annotation.characters import Extent, find_tokens, in_characters, join_tokens
 from spanscore.annotation.decoding import Decoding, decode_leniently
 from spanscore.annotation.encoding import encode
@@ -307,9 +314,7 @@ class Corpus:
             )
             for start, end in extents
         ]
-        if not len(owner) or len(owner) == owner[-1] + 1:
-            return texts
-        return list(map(" … ".join, split_rows(texts, offsets_of(np.bincount(owner)))))
+        return joined_by(owner, texts, " … ")
 
     def sentences(self, spans: SpanTable | None = None) -> list[Sentence]:
         """Rows, with `spans` in place of the leniently read ones if given."""

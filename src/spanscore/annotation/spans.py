@@ -70,6 +70,10 @@ class Span(_Triple):
     """
 
     confidence: float | None = None
+    _fragments: Fragments | None = None
+    _characters: Fragments | None = None
+    _written: tuple[str, ...] | None = None
+    _kind: str | None = None
 
     def __new__(
         cls,
@@ -95,7 +99,7 @@ class Span(_Triple):
     @property
     def fragments(self) -> Fragments:
         """The `(start, end)` of each stretch, in order. A discontinuous mention has several."""
-        return getattr(self, "_fragments", None) or ((self.start, self.end),)
+        return self._fragments or (self[:2],)
 
     def _replace(self, **changes: Any) -> Span:
         if "fragments" in changes:
@@ -112,8 +116,6 @@ class Span(_Triple):
 class _Discontinuous(Span):
     """A class of its own, so that other spans hash and compare as fast as tuples do."""
 
-    _fragments: Fragments
-
     def __eq__(self, other: object) -> bool:
         is_alike = isinstance(other, _Discontinuous) and self._fragments == other._fragments
         return is_alike and tuple.__eq__(self, other)
@@ -128,16 +130,19 @@ class _Discontinuous(Span):
         return f"Span({', '.join(f'{key}={value!r}' for key, value in self._asdict().items())})"
 
     def _asdict(self) -> dict[str, Any]:
-        return {**super()._asdict(), "fragments": list(map(list, self._fragments))}
+        return {**super()._asdict(), "fragments": list(map(list, self.fragments))}
 
 
 def span_over(fragments: Iterable[Sequence[int]], label: str, **extras: Any) -> Span:
     """The mention that covers these fragments, with any of a table's `extras`."""
-    if not (joined := join_fragments(fragments)):
-        raise InputError("A span needs at least one fragment.")
-    span = tuple.__new__(Span if len(joined) == 1 else _Discontinuous, (*hull(joined), label))
-    if isinstance(span, _Discontinuous):
+    joined: Any = tuple(fragments)
+    if len(joined) == 1 or len(joined := join_fragments(joined)) == 1:
+        span = tuple.__new__(Span, (*joined[0], label))
+    elif joined:
+        span = tuple.__new__(_Discontinuous, (*hull(joined), label))
         span._fragments = joined
+    else:
+        raise InputError("A span needs at least one fragment.")
     for name, value in extras.items():
         if value is not None:
             setattr(span, _EXTRAS[name], value)
@@ -145,21 +150,25 @@ def span_over(fragments: Iterable[Sequence[int]], label: str, **extras: Any) -> 
 
 
 def extent_of(span: Span) -> Fragments | None:
-    return getattr(span, _EXTRAS["extent"], None)
+    return span._characters
 
 
 def kind_of(span: Span) -> str | None:
-    return getattr(span, _EXTRAS["kind"], None)
+    return span._kind
 
 
 def with_extras(span: Span, **extras: Any) -> Span:
-    return moved(span, span.fragments, **{"extent": extent_of(span), **extras})
+    changed = tuple.__new__(type(span), span)
+    changed.__dict__ = vars(span) | {_EXTRAS[name]: value for name, value in extras.items()}
+    return changed
 
 
-def moved(span: Span, fragments: Iterable[Sequence[int]], **extras: Any) -> Span:
+def moved(span: Span, fragments: Iterable[Sequence[int]], extent: Fragments | None = None) -> Span:
     """The same mention at other positions, where its old extent no longer holds."""
-    kept = {name: getattr(span, _EXTRAS[name], None) for name in ("confidence", "written", "kind")}
-    return span_over(fragments, span.label, **kept | extras)
+    found = span_over(fragments, span.label)
+    if extent or vars(span):
+        found.__dict__ = vars(span) | {"_fragments": found._fragments, "_characters": extent}
+    return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -299,8 +308,12 @@ class SpanTable:
         return bool(self.extras.keys() & _MAY_HAVE_GAPS and self.is_discontinuous().any())
 
     def fragments(self) -> list[Fragments]:
-        columns = self.start.tolist(), self.end.tolist(), self.column("fragments")
-        return [several or ((start, end),) for start, end, several in zip(*columns, strict=True)]
+        hulls: list[Fragments] = list(zip(zip(self.start.tolist(), self.end.tolist(), strict=True)))
+        if "fragments" not in self.extras:
+            return hulls
+        return [
+            several or one for several, one in zip(self.extras["fragments"], hulls, strict=True)
+        ]
 
     def with_fragments(self, fragments: Sequence[Fragments]) -> SpanTable:
         """The same rows at other positions."""

@@ -8,7 +8,7 @@ from itertools import chain
 
 import numpy as np
 
-from spanscore.annotation.arrays import Array
+from spanscore.annotation.arrays import Array, joined_by
 from spanscore.annotation.characters import Extent
 from spanscore.annotation.spans import SpanTable, hull
 
@@ -49,11 +49,11 @@ class Wording:
         Fragments are joined by a space, as brat joins them.
         """
         located, is_known = self.located(spans)
-        texts = map(self.texts.__getitem__, located.sentence.tolist())
-        return [
-            " ".join([text[start:end] for start, end in fragments]) if known else None
-            for text, fragments, known in zip(texts, located.fragments(), is_known, strict=True)
-        ]
+        pieces, owner = located.pieces()
+        columns = (pieces.sentence.tolist(), pieces.start.tolist(), pieces.end.tolist())
+        texts = [self.texts[at][start:end] for at, start, end in zip(*columns, strict=True)]
+        pairs = zip(joined_by(owner, texts, " "), is_known.tolist(), strict=True)
+        return [text if known else None for text, known in pairs]
 
     def located(self, spans: SpanTable) -> tuple[SpanTable, Array]:
         """The rows over characters, and whether each has its own, and not those of its tokens."""

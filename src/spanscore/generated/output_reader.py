@@ -60,7 +60,9 @@ class OutputReader:
                 for mention in found:
                     label = mention.span.label
                     label = asked if asked and label == UNTYPED else type_of(label)
-                    mentions.append(mention._replace(span=mention.span._replace(label=label)))
+                    if label != mention.span.label:
+                        mention = mention._replace(span=mention.span._replace(label=label))
+                    mentions.append(mention)
             self._answers.counts["with references"] += bool(references)
             self._answers.counts["missed"] += bool(references) and not mentions
             placed, unplaced = self._apply_policy(mentions, references)

@@ -12,7 +12,7 @@ import numpy as np
 from spanscore.annotation.arrays import Array, row_of
 from spanscore.annotation.characters import Extent, TokenGrid, tokenize, trim, trimmed_fragments
 from spanscore.annotation.corpus import Corpus, Sentence, Words
-from spanscore.annotation.spans import Span, moved
+from spanscore.annotation.spans import Span, span_over
 from spanscore.annotation.text_arrays import Texts
 from spanscore.errors import InputError
 from spanscore.formats.standoff.mentions import StatedMentions
@@ -58,7 +58,8 @@ def cut_sentences(
     for first, stop in pairwise(edges):
         inside = ordered[bisect_left(ordered, (first,)) : bisect_left(ordered, (stop,))]
         local = [
-            moved(s, [(s.start - first, s.end - first)], kind=placed[s] or None) for s in inside
+            span_over([(s.start - first, s.end - first)], s.label, kind=placed[s] or None)
+            for s in inside
         ]
         tokens = [text[start:end] for start, end in extents[first:stop]]
         written = text[extents[first][0] : extents[stop - 1][1]]
