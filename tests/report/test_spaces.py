@@ -19,6 +19,7 @@ PASTED = {
     "span_f1": ({"References": "['B-<i>x</i>', 'O', 'B-LOC']", "Predictions": "B-<i>x</i> O O"}, "66.67", "B-<i>x</i>"),
     "klue_ner": ({"References": "<민수:PS>는 <부산:LC>에", "Predictions": "<민수:PS>는 부산에"}, "50.00", "민수"),
     "llm_f1": ({"Tokens": "", "References": "Ada B-PER\nran O\n", "Predictions": "Sure!\nPER @@ Ada ## ran"}, "100.00", "Ada"),
+    "redaction": ({"Texts": "Ada Lovelace", "References": "0, 12, PER", "Predictions": "(0, 4)"}, "100.00", "Lovelace"),
 }  # fmt: skip
 
 
@@ -64,7 +65,7 @@ def test_in_a_browser(url, page, name):
         page.get_by_role("textbox", name=re.compile(f"^{label}")).fill(text)
     compute.click()
     expect(main).to_have_text(score)
-    expect(page.frame_locator("#summary iframe").locator("mark").first).to_contain_text(mention)
+    expect(page.frame_locator("#summary iframe").locator("li mark").first).to_contain_text(mention)
     page.get_by_role("textbox", name=re.compile("^References")).fill("[[0,")
     expect(page.get_by_text("out of date")).to_be_visible()
     compute.click()
@@ -72,12 +73,13 @@ def test_in_a_browser(url, page, name):
 
     inputs, options, expected = examples[-1]
     page.get_by_role("button", name=f"Example {len(examples)}").click()
-    first_f1 = next(value for key, value in expected.items() if key.endswith("_f1"))
-    expect(main).to_have_text(f"{100 * first_f1:.2f}")
+    figure = next(value for key, value in expected.items() if key.endswith(("_f1", "mention_leak")))
+    expect(main).to_have_text(f"{100 * figure:.2f}")
     expect(page.get_by_text("out of date")).to_be_hidden()
     expect(page.locator("#result")).to_contain_text("protocol:")
     assert page.outside == []
 
-    values = [inputs[key] for key in ("tokens", "references", "predictions") if key in inputs]
+    order = ("texts", "tokens", "references", "predictions")
+    values = [inputs[key] for key in order if key in inputs]
     answer = call_route(url, "compute", *map(json.dumps, [*values, options]))
     assert json.loads(answer.split("data: ")[-1])[0] == expected

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from spanscore.analysis.masking import Leak
 from spanscore.analysis.resampling import Sampling
 from spanscore.errors import collecting
 from spanscore.evaluation.evaluation import Evaluation
@@ -69,7 +70,12 @@ def render_sentences(evaluation: Evaluation) -> str:
     """A page with nothing but the sentences and their mentions."""
     sentences = SentenceData()
     sentences.add(evaluation, evaluation.errors())
-    return render("sentences.html", title="Sentences", data=sentences.to_json())
+    return render("sentences.html", title="Sentences", leaks=None, data=sentences.to_json())
+
+
+def render_leaks(leaks: Sequence[Leak]) -> str:
+    """A page with nothing but what stays readable."""
+    return render("sentences.html", title="Leaks", leaks=leaks, data=SentenceData().to_json())
 
 
 def _views(

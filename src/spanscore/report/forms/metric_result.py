@@ -5,9 +5,10 @@ from __future__ import annotations
 import pprint
 from typing import Any
 
+from spanscore.analysis.resampling import Sampling
 from spanscore.errors import silence
 from spanscore.evaluation.evaluation import Evaluation
-from spanscore.report.html_report import render_sentences
+from spanscore.report.html_report import render_leaks, render_sentences
 from spanscore.report.views.templates import fill
 from spanscore.scoring.scores import figure_name
 from spanscore.tables import Cell, Table, percent
@@ -29,7 +30,7 @@ def show_result(metric: Any, inputs: dict[str, Any], options: dict[str, Any]) ->
         figures=[(_heading(key), _shown(figures[key])) for key in dict.fromkeys([main, *figures])],
         table=_per_type(result),
         signature=result.get("signature"),
-        sentences=render_sentences(_evaluation(metric, inputs, options)),
+        sentences=_sentences(metric, inputs, options),
         snippet=_snippet(metric.name, arguments),
     )
     return html, result
@@ -56,7 +57,8 @@ def _per_type(result: dict[str, Any]) -> Table | None:
     return Table(["type", *map(_heading, next(iter(types.values())))], rows)
 
 
-def _evaluation(metric: Any, inputs: dict[str, Any], options: dict[str, Any]) -> Evaluation:
+def _sentences(metric: Any, inputs: dict[str, Any], options: dict[str, Any]) -> str:
+    """Masks are not paired with mentions, so for them the page shows the leaks."""
     settings = metric.definition.parse(options)
     texts = inputs.get("texts")
     text = {"texts": texts} if texts else {"tokens": inputs.get("tokens")}
@@ -64,7 +66,10 @@ def _evaluation(metric: Any, inputs: dict[str, Any], options: dict[str, Any]) ->
         evaluation: Evaluation = metric.definition.evaluate(
             settings, inputs["references"], inputs["predictions"], **text
         )
-    return evaluation
+        if metric.name != "redaction":
+            return render_sentences(evaluation)
+        found = evaluation.redaction(evaluation.scores, settings.sensitive, Sampling(resamples=0))
+        return render_leaks(found.leaks)
 
 
 def _snippet(name: str, arguments: dict[str, Any]) -> str | None:
