@@ -26,6 +26,7 @@ lint: $(VENV)/.development
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
+	$(VENV)/bin/python scripts/check_private_names.py
 	! git grep --line-number --extended-regexp '^(<{7}|>{7}) '
 
 docs: $(VENV)/.development
