@@ -38,6 +38,9 @@ class AuditKeywords(TypedDict, total=False):
     token_column: str | int | None
     tag_column: str | int | None
     sentence_column: str | int | None
+    id_field: str | None
+    document_field: str | None
+    select: str | None
     header: bool | None
     offsets: str | None
     span_fields: str | Iterable[str | int] | None
@@ -46,6 +49,7 @@ class AuditKeywords(TypedDict, total=False):
     prediction_column: str | int | None
     prediction_token_column: str | int | None
     prediction_offsets: str | None
+    prediction_select: str | None
     allow_different_tokens: bool | None
     output_format: str | None
     unaligned: str | None
@@ -128,6 +132,9 @@ class BenchmarkKeywords(TypedDict, total=False):
     token_column: str | int | None
     tag_column: str | int | None
     sentence_column: str | int | None
+    id_field: str | None
+    document_field: str | None
+    select: str | None
     header: bool | None
     offsets: str | None
     span_fields: str | Iterable[str | int] | None
@@ -216,6 +223,9 @@ class CompareKeywords(TypedDict, total=False):
     token_column: str | int | None
     tag_column: str | int | None
     sentence_column: str | int | None
+    id_field: str | None
+    document_field: str | None
+    select: str | None
     header: bool | None
     offsets: str | None
     span_fields: str | Iterable[str | int] | None
@@ -224,6 +234,7 @@ class CompareKeywords(TypedDict, total=False):
     prediction_column: str | int | None
     prediction_token_column: str | int | None
     prediction_offsets: str | None
+    prediction_select: str | None
     allow_different_tokens: bool | None
     output_format: str | None
     unaligned: str | None
@@ -280,6 +291,9 @@ class ConvertKeywords(TypedDict, total=False):
     token_column: str | int | None
     tag_column: str | int | None
     sentence_column: str | int | None
+    id_field: str | None
+    document_field: str | None
+    select: str | None
     header: bool | None
     offsets: str | None
     span_fields: str | Iterable[str | int] | None
@@ -293,6 +307,9 @@ class EncodeDatasetKeywords(TypedDict, total=False):
     token_column: str | int | None
     tag_column: str | int | None
     sentence_column: str | int | None
+    id_field: str | None
+    document_field: str | None
+    select: str | None
     header: bool | None
     offsets: str | None
     span_fields: str | Iterable[str | int] | None
@@ -317,6 +334,9 @@ class FamiliarityKeywords(TypedDict, total=False):
     token_column: str | int | None
     tag_column: str | int | None
     sentence_column: str | int | None
+    id_field: str | None
+    document_field: str | None
+    select: str | None
     header: bool | None
     offsets: str | None
     span_fields: str | Iterable[str | int] | None
@@ -368,6 +388,9 @@ class LoadDatasetKeywords(TypedDict, total=False):
     token_column: str | int | None
     tag_column: str | int | None
     sentence_column: str | int | None
+    id_field: str | None
+    document_field: str | None
+    select: str | None
     header: bool | None
     offsets: str | None
     span_fields: str | Iterable[str | int] | None
@@ -428,6 +451,9 @@ class OverlapKeywords(TypedDict, total=False):
     token_column: str | int | None
     tag_column: str | int | None
     sentence_column: str | int | None
+    id_field: str | None
+    document_field: str | None
+    select: str | None
     header: bool | None
     offsets: str | None
     span_fields: str | Iterable[str | int] | None
@@ -501,6 +527,9 @@ class ReportKeywords(TypedDict, total=False):
     token_column: str | int | None
     tag_column: str | int | None
     sentence_column: str | int | None
+    id_field: str | None
+    document_field: str | None
+    select: str | None
     header: bool | None
     offsets: str | None
     span_fields: str | Iterable[str | int] | None
@@ -509,6 +538,7 @@ class ReportKeywords(TypedDict, total=False):
     prediction_column: str | int | None
     prediction_token_column: str | int | None
     prediction_offsets: str | None
+    prediction_select: str | None
     allow_different_tokens: bool | None
     output_format: str | None
     unaligned: str | None
@@ -555,6 +585,9 @@ class RunKeywords(TypedDict, total=False):
     token_column: str | int | None
     tag_column: str | int | None
     sentence_column: str | int | None
+    id_field: str | None
+    document_field: str | None
+    select: str | None
     header: bool | None
     offsets: str | None
     span_fields: str | Iterable[str | int] | None
@@ -635,6 +668,9 @@ class ScoreFilesKeywords(TypedDict, total=False):
     token_column: str | int | None
     tag_column: str | int | None
     sentence_column: str | int | None
+    id_field: str | None
+    document_field: str | None
+    select: str | None
     header: bool | None
     offsets: str | None
     span_fields: str | Iterable[str | int] | None
@@ -643,6 +679,7 @@ class ScoreFilesKeywords(TypedDict, total=False):
     prediction_column: str | int | None
     prediction_token_column: str | int | None
     prediction_offsets: str | None
+    prediction_select: str | None
     allow_different_tokens: bool | None
     output_format: str | None
     unaligned: str | None
@@ -695,6 +732,9 @@ class StatsKeywords(TypedDict, total=False):
     token_column: str | int | None
     tag_column: str | int | None
     sentence_column: str | int | None
+    id_field: str | None
+    document_field: str | None
+    select: str | None
     header: bool | None
     offsets: str | None
     span_fields: str | Iterable[str | int] | None
@@ -734,6 +774,9 @@ class TrainKeywords(TypedDict, total=False):
     token_column: str | int | None
     tag_column: str | int | None
     sentence_column: str | int | None
+    id_field: str | None
+    document_field: str | None
+    select: str | None
     header: bool | None
     offsets: str | None
     span_fields: str | Iterable[str | int] | None
@@ -778,6 +821,9 @@ class TransformKeywords(TypedDict, total=False):
     token_column: str | int | None
     tag_column: str | int | None
     sentence_column: str | int | None
+    id_field: str | None
+    document_field: str | None
+    select: str | None
     header: bool | None
     offsets: str | None
     span_fields: str | Iterable[str | int] | None

@@ -34,9 +34,9 @@ def test_any_value_anywhere(name):
         for records in ([record], [RECORDS[name], record]):
             path = targets.saved("damaged.json", json.dumps(records).encode())
             side = ("references", "predictions")[number % 3 == 0]
-            options = ReadOptions(input_format=name.split()[0], side=side, keeps_fields=True)
+            options = ReadOptions(input_format=name.split()[0], keeps_fields=True)
             with warnings.catch_warnings(), contextlib.suppress(InputError):
                 warnings.simplefilter("ignore")
-                for row in Corpus.join(list(read_file(path, options))).sentences():
+                for row in Corpus.join(list(read_file(path, options, side))).sentences():
                     size = len(row.tokens) or 2**53
                     assert all(0 <= span.start < span.end <= size for span in row.spans), records

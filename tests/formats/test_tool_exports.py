@@ -274,5 +274,5 @@ def test_w2ner(cli, scored):
     ]
     scored(write("g.json", json.dumps(records)), "w2ner")
     write("g.json", json.dumps(records).replace("[3, 4]", "[2, 4]"))
-    assert "--cover-gaps" in cli("data", "stats", "g.json", status=2).err
+    assert cli("score", "g.json", "g.json", "--json").json["discontinuous"]
     assert cli("score", "g.json", "p", "--cover-gaps", "--json").counts == COUNTS

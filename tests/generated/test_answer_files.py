@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 from support.samples import json_lines, write
 
+from spanscore.formats.infer.planning import recognise
 from spanscore.formats.reading import ReadOptions
-from spanscore.generated.files import read_outputs
+from spanscore.generated.files import plan_outputs, read_outputs
 
 GOLD = "PER @@ Mira ## sailed to LOC @@ Elm ##"
 ANSWER = "PER @@ Mira ## sailed to Elm"
@@ -97,7 +98,7 @@ def test_failed_and_filtered_requests_in_a_batch(score):
 )
 def test_ids(tmp_path, record, name):
     write(tmp_path / "a.jsonl", json_lines([record]))
-    answers = read_outputs(Path(tmp_path, "a.jsonl"), ReadOptions())
+    answers = read_outputs(plan_outputs(recognise(Path(tmp_path, "a.jsonl"), ReadOptions())))
     assert [answer.id for answer in answers] == [name]
 
 
@@ -123,5 +124,7 @@ def test_a_file_named_as_json_is_not_read_as_lines_when_it_is_faulty(cli, name, 
 
 
 def test_a_line_of_generated_text_may_say_null(tmp_path):
-    outputs = read_outputs(write(tmp_path / "answers.txt", f"null\n{ANSWER}\n"), ReadOptions())
-    assert [answer.raw for answer in outputs] == [{"output": "null"}, {"output": ANSWER}]
+    outputs = read_outputs(
+        plan_outputs(recognise(write(tmp_path / "answers.txt", f"null\n{ANSWER}\n"), ReadOptions()))
+    )
+    assert [answer.reply.text for answer in outputs] == ["null", ANSWER]

@@ -23,7 +23,9 @@ with instrumented:
     from spanscore import InputError, score_generated
     from spanscore.annotation.corpus import Corpus
     from spanscore.corpora.builtin.declared import TOKEN_TAB_TAG as LAYOUT
-    from spanscore.formats.files import applicable_options, read_file, read_fixed_columns
+    from spanscore.formats.files import read_file, read_fixed_columns, read_whole
+    from spanscore.formats.infer.planning import complete, recognise
+    from spanscore.formats.plan import References
     from spanscore.formats.reading import ReadOptions
     from spanscore.formats.standoff.ace import AceSelection, parse_ace
     from spanscore.formats.writing import write_corpus
@@ -56,21 +58,17 @@ def check(corpus):
 
 
 def columns(data, name="data"):
-    options = ReadOptions(
-        paired=len(data) % 5 == 0, side=("references", "predictions")[len(data) % 2]
-    )
-    check(Corpus.join(list(read_file(saved(name, data), options))))
+    plan = recognise(saved(name, data), ReadOptions(), ("references", "predictions")[len(data) % 2])
+    check(read_whole(replace(plan, paired=len(data) % 5 == 0)))
 
 
 def sheets(data):
     """As predictions beside references of the same file, so that every choice of column is tried."""
     path = saved("sheet", data)
-    gold = applicable_options(path, ReadOptions(keeps_fields=True))
-    references = Corpus.join(list(read_file(path, gold)))
-    own = replace(
-        gold, side="predictions", references=lambda: references, reference_file=(path, gold)
-    )
-    check(Corpus.join(list(read_file(path, replace(own, alternative_tags="all")))))
+    gold = complete(recognise(path, ReadOptions(keeps_fields=True)))
+    corpus = read_whole(gold)
+    plan = recognise(path, ReadOptions(alternative_tags="all"), "predictions")
+    check(read_whole(replace(plan, references=References(lambda: corpus, gold))))
 
 
 def _named(data, name):

@@ -95,7 +95,8 @@ class Corpus:
     from raw text by this library, so that two files of the same text may differ in them.
     `texts` are then the raw texts, if each sentence had one. `decoding` says how spans were
     decoded, if they came as tags on other tokens. `fields` holds each record's other plain values,
-    such as its source or genre, where `ReadOptions.keeps_fields` asked for them.
+    such as its source or genre, where `ReadOptions.keeps_fields` asked for them. `files` names
+    each sentence's file, where `source` is a folder.
     """
 
     source: str
@@ -110,6 +111,7 @@ class Corpus:
     texts: list[str] | None = None
     decoding: Decoding | None = None
     fields: list[dict[str, Any] | None] | None = None
+    files: list[str] | None = None
 
     @classmethod
     def from_sentences(cls, source: str, rows: Sequence[Sentence], **details: Any) -> Corpus:
@@ -168,6 +170,7 @@ class Corpus:
             parts[0].line_word,
             column("texts"),
             fields=column("fields"),
+            files=column("files"),
         )
 
     def __len__(self) -> int:
@@ -192,6 +195,7 @@ class Corpus:
             self.line_word,
             self.texts and self.texts[first:stop],
             fields=self.fields and self.fields[first:stop],
+            files=self.files and self.files[first:stop],
         )
 
     def select(self, order: list[int]) -> Corpus:
@@ -209,7 +213,7 @@ class Corpus:
         words = self.words.strings() if self.words else None
         columns: dict[str, Any] = {
             name: [values[index] for index in order]
-            for name in ("ids", "documents", "texts", "fields")
+            for name in ("ids", "documents", "texts", "fields", "files")
             if (values := getattr(self, name))
         }
         return replace(
@@ -245,7 +249,8 @@ class Corpus:
         first, last = self.offsets[sentence], self.offsets[sentence + 1] - 1
         if self.lines is None:
             return f"{self.source}, {sentence_place(self.offsets, position)}".removeprefix(", ")
-        place = f"{self.source}, {self.line_word} {self.lines[position]}"
+        source = self.files[sentence] if self.files else self.source
+        place = f"{source}, {self.line_word} {self.lines[position]}"
         shares_line = first < last and self.lines[first] == self.lines[last]
         return f"{place}, position {position - first}" if shares_line else place
 

@@ -32,6 +32,7 @@ from spanscore.errors import (
     suggestion,
     warn,
 )
+from spanscore.formats.folders import is_glob
 from spanscore.formats.reading import READ_OPTION_NAMES, ReadOptions
 from spanscore.inputs import spare
 
@@ -95,7 +96,7 @@ def find_datasets(data: Any, request: DataRequest) -> list[Dataset]:
         from spanscore.corpora.hub_datasets import open_hub
 
         openers = open_hub(name, request.reading, request.token)
-    elif (path := Path(name).expanduser()).exists():
+    elif (path := Path(name).expanduser()).exists() or is_glob(path):
         if isinstance(data, str) and data in _LATER:
             notices.info(f"Reading ./{data}. For the dataset of that name, write {data}/{DEFAULT}.")
         openers = open_path(path, request.reading)

@@ -19,7 +19,7 @@ from spanscore.corpora.source import Source, standard_split
 from spanscore.corpora.user_data import Openers, open_object
 from spanscore.errors import InputError, choose, listing, notices, warn
 from spanscore.formats.atomic import write_json
-from spanscore.formats.files import check_options_apply, read_file
+from spanscore.formats.files import read_file
 from spanscore.formats.reading import ReadOptions
 
 # The Hub keeps a Parquet copy of each dataset's main branch on this one.
@@ -147,11 +147,10 @@ def _open_converted(
 
     def source(split: str, names: list[str]) -> Source:
         paths = [hub_file(name.repository, snapshot.commit, n, token, _ADVICE) for n in names]
-        applied = check_options_apply(paths[0], reading)
 
         def chunks() -> Iterator[Corpus]:
             for path in paths:
-                yield from read_file(path, applied)
+                yield from read_file(path, reading)
 
         provenance = {"revision": snapshot.commit, "local": False}
         return Source(str(name), split, chunks, provenance=provenance, files=paths)

@@ -10,6 +10,7 @@ from typing import Any
 from spanscore.annotation.corpus import Corpus, Sentence, first_sentences
 from spanscore.corpora.request import CorpusOptions
 from spanscore.errors import choose
+from spanscore.formats.plan import ReadPlan
 
 SPLITS = ("train", "validation", "test")
 _SPLIT_SPELLINGS = {"dev": "validation", "valid": "validation", "val": "validation"}
@@ -33,7 +34,7 @@ class Source:
     """`options` are the dataset's own; `provenance` says where the data came from.
 
     `types` are the declared ones, to which the data may add. `scheme` is set where it is known,
-    and `format` for a user's files.
+    and `plan` for a user's files.
     """
 
     name: str
@@ -48,7 +49,11 @@ class Source:
     language: str | None = None
     limit: int | None = None
     doubts: tuple[str, ...] = ()  # from opening it
-    format: str | None = None
+    plan: ReadPlan | None = None
+
+    @property
+    def format(self) -> str | None:
+        return self.plan.format.name if self.plan else None
 
     def read(self) -> Iterator[Corpus]:
         return first_sentences(self.chunks(), self.limit)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,14 @@ from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.download import sha256_of
 from spanscore.corpora.source import Source, standard_split
 from spanscore.errors import InputError, listing
-from spanscore.formats.files import check_options_apply, finished, read_file
+from spanscore.formats.files import read
+from spanscore.formats.folders import is_data, is_shard, suffix_of
 from spanscore.formats.infer.marks import is_saved_dataset
+from spanscore.formats.infer.planning import recognise, recognise_parts
+from spanscore.formats.input_file import InputFile
+from spanscore.formats.plan import ReadPlan
 from spanscore.formats.reading import ReadOptions
+from spanscore.formats.table import IN_MEMORY
 
 Openers = dict[str | None, Callable[[], Source]]
 
@@ -23,37 +29,50 @@ _SPLIT_IN_NAME = re.compile(r"(?:^|[-_.])(train|dev|val|valid|validation|test)(?
 
 
 def open_path(path: Path, reading: ReadOptions) -> Openers:
-    """A file has no splits. A folder has one for each file or brat folder named after a split."""
-    splits: dict[str | None, list[Path]] = {}
+    """A file or a glob has no splits. A folder has them if what it holds is named after them."""
+    splits: dict[str, list[Path]] = {}
     if is_saved_dataset(path):
         from spanscore.formats.records.saved_datasets import split_folders
 
-        for name, folder in split_folders(path).items():
-            splits[standard_split(name)] = [folder]
+        splits = {standard_split(name): [folder] for name, folder in split_folders(path).items()}
     elif path.is_dir() and not any(path.glob("*.ann")):
-        for child in sorted(path.iterdir()):
-            found = _SPLIT_IN_NAME.search(child.name.lower())
-            if found and not child.name.startswith("."):
-                splits.setdefault(standard_split(found[1]), []).append(child)
-    return {
-        split: partial(_file_source, str(path), split, files, reading)
-        for split, files in (splits or {None: [path]}).items()
-    }
+        splits = _named_splits(path)
+    if not splits:
+        return {None: partial(_file_source, path, None, [path], reading)}
+    return {split: partial(_file_source, path, split, splits[split], reading) for split in splits}
 
 
-def _file_source(name: str, split: str | None, paths: list[Path], reading: ReadOptions) -> Source:
-    if len(paths) > 1 and not all(re.search(r"-\d+-of-\d+\.", path.name) for path in paths):
+def _named_splits(folder: Path) -> dict[str, list[Path]]:
+    """Among documents, one that is called `blood-test.txt` makes no split."""
+    children = [child for child in sorted(folder.iterdir()) if not child.name.startswith(".")]
+    splits: dict[str, list[Path]] = {}
+    for child in children:
+        if found := _SPLIT_IN_NAME.search(child.name.lower()):
+            splits.setdefault(standard_split(found[1]), []).append(child)
+    named = [child for files in splits.values() for child in files]
+    kinds = set(map(suffix_of, named))
+    others = [c for c in children if c not in named and suffix_of(c) in kinds and is_data(c.name)]
+    is_plain = all(
+        _SPLIT_IN_NAME.fullmatch(child.name.lower().partition(".")[0]) for child in named
+    )
+    if len(splits) > 1 or (is_plain and len(others) <= len(named) + 1):
+        return splits
+    return {} if others or (len(named) > 1 and not all(map(is_shard, named))) else splits
+
+
+def _file_source(path: Path, split: str | None, paths: list[Path], reading: ReadOptions) -> Source:
+    if len(paths) == 1:
+        plan = recognise(paths[0], reading)
+    elif all(map(is_shard, paths)):
+        plan = recognise_parts(path, tuple(paths), reading)
+    else:
         names = listing(path.name for path in paths)
-        raise InputError(f"{name} has several {split} files: {names}. Name one of them.")
-    readings = {path: check_options_apply(path, reading) for path in paths}
-
-    def chunks() -> Iterator[Corpus]:
-        for path in paths:
-            yield from read_file(path, readings[path])
-
-    files = [file for path in paths for file in _files_of(path)]
-    form = readings[paths[0]].input_format
-    return Source(name, split, chunks, provenance={"local": True}, files=files, format=form)
+        raise InputError(f"{path} has several {split} files: {names}. Name one, or a quoted glob.")
+    files = plan.parts or _files_of(paths[0])
+    provenance = {"local": True}
+    return Source(
+        str(path), split, partial(read, plan), provenance=provenance, files=files, plan=plan
+    )
 
 
 def _files_of(path: Path) -> list[Path]:
@@ -84,8 +103,9 @@ def open_object(
     data: Any, reading: ReadOptions, name: str = "data", provenance: Mapping[str, Any] | None = None
 ) -> Openers:
     """A `Dataset`, an iterable of records, or a mapping of splits to either."""
+    from spanscore.formats.infer.records import plan_records
     from spanscore.formats.records.parquet import label_names
-    from spanscore.formats.records.sentences import read_record_stream
+    from spanscore.formats.records.stream import Stream
 
     def source(split: str | None, rows: Any) -> Source:
         features = getattr(rows, "features", None)
@@ -103,10 +123,13 @@ def open_object(
             )
 
         def chunks() -> Iterator[Corpus]:
-            records = read_record_stream(
-                enumerate(rows if features else map(_as_json, rows)), name, "row", reading, names
+            records = Stream.of(
+                "row",
+                lambda: enumerate(rows if features else map(_as_json, rows)),
+                label_names=names,
             )
-            return finished(records, name, reading)
+            plan = plan_records(ReadPlan(InputFile(Path(name)), IN_MEMORY, reading), records)
+            return read(replace(plan, is_complete=True))
 
         return Source(name, split, chunks, provenance=provenance or {})
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from itertools import tee
 from pathlib import Path
 from typing import Any
@@ -13,16 +12,18 @@ from typing import Any
 from spanscore.annotation.corpus import Corpus, Sentence, first_sentences
 from spanscore.annotation.folding import without_whitespace
 from spanscore.corpora.source import Source
-from spanscore.errors import InputError, collecting, counted, quoted, warn
+from spanscore.errors import InputError, counted, quoted, silence, warn
 from spanscore.evaluation.ids import Identified, reference_order
 from spanscore.evaluation.paired import Answers, Paired, Predictions
 from spanscore.evaluation.pairing import identified, is_in_step, pair
 from spanscore.evaluation.plan import Plan
+from spanscore.evaluation.projection import bare_characters
 from spanscore.evaluation.sides import filled_positions
-from spanscore.formats.files import check_options_apply, read_file
-from spanscore.formats.marks import Glance
-from spanscore.formats.reading import ReadOptions
-from spanscore.generated.files import holds_outputs, read_outputs
+from spanscore.formats.files import read, read_whole
+from spanscore.formats.infer.planning import checked, complete
+from spanscore.formats.infer.sides import shared_id, with_id
+from spanscore.formats.plan import ReadPlan, References, Withdrawn
+from spanscore.generated.files import holds_outputs, plan_outputs, read_outputs
 from spanscore.generated.replies import Reply
 
 
@@ -46,83 +47,77 @@ def pair_under(
 
 
 def load_file(
-    source: Source,
-    gold: Corpus,
-    path: Path,
-    reading: ReadOptions,
-    plan: Plan,
-    allow_different_tokens: bool,
-) -> Paired:
-    """Predictions may be for an export's annotated tasks alone, or for all. Their number tells."""
-
-    def against(source: Source, gold: Corpus) -> Paired:
-        if "output_format" in plan.policy.stated or holds_outputs(path, reading):
-            replies = _replies_in_order(gold, path, reading, source.limit)
-            return Paired(gold, [Predictions(gold, answers=Answers(gold, replies))])
-        predicted = _annotations(source, gold, path, reading)
-        return pair_under(plan, gold, [predicted], source.limit, allow_different_tokens)
-
-    marks = _labelled_tasks(source, reading)
-    if all(marks) or not any(marks) or reading.reference_file is None:
-        return against(source, gold)
-    export, options = reading.reference_file
-    every = partial(read_file, export, replace(options, keeps_unlabelled=True))
-    everything = replace(source, chunks=every, limit=None)
-
-    def against_all() -> Paired:
-        scored = [index for index, is_labelled in enumerate(marks) if is_labelled][: source.limit]
-        return replace(against(everything, load_references(everything)), scored=scored)
-
-    # Under a limit, predictions for all would pass for those of the annotated tasks.
-    attempts: list[Callable[[], Paired]] = [] if source.limit else [partial(against, source, gold)]
-    for attempt in [*attempts, against_all]:
-        with suppress(InputError):
-            with collecting(apart=True) as doubts:
-                paired = attempt()
-            for doubt in doubts:
-                warn(doubt)
-            return paired
-    return against(source, gold)
+    source: Source, gold: Corpus, reading: ReadPlan, plan: Plan, allow_different_tokens: bool
+) -> tuple[Paired, ReadPlan]:
+    """The predictions beside `gold`, and the completed plan by which they were read."""
+    are_answers = "output_format" in plan.policy.stated or holds_outputs(reading)
+    reading = plan_outputs(checked(reading)) if are_answers else complete(checked(reading))
+    export = reading.references.plan if reading.references else None
+    limit, scored = source.limit, None
+    if export and (key := shared_id(reading)):
+        reading = _beside(with_id(reading, key), export := with_id(export, key))
+    if export and export.withdrawn.places and _covers_all_tasks(reading, export):
+        places, total, _ = export.withdrawn
+        limit, scored = None, [at for at in range(total) if at not in places][:limit]
+        reading = _beside(reading, replace(export, withdrawn=Withdrawn()))
+    if reading.references and reading.references.plan is not source.plan:
+        gold = reading.references.corpus.part(0, limit or len(reading.references.corpus))
+    if are_answers:
+        answers = Answers(gold, _replies_in_order(gold, reading, limit))
+        return Paired(gold, [Predictions(gold, answers=answers)], scored=scored), reading
+    predicted = _annotations(gold, reading, limit)
+    if reading.annotator and reading.annotators and scored is None:
+        gold, predicted = _seen_by_both(gold, predicted, reading)
+    paired = pair_under(plan, gold, [Predictions(predicted)], limit, allow_different_tokens)
+    return replace(paired, scored=scored), reading
 
 
-def _labelled_tasks(source: Source, reading: ReadOptions) -> list[bool]:
-    """Whether each task of Label Studio or Prodigy is among the references."""
-    if source.format not in ("label-studio", "json") or reading.reference_file is None:
-        return []
-    from spanscore.formats.records.json_values import read_records
-    from spanscore.formats.records.label_studio import are_labelled
-    from spanscore.formats.records.sentences import NOT_ACCEPTED
-
-    path, options = reading.reference_file
-    if not path.is_file():
-        return []
-    with collecting(apart=True):
-        if options.input_format == "label-studio":
-            return are_labelled(path, options)
-        if "answer" not in Glance(path, options.encoding).json_keys:
-            return []
-        records = (record for _, record in read_records(path, options.encoding)[1])
-        return [not isinstance(r, dict) or r.get("answer") not in NOT_ACCEPTED for r in records]
+def _beside(reading: ReadPlan, gold: ReadPlan) -> ReadPlan:
+    return replace(reading, references=References(partial(read_whole, gold), gold, gold.options))
 
 
-def _annotations(source: Source, gold: Corpus, path: Path, reading: ReadOptions) -> Predictions:
+def _covers_all_tasks(reading: ReadPlan, export: ReadPlan) -> bool:
+    """Predictions may be for an export's annotated tasks alone, or for all. Their size tells."""
+    assert reading.references
+    if reading.records:
+        size = sum(len(batch.values) for batch in reading.records.batches())
+        return size - len(reading.withdrawn.places) >= export.withdrawn.total
+    with silence():
+        predicted, gold = read_whole(reading), reading.references.corpus
+    if predicted.words and gold.words:
+        return len(bare_characters(predicted)[0]) > len(bare_characters(gold)[0])
+    return len(predicted) == export.withdrawn.total
+
+
+def _seen_by_both(gold: Corpus, predicted: Corpus, reading: ReadPlan) -> tuple[Corpus, Corpus]:
+    """A text that an annotator never saw is no evidence of what they would mark."""
+    shared = set(gold.ids or ()) & set(predicted.ids or ())
+    if not shared:
+        return gold, predicted
+    kept = [
+        [at for at, name in enumerate(side.ids or ()) if name in shared]
+        for side in (gold, predicted)
+    ]
+    if others := len(gold) + len(predicted) - sum(map(len, kept)):
+        warn(
+            f"{reading.source}: left out {counted(others, 'text')} that only one of the two "
+            "annotators saw."
+        )
+    return gold.select(kept[0]), predicted.select(kept[1])
+
+
+def _annotations(gold: Corpus, reading: ReadPlan, limit: int | None) -> Corpus:
     """Under a limit, the rest is read only if ids may put it first."""
-    check_options_apply(path, reading)
-    unlimited = cache(partial(load_references, replace(source, limit=None)))
-    reading = replace(reading, references=unlimited if source.limit else lambda: gold)
-    chunks = (chunk.packed() for chunk in read_file(path, reading))
-    if not source.limit:
-        return Predictions(Corpus.join(list(chunks)))
-    start, whole = tee(chunks)
-    predicted = Corpus.join(list(first_sentences(start, source.limit)))
+    if not limit:
+        return read_whole(reading)
+    start, whole = tee(chunk.packed() for chunk in read(reading))
+    predicted = Corpus.join(list(first_sentences(start, limit)))
     is_enough = not gold.ids or is_in_step(gold, predicted)
-    return Predictions(predicted if is_enough else Corpus.join(list(whole)))
+    return predicted if is_enough else Corpus.join(list(whole))
 
 
-def _replies_in_order(
-    gold: Corpus, path: Path, reading: ReadOptions, limit: int | None
-) -> list[Reply]:
-    outputs = read_outputs(path, replace(reading, references=lambda: gold))
+def _replies_in_order(gold: Corpus, reading: ReadPlan, limit: int | None) -> list[Reply]:
+    outputs, path = read_outputs(reading), reading.file.path
 
     def texts() -> list[str] | None:
         if not all(isinstance(answer.tokens, list) for answer in outputs):
@@ -132,7 +127,7 @@ def _replies_in_order(
     answered = Identified(str(path), [answer.id for answer in outputs], texts)
     order = reference_order(identified(gold), answered, limit is not None)
     outputs = outputs[:limit] if order is None else [outputs[index] for index in order]
-    while len(outputs) > len(gold) and not outputs[-1].raw["output"].strip():
+    while len(outputs) > len(gold) and not outputs[-1].reply.text.strip():
         del outputs[-1]
     tokens = [answer.tokens for answer in outputs]
     if len(outputs) != len(gold):
@@ -145,7 +140,7 @@ def _replies_in_order(
         pair(gold, [Predictions(Corpus.from_sentences(str(path), rows, line_word="record"))])
     else:
         _check_order(gold, [answer.text for answer in outputs], path)
-    return [Reply.from_row(answer.raw) for answer in outputs]
+    return [answer.reply for answer in outputs]
 
 
 def _check_order(gold: Corpus, texts: list[Any], path: Path) -> None:

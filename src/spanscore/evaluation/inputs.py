@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,14 +27,18 @@ from spanscore.errors import (
     setting,
     warn,
 )
-from spanscore.evaluation.copied_gold import check_perfect_score
 from spanscore.evaluation.evaluation import evaluate
 from spanscore.evaluation.files import load_file, load_references, pair_under
 from spanscore.evaluation.plan import SCORING, Plan, ScoringSettings, agreeing, resolve
 from spanscore.evaluation.sides import reference_mentions
 from spanscore.evaluation.stored import load_folder, rescore
-from spanscore.formats.files import applicable_options, format_of
-from spanscore.formats.reading import READ_OPTION_NAMES, PredictionReading, ReadOptions
+from spanscore.formats.files import read
+from spanscore.formats.folders import is_glob
+from spanscore.formats.infer.copied_gold import check_perfect_score
+from spanscore.formats.infer.planning import complete, without_unused
+from spanscore.formats.infer.sides import plan_both_sides, recognise_predictions
+from spanscore.formats.plan import References
+from spanscore.formats.reading import PredictionReading, ReadOptions
 from spanscore.generated.policy import Policy
 from spanscore.runs.folder import RunFolder, StoredRun, find_runs, warn_if_unfinished
 from spanscore.runs.record import DataRecord, RunRecord
@@ -175,7 +179,7 @@ class _Files:
     def scored(self) -> list[ScoredInput]:
         names = self.predictions or [self.references]
         for name in self.predictions:
-            if not Path(self.paths[name]).exists():
+            if not ((path := Path(self.paths[name])).exists() or is_glob(path)):
                 raise InputError(f"The predictions {name} do not exist. Check the path.")
         stored = {
             name: [folder.open() for folder in find_runs(Path(name))]
@@ -187,6 +191,7 @@ class _Files:
         for source in sources:
             runs = {name: _run_for(source, stored[name], name) for name in stored}
             with collecting(list(source.doubts)) as doubts:
+                source = self._planned(source)
                 gold = load_references(source)
                 records = {name: runs[name].record if name in runs else None for name in names}
                 records = dict(agreeing(self.settings.scoring, records, source, self.must_agree))
@@ -233,70 +238,37 @@ class _Files:
         self, source: Source, gold: Corpus, name: str, label: str, plan: Plan, noted: list[str]
     ) -> Run:
         path, allowed = Path(self.paths[name]), self.settings.predictions.allow_different_tokens
-        unread: dict[str, Any] = {}
+        unlimited = partial(load_references, replace(source, limit=None))
+        used = source.plan.options if source.plan else self._reading
+        references = References(unlimited if source.limit else lambda: gold, source.plan, used)
         with collecting(list(noted)) as doubts:
-            reading = self._prediction_reading(path)
-            if not (reading.tag_column or reading.paired):
-                reading = replace(reading, notes_unread=unread.update)
-            paired = load_file(source, gold, path, reading, plan, allowed)
+            given, named = self.settings.data.reading, self.settings.predictions
+            reading = recognise_predictions(path, given, named, references)
+            paired, reading = load_file(source, gold, reading, plan, allowed)
         if paired.predictions[0].answers:
             plan = _with_known_types(plan, source, gold)
         evaluation = evaluate(paired, plan, doubts)
-        if unread and evaluation.scores.f1 == 1:
+        if evaluation.scores.f1 == 1:
             with collecting() as doubts:
-                check_perfect_score(path, unread, reading)
+                check_perfect_score(reading)
             evaluation.scores = noting(evaluation.scores, doubts)
         record = RunRecord(label, data=DataRecord.from_dict(source.to_record()))
         return new_run(evaluation, record.to_dict(), None, self.settings.training_mentions)
 
-    @cached_property
+    @property
     def _reading(self) -> ReadOptions:
-        """How to read the references."""
-        path, holds_both = self.paths[self.references], not self.predictions
-        if is_catalogued(path):
-            return ReadOptions()
-        reading = replace(self.settings.data.reading, paired=holds_both)
-        reading = applicable_options(Path(path), reading) if Path(path).is_file() else reading
-        if not holds_both:
-            return reading
-        return replace(reading, other_column=self._unused_by(reading).tag_column)
+        """A dataset that is known by its name leaves all the options to the predictions."""
+        return ReadOptions() if is_catalogued(self.references) else self.settings.data.reading
 
-    def _unused_by(self, gold: ReadOptions) -> ReadOptions:
-        """Flags that name a column or a way of counting are for DATA, unless it cannot use them."""
-        reading, named = self.settings.data.reading, self.settings.predictions
-        return replace(
-            reading,
-            side="predictions",
-            paired=not self.predictions,
-            tag_column=named.prediction_column or (None if gold.tag_column else reading.tag_column),
-            token_column=named.prediction_token_column
-            or (None if gold.token_column and self.predictions else reading.token_column),
-            offsets=named.prediction_offsets or (None if gold.offsets else reading.offsets),
-        )
-
-    def _prediction_reading(self, path: Path) -> ReadOptions:
-        gold, data = self._reading, self.paths[self.references]
-        reading = self._unused_by(gold)
+    def _planned(self, source: Source) -> Source:
+        """With one plan for all its readings, which leaves the options that it cannot use."""
+        if source.plan is None:
+            return source
+        reading, named = without_unused(source.plan), self.settings.predictions
         if not self.predictions:
-            return replace(reading, other_column=gold.tag_column, input_format=gold.input_format)
-        if Path(data).exists() and not is_catalogued(data):
-            reading = replace(reading, reference_file=(Path(data), gold))
-            if reading.input_format and not _same_marks(Path(data), path, reading):
-                reading = reading.without("input_format")
-        if reading.tag_column and not self.settings.predictions.prediction_column:
-            warn(
-                f"{setting('tag_column')} does not apply to {data}, so it names the column of the "
-                f"predictions. If that is meant, write {setting('prediction_column')}."
-            )
-        # What DATA has used need not apply here too. Anything else that does not is refused.
-        unused = tuple(n for n in READ_OPTION_NAMES if getattr(reading, n) != getattr(gold, n))
-        return applicable_options(path, reading, keep=unused)
-
-
-def _same_marks(data: Path, predictions: Path, reading: ReadOptions) -> bool:
-    """The format named for DATA also holds for predictions that look like it."""
-    unnamed = reading.without("input_format")
-    return data.is_file() and format_of(data, unnamed) is format_of(predictions, unnamed)
+            reading = plan_both_sides(reading, self.settings.data.reading, named)
+        reading = complete(reading)
+        return replace(source, chunks=partial(read, reading), plan=reading)
 
 
 def _as_recorded(request: DataRequest, name: str, recorded: Sequence[DataRecord]) -> DataRequest:

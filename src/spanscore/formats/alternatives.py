@@ -25,7 +25,7 @@ class Alternatives:
         if not isinstance(tags := chunk.annotation, Tags):
             return chunk
         parts = list(map(_parts, tags.names))
-        several = [tag_id for tag_id, own in enumerate(parts) if len(own) > 1]
+        several = [tag_id for tag_id, choices in enumerate(parts) if len(choices) > 1]
         if not several:
             return chunk
         if self._choice is None:
@@ -37,11 +37,11 @@ class Alternatives:
             )
         if self._choice == "all":
             layers = (
-                tuple(own[layer] if layer < len(own) else "O" for own in parts)
+                tuple(choices[layer] if layer < len(choices) else "O" for choices in parts)
                 for layer in range(max(map(len, parts)))
             )
             return nested(chunk, [replace(tags, names=names) for names in layers])
-        names = tuple(own[0 if self._choice == "first" else -1] for own in parts)
+        names = tuple(choices[0 if self._choice == "first" else -1] for choices in parts)
         return replace(chunk, annotation=replace(tags, names=names))
 
 

@@ -15,14 +15,18 @@ def _names(text: str) -> tuple[str, ...]:
 
 
 TOKENS = _names("tokens token tokenizedtext words word form char chars text")
+TEXTS = _names("text sentence content data fulltext")
 DOCUMENTS = _names("document documentid docid dockey doc origid")
-IDS = _names("customid id exampleid idx")
+# A batch API adds an `id` of its own, so the caller's `custom_id` comes first.
+IDS = _names("customid id sentid sentenceid exampleid idx")
+RARER_IDS = _names("docid documentid sampleid recordid guid uuid uid")  # ids only if unique
 SPANS = _names("spans entities entitymentions ents mentions")
 TAGS = _names(
     "nertags nertag ner tags tag labels label netag ne bio iob entity namedentities biotag biotags"
 )
 NOT_ENTITIES = _names("pos postag postags upos xpos chunk chunktag chunktags")
 OUTPUTS = _names("output generated generatedtext generation completion response")
+VERDICTS = _names("accept reject ignore")  # what Prodigy calls an answer
 
 
 _REFERENCE = re.compile(r"\b(gold|true|truth|actual|target|refs?|references?)\b")
@@ -31,6 +35,9 @@ _ABOUT_ANOTHER = re.compile(
     r"\b(scores?|prob\w*|conf\w*|logits?|name|version|tokens?|words?|text)\b"
 )
 _NOT_MENTIONS = re.compile(r"relation|event|sent|chunk|link|comment|coref|cluster|offset|draft")
+_ID_LIKE = re.compile(
+    r"(ids?|key|idx|index|\b(no|nr|num|number|hash|name|file|filename|path|ur[il]|ref))\s*$"
+)
 _LINES_TO_HEADER = 50
 _SENTENCE_ID = re.compile(r"sid|sent(ence)?(id|idx|index|no|nr|num|number)?")
 
@@ -58,6 +65,10 @@ def is_sentence_id_name(name: str) -> bool:
     return bool(_SENTENCE_ID.fullmatch(simplified(name)))
 
 
+def is_id_like_name(name: str) -> bool:
+    return bool(_ID_LIKE.search(as_words(name)))
+
+
 def is_header_name(name: str) -> bool:
     is_listed = simplified(name) in TOKENS + DOCUMENTS + IDS + NOT_ENTITIES
     return is_listed or is_sentence_id_name(name) or is_annotation_name(name)
@@ -69,7 +80,7 @@ def header_cells(line: str) -> list[str]:
 
 def header_place(lines: Sequence[str]) -> int:
     """Of a sheet of records: the line with the most known names above the data, or the first."""
-    known = {*TOKENS, *DOCUMENTS, *IDS, *SPANS, *TAGS, *OUTPUTS, "annotator", "sentence", "content"}
+    known = {*TOKENS, *DOCUMENTS, *IDS, *SPANS, *TAGS, *OUTPUTS, *TEXTS[:3], "annotator"}
     counts: dict[int, int] = {}
     for place, line in enumerate(lines[:_LINES_TO_HEADER]):
         if counts and (line.count('"') % 2 or re.search(r"""\[[\[\]({"']""", line)):

@@ -1,7 +1,9 @@
-"""Reads any annotation file, by what it holds and not by its name."""
+"""Reads any annotation file, or a folder of them, by what it holds and not by its name."""
 
 from __future__ import annotations
 
+import logging
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -9,76 +11,58 @@ from pathlib import Path
 from spanscore import limits
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.tags import Tags
-from spanscore.errors import InputError, choose, setting
+from spanscore.errors import (
+    InputError,
+    collecting,
+    counted,
+    listing,
+    notices,
+    notices_to,
+    setting,
+    silence,
+    warn,
+)
 from spanscore.formats.alternatives import Alternatives
 from spanscore.formats.columns.bulk import read_columns
 from spanscore.formats.columns.layout import Layout
-from spanscore.formats.field_names import simplified
-from spanscore.formats.input_file import InputFile
-from spanscore.formats.plan import Format, ReadPlan, References
+from spanscore.formats.columns.pieces import with_distinct_ids
+from spanscore.formats.folders import is_shard, name_in
+from spanscore.formats.infer.planning import checked, complete, recognise
+from spanscore.formats.infer.sides import part_plans
+from spanscore.formats.plan import ReadPlan
 from spanscore.formats.reading import ReadOptions
-from spanscore.formats.table import FORMATS
 from spanscore.formats.text import TextFile
 
-_BY_NAME = {simplified(name): own for own in FORMATS for name in (own.name, *own.other_names)}
-_FORMAT_OPTIONS = tuple(dict.fromkeys(name for own in FORMATS for name in own.takes))
+
+def read_file(
+    path: Path, options: ReadOptions = ReadOptions(), side: str = "references"
+) -> Iterator[Corpus]:
+    return read(recognise(path, options, side))
 
 
-def format_of(path: Path, options: ReadOptions) -> Format:
-    """The format that the options name, or else the one whose marks the file has."""
-    if (name := options.input_format) is not None:
-        if simplified(name) not in _BY_NAME:
-            choose("format", name, [own.name for own in FORMATS], "input_format")
-        return _BY_NAME[simplified(name)]
-    glance = InputFile(path, options.encoding)
-    for own in FORMATS:
-        if own.has_marks(glance):
-            return own
-    raise InputError(
-        f"{path} is a folder without brat .ann files. Name one file in it or, for a "
-        f"benchmark, give the dataset's name and pass the folder as {setting('data_dir')}."
-    )
+def read(plan: ReadPlan) -> Iterator[Corpus]:
+    """The sentences, a chunk at a time."""
+    plan = complete(checked(plan))
+    if plan.parts:
+        chunks = with_distinct_ids(_of_parts(plan))
+    else:
+        chunks = plan.format.read(plan)
+        for option, name in plan.named_among_fields.items():
+            chunks = _named_by_field(chunks, plan, option, name)
+    yield from _finished(chunks, plan.source, plan.options)
 
 
-def applicable_options(path: Path, options: ReadOptions, keep: tuple[str, ...] = ()) -> ReadOptions:
-    """The options with the format decided, and without those that it does not take or `keep`."""
-    own = format_of(path, options)
-    unused = set(_FORMAT_OPTIONS).difference(own.takes, keep)
-    defaults = {name: getattr(ReadOptions, name) for name in unused}
-    return replace(options, input_format=own.name, **defaults)
-
-
-def check_options_apply(path: Path, options: ReadOptions) -> ReadOptions:
-    """The options with the format decided, so that no later reading looks for marks again."""
-    own = format_of(path, options)
-    for name in _FORMAT_OPTIONS:
-        if name not in own.takes and getattr(options, name):
-            raise InputError(
-                f"{setting(name)} does not apply to {path} ({own.name}). Leave it out."
-            )
-    return replace(options, input_format=own.name)
+def read_whole(plan: ReadPlan) -> Corpus:
+    return Corpus.join([chunk.packed() for chunk in read(plan)])
 
 
 def read_fixed_columns(path: Path, layout: Layout) -> Iterator[Corpus]:
     """A column file whose layout its publisher has fixed."""
-    return finished(
-        read_columns(TextFile(path).blocks(), str(path), layout), str(path), ReadOptions()
-    )
+    chunks = read_columns(TextFile(path).blocks(), str(path), layout)
+    return _finished(chunks, str(path), ReadOptions())
 
 
-def read_file(path: Path, options: ReadOptions) -> Iterator[Corpus]:
-    """The sentences of a file, or of a folder in some format, a chunk at a time."""
-    own = format_of(path, options)
-    if options.paired and not own.holds_both_sides:
-        raise InputError(f"{path} holds one annotation. Pass the predictions after it.")
-    gold = options.reference_file and options.reference_file[0]
-    references = options.references and References(options.references, gold)
-    options = replace(options, input_format=own.name)
-    plan = ReadPlan(InputFile(path, options.encoding), own, options, options.side, references)
-    return finished(own.read(plan), str(path), options)
-
-
-def finished(chunks: Iterator[Corpus], source: str, options: ReadOptions) -> Iterator[Corpus]:
+def _finished(chunks: Iterator[Corpus], source: str, options: ReadOptions) -> Iterator[Corpus]:
     """The chunks with alternative tags settled, ids named and limits checked."""
     labels = {str(key): name for key, name in options.labels or ()}
     labels |= {f"LABEL_{key}": name for key, name in labels.items()}
@@ -97,3 +81,78 @@ def finished(chunks: Iterator[Corpus], source: str, options: ReadOptions) -> Ite
         yield chunk
     if is_empty:
         raise InputError(f"{source} has no sentences. Check that it is the right file.")
+
+
+def _named_by_field(
+    chunks: Iterator[Corpus], plan: ReadPlan, option: str, name: str
+) -> Iterator[Corpus]:
+    """Takes the ids or the documents from a field of the sentences, such as a comment's key."""
+    for number, chunk in enumerate(chunks):
+        fields = [known or {} for known in chunk.fields or ()]
+        values = [None if known.get(name) is None else str(known[name]) for known in fields]
+        if any(values):
+            is_id = option == "id_field"
+            chunk = replace(chunk, ids=values) if is_id else replace(chunk, documents=values)
+        elif number == 0 and plan.side == "references":
+            others = listing(dict.fromkeys(key for known in fields for key in known))
+            raise InputError(
+                f"{plan.source} has no field or column {name!r}. Give {setting(option)} "
+                + (f"one of {others}." if others else "only for a file that has named fields.")
+            )
+        yield chunk
+
+
+def _of_parts(plan: ReadPlan) -> Iterator[Corpus]:
+    """What all the files would say is said once."""
+    said: Counter[str] = Counter()
+    documents: set[str | None] = set()
+
+    def is_new(message: str, part: ReadPlan) -> bool:
+        said[general := message.replace(part.source, "")] += 1
+        return said[general] == 1
+
+    doubted = set()
+    for part in part_plans(plan):
+        noted: list[logging.LogRecord] = []
+        with collecting(apart=True) as doubts, notices_to(noted.append):
+            part = complete(part)
+            corpus = read_whole(part)
+        for notice in (record.getMessage() for record in noted):
+            if is_new(notice, part):
+                notices.info(notice)
+        for doubt in dict.fromkeys(doubts):
+            if is_new(doubt, part):
+                warn(doubt)
+            else:
+                doubted.add(part.source)
+        corpus = _as_document(corpus, part, name_in(plan.file.path, part.file.path), documents)
+        documents.update(corpus.documents or ())
+        yield replace(corpus, source=plan.source, files=[part.source] * len(corpus))
+    if doubted:
+        more = counted(len(doubted), "more file")
+        warn(f"{plan.source}: the same holds for {more}: {listing(sorted(doubted), 3)}.")
+
+
+def _as_document(corpus: Corpus, part: ReadPlan, name: str, earlier: set[str | None]) -> Corpus:
+    """A file is a document, unless it is a shard or has documents of its own."""
+    if (
+        corpus.ids is None
+        and len(corpus) == 1
+        and (corpus.lines is not None or corpus.tokens_given)
+    ):
+        corpus = replace(corpus, ids=[name])
+    if corpus.documents is None:
+        return (
+            corpus if is_shard(part.file.path) else replace(corpus, documents=[name] * len(corpus))
+        )
+    are_counted = part.shape is None and (corpus.documents[-1] or "").isdecimal()
+    if are_counted and not part.options.document_field and not earlier.isdisjoint(corpus.documents):
+        return replace(corpus, documents=[f"{name}:{number}" for number in corpus.documents])
+    return corpus
+
+
+def annotators_of(path: Path, options: ReadOptions = ReadOptions()) -> list[str]:
+    """The values of `tag_column` that each give the work of one annotator of the file."""
+    with silence():
+        plan = complete(recognise(path, options.without("tag_column")))
+    return list(plan.annotators) if plan.records or len(plan.annotators) > 1 else []

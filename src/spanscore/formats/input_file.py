@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spanscore.annotation.schemes import is_marked_tag
 from spanscore.formats.field_names import header_cells, header_place
+from spanscore.formats.folders import is_glob, suffix_of
 from spanscore.formats.text import TextFile
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _JSON_START = re.compile(r'\s*(\{\s*("[^"\n]*"\s*:|\})|\[\s*([\[{\]]|("[^"\n]*"|-?\d+)\s*[,\]]))')
 # What a failed request leaves in place of a record. It says nothing about the lines after it.
 _MISSING_RECORDS = re.compile(r"\A(\s*(null|NaN)[ \t]*(\n|\Z))+")
-_XML_PROLOG = re.compile(r"\s*(<!--.*?-->|<[?!][^>]*>)", re.DOTALL)
+_XML_PROLOG = re.compile(r"\s*(<!--.*?-->|<!DOCTYPE[^>\[]*\[.*?\]\s*>|<[?!][^>]*>)", re.DOTALL)
 _XML_ELEMENT = re.compile(r"\s*<(?:[\w.-]+:)?([^\W\d][\w.-]*)[\s/>]")
 _START_BYTES = 2**16
 _FIRST_LINES = 200
@@ -30,11 +30,12 @@ class InputFile(TextFile):
 
     @cached_property
     def is_folder(self) -> bool:
-        return self.path.is_dir()
+        """Also for a glob."""
+        return self.path.is_dir() or is_glob(self.path)
 
     @cached_property
     def suffix(self) -> str:
-        return "" if self.is_folder else Path(self.path.name.lower().removesuffix(".gz")).suffix
+        return "" if self.is_folder else suffix_of(self.path)
 
     @cached_property
     def magic(self) -> bytes:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, quoted, setting
 from spanscore.formats.standoff.counts import NAMED_COUNTS
 from spanscore.scoring.options import LABELS, Labels
@@ -28,13 +26,9 @@ def _three_keys(name: str, value: Any) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class ReadOptions(Settings):
-    """`side` says which annotation to take from a file that holds two, and `paired` that the file
-    must hold both. `other_column` is then the one that the user named for the other side.
-    `references` lends its text to predicted character spans that come without one.
-    `reference_file` says where and how those were read, for predictions with the same columns.
-    `notes_unread` is told of the fields that are passed over, each with one of its values, unless
-    the annotation was named or has the name of a prediction.
-    With `keeps_unlabelled`, references include the tasks that nobody annotated.
+    """With `keeps_fields`, each sentence keeps its other values, such as its source or genre.
+
+    `offsets_option` is the name under which the command at hand offers `offsets`.
     """
 
     TITLE = "Files"
@@ -50,6 +44,11 @@ class ReadOptions(Settings):
         None, _COLUMN, "That of the reference tags or spans; 3,4 reads nested layers."
     )
     sentence_column: str | None = option(None, _COLUMN, "The column of sentence ids.")
+    id_field: str | None = option(None, TEXT, "The field or column that pairs the records.")
+    document_field: str | None = option(None, TEXT, "The one that groups them into documents.")
+    select: str | None = option(
+        None, TEXT, "A JMESPath expression that turns each JSON value into records."
+    )
     header: bool = option(False, SWITCH, "The first row is a header, whatever its names.")
     offsets: str | None = option(None, OFFSETS, "What spans count; inclusive counts tokens.")
     span_fields: tuple[str, ...] | None = option(
@@ -62,31 +61,8 @@ class ReadOptions(Settings):
     alternative_tags: str | None = option(
         None, one_of(("first", "last", "all")), "Which to read where a token has several tags."
     )
-    side: str = "references"
-    offsets_option: str = "offsets"
-    paired: bool = False
     keeps_fields: bool = False
-    other_column: str | None = None
-    references: Callable[[], Corpus] | None = None
-    reference_file: tuple[Path, ReadOptions] | None = None
-    notes_unread: Callable[[dict[str, Any]], None] | None = None
-    keeps_unlabelled: bool = False
-
-    @property
-    def shared_column(self) -> str | None:
-        """The named column or else, in one format with fixed names, that of the references."""
-        if self.tag_column or not self.reference_file:
-            return self.tag_column
-        other = self.reference_file[1]
-        return other.tag_column if other.input_format in (self.input_format, None) else None
-
-    @property
-    def offsets_flag(self) -> str:
-        return setting("prediction_offsets" if self.side == "predictions" else self.offsets_option)
-
-    @property
-    def tag_flag(self) -> str:
-        return setting("prediction_column" if self.side == "predictions" else "tag_column")
+    offsets_option: str = "offsets"
 
 
 @dataclass(frozen=True)
@@ -98,6 +74,7 @@ class PredictionReading(Settings):
     prediction_column: str | None = option(None, _COLUMN, "The column or field of the predictions.")
     prediction_token_column: str | None = option(None, _COLUMN, "That of their tokens.")
     prediction_offsets: str | None = option(None, OFFSETS, "What their spans count.")
+    prediction_select: str | None = option(None, TEXT, "A JMESPath expression for their JSON.")
     allow_different_tokens: bool = option(
         False, SWITCH, "Accept tokens that are spelt differently."
     )

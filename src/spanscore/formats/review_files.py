@@ -70,7 +70,7 @@ def read_review(path: Path) -> list[Reviewed]:
 
 
 def _sheet(path: Path) -> Iterator[tuple[int, Record]]:
-    for number, row in sheet_records(path, None):
+    for number, row in sheet_records(InputFile(path)):
         cells: Record = {name: cell for name, cell in row.items() if cell}
         if "label" in cells:
             cells["label"] = parse_json(cells["label"], str(path), number)

@@ -2,40 +2,61 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
+from spanscore.formats.dialects import DIALECTS
 from spanscore.formats.infer import layout_marks, marks, mention_columns
+from spanscore.formats.input_file import InputFile
 from spanscore.formats.plan import Format
 
-_FIELDS = ("token_column", "tag_column", "offsets", "span_fields", "cover_gaps")
+_SPANS = ("token_column", "tag_column", "offsets", "span_fields", "cover_gaps")
+_FIELDS = (*_SPANS, "select")
 _TOKEN_LISTS = ("token_column", "tag_column", "cover_gaps")
 _STANDOFF = ("offsets", "cover_gaps")
 _TYPED_STANDOFF = (*_STANDOFF, "tag_column")
 _TYPED = ("offsets", "tag_column")
-_ROWS = (*_FIELDS, "sentence_column")
+_ROWS = (*_SPANS, "sentence_column")
 _TAGS = ("tag_column",)
 _COLUMNS = ("token_column", "tag_column", "sentence_column", "header")
 
+_DIALECTS = dict.fromkeys(dialect.name for dialect in DIALECTS)
+
+
+def _records(
+    name: str,
+    has_marks: Callable[[InputFile], bool],
+    planner: str,
+    takes: tuple[str, ...] = _FIELDS,
+    other_names: tuple[str, ...] = (),
+) -> Format:
+    """All formats of records have one reader, and differ in how they are planned."""
+    return Format(
+        name, has_marks, "records.sentences:read", takes, True, other_names, planner=planner
+    )
+
+
+def _columns(name: str, has_marks: Callable[[InputFile], bool], *other_names: str) -> Format:
+    planner = "infer.columns:plan_columns"
+    return Format(
+        name, has_marks, "columns.plain:read", _COLUMNS, True, other_names, planner=planner
+    )
+
+
 FORMATS = (
     # Folders and binary files, before any mark that looks at text.
-    Format(
+    _records(
         "datasets",
         marks.is_arrow,
-        "records.saved_datasets:read",
+        "records.saved_datasets:plan",
         _FIELDS,
-        True,
         ("arrow", "save_to_disk"),
     ),
     Format("brat", marks.is_brat, "standoff.brat:read_brat", _STANDOFF),
-    Format("parquet", marks.is_parquet, "records.parquet:read_parquet", _FIELDS, True),
-    Format(
-        "docbin",
-        marks.is_docbin,
-        "records.spacy_docs:read_binary",
-        _FIELDS,
-        True,
-        ("spacy-docbin",),
-    ),
+    _records("parquet", marks.is_parquet, "records.parquet:plan"),
+    _records("docbin", marks.is_docbin, "records.spacy_docs:plan", _SPANS, ("spacy-docbin",)),
     # JSON, with the general reader last. Label Studio may also be CSV, and BioC XML.
-    Format("label-studio", marks.is_label_studio, "records.label_studio:read", _FIELDS, True),
+    _records("label-studio", marks.is_label_studio, "records.label_studio:plan", _SPANS),
     Format(
         "bioc",
         marks.is_bioc,
@@ -45,15 +66,28 @@ FORMATS = (
         ("bioc-xml", "bioc-json"),
     ),
     Format("uima", layout_marks.is_uima, "standoff.uima:read", _TYPED, False, ("xmi",), "utf-16"),
-    Format("pubannotation", marks.is_pubannotation, "standoff.pubannotation:read", _TYPED_STANDOFF),
     Format(
-        "spacy", marks.is_spacy_json, "records.spacy_docs:read_json", _FIELDS, True, ("spacy-json",)
+        "pubannotation",
+        marks.is_pubannotation,
+        "standoff.pubannotation:read",
+        _TYPED_STANDOFF,
+        planner="standoff.pubannotation:plan",
     ),
-    Format("presidio", marks.is_presidio, "records.json_files:read_json", _FIELDS, True),
-    Format("cluener", marks.is_cluener, "records.cluener:read", _FIELDS, True),
-    Format("w2ner", marks.is_w2ner, "records.w2ner:read", _TOKEN_LISTS, True),
-    Format("mention-rows", mention_columns.has_mention_rows, "standoff.mention_rows:read", _ROWS),
-    Format("json", marks.is_json, "records.json_files:read_json", _FIELDS, True, ("jsonl",)),
+    _records("spacy", marks.is_spacy_json, "records.spacy_docs:plan", _SPANS, ("spacy-json",)),
+    *(
+        _records(name, partial(marks.is_dialect, name), "infer.records:plan_json")
+        for name in _DIALECTS
+    ),
+    _records("cluener", marks.is_cluener, "records.adapters:plan_cluener"),
+    _records("w2ner", marks.is_w2ner, "records.adapters:plan_w2ner", _TOKEN_LISTS),
+    Format(
+        "mention-rows",
+        mention_columns.has_mention_rows,
+        "standoff.mention_rows:read",
+        _ROWS,
+        names_records=True,
+    ),
+    _records("json", marks.is_json, "infer.records:plan_json", _FIELDS, ("jsonl",)),
     # Other XML, and marks in the text.
     Format("gate", layout_marks.is_gate, "standoff.xml_documents:read_gate", _TAGS, True),
     Format(
@@ -70,9 +104,11 @@ FORMATS = (
     Format(
         "webanno", marks.is_webanno, "columns.webanno:read_webanno", _TAGS, False, ("webanno-tsv",)
     ),
-    Format("hipe", marks.is_hipe, "columns.hipe:read_hipe", _TAGS, True),
+    Format(
+        "hipe", marks.is_hipe, "columns.hipe:read_hipe", _TAGS, True, planner="columns.hipe:plan"
+    ),
     Format("conllu", marks.is_conllu, "columns.conllu:read_conllu", ("token_column", *_TAGS), True),
-    Format("span-csv", marks.is_span_csv, "records.sheet_records:read", _FIELDS, True),
+    _records("span-csv", marks.is_span_csv, "records.sheet_records:plan"),
     Format("atis", layout_marks.is_atis, "columns.tagged_lines:read_atis"),
     Format("paddle", layout_marks.is_paddle, "columns.tagged_lines:read_paddle"),
     Format("word-tag", layout_marks.has_glued_tags, "columns.tagged_lines:read_glued"),
@@ -86,10 +122,13 @@ FORMATS = (
     ),
     Format("ragged", layout_marks.has_ragged_tags, "columns.nesting:read_ragged"),
     Format("rasa-text", layout_marks.is_rasa, "standoff.inline:read_rasa"),
-    Format("csv", marks.is_csv, "columns.plain:read_plain", _COLUMNS, True),
-    Format(
-        "columns", marks.is_columns, "columns.plain:read_plain", _COLUMNS, True, ("conll", "tsv")
-    ),
+    _columns("csv", marks.is_csv),
+    _columns("columns", marks.is_columns, "conll", "tsv"),
 )
+# No format is the fallback. What has no marks is refused, unless it is a language model's answers.
+UNKNOWN = Format(
+    "unknown", lambda file: True, "", holds_both_sides=True, planner="infer.unknown:refuse"
+)
+IN_MEMORY = _records("records", lambda file: False, "")
 # JSON with a record per sentence, to which a language model's answer may have been added.
-PLAIN_RECORDS = ("json", "spacy", "presidio", "cluener", "w2ner")
+PLAIN_RECORDS = ("json", "spacy", "presidio", "cluener", "w2ner", "flair")

@@ -41,7 +41,8 @@ class TextFile:
 
     def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.path, self.encoding = path, encoding
-        self._raw = Replay(partial(_raw_blocks, path))
+        self.is_packed = False  # known once it has been opened
+        self._raw = Replay(self._read)
 
     def raw_blocks(self) -> Iterator[bytes]:
         return self._raw.items(_KEPT_BLOCKS)
@@ -93,6 +94,21 @@ class TextFile:
         """UTF-8 blocks, each with the number of the line that it starts in."""
         return _decoded(self.raw_blocks(), str(self.path), self._codec, keep_line_ends)
 
+    def _read(self) -> Iterator[bytes]:
+        path = self.path
+        note_reading(path)
+        try:
+            with path.open("rb") as raw:
+                self.is_packed = raw.peek(2)[:2] == b"\x1f\x8b"
+                stream = _LimitedGzip(str(path), fileobj=raw) if self.is_packed else raw
+                yield from iter(partial(stream.read, _BLOCK_BYTES), b"")
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise InputError(
+                f"{path}: the gzip data is cut short or damaged ({error}). Get the file again."
+            ) from None
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
     @cached_property
     def _codec(self) -> str:
         name = _encoding_of(self.first_bytes, str(self.path), self.encoding)
@@ -126,21 +142,6 @@ class _LimitedGzip(gzip.GzipFile):
         block = super().read(size)
         limits.check_expansion(self.tell(), self.fileobj.tell(), self.name)  # type: ignore[union-attr]
         return block
-
-
-def _raw_blocks(path: Path) -> Iterator[bytes]:
-    note_reading(path)
-    try:
-        with path.open("rb") as raw:
-            is_packed = raw.peek(2)[:2] == b"\x1f\x8b"
-            stream = _LimitedGzip(str(path), fileobj=raw) if is_packed else raw
-            yield from iter(partial(stream.read, _BLOCK_BYTES), b"")
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(
-            f"{path}: the gzip data is cut short or damaged ({error}). Get the file again."
-        ) from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
 
 def _with_whole_line_ends(texts: Iterator[str]) -> Iterator[str]:

@@ -20,7 +20,6 @@ _PREDICTED = re.compile(
 _EITHER = ("output", "completion", "response", "rawoutput", "rawresponse", "outputtext", "answer")
 _ENVELOPES = ("choices", "candidates", "result", "body", "message", "outputs")
 _CONVERSATIONS = ("messages", "conversations", "conversation")
-_VERDICTS = ("accept", "reject", "ignore")  # what Prodigy calls an answer
 _NO_ANSWER = re.compile(r"instruction|input|prompt|system|question|query|example|label|expected")
 _ANNOTATED = re.compile(r"""@@.*##|</\w+>|^\W*[\[{]\s*[\[{("']""", re.DOTALL)
 
@@ -31,7 +30,10 @@ def candidates(record: Record) -> list[str]:
     """The fields of the likeliest kind of name. A failed request leaves its field null."""
     predicted = [key for key in record if _PREDICTED.fullmatch(names.simplified(key))]
     either = names.find_named(record, _EITHER)
-    if names.find_named(record, names.SPANS + names.TAGS) and record.get("answer") in _VERDICTS:
+    if (
+        names.find_named(record, names.SPANS + names.TAGS)
+        and record.get("answer") in names.VERDICTS
+    ):
         either = [key for key in either if key != "answer"]
     texts = [key for key in predicted if record[key] is None or reply_in(record, key)]
     wrapped = [key for key in (*_ENVELOPES, *_CONVERSATIONS) if reply_in(record, key)]
@@ -72,7 +74,7 @@ def answer_field(records: Sequence[Record], path: Path) -> str:
             f"{path}: each of {listing(found)} could hold the answers, and another the references. "
             + advice
         )
-    named = [k for k, own in merged.items() if names.is_prediction_name(k) and type(own) is list]
+    named = [k for k in filter(names.is_prediction_name, merged) if type(merged[k]) is list]
     if (named := [key for key in named if key != first]) and not is_certain(first):
         warn(f"{path}: scored {first!r}, though {listing(named)} sounds like predictions. {advice}")
     return first

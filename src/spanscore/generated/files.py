@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from math import isnan
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from spanscore.errors import InputError, listing, quoted
-from spanscore.formats.files import format_of
-from spanscore.formats.input_file import InputFile
-from spanscore.formats.reading import ReadOptions
-from spanscore.formats.records.json_values import read_records
-from spanscore.formats.records.metadata import first_value, id_field, keys_of, names_in
+from spanscore.formats.folders import name_in
+from spanscore.formats.infer.records import json_records, record_id
+from spanscore.formats.input_file import JSON_SUFFIXES
+from spanscore.formats.plan import ReadPlan, Shape
+from spanscore.formats.records.json_values import parse_json
+from spanscore.formats.records.metadata import names_in
+from spanscore.formats.records.stream import Stream, first_values
 from spanscore.formats.table import PLAIN_RECORDS
-from spanscore.formats.text import read_lines
+from spanscore.formats.text import read_text
 from spanscore.generated.answer_field import answer_field, candidates, is_certain
 from spanscore.generated.replies import Reply, ended, read_reply, refusal_of, reply_in
 
@@ -23,100 +26,114 @@ _TEXTS = ("text", "sentence", "input")
 
 
 class Answer(NamedTuple):
-    """`raw` is as a run stores it. The others are the record's, if it has them."""
+    """Beside the reply stands what its record says of the sentence, if anything."""
 
-    raw: dict[str, Any]
+    reply: Reply
     id: str | None = None
     tokens: Any = None
     text: Any = None
 
 
-def holds_outputs(path: Path, options: ReadOptions) -> bool:
-    """Whether a file is JSON whose records are generated texts, and not a run's own."""
-    first = _first_record(path, options)
+def holds_outputs(plan: ReadPlan) -> bool:
+    """Whether a file is JSON whose records are generated texts."""
+    first, named = _first_record(plan), plan.options.tag_column
     if not isinstance(first, Mapping):
         return isinstance(first, str)
-    keys = [options.tag_column] if options.tag_column else candidates(first)
+    keys = [named] if named else candidates(first)
     is_batch = "custom_id" in first and not first.keys().isdisjoint(("response", "result"))
-    has_failed = not options.tag_column and isinstance(first.get("output"), str)
-    return "unplaced" not in first and (
+    has_failed = not named and isinstance(first.get("output"), str)
+    return (
         is_batch
         or any(reply_in(first, key) for key in keys)
         or (has_failed and all(first[key] is None for key in keys))
     )
 
 
-def _first_record(path: Path, options: ReadOptions) -> Any:
+def _first_record(plan: ReadPlan) -> Any:
     """The first that is not missing. If all are, it is an empty string."""
-    if format_of(path, options).name not in PLAIN_RECORDS:
+    if plan.parts or plan.format.name not in PLAIN_RECORDS:
         return None
-    first = None
-    for _, record in read_records(path, options.encoding)[1]:
-        if record is not None and not (isinstance(record, float) and isnan(record)):
-            return record
-        first = ""
-    return first
+    sample = json_records(plan).sample
+    is_missing = [v is None or (isinstance(v, float) and isnan(v)) for v in sample]
+    return sample[is_missing.index(False)] if False in is_missing else "" if sample else None
 
 
-def read_outputs(path: Path, options: ReadOptions) -> list[Answer]:
-    """From JSON strings or objects, a sheet with a header, or else the lines of a text file."""
-    if _is_sheet_of_answers(path, options):
-        from spanscore.formats.records.sheet_records import sheet_records
-
-        return _answers("line", sheet_records(path, options.encoding), path, options)
-    try:
-        first = _first_record(path, options)
-    except InputError:
-        if ".json" in path.name.lower() or ".ndjson" in path.name.lower():
-            raise
-        first = None  # a line of generated JSON need not be valid
-    if isinstance(first, str) or (isinstance(first, Mapping) and not _is_generated(first, options)):
-        return _answers(*read_records(path, options.encoding), path, options)
-    return [Answer({"output": line}) for line in read_lines(path, options.encoding)]
-
-
-def _is_sheet_of_answers(path: Path, options: ReadOptions) -> bool:
-    glance = InputFile(path, options.encoding)
-    if glance.suffix not in (".csv", ".tsv"):
-        return False
-    header = dict.fromkeys(glance.header, "")
-    return options.tag_column in header or bool(candidates(header))
-
-
-def _is_generated(record: Mapping[str, Any], options: ReadOptions) -> bool:
-    """A single line of generated JSON is a list of mentions, which look like records."""
-    keys = record.keys() - {"start", "end"}
-    return not options.tag_column and keys in ({"text", "type"}, {"text", "label"})
-
-
-def _answers(
-    line_word: str, numbered: Iterable[tuple[int, Any]], path: Path, options: ReadOptions
-) -> list[Answer]:
-    records = list(numbered)
+def plan_outputs(plan: ReadPlan) -> ReadPlan:
+    """The records are JSON strings or objects, the rows of a sheet, or else the lines of a file."""
+    records = _records(plan)
     objects = [record for _, record in records if isinstance(record, Mapping)]
-    key = options.tag_column or (answer_field(objects, path) if objects else "")
+    key = plan.options.tag_column or (answer_field(objects, plan.file.path) if objects else "")
     if objects and not any(key in record for record in objects):
         raise InputError(
-            f"{path} has no field {key!r}. Give {options.tag_flag} one of {listing(objects[0])}."
+            f"{plan.source} has no field {key!r}. Give {plan.tag_flag} one of "
+            f"{listing(objects[0])}."
         )
-    if options.notes_unread and objects and not is_certain(key):
-        options.notes_unread({k: first_value(objects, k) for k in keys_of(objects) if k != key})
-    references = options.references
-    answers, named_by = [], id_field(objects, references and (lambda: references().ids))
+    named_by = record_id(plan, objects)
     if named_by == "id" and ("choices" in objects[0] or objects[0].get("object") == "response"):
         named_by = None  # the service's own
-    for number, record in records:
-        is_object = isinstance(record, Mapping)
-        if (reply := _reply(record, key) if is_object else read_reply(record)) is None:
+    return replace(
+        plan,
+        records=records,
+        shape=Shape(key, "tokens", None, None, False, named_by, None, None),
+        unread={name: value for name, value in first_values(objects).items() if name != key},
+        is_certain=is_certain(key),
+        is_complete=True,
+    )
+
+
+def _records(plan: ReadPlan) -> Stream:
+    file = plan.file
+    if plan.parts:
+        texts = [(name_in(file.path, part), read_text(part, file.encoding)) for part in plan.parts]
+        rows = [{"id": name, "generated_text": text} for name, text in texts]
+        return Stream.of("file", lambda: enumerate(rows, 1))
+    header = dict.fromkeys(file.header if file.suffix in (".csv", ".tsv") else (), "")
+    if plan.options.tag_column in header or candidates(header):
+        from spanscore.formats.records.sheet_records import sheet_records
+
+        return Stream.of("line", lambda: sheet_records(file))
+    is_named_json = any(suffix in file.path.name.lower() for suffix in JSON_SUFFIXES)
+    if plan.format.name == "run" or _holds_records(plan, is_named_json):
+        return json_records(plan)
+    return Stream.of("line", lambda: enumerate(file.lines(), 1))
+
+
+def _holds_records(plan: ReadPlan, must_parse: bool) -> bool:
+    """A line of generated JSON need not be valid, and is a list of mentions, not of records."""
+    try:
+        first = _first_record(plan)
+    except InputError:
+        if must_parse or _starts_with_answer_record(plan):
+            raise
+        return False
+    if not isinstance(first, Mapping):
+        return isinstance(first, str)
+    keys = first.keys() - {"start", "end"}
+    return bool(plan.options.tag_column) or keys not in ({"text", "type"}, {"text", "label"})
+
+
+def _starts_with_answer_record(plan: ReadPlan) -> bool:
+    with suppress(InputError):
+        first = parse_json(plan.file.first_lines[0], plan.source)
+        return isinstance(first, str) or (isinstance(first, dict) and bool(candidates(first)))
+    return False
+
+
+def read_outputs(plan: ReadPlan) -> list[Answer]:
+    assert plan.records and plan.shape
+    answers, key = [], plan.shape.annotation
+    for number, value in plan.records:
+        is_object = isinstance(value, Mapping)
+        if (reply := _reply(value, key) if is_object else read_reply(value)) is None:
             raise InputError(
-                f"{path}, {line_word} {number}: {quoted(record)} has no generated text"
-                f"{f' in {key!r}' * is_object}. If the request failed, repeat it; an empty answer "
-                "is an empty string."
+                f"{plan.source}, {plan.records.word} {number}: {quoted(value)} has no generated "
+                f"text{f' in {key!r}' * is_object}. If the request failed, repeat it; an empty "
+                "answer is an empty string."
             )
-        own = record if is_object else {}
-        (name,) = names_in([own], named_by) or [None]
-        text = next(filter(None, map(own.get, _TEXTS)), None)
-        answers.append(Answer(reply.to_row(), name, own.get("tokens"), text))
+        record = value if is_object else {}
+        (name,) = names_in([record], plan.shape.id) or [None]
+        text = next(filter(None, map(record.get, _TEXTS)), None)
+        answers.append(Answer(reply, name, record.get("tokens"), text))
     return answers
 
 

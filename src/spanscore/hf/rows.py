@@ -80,7 +80,10 @@ class Rows:
         has_kinds = any("kind" in corpus.spans.extras for corpus in every)
         has_gaps = any(corpus.spans.has_gaps for corpus in every)
         return cls(
-            {s: [replace(sources[s], chunks=partial(iter, [c]))] for s, c in corpora.items()},
+            {
+                s: [replace(sources[s], chunks=partial(iter, [c]), plan=None)]
+                for s, c in corpora.items()
+            },
             tuple(sorted({name for corpus in every for name in corpus.spans.used_types()})),
             columns,
             (*_OF_SPANS, *["kind"] * has_kinds, *["fragments"] * has_gaps),

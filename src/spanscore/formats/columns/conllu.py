@@ -6,22 +6,24 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.schemes import split_tag
 from spanscore.errors import InputError, listing, quoted, setting, warn
 from spanscore.formats import field_names as names
 from spanscore.formats.columns.bulk import read_columns
-from spanscore.formats.columns.layout import Layout, Row, is_clearly_tag
-from spanscore.formats.columns.mentions import BLANKS, are_chunk_tags
+from spanscore.formats.columns.layout import (
+    BLANKS,
+    Layout,
+    Row,
+    column_named,
+    is_clearly_tag,
+    is_column_number,
+)
 from spanscore.formats.columns.pieces import with_distinct_ids
-from spanscore.formats.columns.roles import column_named, is_column_number
+from spanscore.formats.infer.column_mentions import are_chunk_tags
 from spanscore.formats.infer.marks import CONLLU_COLUMNS, CONLLU_DECLARED, CONLLU_ID, conllu_cells
-from spanscore.formats.input_file import InputFile
 from spanscore.formats.plan import ReadPlan
-from spanscore.formats.reading import ReadOptions
-from spanscore.formats.text import read_lines
 
 _KEYS = ("ner", "ne", "name", "nertag", "netag", "namedentity", "entity", "label")
 _TAG = re.compile(r"O$|[BIMELSU][-_].")
@@ -34,21 +36,20 @@ Place = int | str
 
 
 def read_conllu(plan: ReadPlan) -> Iterator[Corpus]:
-    path, options = plan.file.path, plan.options
-    header, values = _survey(path, options)
-    place = _chosen(str(path), header, values, options)
-    form = options.token_column or ("FORM" if "FORM" in header else "2")
-    token = column_named(form, header, str(path), setting("token_column"))
+    header, values = _survey(plan)
+    place = _chosen(plan.source, header, values, plan)
+    form = plan.options.token_column or ("FORM" if "FORM" in header else "2")
+    token = column_named(form, header, plan.source, setting("token_column"))
     # NameTag numbers its mentions in place of tags, and joins nested ones with a hyphen.
     marked = [value for value in values.get(place, ()) if value != "O"]
     is_numbered = bool(marked) and not any(map(is_clearly_tag, marked))
     is_numbered = is_numbered and all(map(_NUMBERED.fullmatch, marked))
     depth = 1 + max(value.count("-") for value in marked) if is_numbered else 1
-    words = _Words(str(path), header, token, place, depth if is_numbered else 0)
+    words = _Words(plan.source, header, token, place, depth if is_numbered else 0)
     layout = Layout("\t", 2 + depth, 1, 2, index=0, layers=tuple(range(3, 2 + depth)))
-    blocks = map(words.as_columns, InputFile(path, options.encoding).blocks())
-    layout = replace(layout, keeps_fields=options.keeps_fields)
-    return with_distinct_ids(read_columns(blocks, str(path), layout))
+    blocks = map(words.as_columns, plan.file.blocks())
+    layout = replace(layout, keeps_fields=plan.keeps_fields)
+    return with_distinct_ids(read_columns(blocks, plan.source, layout))
 
 
 def _misc(cell: str) -> dict[str, str]:
@@ -57,11 +58,11 @@ def _misc(cell: str) -> dict[str, str]:
     return dict((key, value) if equals else ("MISC", key) for key, equals, value in items)
 
 
-def _survey(path: Path, options: ReadOptions) -> tuple[list[str], dict[Place, Counter[str]]]:
+def _survey(plan: ReadPlan) -> tuple[list[str], dict[Place, Counter[str]]]:
     """The columns' names, and the values of each column and each key of MISC."""
     header: list[str] = []
     values: dict[Place, Counter[str]] = defaultdict(Counter)
-    for line in read_lines(path, options.encoding):
+    for line in plan.file.lines():
         if line.startswith("#") or not line.strip():
             if not header and (declared := CONLLU_DECLARED.match(line)):
                 header = declared[1].split()
@@ -72,16 +73,16 @@ def _survey(path: Path, options: ReadOptions) -> tuple[list[str], dict[Place, Co
             if cell in BLANKS or name in ("ID", "FORM", "LEMMA", "HEAD"):
                 continue
             for place, value in _misc(cell).items() if name == "MISC" else [(column, cell)]:
-                own = values[place]
-                if value in own or len(own) < _SURVEYED_VALUES or "-" in value:
-                    own[value] += 1
+                seen = values[place]
+                if value in seen or len(seen) < _SURVEYED_VALUES or "-" in value:
+                    seen[value] += 1
     if not header:
-        raise InputError(f"{path} has no tokens. Check that it is the right file.")
+        raise InputError(f"{plan.source} has no tokens. Check that it is the right file.")
     return header, values
 
 
 def _chosen(
-    source: str, header: list[str], values: dict[Place, Counter[str]], options: ReadOptions
+    source: str, header: list[str], values: dict[Place, Counter[str]], plan: ReadPlan
 ) -> Place:
     def name(place: Place) -> str:
         return place if isinstance(place, str) else header[place] or str(place + 1)
@@ -90,46 +91,51 @@ def _chosen(
         return names.simplified(name(place).rpartition(":")[2]) in _KEYS
 
     def holds_entities(place: Place) -> bool:
-        own = values[place]
+        seen = values[place]
         if is_usual(place):
-            return not any("(" in value for value in own)  # coreference, under `Entity`
-        tags = sum(count for value, count in own.items() if _TAG.match(value))
-        return 2 * tags > own.total() and not are_chunk_tags(own.elements())
+            return not any("(" in value for value in seen)  # coreference, under `Entity`
+        tags = sum(count for value, count in seen.items() if _TAG.match(value))
+        return 2 * tags > seen.total() and not are_chunk_tags(seen.elements())
 
     keys = sorted(place for place in values if isinstance(place, str))
     has_keys = f"Its MISC has the keys {listing(keys)}." if keys else "Its MISC is empty."
-    if asked := options.shared_column:
+    if asked := plan.shared_column:
         if asked not in values and (asked in header or is_column_number(asked)):
-            column = column_named(asked, header, source, options.tag_flag)
+            column = column_named(asked, header, source, plan.tag_flag)
             if header[column] != "MISC":
                 return column
         elif asked in values:
+            if any("(" in value for value in values[asked]):
+                raise InputError(
+                    f"{source}: {quoted(asked)} holds the brackets of coreference, such as "
+                    f"{quoted(next(iter(values[asked])))}, and no entity tags. {has_keys}"
+                )
             return asked
-        elif options.tag_column:
+        elif plan.options.tag_column:
             raise InputError(
-                f"{source} has no {quoted(asked)}, which {options.tag_flag} names. {has_keys}"
+                f"{source} has no {quoted(asked)}, which {plan.tag_flag} names. {has_keys}"
             )
     found = list(filter(holds_entities, values))
     predicted = [place for place in found if names.is_prediction_name(name(place))]
     gold = [place for place in found if place not in predicted]
-    if options.paired and not (predicted and gold):
+    if plan.paired and not (predicted and gold):
         raise InputError(
             f"{source} holds one annotation. Pass the predictions after it, or name both with "
             f"{setting('tag_column')} and {setting('prediction_column')}."
         )
-    found = (predicted if options.side == "predictions" else gold) or found
+    found = (predicted if plan.side == "predictions" else gold) or found
     if not found:
         problem = f"{source} has no entity tags, such as NER=B-PER. {has_keys}"
-        if options.side == "references":
-            raise InputError(f"{problem} Name their key or column with {options.tag_flag}.")
-        warn(f"{problem} It is read as predicting nothing; {options.tag_flag} names a key.")
+        if plan.side == "references":
+            raise InputError(f"{problem} Name their key or column with {plan.tag_flag}.")
+        warn(f"{problem} It is read as predicting nothing; {plan.tag_flag} names a key.")
         return "NER"
     usual = list(filter(is_usual, found)) or found
     problem = f"{source} has tags under several keys or columns: {listing(map(name, found))}."
     if len(usual) > 1:
-        raise InputError(f"{problem} Name one with {options.tag_flag}.")
+        raise InputError(f"{problem} Name one with {plan.tag_flag}.")
     if len(found) > 1:
-        warn(f"{problem} {name(usual[0])} is read; {options.tag_flag} chooses another.")
+        warn(f"{problem} {name(usual[0])} is read; {plan.tag_flag} chooses another.")
     return usual[0]
 
 
@@ -195,7 +201,7 @@ class _Words:
     def _layers(self, tag: str) -> str:
         before, self._open = self._open, () if tag == "O" else tuple(tag.split("-"))
         tags = [
-            f"{'I' if own in before[layer : layer + 1] else 'B'}-{own.rpartition('_')[0]}"
-            for layer, own in enumerate(self._open)
+            f"{'I' if name in before[layer : layer + 1] else 'B'}-{name.rpartition('_')[0]}"
+            for layer, name in enumerate(self._open)
         ]
         return "\t".join(tags + ["O"] * (self.numbered_layers - len(tags)))

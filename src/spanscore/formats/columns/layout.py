@@ -7,15 +7,17 @@ import csv
 import json
 import re
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from spanscore.annotation.schemes import is_marked_tag
-from spanscore.errors import InputError, quoted
+from spanscore.errors import InputError, listing, quoted
 from spanscore.formats.field_names import NOT_ENTITIES, simplified
 
 DOCUMENT_START = "-DOCSTART-"
 SPACES = " "
+BLANKS = ("", "_", "-")
 NUMBER_LIST = re.compile(r"\[[-\d,\s]*\d\s*\]")
 
 _COMMENT = re.compile(r"#+[ \t]+(?:id[ \t]+\S{2,}|[\w.:-]+(?:[ \t]id)?[ \t]*=[ \t])")
@@ -163,3 +165,25 @@ def _unescaped(literal: str) -> str:
             warnings.simplefilter("ignore")
             return str(parse(literal)).encode().decode()  # half of a surrogate pair is no text
     return literal[1:-1]
+
+
+def named_columns(value: str | None, header: Sequence[str], source: str, flag: str) -> list[int]:
+    """The columns that a flag names, with commas between them."""
+    parts = [] if not value else [value] if value in header else value.split(",")
+    return list(dict.fromkeys(column_named(part.strip(), header, source, flag) for part in parts))
+
+
+def column_named(value: str, header: Sequence[str], source: str, flag: str) -> int:
+    if value and value in header:
+        return header.index(value)
+    if is_column_number(value) and 0 < abs(int(value)) <= len(header):
+        return int(value) - 1 if int(value) > 0 else len(header) + int(value)
+    headers = f", or one of {listing(header)}" if any(header) else ""
+    raise InputError(
+        f"{source} has no column {quoted(value)}. Give {flag} a number from 1 to "
+        f"{len(header)}{headers}."
+    )
+
+
+def is_column_number(value: str) -> bool:
+    return bool(re.fullmatch(r"-?[0-9]{1,9}", value))

@@ -20,9 +20,8 @@ from spanscore.annotation.spans import Span, SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, listing, quoted, setting
 from spanscore.formats.columns.bulk import read_columns
-from spanscore.formats.columns.layout import DOCUMENT_START, Layout, Row
+from spanscore.formats.columns.layout import DOCUMENT_START, Layout, Row, column_named
 from spanscore.formats.columns.pieces import nested, with_distinct_ids
-from spanscore.formats.columns.roles import column_named
 from spanscore.formats.infer.layout_marks import BRACKETS, bracket_columns, cells_of, token_rows
 from spanscore.formats.plan import ReadPlan
 
@@ -108,9 +107,9 @@ def _bracket_layout(plan: ReadPlan) -> tuple[int, int]:
         word = _CONLL_2012_WORD
     else:
         word = int(len(header) > 2 and _counts(rows, 0))
-    if asked := plan.options.shared_column:
+    if asked := plan.shared_column:
         return word, column_named(asked, header, plan.source, plan.tag_flag)
-    if options.paired:
+    if plan.paired:
         raise InputError(f"{plan.source} holds one annotation. Pass the predictions after it.")
     if is_conll_2012:
         return word, _CONLL_2012_MENTIONS

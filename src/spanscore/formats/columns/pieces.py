@@ -96,28 +96,30 @@ def with_distinct_ids(chunks: Iterator[Corpus], ids_group_rows: bool = False) ->
             continue
         if chunk.documents and (by_document := by_document or repeat(ids)):
             pairs = zip(chunk.documents, ids, strict=True)
-            ids = [own and (f"{document}:{own}" if document else own) for document, own in pairs]
+            ids = [
+                name and (f"{document}:{name}" if document else name) for document, name in pairs
+            ]
         if not repeat(ids):
             seen.update(ids)
             yield replace(chunk, ids=ids)
             continue
         distinct = []
-        for sentence, own in enumerate(ids):
-            if ids_group_rows and own and seen[own] > restarts:
+        for sentence, name in enumerate(ids):
+            if ids_group_rows and name and seen[name] > restarts:
                 _check_restart(chunk, sentence, is_first=not restarts)
                 restarts += 1
-            seen[own] += 1
-            distinct.append(f"{own} ({seen[own]})" if own and seen[own] > 1 else own)
+            seen[name] += 1
+            distinct.append(f"{name} ({seen[name]})" if name and seen[name] > 1 else name)
         yield replace(chunk, ids=distinct)
 
 
 def _check_restart(chunk: Corpus, sentence: int, is_first: bool) -> None:
     """Files that were joined start again at 0 or 1, and have more than a row per sentence."""
     assert chunk.ids
-    own = str(chunk.ids[sentence])
-    problem = f"{chunk.place(int(chunk.offsets[sentence]))}: the sentence id {own!r} returns"
+    name = str(chunk.ids[sentence])
+    problem = f"{chunk.place(int(chunk.offsets[sentence]))}: the sentence id {name!r} returns"
     fix = f"sort the rows by sentence, or name the right column with {setting('sentence_column')}"
-    if not re.fullmatch(r"\D*0*[01](\.0)?", own[-100:]) or chunk.offsets[-1] < 2 * len(chunk):
+    if not re.fullmatch(r"\D*0*[01](\.0)?", name[-100:]) or chunk.offsets[-1] < 2 * len(chunk):
         raise InputError(f"{problem}, but that sentence already ended further up. Either {fix}.")
     if is_first:
         warn(

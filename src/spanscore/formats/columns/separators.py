@@ -23,12 +23,22 @@ from spanscore.formats.columns.sheets import csv_rows, not_csv
 _QUOTE = ord('"')
 _SPACE_TOKEN = re.compile(rb"(?m)^  (?=[^ \t\n]+ ?$)")
 _QUOTED_CELL = re.compile(rb'"(?<![^\t\n]")((?:[^"\t\n]|"")+)"(?=[\t\n])')
+# A quote that starts a cell, and is neither closed before a separator nor a token by itself.
+_OPEN_QUOTE = re.compile(rb'"(?<![^\t\n]")(?!(?:[^"\t\n]|"")*"[\t\n]|\t[^"])')
+_IN_QUOTES = rb'"(?:[^"]|""){0,20000}'
+_UNCLOSED = re.compile(_IN_QUOTES)
+_CELL = re.compile(rb'(%b"|[^"\t\n][^\t\n]*|)[\t\n]' % _IN_QUOTES)
+_ROW = re.compile(
+    rb'(?:(?:%b"|[^"\t\n][^\t\n]*|)\t)*(?:%b"|[^"\t\n][^\t\n]*|)\n' % (_IN_QUOTES, _IN_QUOTES)
+)
 _IN_CELL = bytes.maketrans(b"\t\n\0", TAB_IN_CELL + BREAK_IN_CELL + b"\t")
 
 
 def tab_separated(blocks: Iterator[bytes], source: str, layout: Layout) -> Iterator[bytes]:
     """The blocks, from the line below any header."""
     blocks, line = _after(blocks, layout.skip), layout.skip + 1
+    if layout.delimiter == "\t":
+        blocks = with_cells_on_one_line(blocks, layout.width)
     for block in blocks:
         if layout.delimiter == SPACES:
             yield _from_spaces(block, layout)
@@ -42,6 +52,42 @@ def tab_separated(blocks: Iterator[bytes], source: str, layout: Layout) -> Itera
             text = text or _row_by_row(block, blocks, source, layout, line)
             line += text.count(b"\n")
             yield text
+
+
+def with_cells_on_one_line(blocks: Iterator[bytes], width: int) -> Iterator[bytes]:
+    """Blocks of tab-separated rows, in which a quoted tab or line break no longer splits a cell.
+
+    A quote may also be a token, so it opens a cell only where that gives a row its `width`.
+    """
+    held = b""
+    for block in blocks:
+        block, parts, done, stop = held + block, [], 0, None
+        for opening in _OPEN_QUOTE.finditer(block) if b'"' in block else ():
+            start = block.rfind(b"\n", 0, opening.start()) + 1
+            if start < done:
+                continue
+            if row := _ROW.match(block, start):
+                if joined := _on_one_line(row[0], width):
+                    parts += [block[done:start], joined]
+                    done = row.end()
+            elif _UNCLOSED.fullmatch(block, opening.start()):
+                stop = start  # it may close in the next block
+                break
+        held = b"" if stop is None else block[stop:]
+        if text := b"".join([*parts, block[done:stop]]):
+            yield text
+    yield from [held] if held else ()
+
+
+def _on_one_line(row: bytes, width: int) -> bytes | None:
+    lines = [line for line in row.split(b"\n") if line and not line.startswith((b"#", b"-DOC"))]
+    if all(line.count(b"\t") == width - 1 for line in lines):
+        return None
+    cells = _CELL.findall(row)
+    texts = (c[1:-1].replace(b'""', b'"') if c.startswith(b'"') else c for c in cells)
+    line = b"\0".join(texts).translate(_IN_CELL)
+    fillers = [FILLER] * line.count(BREAK_IN_CELL)
+    return b"\n".join([line, *fillers, b""]) if len(cells) == width else None
 
 
 def _after(blocks: Iterator[bytes], lines: int) -> Iterator[bytes]:
@@ -119,8 +165,8 @@ def _row_by_row(
     for number, row in rows:
         line = "\0".join(row).encode().translate(_IN_CELL)
         if breaks := line.count(BREAK_IN_CELL):
-            own = (cell for at, cell in enumerate(row) if at in (layout.token, layout.tag))
-            if any("\n" in cell and layout.delimiter in cell for cell in own):
+            cells = (cell for at, cell in enumerate(row) if at in (layout.token, layout.tag))
+            if any("\n" in cell and layout.delimiter in cell for cell in cells):
                 raise not_csv(source, number, "a quote is not closed")
         text += [line, *[FILLER] * breaks]
         if not pending:

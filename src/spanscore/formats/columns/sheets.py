@@ -116,5 +116,5 @@ def _piece(chunk: list[tuple[int, Row]], source: str, layout: Layout) -> Piece:
         np.repeat(np.array(numbers, np.int32), list(map(len, layers[0]))),
         names(layout.sentence),
         names(layout.document),
-        [own or None for own in fields] if others else None,
+        [pairs or None for pairs in fields] if others else None,
     )

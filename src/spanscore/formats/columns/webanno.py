@@ -7,7 +7,6 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
-from pathlib import Path
 from typing import NamedTuple
 
 from spanscore.annotation.corpus import Corpus, Sentence
@@ -17,8 +16,6 @@ from spanscore.errors import InputError, counted, listing, quoted, warn
 from spanscore.formats.columns.pieces import with_distinct_ids
 from spanscore.formats.infer.marks import WEBANNO_FORMAT
 from spanscore.formats.plan import ReadPlan
-from spanscore.formats.reading import ReadOptions
-from spanscore.formats.text import read_lines
 
 _LAYER = re.compile(r"#T_(SP|CH|RL)=(.*)")
 _TOKEN = re.compile(r"([0-9]{1,9})-[0-9]{1,9}(\.[0-9]{1,9})?\t([0-9]{1,12})-([0-9]{1,12})\t(.*)")
@@ -72,16 +69,17 @@ class _Document:
 
 def read_webanno(plan: ReadPlan) -> Iterator[Corpus]:
     """Exports that were joined into one file are its documents."""
-    path, options = plan.file.path, plan.options
-    documents = [own for own in _documents(path, options) if own.tokens]
+    documents = [document for document in _documents(plan) if document.tokens]
 
     def chunks() -> Iterator[Corpus]:
-        source = str(path)
+        source = plan.source
         parts = [
-            _sentences(own, _mentions(own, _column(own, source, options), source), source)
-            for own in documents
+            _sentences(
+                document, _mentions(document, _column(document, source, plan), source), source
+            )
+            for document in documents
         ]
-        whole = sum(not token.is_part for own in documents for token in own.tokens)
+        whole = sum(not token.is_part for document in documents for token in document.tokens)
         is_cut = sum(len(sentence.tokens) for part in parts for sentence in part) > whole
         for number, sentences in enumerate(parts, 1):
             for sentence in sentences:
@@ -93,80 +91,90 @@ def read_webanno(plan: ReadPlan) -> Iterator[Corpus]:
     return with_distinct_ids(chunks())
 
 
-def _documents(path: Path, options: ReadOptions) -> list[_Document]:
+def _documents(plan: ReadPlan) -> list[_Document]:
     documents, name = [_Document()], None
-    for number, line in enumerate(read_lines(path, options.encoding), 1):
-        own = documents[-1]
+    for number, line in enumerate(plan.file.lines(), 1):
+        document = documents[-1]
         if found := _TOKEN.fullmatch(line):
             text, *cells = found[5].split("\t")
-            if len(cells) < len(own.features):
+            if len(cells) < len(document.features):
                 raise InputError(
-                    f"{path}, line {number}: {quoted(line)} has {len(cells)} of the "
-                    f"{counted(len(own.features), 'feature')} in the header. Export it again."
+                    f"{plan.source}, line {number}: {quoted(line)} has {len(cells)} of the "
+                    f"{counted(len(document.features), 'feature')} in the header. Export it again."
                 )
             sentence, begin, end = int(found[1]), int(found[3]), int(found[4])
             cells = list(map(str.strip, cells))
-            own.tokens.append(_Token(number, sentence, bool(found[2]), begin, end, text, cells))
+            document.tokens.append(
+                _Token(number, sentence, bool(found[2]), begin, end, text, cells)
+            )
             if name:
-                own.ids[sentence], name = name, None
+                document.ids[sentence], name = name, None
         elif line.lstrip("\ufeff").startswith(WEBANNO_FORMAT):
             documents.append(_Document())
-        elif (layer := _LAYER.match(line.rstrip())) and not own.tokens:
+        elif (layer := _LAYER.match(line.rstrip())) and not document.tokens:
             title, *features = layer[2].split("|")
             names = list(filter(None, features)) or [""]
-            own.features += [_Feature(title, feature, layer[1] == "SP") for feature in names]
+            document.features += [_Feature(title, feature, layer[1] == "SP") for feature in names]
         elif line.startswith("#Sentence.id="):
             name = line.partition("=")[2].strip()
         elif line.strip() and not line.startswith("#"):
             raise InputError(
-                f"{path}, line {number}: {quoted(line)} is not a line of WebAnno TSV 3. A token "
-                "is written as 1-1, its offsets, its text and its features, with tabs between."
+                f"{plan.source}, line {number}: {quoted(line)} is not a line of WebAnno TSV 3. "
+                "Give each token 1-1, its offsets, its text and its features, with tabs between."
             )
     return documents
 
 
-def _column(document: _Document, source: str, options: ReadOptions) -> int | None:
+def _column(document: _Document, source: str, plan: ReadPlan) -> int | None:
     """The named entity layer's value, or else the one feature of a custom layer that has any."""
-    spans = {column: own for column, own in enumerate(document.features) if own.is_span}
-    if asked := options.shared_column:
+    spans = {column: feature for column, feature in enumerate(document.features) if feature.is_span}
+    if asked := plan.shared_column:
         found = [
             column
-            for column, own in spans.items()
+            for column, feature in spans.items()
             if asked
-            in (str(own), own.name, own.layer, own.short_layer, str(column + _FIRST_COLUMN))
+            in (
+                str(feature),
+                feature.name,
+                feature.layer,
+                feature.short_layer,
+                str(column + _FIRST_COLUMN),
+            )
         ]
         found = [column for column in found if spans[column].name == "value"] or found
         if len(found) == 1:
             return found[0]
-        if options.tag_column:
+        if plan.options.tag_column:
             raise InputError(
-                f"{source}: {quoted(asked)} does not name one feature. Give {options.tag_flag} "
+                f"{source}: {quoted(asked)} does not name one feature. Give {plan.tag_flag} "
                 f"one of: {listing(spans.values()) or 'none'}."
             )
         if not found:  # an export leaves out the layers that have no annotation
             warn(f"{source} has no {quoted(asked)}, so it is read as having no mention.")
             return None
-    custom = [c for c, own in spans.items() if not own.layer.startswith(_BUILT_IN)]
+    custom = [c for c, feature in spans.items() if not feature.layer.startswith(_BUILT_IN)]
     custom = [c for c in custom if document.has_values(c)] or list(filter(document.uses, custom))
     usual = [
-        c for c, own in spans.items() if (own.short_layer, own.name) == ("NamedEntity", "value")
+        c
+        for c, feature in spans.items()
+        if (feature.short_layer, feature.name) == ("NamedEntity", "value")
     ]
     found = list(filter(document.uses, usual)) or custom or usual
     if len(found) > 1:
         raise InputError(
             f"{source} has several annotated features: {listing(spans[c] for c in found)}. "
-            f"Name the one with the types of mentions with {options.tag_flag}."
+            f"Name the one with the types of mentions with {plan.tag_flag}."
         )
     if not found:
         warn(
             f"{source} has no layer of named entities, so it is read as having no mention. "
-            f"{options.tag_flag} names another: {listing(spans.values()) or 'it has none'}."
+            f"{plan.tag_flag} names another: {listing(spans.values()) or 'it has none'}."
         )
         return None
     if others := [spans[c] for c in custom if spans[c].layer != spans[found[0]].layer]:
         warn(
             f"{source}: reading {spans[found[0]]}, but {listing(others)} is annotated too. "
-            f"Name the one to read with {options.tag_flag}."
+            f"Name the one to read with {plan.tag_flag}."
         )
     return found[0]
 

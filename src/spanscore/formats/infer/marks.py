@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from spanscore.annotation.schemes import is_marked_tag, is_placeholder
 from spanscore.errors import InputError
-from spanscore.formats.columns import layout_detection
 from spanscore.formats.columns.layout import Row, split_line, unquoted
-from spanscore.formats.field_names import is_header_name, simplified
+from spanscore.formats.columns.sheets import csv_rows
+from spanscore.formats.dialects import DIALECTS
+from spanscore.formats.field_names import TEXTS, TOKENS, header_place, is_header_name, simplified
+from spanscore.formats.infer import column_layout
 from spanscore.formats.input_file import InputFile
 
 # What a reader needs too.
@@ -22,14 +26,15 @@ CONLLU_ID = re.compile(r"[0-9]{1,9}(?:([-.])([0-9]{1,9}))?")
 HIPE_TOKEN, HIPE_COARSE = "token", "necoarselit"
 PARQUET_MAGIC = b"PAR1"
 PUBTATOR_TEXT = re.compile(r"([^\s|]+)\|([ta])\|(.*)", re.DOTALL)
-SHEET_TEXTS = ("text", "sentence", "content")
 WEBANNO_FORMAT = "#FORMAT=WebAnno TSV 3"
 
 # Patterns are compiled on first use, since most files fail a cheaper test before them.
 _CELL_OF_REGIONS = r'"\[\{""[^\n]*""labels""\s*:\s*\['
 _TRIPLE, _OBJECT = r"""[\[(]\d+, ?\d+, ?["']""", r"""\{[^{}\n]*start\w*["']+: ?\d"""
-_CELL_OF_SPANS = rf'[,;\t\n] ?"?\[({_TRIPLE}|{_OBJECT})'
-_CELL_OF_TAGS = r"""\[['"]+(O['"]|[BS]-)|[,;\t\n] ?(O|[BS]-\w+) (O|[BIES]-\w+)\b"""
+_CELL_OF_SPANS = rf"\s*\[({_TRIPLE}|{_OBJECT})"
+_CELL_OF_TAGS = r"""\s*(\[['"]+(O['"]|[BS]-)|(O|[BS]-\w+) (O|[BIES]-\w+)\b)"""
+_CELL = re.compile(r"""[^\s,;|"'\[\]]+""")
+_BARE_TYPE = re.compile(r"\S+(\s+\S+)?\s+[A-Z][\w-]*\s*")
 _LINES_TO_HIPE_HEADER = 30
 _LINES_TO_FIRST_SPAN = 5000
 
@@ -78,8 +83,8 @@ def is_docbin(file: InputFile) -> bool:
 def is_label_studio(file: InputFile) -> bool:
     if not file.is_json:
         header = set(file.header)
-        has_regions = len(header) > 1 and re.search(_CELL_OF_REGIONS, file.start)
-        return bool(has_regions) or {"annotation_id", "annotator", "id"} <= header
+        has_regions = len(header) > 1 and bool(re.search(_CELL_OF_REGIONS, file.start))
+        return has_regions or {"annotation_id", "annotator", "id"} <= header
     keys, items = json_fields(file).keys(), _first_items(file)
     if "data" in keys and keys & {"annotations", "predictions", "completions"}:
         if keys & {"drafts", "total_annotations", "inner_id"} or any("result" in i for i in items):
@@ -111,8 +116,9 @@ def is_spacy_json(file: InputFile) -> bool:
     return has_offsets and ("ents" in fields or isinstance(fields.get("spans"), dict))
 
 
-def is_presidio(file: InputFile) -> bool:
-    return json_fields(file).keys() >= {"full_text", "spans"}
+def is_dialect(name: str, file: InputFile) -> bool:
+    fields = json_fields(file)
+    return bool(fields) and any(row.name == name and row.fits(fields) for row in DIALECTS)
 
 
 def is_cluener(file: InputFile) -> bool:
@@ -175,23 +181,45 @@ def conllu_cells(line: str) -> Row:
 
 def is_span_csv(file: InputFile) -> bool:
     """Spans beside a column of tags are left to the reader of columns."""
-    header = file.header
-    if len(header) < 2 or not any(map(is_header_name, header)):
+    header = list(map(simplified, file.header))
+    if len(header) < 2 or not any(map(is_header_name, file.header)):
         return False
-    start = file.start
-    if set(SHEET_TEXTS) & set(map(str.lower, header)):  # the first texts may be long, or bare
-        start = "\n".join(islice(file.lines(), _LINES_TO_FIRST_SPAN))
-    return bool(re.search(_CELL_OF_SPANS, start)) and not re.search(_CELL_OF_TAGS, start)
+    lines = file.start.split("\n")
+    if not set(TEXTS).isdisjoint(header):  # the first texts may be long, or bare
+        lines = list(islice(file.lines(), _LINES_TO_FIRST_SPAN))
+    if not re.search(_CELL_OF_SPANS.removeprefix(r"\s*"), "\n".join(lines)):
+        return False
+    above = header_place(lines)
+    delimiter = max(",;\t", key=lines[above].count)
+    rows = csv_rows(lines[above:], "", delimiter, may_be_cut=True, is_spaced=True)
+    cells = []
+    with suppress(InputError):  # the reader refuses it, with the right line
+        for _, row in rows:
+            pairs = zip(header, row, strict=False)
+            cells += [cell for name, cell in pairs if name not in (*TEXTS, *TOKENS)]
+    has_tags = any(re.match(_CELL_OF_TAGS, cell) for cell in cells)
+    return not has_tags and any(re.match(_CELL_OF_SPANS, cell) for cell in cells)
 
 
 def is_csv(file: InputFile) -> bool:
-    return is_columns(file) and layout_detection.is_csv(file.first_lines)
+    return is_columns(file) and column_layout.is_csv(file.first_lines)
 
 
 def is_columns(file: InputFile) -> bool:
-    start = file.start[:500]
-    if start.startswith(("```", "//")) and re.search(r'\n\s*[\[{]\s*["{]', start):
-        raise InputError(
-            f"{file.path}, line 1 is a code fence or a comment before JSON. Remove it."
-        )
-    return not file.is_folder
+    """Names of columns, or tags or their ids in most lines, or else a type at the end of each."""
+    if (
+        file.is_folder
+        or file.xml_root
+        or (file.start.startswith(("```", "// ")) and "{" in file.start)
+    ):
+        return False
+    lines = [line for line in file.first_lines if not line.startswith("#")]
+    if not lines or (len(file.header) > 1 and any(map(is_header_name, file.header))):
+        return True
+    tagged = sum(any(map(_is_tag, _CELL.findall(line[-200:])[-12:])) for line in lines)
+    return 4 * tagged >= len(lines) or all(map(_BARE_TYPE.fullmatch, lines))
+
+
+def _is_tag(cell: str) -> bool:
+    is_id = cell.removeprefix("-").isdecimal() and len(cell) < 4
+    return is_id or is_placeholder(cell) or (is_marked_tag(cell) and cell != "I")

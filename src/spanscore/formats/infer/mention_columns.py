@@ -186,8 +186,8 @@ def _columns(header: list[str], rows: list[Cells], plan: ReadPlan) -> MentionCol
     kind = choose(f"column of {plan.source}", asked, header) if asked else _type(header, plan)
     texts = (name for name in _named(header, "text") if _holds_texts(rows, name, place))
     text = column(options.token_column, "text") if options.token_column else next(texts, None)
-    document = column(getattr(options, "document_field", None), "document")
-    sentence = column(options.sentence_column or getattr(options, "id_field", None), "sentence")
+    document = column(options.document_field, "document")
+    sentence = column(options.sentence_column or options.id_field, "sentence")
     if not (document or sentence) and (sentence := column(None, "id")):
         if not (text or plan.references) and len(set(_filled(rows, sentence))) == len(rows) > 1:
             warn(

@@ -3,25 +3,20 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, counted, listing, quoted, setting, warn
-from spanscore.formats.reading import ReadOptions
-from spanscore.formats.records.metadata import Record, names_in
-from spanscore.formats.records.shapes import Shape
-
-_TEXT = "text"
+from spanscore.formats.plan import ReadPlan
+from spanscore.formats.records.metadata import names_in
+from spanscore.formats.records.stream import Batch, in_batches
 
 
-def counts_characters(shape: Shape, options: ReadOptions, gold: Corpus) -> bool:
-    """Spans without a text count what the references count, unless a flag or their keys say."""
-    return shape.offsets == "characters" or not (options.offsets or gold.tokens_given)
-
-
-def with_reference_text(
-    shape: Shape, records: list[Record], source: str, gold: Corpus
-) -> tuple[Shape, list[Record]]:
+def with_reference_text(batches: Iterable[Batch], plan: ReadPlan) -> Iterator[Batch]:
+    assert plan.shape and plan.references
+    shape, source, gold = plan.shape, plan.source, plan.references.corpus
+    numbered = [pair for batch in batches for pair in zip(*batch, strict=True)]
+    records = [record for _, record in numbered]
     # A sentence that was cut from a document has no line, and its offsets did not count from it.
     has_records = gold.texts and gold.lines is not None
     if gold.words is None or not (has_records or gold.tokens_given):
@@ -45,8 +40,8 @@ def with_reference_text(
             f"{source} has {counted(len(records), 'record')} for the {len(texts):,} of "
             f"{gold.source}. Give one each, in order."
         )
-    with_text: list[Record] = [{**r, _TEXT: text} for r, text in zip(records, texts, strict=True)]
-    return replace(shape, text=_TEXT, offsets="characters"), with_text
+    pairs = zip(numbered, texts, strict=True)
+    return in_batches((number, {**record, "text": text}) for (number, record), text in pairs)
 
 
 def _are_shuffled(ids: list[str | None]) -> bool:

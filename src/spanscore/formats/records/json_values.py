@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import islice, starmap
 from pathlib import Path
@@ -14,11 +14,11 @@ import numpy as np
 
 from spanscore import limits
 from spanscore.annotation.schemes import is_marked_tag
+from spanscore.annotation.span_records import as_whole, is_span
 from spanscore.errors import InputError, counted, quoted
 from spanscore.formats import field_names as names
 from spanscore.formats.input_file import InputFile
-from spanscore.formats.records.span_fields import as_whole, is_span
-from spanscore.formats.records.stream import Stream, first_values, in_batches
+from spanscore.formats.records.stream import Stream, in_batches
 from spanscore.formats.replay import Replay
 from spanscore.formats.text import TextFile, read_text
 
@@ -114,7 +114,10 @@ class JsonValues:
     @cached_property
     def fields(self) -> Object:
         """Each key of the first records, with its first value that is not empty."""
-        return first_values(self.records.sample)
+        try:
+            return self.records.fields
+        except InputError:  # its reader says so, unless these are a language model's lines
+            return {}
 
 
 def read_objects(file: InputFile) -> tuple[str, Iterator[tuple[int, Object]]]:
@@ -133,24 +136,19 @@ def read_objects(file: InputFile) -> tuple[str, Iterator[tuple[int, Object]]]:
     return stream.word, starmap(checked, stream)
 
 
-def objects_in(holder: Object, key: str, where: str) -> list[Object]:
+def objects_in(holder: Mapping[str, Any], key: str, where: str) -> list[Object]:
     found = holder.get(key) or []
     if not isinstance(found, list) or not all(isinstance(item, dict) for item in found):
         raise InputError(f"{where}: {key!r} is {quoted(found)}. Give it a list of objects.")
     return found
 
 
-def whole_in(holder: Object, key: str, where: str) -> int:
+def whole_in(holder: Mapping[str, Any], key: str, where: str) -> int:
     value = holder.get(key)
     number = as_whole(value.strip() if isinstance(value, str) else value)
     if type(number) is not int or number < 0:
         raise InputError(f"{where}: {key!r} is {quoted(value)}. Give it a whole number.")
     return number
-
-
-def read_records(path: Path, encoding: str | None) -> tuple[str, Iterator[tuple[int, Any]]]:
-    stream = JsonValues(TextFile(path, encoding)).records
-    return stream.word, iter(stream)
 
 
 def _filled_lines(file: TextFile) -> Iterator[tuple[int, str]]:
@@ -186,12 +184,16 @@ def _parsed(text: str, source: str, first_line: int = 1) -> Any:
     return value
 
 
+def is_annotation(value: Any) -> bool:
+    """Whether it is a list of tags or of spans, and so one record and not several."""
+    first = value[0] if isinstance(value, list) and value else None
+    return is_span(first) or (isinstance(first, (str, int)) and not _are_texts(value))
+
+
 def records_within(value: Any, source: str) -> list[Any] | None:
     """The records of a whole-file value, or `None` if it is a single record itself."""
     if isinstance(value, list):
-        first = value[0] if value else None
-        is_tag = isinstance(first, (str, int)) and not _are_texts(value)
-        return None if is_span(first) or is_tag else value
+        return None if is_annotation(value) else value
     if not isinstance(value, dict):
         return None
     if (keyed := _keyed_records(value)) is not None:
@@ -228,8 +230,8 @@ def _keyed_records(value: Object) -> list[Object] | None:
     if any(map(names.is_header_name, value)) or not all(isinstance(row, list) for row in held):
         return None
     first = next(filter(None, held), [None])[0]
-    is_annotation = is_span(first) or (isinstance(first, str) and is_marked_tag(first))
-    if is_annotation and all(any(map(str.isdigit, key)) for key in value):
+    are_marked = is_span(first) or (isinstance(first, str) and is_marked_tag(first))
+    if are_marked and all(any(map(str.isdigit, key)) for key in value):
         return [{"id": key, "labels": row} for key, row in value.items()]
     return None
 

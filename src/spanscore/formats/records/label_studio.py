@@ -5,147 +5,196 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from spanscore.annotation.corpus import Corpus
-from spanscore.errors import InputError, counted, listing, quoted, warn
+from spanscore.errors import InputError, counted, listing, quoted, setting, warn
 from spanscore.formats.field_names import is_prediction_name
 from spanscore.formats.input_file import InputFile
-from spanscore.formats.plan import ReadPlan
-from spanscore.formats.reading import ReadOptions
-from spanscore.formats.records.json_values import parse_json, read_objects
-from spanscore.formats.records.label_studio_tasks import ANNOTATOR, Opinion, Task, whole_tasks
+from spanscore.formats.plan import ANNOTATOR, ReadPlan
+from spanscore.formats.records.json_values import Object, objects_in, parse_json, read_objects
 from spanscore.formats.records.metadata import keys_of, names_in
-from spanscore.formats.records.sentences import read_record_stream
 from spanscore.formats.records.sheet_records import sheet_records
+from spanscore.formats.records.tasks import MODEL, Opinion, Task, whose, with_tasks
 
-Numbered = list[tuple[int, dict[str, Any]]]
+Numbered = list[tuple[int, Object]]
 
+_SIDES = {"annotations": ANNOTATOR, "predictions": MODEL}
 _ADDRESS = re.compile(r"(/data/(upload|local-files)|(https?|s3|gs|azure-blob):/)/\S+")
 
 
-def read(plan: ReadPlan) -> Iterator[Corpus]:
-    path, options = plan.file.path, plan.options
-    source, (word, tasks, reading) = str(path), _tasks(path, options)
-    tasks = tasks if options.keeps_unlabelled else _labelled(tasks, source, options)
-    return read_record_stream(_records(tasks, f"{source}, {word}", options), source, word, reading)
+def plan(plan: ReadPlan) -> ReadPlan:
+    word, rows = read_objects(plan.file) if plan.file.is_json else ("line", _sheet(plan.file))
+    numbered, place = list(rows), f"{plan.source}, {word}"
+    if not any(isinstance(row.get("data"), dict) for _, row in numbered):
+        tasks, field = _flat_tasks(numbered, plan)
+        _check_texts(tasks, place, plan.options.token_column or "text")
+        return with_tasks(plan, tasks, word, field=field)
+    outlines = [_outline(number, row, f"{place} {number}") for number, row in numbered]
+    who, regions = whose(plan, outlines, _SIDES), _Regions(plan)
+    tasks = [
+        _whole_task(outline, row, who, regions, f"{place} {number}", plan)
+        for outline, (number, row) in zip(outlines, numbered, strict=True)
+    ]
+    regions.report()
+    _check_texts(tasks, place, "text")
+    options = replace(plan.options, token_column=None)  # the text now has its usual name
+    return with_tasks(replace(plan, options=options), tasks, word, who)
 
 
-def are_labelled(path: Path, options: ReadOptions) -> list[bool]:
-    return [task.is_labelled for task in _tasks(path, options)[1]]
-
-
-def _tasks(path: Path, options: ReadOptions) -> tuple[str, list[Task], ReadOptions]:
-    """The word for a task's place, the tasks, and how to read them as records."""
-    source = str(path)
-    if InputFile(path, options.encoding).is_json:
-        word, rows = read_objects(InputFile(path, options.encoding))
-    else:
-        word, rows = "line", _sheet(path, options.encoding)
-    numbered, place = list(rows), f"{source}, {word}"
-    if any(isinstance(row.get("data"), dict) for _, row in numbered):
-        tasks = whole_tasks(numbered, source, place, options)
-        reading = replace(options, tag_column="spans", token_column=None, notes_unread=None)
-    else:
-        tasks = _flat_tasks(numbered, source, options)
-        is_person = (options.tag_column or "").startswith(ANNOTATOR)
-        reading = options
-        if is_person:
-            reading = replace(options, tag_column=None, side="references")
-    return word, tasks, reading
-
-
-def _sheet(path: Path, encoding: str | None) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, row in sheet_records(path, encoding):
-        cells: dict[str, Any] = {name: cell for name, cell in row.items() if cell}
-        for name, cell in cells.items():
-            if re.match(r'\s*\[\s*(\{\s*"|\]\s*$)', cell):
-                cells[name] = parse_json(cell, str(path), number)
-        yield number, cells
-
-
-def _flat_tasks(rows: Numbered, source: str, options: ReadOptions) -> list[Task]:
-    """A row is one annotation of a task, and has no key for regions unless some were marked."""
-    records = [row for _, row in rows]
-    keys = [key for key in keys_of(records) if any(_are_regions(r.get(key)) for r in records)]
-    if rows and not keys:
-        warn(f"{source}: none of its fields ({listing(keys_of(records))}) has a labelled region.")
-    blank: dict[str, Any] = {key: [] for key in keys or ["label"] if not is_prediction_name(key)}
-    has_serials = any(row.get("annotation_id") for row in records)
-    wanted = options.tag_column if (options.tag_column or "").startswith(ANNOTATOR) else None
-    tasks: dict[object, Task] = {}
-    for (number, row), name in zip(
-        rows, names_in(records, "id") or [None] * len(rows), strict=True
-    ):
-        record = row | {key: empty for key, empty in blank.items() if row.get(key) in (None, "")}
-        key = name if has_serials and name else number
-        task = tasks.setdefault(key, Task(number, record, [], is_labelled=False))
-        who = f"{ANNOTATOR}{row.get('annotator')}"
-        is_annotation = row.get("annotation_id") or not has_serials or any(map(record.get, keys))
-        if is_annotation and wanted in (None, who):
-            regions = [span for key in keys for span in _items(record.get(key))]
-            task.opinions.append(Opinion(who, regions, record))
-            task.is_labelled = True
-    return list(tasks.values())
-
-
-def _items(value: Any) -> list[dict[str, Any]]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def _are_regions(value: Any) -> bool:
-    return any("start" in item for item in _items(value))
-
-
-def _labelled(tasks: list[Task], source: str, options: ReadOptions) -> list[Task]:
-    """A task that nobody annotated is no evidence that its text has no mentions."""
-    kept = [task for task in tasks if task.is_labelled]
-    if options.side == "predictions":
-        if not kept or len(kept) == len(tasks):
-            return tasks
-        if options.paired or not options.references:
-            return kept
-        gold = options.references()
-        known = set(gold.ids or ())
-        wanted = [task for task in tasks if str(task.record.get("id")) in known]
-        return wanted if len(wanted) == len(gold) else kept if len(kept) == len(gold) else tasks
-    if tasks and not kept:
-        raise InputError(
-            f"{source} has no task with such an annotation. Export the annotated tasks, or name "
-            f"another annotation with {options.tag_flag}, such as predictions or {ANNOTATOR}1."
-        )
-    if len(kept) < len(tasks):
-        left_out = counted(len(tasks) - len(kept), "task")
-        warn(
-            f"{source}: left out {left_out} whose annotation is missing (unlabelled) or cancelled."
-        )
-    return kept
-
-
-def _records(tasks: list[Task], place: str, options: ReadOptions) -> Iterator[tuple[int, Any]]:
-    if disputed := [task for task in tasks if len({own.mentions for own in task.opinions}) > 1]:
-        opinions = disputed[0].opinions
-        problem = (
-            f"{place} {disputed[0].number} has several {options.side} that differ, from "
-            f"{listing(own.who for own in opinions)} ({counted(len(disputed), 'such task')}). "
-            f"Choose with {options.tag_flag} {opinions[-1].who}, or keep one annotation per task."
-        )
-        if not opinions[0].who.startswith(ANNOTATOR):
-            raise InputError(problem)
-        warn(f"{problem} The first of each task is used.")
-    if bare := [task for task in tasks if not task.opinions and not options.keeps_unlabelled]:
-        warn(
-            f"{place} {bare[0].number} has no {options.side} ({counted(len(bare), 'such task')}). "
-            "It is read as having no mentions."
-        )
+def _check_texts(tasks: list[Task], place: str, key: str) -> None:
     for task in tasks:
-        own = task.opinions[0] if task.opinions else Opinion("", [], task.record)
-        text = own.record.get(options.token_column or "text", own.record.get("text"))
-        if isinstance(text, str) and _ADDRESS.fullmatch(text):
-            if not all(str(region.get("text")) in text for region in own.regions):
+        if isinstance(text := task.record.get(key), str) and _ADDRESS.fullmatch(text):
+            if not all(str(r.get("text")) in text for given in task.opinions for r in given.spans):
                 raise InputError(
                     f"{place} {task.number}: {quoted(text)} is the address of a text, and not the "
                     "text that was annotated. Put that file's content in its place."
                 )
-        yield task.number, own.record
+
+
+def _sheet(file: InputFile) -> Iterator[tuple[int, Object]]:
+    for number, row in sheet_records(file):
+        cells: Object = {name: cell for name, cell in row.items() if cell}
+        for name, cell in cells.items():
+            if re.match(r'\s*\[\s*(\{\s*"|\]\s*$)', cell):
+                cells[name] = parse_json(cell, str(file.path), number)
+        yield number, cells
+
+
+def _flat_tasks(rows: Numbered, plan: ReadPlan) -> tuple[list[Task], str]:
+    """A row is one annotation of a task, and has no key for regions unless some were marked."""
+    records = [row for _, row in rows]
+    keys = [key for key in keys_of(records) if any(_regions_in(r.get(key)) for r in records)]
+    if rows and not keys:
+        fields = listing(keys_of(records))
+        warn(f"{plan.source}: none of its fields ({fields}) has a labelled region.")
+    blank: Object = {key: [] for key in keys or ["label"] if not is_prediction_name(key)}
+    has_serials = any(row.get("annotation_id") for row in records)
+    ids = names_in(records, "id") or [None] * len(rows)
+    tasks: dict[object, Task] = {}
+    for (number, row), name in zip(rows, ids, strict=True):
+        record = row | {key: empty for key, empty in blank.items() if row.get(key) in (None, "")}
+        task = tasks.setdefault(name if has_serials and name else number, Task(number, record, []))
+        if row.get("annotation_id") or not has_serials or any(map(record.get, keys)):
+            regions = [region for key in keys for region in _regions_in(record.get(key))]
+            task.opinions.append(Opinion(f"{ANNOTATOR}{row.get('annotator')}", regions, record))
+    if plan.annotator and len(blank) > 1:
+        first, *others = blank
+        warn(f"{plan.source}: reading the labels {first!r}, and not {listing(others)}.")
+    return list(tasks.values()), next(iter(blank), "label")
+
+
+def _regions_in(value: Any) -> list[Object]:
+    items = value if isinstance(value, list) else []
+    return [item for item in items if isinstance(item, dict) and "start" in item]
+
+
+def _outline(number: int, row: Object, where: str) -> Task:
+    """Who gave an opinion. In place of its spans, each has the object that holds them."""
+    opinions = []
+    for given in objects_in(row, "annotations", where) or objects_in(row, "completions", where):
+        if not (given.get("was_cancelled") or given.get("skipped")):
+            person = given.get("completed_by")
+            who = f"{ANNOTATOR}{person.get('id') if isinstance(person, dict) else person}"
+            opinions.append(Opinion(who, [given], None, bool(given.get("ground_truth"))))
+    for given in row["predictions"] if isinstance(row.get("predictions"), list) else ():
+        version = given.get("model_version") if isinstance(given, dict) else None
+        opinions.append(Opinion(f"{MODEL}{version}", [given]))
+    return Task(number, row, opinions)
+
+
+def _whole_task(
+    outline: Task, row: Object, who: str, regions: _Regions, where: str, plan: ReadPlan
+) -> Task:
+    """Only the opinions of `who` get their spans."""
+    chosen = outline.of(who)
+    if not all(isinstance(opinion.spans[0], dict) for opinion in chosen):
+        raise InputError(
+            f"{where} has only the ids of its predictions. Export the predictions too, or "
+            f"score the annotations with {plan.tag_flag} annotations."
+        )
+    opinions = [
+        opinion._replace(spans=regions.of(opinion.spans[0], where) if opinion in chosen else [])
+        for opinion in outline.opinions
+    ]
+    spans = [span for opinion in opinions for span in opinion.spans]
+    return Task(outline.number, _record(row, spans, where, plan), opinions)
+
+
+def _record(row: Object, regions: list[Object], where: str, plan: ReadPlan) -> Object:
+    """The field of the text is named in the project's template, which is not exported."""
+    data = row["data"] if isinstance(row.get("data"), dict) else {}
+    texts = [key for key, value in data.items() if isinstance(value, str)]
+    targets = sorted({str(region["to_name"]) for region in regions})
+    if plan.options.token_column:
+        found = [key for key in texts if key == plan.options.token_column]
+    elif len(targets) > 1:
+        found = []
+    else:
+        copies = [region["text"] for region in regions if isinstance(region.get("text"), str)]
+        fitting = [key for key in texts if all(copy in data[key] for copy in copies)] or texts
+        found = [key for key in (*targets, "text") if key in fitting][:1]
+        found = found or sorted(fitting, key=lambda key: len(data[key]))[-1:]
+    if not found:
+        raise InputError(
+            f"{where}: cannot tell which field of its data ({listing(data)}) is the text. Name it "
+            f"with {setting('token_column')}, and its labels' from_name with {plan.tag_flag}."
+        )
+    others = _plain({key: value for key, value in data.items() if key != found[0]})
+    meta = _plain(row.get("meta"))
+    return {"id": row.get("id"), "text": data[found[0]], "data": others, "meta": meta}
+
+
+def _plain(values: Any) -> Object:
+    held = values.items() if isinstance(values, dict) else ()
+    return {key: value for key, value in held if not isinstance(value, (list, dict))}
+
+
+class _Regions:
+    """Reads regions, and notes what it passes over. The user may have named a `from_name`."""
+
+    def __init__(self, plan: ReadPlan) -> None:
+        named = plan.options.tag_column or ""
+        is_author = named in _SIDES or named.startswith((ANNOTATOR, MODEL))
+        self._plan, self._control = plan, "" if is_author else named
+        self._controls: dict[str, None] = {}
+        self._unread: list[str] = []
+
+    def of(self, opinion: Object, where: str) -> list[Object]:
+        results = [
+            (result, result["value"])
+            for result in objects_in(opinion, "result", where)
+            if isinstance(result.get("value"), dict) and "start" in result["value"]
+        ]
+        # A choice or a note about a region repeats its offsets, without labels.
+        extents = [
+            (value["start"], value.get("end")) for _, value in results if value.get("labels")
+        ]
+        found = []
+        for result, value in results:
+            if not value.get("labels"):
+                self._unread += [where] * ((value["start"], value.get("end")) not in extents)
+                continue
+            self._controls[control := str(result.get("from_name"))] = None
+            if not self._control or control == self._control:
+                scores = (holder.get("score") for holder in (result, value, opinion))
+                score = next((score for score in scores if score is not None), None)
+                found.append({**value, "score": score, "to_name": result.get("to_name")})
+        return found
+
+    def report(self) -> None:
+        source, flag = self._plan.source, self._plan.tag_flag
+        if self._control and self._control not in self._controls:
+            raise InputError(
+                f"{source} has no labels named {self._control!r}. Give {flag} one of "
+                f"{listing([*self._controls, *_SIDES, f'{ANNOTATOR}ID', f'{MODEL}VERSION'])}."
+            )
+        if not self._control and len(self._controls) > 1:
+            warn(
+                f"{source} has several sets of labels, {listing(self._controls)}, and all are read "
+                f"as mentions. {flag} names one."
+            )
+        if self._unread:
+            warn(
+                f"{self._unread[0]}: left out a region without plain text labels "
+                f"({counted(len(self._unread), 'such region')}). Label them with a Labels control."
+            )

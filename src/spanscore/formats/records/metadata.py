@@ -7,12 +7,8 @@ from datetime import date
 from typing import Any
 
 from spanscore.formats import field_names as names
+from spanscore.formats.records.stream import Record as Record
 
-Record = Mapping[str, Any]
-
-# A batch API adds an `id` of its own, so the caller's `custom_id` comes first.
-_IDS = ("customid", "id", "sentid", "sentenceid", "exampleid", "idx")
-_RARER_IDS = ("sampleid", "recordid", "guid", "uuid", "uid")
 HOLDERS = ("meta", "metadata", "data")
 _DEEPEST = 4
 
@@ -25,27 +21,32 @@ def id_field(
     A document's id, or one with a rarer name, does so only if it is unique.
     """
     keys = keys_of(sample)
-    found = [key for key in names.find_named(keys, _IDS) if _holds_names(sample, key)]
-    rarer = names.find_named(keys, ("docid", "documentid", *_RARER_IDS))
-    found += [key for key in rarer if _is_unique(sample, key)]
+    found = [key for key in names.find_named(keys, names.IDS) if _holds_names(sample, key)]
+    rarer = names.find_named(keys, names.RARER_IDS)
+    found += [key for key in rarer if unique_names(sample, key)]
     if wanted and not found:
         for key in names.find_named(keys, ("key", "index")):
             # A row's number is never taken for an id, but shows a wrong order where there are none.
-            if _is_unique(sample, key) and (key.lower() == "key") == bool(own := wanted()):
-                return key if not own or str(sample[0][key]) in own else None
+            if unique_names(sample, key) and (key.lower() == "key") == bool(ids := wanted()):
+                return key if not ids or str(sample[0][key]) in ids else None
     if len(found) > 1 and wanted and (known := set(wanted() or ())):
         found.sort(key=lambda key: known.isdisjoint(names_in(sample, key) or ()))
     return found[0] if found else None
 
 
 def document_field(sample: Sequence[Record]) -> str | None:
-    keys = names.find_named(keys_of(sample), names.DOCUMENTS)
-    return next((key for key in keys if _holds_names(sample, key)), None)
+    """One that only a few records have is a stray."""
+    for key in names.find_named(keys_of(sample), names.DOCUMENTS):
+        found = names_in(sample, key) if _holds_names(sample, key) else None
+        if found and 2 * found.count(None) <= len(found):
+            return key
+    return None
 
 
-def _is_unique(sample: Sequence[Record], key: str) -> bool:
+def unique_names(sample: Sequence[Record], key: str) -> list[str | None] | None:
+    """The values of a field, if each record has one of its own."""
     found = names_in(sample, key) if _holds_names(sample, key) else None
-    return found is not None and None not in found and len(set(found)) == len(found)
+    return found if found and None not in found and len(set(found)) == len(found) else None
 
 
 def _holds_names(sample: Sequence[Record], key: str) -> bool:
@@ -65,8 +66,26 @@ def names_in(records: Sequence[Record], key: str | None) -> list[str | None] | N
     if key is None:
         return None
     values = [record.get(key) for record in records]
+    if "." in key:
+        values = [_below(record, key) for record in records]
     found = [value if type(value) is str and value else _name(value) for value in values]
     return found if any(found) else None
+
+
+def _below(value: Any, dotted: str) -> Any:
+    """The value under a name such as `meta.note.id`, any of whose dots may be part of a key."""
+    if not isinstance(value, Mapping):
+        return None
+    if dotted in value:
+        return value[dotted]
+    keys = (key for key in value if dotted.startswith(f"{key}."))
+    return next((_below(value[key], dotted.removeprefix(f"{key}.")) for key in keys), None)
+
+
+def field_named(sample: Sequence[Record], name: str) -> str | None:
+    """Under `meta` and the like, a name needs no prefix."""
+    spellings = (name, *(f"{holder}.{name}" for holder in HOLDERS))
+    return next((key for key in spellings if names_in(sample, key)), None)
 
 
 def _name(value: Any) -> str | None:
@@ -96,5 +115,5 @@ def _plain(record: Record, depth: int = _DEEPEST) -> dict[str, Any]:
         if isinstance(value, (str, int, float, date)) and value == value:
             found[str(key)] = value.isoformat() if isinstance(value, date) else value
         elif depth and isinstance(value, Mapping):
-            found |= {f"{key}.{name}": own for name, own in _plain(value, depth - 1).items()}
+            found |= {f"{key}.{name}": held for name, held in _plain(value, depth - 1).items()}
     return found

@@ -9,36 +9,39 @@ from pathlib import Path
 from typing import Any
 
 from spanscore import limits
-from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError
-from spanscore.formats.infer.marks import PARQUET_MAGIC
+from spanscore.formats.infer.records import plan_records
 from spanscore.formats.input_file import InputFile
 from spanscore.formats.plan import ReadPlan
 from spanscore.formats.reading import CHUNK_SENTENCES
-from spanscore.formats.records.sentences import read_record_stream
+from spanscore.formats.records.stream import Stream
 
 
-def read_parquet(plan: ReadPlan) -> Iterator[Corpus]:
-    path, options = plan.file.path, plan.options
-    with _opened(path) as (file, names):
-        rows = (row for batch in file.iter_batches(CHUNK_SENTENCES) for row in batch.to_pylist())
-        yield from read_record_stream(enumerate(rows, 1), str(path), "row", options, names)
+def plan(plan: ReadPlan) -> ReadPlan:
+    names: dict[str, list[str]] = {}
+
+    def rows() -> Iterator[dict[str, Any]]:
+        with _opened(plan.file) as (table, declared):
+            names.update(declared)
+            for batch in table.iter_batches(CHUNK_SENTENCES):
+                yield from batch.to_pylist()
+
+    return plan_records(plan, Stream.of("row", lambda: enumerate(rows(), 1), label_names=names))
 
 
 def declared_labels(path: Path, column: str) -> list[str]:
-    with _opened(path) as (_, names):
+    with _opened(InputFile(path)) as (_, names):
         return names.get(column, [])
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[Any, dict[str, list[str]]]]:
+def _opened(source: InputFile) -> Iterator[tuple[Any, dict[str, list[str]]]]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    path, is_plain = source.path, bool(source.first_bytes) and not source.is_packed
     try:
-        with path.open("rb") as stream:
-            is_plain = stream.read(4) == PARQUET_MAGIC
-        with pq.ParquetFile(path if is_plain else pa.BufferReader(_unpacked(path))) as file:
+        with pq.ParquetFile(path if is_plain else pa.BufferReader(_unpacked(source))) as file:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             unpacked = sum(group.total_byte_size for group in groups)
             limits.check_expansion(unpacked, path.stat().st_size, str(path))
@@ -67,9 +70,9 @@ def label_names(features: Mapping[str, Any]) -> dict[str, list[str]]:
     return found
 
 
-def _unpacked(path: Path) -> bytes:
+def _unpacked(file: InputFile) -> bytes:
     data = bytearray()
-    for block in InputFile(path).raw_blocks():
+    for block in file.raw_blocks():
         data += block
-        limits.check_size(len(data), limits.MAX_DOCUMENT_BYTES, str(path), "Unpack it first.")
+        limits.check_size(len(data), limits.MAX_DOCUMENT_BYTES, str(file.path), "Unpack it first.")
     return bytes(data)

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain
-from pathlib import Path
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -19,16 +18,12 @@ from spanscore.annotation.tags import Tags
 from spanscore.annotation.text_arrays import Texts
 from spanscore.errors import InputError, counted, quoted, warn
 from spanscore.formats.columns.layout import cell_items
-from spanscore.formats.input_file import InputFile
 from spanscore.formats.plan import ReadPlan
-from spanscore.formats.reading import ReadOptions
 from spanscore.formats.records.metadata import Record
-from spanscore.formats.records.shapes import Shape
 from spanscore.formats.records.span_fields import as_whole, read_mentions
 from spanscore.formats.standoff.cutting import cut_into_tokens, tokenize_around
 from spanscore.formats.standoff.mentions import StatedMentions, is_copy
 from spanscore.formats.standoff.offsets import OffsetCheck
-from spanscore.formats.table import FORMATS
 
 # Where we write tokens that were cut around the mentions, this keeps the text for models to read.
 CUT_FROM = "cut_from"
@@ -45,13 +40,11 @@ class Rows:
 
 
 class RowReader:
-    def __init__(
-        self, shape: Shape, source: str, options: ReadOptions, column_labels: list[str]
-    ) -> None:
-        self._shape, self._source, self._options = shape, source, options
+    def __init__(self, plan: ReadPlan, column_labels: list[str]) -> None:
+        assert plan.shape
+        self._plan, self._shape, self._source = plan, plan.shape, plan.source
         self._column_labels = dict(enumerate(column_labels))
-        plan = ReadPlan(InputFile(Path(source)), FORMATS[0], options, options.side)
-        self._check = OffsetCheck(plan) if shape.offsets == "characters" else None
+        self._check = OffsetCheck(plan) if plan.shape.offsets == "characters" else None
         self._trusts_copies = True
 
     def read(self, rows: Rows) -> Corpus:
@@ -75,7 +68,9 @@ class RowReader:
             with suppress(TypeError):
                 tags = Tags.from_rows(lists)
         if tags is None or not set(map(type, tags.names)) <= {str, int}:
-            tags = Tags.from_rows([_tags(own, rows.where(row)) for row, own in enumerate(lists)])
+            tags = Tags.from_rows(
+                [_tags(value, rows.where(row)) for row, value in enumerate(lists)]
+            )
         words = None
         if self._shape.tokens or self._shape.text:
             tokens, words = self._tokens(rows)
@@ -98,7 +93,7 @@ class RowReader:
         if set(map(type, tokens)) == {list}:
             with suppress(TypeError):
                 return tokens, _words(tokens)
-        tokens = [_strings(own, key, rows.where(row)) for row, own in enumerate(tokens)]
+        tokens = [_strings(value, key, rows.where(row)) for row, value in enumerate(tokens)]
         return tokens, _words(tokens)
 
     def _texts(self, rows: Rows) -> list[str]:
@@ -113,11 +108,13 @@ class RowReader:
         return texts
 
     def _mentions(self, rows: Rows, text: Callable[[int], str]) -> StatedMentions:
-        labels = self._column_labels or dict(self._options.labels or ())
-        return read_mentions(rows.annotations, rows.where, text, self._options.span_fields, labels)
+        labels = self._column_labels or dict(self._plan.options.labels or ())
+        return read_mentions(
+            rows.annotations, rows.where, text, self._plan.options.span_fields, labels
+        )
 
     def _token_spans(self, rows: Rows) -> Corpus:
-        size, flag = len(rows.records), self._options.offsets_flag
+        size, flag = len(rows.records), self._plan.offsets_flag
         has_tokens = self._shape.tokens or self._shape.text
         tokens, words = self._tokens(rows) if has_tokens else ([[]] * size, None)
         written = self._mentions(rows, lambda row: " ".join(tokens[row]))
@@ -135,12 +132,12 @@ class RowReader:
                 f"{counted(len(tokens[read.row[index]]), 'token')}. If it counts characters, pass "
                 f"{flag} characters."
             )
-        if has_tokens and self._trusts_copies:
+        if has_tokens and self._trusts_copies and read.continues is None:
             self._check_copies(read, tokens)
-        if self._options.cover_gaps:
+        if self._plan.options.cover_gaps:
             read = read.joined((), covers_gaps=True)
         corpus = Corpus(self._source, offsets, read.table(size), words)
-        return self._with_own_fields(corpus, rows, read)
+        return self._with_kinds(corpus, rows, read)
 
     def _check_copies(self, read: StatedMentions, tokens: list[list[str]]) -> None:
         for index, copy in enumerate(read.copies or ()):
@@ -150,16 +147,16 @@ class RowReader:
                 warn(
                     f"{read.where(index)}: a span says {quoted(copy)}, but its tokens are "
                     f"{quoted(covered)}. The positions are used. Correct them, or say what they "
-                    f"count with {self._options.offsets_flag}."
+                    f"count with {self._plan.offsets_flag}."
                 )
                 return
 
-    def _with_own_fields(self, corpus: Corpus, rows: Rows, read: StatedMentions) -> Corpus:
+    def _with_kinds(self, corpus: Corpus, rows: Rows, read: StatedMentions) -> Corpus:
         """Mention kinds and unplaced predictions, as this library writes them."""
         values = [listed if type(listed) is list else [] for listed in rows.annotations]
         has_kinds = any(type(value) is dict and "kind" in value for value in chain(*values))
-        is_run = self._shape.annotation == "spans" and "references" in rows.records[0]
-        has_text = "character_spans" in rows.records[0]  # a run on raw text
+        is_run = self._plan.format.name == "run" and self._shape.annotation == "spans"
+        has_text = self._plan.format.name == "run" and "character_spans" in rows.records[0]
         if not is_run and not has_text and not has_kinds:
             return corpus
         sentences = corpus.sentences()
@@ -174,7 +171,10 @@ class RowReader:
 
     def _character_spans(self, rows: Rows, check: OffsetCheck) -> Corpus:
         texts = Texts(self._texts(rows))
-        mentions = check.checked(texts, self._mentions(rows, texts.texts.__getitem__))
+        stated = self._mentions(rows, texts.texts.__getitem__)
+        if self._shape.has_rough_starts:
+            stated = _placed_by_copies(stated, texts.texts)
+        mentions = check.checked(texts, stated)
         if (key := self._shape.tokens) is None:
             return cut_into_tokens(self._source, texts, mentions)
         sentences = []
@@ -193,6 +193,20 @@ class RowReader:
                 Sentence([text[start:end] for start, end in extents], placed, text=text)
             )
         return Corpus.from_sentences(self._source, sentences, tokens_given=False)
+
+
+def _placed_by_copies(stated: StatedMentions, texts: Sequence[str]) -> StatedMentions:
+    """Each start in characters, whichever of Unicode's three units it counts."""
+    start, copies = stated.start.copy(), stated.copies or [None] * len(stated)
+    for row, group in groupby(range(len(stated)), stated.row.tolist().__getitem__):
+        indices = list(group)
+        for codec, width in (("utf-32-le", 4), ("utf-16-le", 2), ("utf-8", 1)):
+            data, places = texts[row].encode(codec), (stated.start[indices] * width).tolist()
+            written = ((copies[index] or "").encode(codec) for index in indices)
+            if all(map(data.startswith, written, places)):
+                start[indices] = [len(data[:at].decode(codec, "ignore")) for at in places]
+                break
+    return stated.at(start, stated.end + start - stated.start)
 
 
 def _tags(tags: Any, where: str) -> list[Any]:

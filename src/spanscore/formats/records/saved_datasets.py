@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, listing
 from spanscore.formats.infer.marks import ARROW_SPLITS, ARROW_STATE
+from spanscore.formats.infer.records import plan_records
 from spanscore.formats.plan import ReadPlan
 from spanscore.formats.reading import CHUNK_SENTENCES
 from spanscore.formats.records.json_values import objects_in, read_json_object
 from spanscore.formats.records.parquet import schema_label_names
-from spanscore.formats.records.sentences import read_record_stream
+from spanscore.formats.records.stream import Numbered, Stream
 
 
 def split_folders(path: Path) -> dict[str, Path]:
@@ -37,11 +37,14 @@ def shards(path: Path) -> list[Path]:
     return [path / Path(str(file.get("filename"))).name for file in files]
 
 
-def read(plan: ReadPlan) -> Iterator[Corpus]:
-    path, options = plan.file.path, plan.options
+def plan(plan: ReadPlan) -> ReadPlan:
     names: dict[str, list[str]] = {}
-    rows = (row for shard in shards(path) for row in _rows(shard, names))
-    return read_record_stream(enumerate(rows, 1), str(path), "row", options, names)
+    files = shards(plan.file.path)
+
+    def rows() -> Numbered:
+        return enumerate((row for shard in files for row in _rows(shard, names)), 1)
+
+    return plan_records(plan, Stream.of("row", rows, label_names=names))
 
 
 def _rows(shard: Path, names: dict[str, list[str]]) -> Iterator[dict[str, Any]]:

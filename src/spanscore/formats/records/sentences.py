@@ -2,142 +2,53 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, counted, warn
-from spanscore.formats.field_names import is_prediction_name, may_hold_mentions
-from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
-from spanscore.formats.records.annotation_field import (
-    nested_holders,
-    printed_fields,
-)
-from spanscore.formats.records.borrowing import counts_characters, with_reference_text
-from spanscore.formats.records.json_values import parse_json
-from spanscore.formats.records.metadata import Record, first_value, id_field, names_in, other_fields
+from spanscore.formats.plan import ReadPlan
+from spanscore.formats.records.borrowing import with_reference_text
+from spanscore.formats.records.metadata import names_in, other_fields
 from spanscore.formats.records.rows import CUT_FROM, RowReader, Rows
-from spanscore.formats.records.shapes import Shape, as_record, detect_shape
+from spanscore.formats.records.stream import Batch, Record, in_batches
 from spanscore.formats.records.twin_fields import first_disagreement
 
-_SAMPLE_RECORDS = 2000
-_BATCHES_AHEAD = 8
-NOT_ACCEPTED = ("reject", "ignore")  # Prodigy's answers
 
-Batch = tuple[Sequence[int], Sequence[Record]]
-
-
-def read_record_stream(
-    values: Iterator[tuple[int, Any]],
-    source: str,
-    line_word: str,
-    options: ReadOptions,
-    label_names: Mapping[str, list[str]] | None = None,
-) -> Iterator[Corpus]:
-    """`label_names` gives the names of the ids in each field, where the source records them."""
-    batches = _batches(values, f"{source}, {line_word}")
-    if (head := next(batches, None)) is None:
-        return
-    if holders := nested_holders(head[1][:_SAMPLE_RECORDS], options.span_fields):
-        batches = ((n, [_flat(r, holders) for r in own]) for n, own in chain([head], batches))
-        head = next(batches)
-    if printed := printed_fields(head[1][:_SAMPLE_RECORDS]):
-        batches = ((n, [_parsed(r, printed) for r in own]) for n, own in chain([head], batches))
-        head = next(batches)
-    sample, batches = _sample(chain([head], batches))
-    shape = detect_shape(sample, source, options)
-    if options.references:
-        references = options.references
-        shape = replace(shape, id=id_field(sample, lambda: references().ids))
-    if shape.offsets and not (shape.tokens or shape.text) and options.references:
-        if counts_characters(shape, options, gold := options.references()):
-            numbers, records = (list(chain(*column)) for column in zip(*batches, strict=True))
-            shape, records = with_reference_text(shape, records, source, gold)
-            batches = _batches(zip(numbers, records, strict=True), source)
-    reader = _RecordReader(
-        shape, source, line_word, options, {} if label_names is None else label_names
-    )
-    for batch in batches:
-        if (chunk := reader.read(*batch)) is not None:
-            yield chunk
-
-
-def _sample(batches: Iterator[Batch]) -> tuple[Sequence[Record], Iterator[Batch]]:
-    """The first records, and the first that fill a list which is empty in all of those."""
-    held = [next(batches)]
-    sample = list(held[0][1][:_SAMPLE_RECORDS])
-    empty = [
-        key
-        for key, value in sample[0].items()
-        if value == [] and may_hold_mentions(key) and not any(r.get(key) for r in sample)
-    ]
-    while empty:
-        if filled := [record for record in held[-1][1] if any(map(record.get, empty))]:
-            sample += filled[:_SAMPLE_RECORDS]
-            break
-        if len(held) == _BATCHES_AHEAD or (batch := next(batches, None)) is None:
-            break
-        held.append(batch)
-    return sample, chain(held, batches)
-
-
-def _batches(values: Iterator[tuple[int, Any]], place: str) -> Iterator[Batch]:
-    while batch := list(islice(values, CHUNK_SENTENCES)):
-        numbers, records = zip(*batch, strict=True)
-        if set(map(type, records)) != {dict}:
-            records = tuple(as_record(value, f"{place} {number}") for number, value in batch)
-        yield numbers, records
-
-
-def _flat(record: Record, holders: list[str]) -> Record:
-    held = {key: record[key] for key in holders if isinstance(record.get(key), Mapping)}
-    inner = {f"{key}.{name}": value for key in held for name, value in held[key].items()}
-    return {key: value for key, value in record.items() if key not in held} | inner
-
-
-def _parsed(record: Record, keys: list[str]) -> Record:
-    found = dict(record)
-    for key in keys:
-        if isinstance(text := record.get(key), str):
-            with suppress(InputError):  # it is reported with its place if the field is read
-                found[key] = parse_json(text, key)
-    return found
+def read(plan: ReadPlan) -> Iterator[Corpus]:
+    if plan.records is None or plan.shape is None:
+        return  # there is no record
+    batches = plan.records.batches()
+    if withdrawn := plan.withdrawn.places:
+        if not (plan.paired and plan.side == "predictions"):
+            left_out = counted(len(withdrawn), "task")
+            warn(f"{plan.source}: left out {left_out} {plan.withdrawn.reason}.")
+        batches = in_batches(pair for at, pair in enumerate(plan.records) if at not in withdrawn)
+    if plan.shape.borrows_text:
+        batches = with_reference_text(batches, plan)
+    yield from filter(None, map(_RecordReader(plan).read, batches))
 
 
 class _RecordReader:
-    def __init__(
-        self,
-        shape: Shape,
-        source: str,
-        line_word: str,
-        options: ReadOptions,
-        label_names: Mapping[str, list[str]],
-    ) -> None:
-        self._shape, self._options, self._label_names = shape, options, label_names
-        self._line_word, self._place = line_word, f"{source}, {line_word}"
-        self._rows = RowReader(shape, source, options, label_names.get(shape.annotation, []))
-        self._twin = shape.twin
-        self._seen = {shape.annotation, shape.tokens, shape.text, shape.twin, CUT_FROM}
+    def __init__(self, plan: ReadPlan) -> None:
+        assert plan.records and plan.shape
+        self._plan, self._shape, self._label_names = plan, plan.shape, plan.records.label_names
+        self._line_word, self._place = plan.records.word, f"{plan.source}, {plan.records.word}"
+        self._rows = RowReader(plan, self._label_names.get(plan.shape.annotation, []))
+        self._twin = plan.shape.twin
 
-    def read(self, numbers: Sequence[int], records: Sequence[Record]) -> Corpus | None:
-        shape = self._shape
-        self._note_unread(records)
-        kept = [i for i, r in enumerate(records) if r.get("answer") not in NOT_ACCEPTED]
-        if len(kept) < len(records) and not self._options.keeps_unlabelled:
-            warn(
-                f"{self._place}s {numbers[0]} to {numbers[-1]}: left out "
-                f"{counted(len(records) - len(kept), 'record')} that the annotator rejected or "
-                "ignored."
-            )
-            numbers, records = [numbers[i] for i in kept], [records[i] for i in kept]
+    def read(self, batch: Batch) -> Corpus | None:
+        shape, (numbers, records) = self._shape, batch
         annotations = [record.get(shape.annotation) for record in records]
         if None in annotations:
-            annotations = list(map(self._annotation, numbers, records))
+            raise InputError(
+                f"{self._place} {numbers[annotations.index(None)]} has no {shape.annotation!r}. "
+                "Give every record the same fields, with an empty list of spans where there are "
+                "no mentions."
+            )
         rows = Rows(records, annotations, lambda row: f"{self._place} {numbers[row]}")
         ids, documents = names_in(records, shape.id), names_in(records, shape.document)
         lines = numbers
@@ -154,7 +65,7 @@ class _RecordReader:
         if self._twin:
             self._check_twins(corpus, rows)
         fields: list[dict[str, Any] | None] | None = None
-        if self._options.keeps_fields:
+        if self._plan.keeps_fields:
             used = (shape.text, shape.annotation, CUT_FROM)
             fields = [other_fields(record, used, self._label_names) for record in records]
         return replace(
@@ -166,47 +77,27 @@ class _RecordReader:
             fields=fields,
         )
 
-    def _note_unread(self, records: Sequence[Record]) -> None:
-        note, is_known = self._options.notes_unread, is_prediction_name(self._shape.annotation)
-        if note is None or (is_known and self._options.side == "predictions"):
-            return
-        new = sorted(set(chain.from_iterable(records)) - self._seen, key=str)
-        self._seen.update(new)
-        note({str(key): first_value(records, key) for key in new})
-
-    def _annotation(self, number: int, record: Record) -> Any:
-        if (annotation := record.get(self._shape.annotation)) is not None:
-            return annotation
-        # Prodigy leaves the field out where there are no mentions.
-        is_prodigy = record.get("answer") in ("accept", *NOT_ACCEPTED) or "_input_hash" in record
-        if self._shape.offsets and is_prodigy:
-            return []
-        raise InputError(
-            f"{self._place} {number} has no {self._shape.annotation!r}. Give every record the same "
-            "fields, with an empty list of spans where there are no mentions."
-        )
-
     def _sentences_of_documents(self, rows: Rows) -> tuple[Rows, list[tuple[int, int]]]:
         """The sentences, and for each its record's index and its own in the record."""
         key, owners = self._shape.tokens or "", list[tuple[int, int]]()
         records, annotations, before = list[Record](), list[Any](), list[int]()
-        for row, (record, own) in enumerate(zip(rows.records, rows.annotations, strict=True)):
+        for row, (record, lists) in enumerate(zip(rows.records, rows.annotations, strict=True)):
             sentences, count = record.get(key), 0
-            if not isinstance(sentences, list) or not isinstance(own, list):
+            if not isinstance(sentences, list) or not isinstance(lists, list):
                 raise InputError(
                     f"{rows.where(row)}: give lists of sentences, as the other records do."
                 )
-            if len(sentences) != len(own):
+            if len(sentences) != len(lists):
                 raise InputError(
                     f"{rows.where(row)} has {counted(len(sentences), 'sentence')} but annotation "
-                    f"for {len(own)}. Give {self._shape.annotation!r} one list per sentence."
+                    f"for {len(lists)}. Give {self._shape.annotation!r} one list per sentence."
                 )
             for index, tokens in enumerate(sentences):
                 owners.append((row, index))
                 records.append({key: tokens})
                 before.append(count)
                 count += len(tokens) if isinstance(tokens, list) else 0
-            annotations += own
+            annotations += lists
 
         def where(row: int) -> str:
             return f"{rows.where(owners[row][0])}, sentence {owners[row][1]}"
@@ -226,10 +117,10 @@ class _RecordReader:
             return
         problem = (
             f"{rows.where(found.line)}: {self._shape.annotation!r} and {self._twin!r} mark "
-            f"different mentions. Name the field that holds the {self._options.side} with "
-            f"{self._options.tag_flag}"
+            f"different mentions. Name the field that holds the {self._plan.side} with "
+            f"{self._plan.tag_flag}"
         )
-        if self._options.side == "predictions":
+        if self._plan.side == "predictions":
             raise InputError(f"{problem}.")
         warn(f"{problem}; {self._shape.annotation!r} is being used.")
         self._twin = None

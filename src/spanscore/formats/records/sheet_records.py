@@ -7,44 +7,41 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, quoted
 from spanscore.formats.columns.sheets import csv_rows
-from spanscore.formats.field_names import header_place
-from spanscore.formats.infer.marks import SHEET_TEXTS
+from spanscore.formats.field_names import TEXTS, header_place, simplified
+from spanscore.formats.infer.records import plan_records
+from spanscore.formats.input_file import InputFile
 from spanscore.formats.plan import ReadPlan
 from spanscore.formats.records.json_values import parse_json
-from spanscore.formats.records.sentences import read_record_stream
-from spanscore.formats.text import read_text
+from spanscore.formats.records.stream import Stream
 
 _LIST = re.compile(r"""\s*\[\s*([\[({"']|\]\s*$)""")
 
 
-def read(plan: ReadPlan) -> Iterator[Corpus]:
-    path, options = plan.file.path, plan.options
-    rows = list(sheet_records(path, options.encoding))
+def plan(plan: ReadPlan) -> ReadPlan:
+    rows = list(sheet_records(plan.file))
     listing = {name for _, cells in rows for name, cell in cells.items() if _LIST.match(cell)}
-    listing = {name for name in listing if name.lower() not in SHEET_TEXTS}
+    listing = {name for name in listing if simplified(name) not in TEXTS}
 
     def value(cell: str, number: int) -> Any:
         """An empty cell is no empty list, since its row may not have been annotated."""
         if _LIST.match(cell):
-            return _list_in(cell, f"{path}, line {number}")
+            return _list_in(cell, f"{plan.source}, line {number}")
         return cell if cell.strip() else None
 
-    records = (
+    records = [
         (number, cells | {name: value(cells[name], number) for name in listing & cells.keys()})
         for number, cells in rows
-    )
-    return read_record_stream(records, str(path), "line", options)
+    ]
+    return plan_records(plan, Stream.of("line", lambda: records))
 
 
-def sheet_records(path: Path, encoding: str | None) -> Iterator[tuple[int, dict[str, str]]]:
+def sheet_records(file: InputFile) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row below the header, with the number of its line."""
-    text = read_text(path, encoding, keep_line_ends=True)
+    path, text = file.path, file.text(keep_line_ends=True)
     lines = text.split("\n" if "\n" in text else "\r")
     above = header_place(lines)
     delimiter = max(",;\t", key=lines[above].count)

@@ -57,6 +57,24 @@ class Stream:
 
         return Stream(self.word, Replay(batches), self.label_names)
 
+    def as_records(self, source: str) -> Stream:
+        def records(batch: Batch) -> Batch:
+            if set(map(type, batch.values)) == {dict}:
+                return batch
+            places = (f"{source}, {self.word} {number}" for number in batch.numbers)
+            return Batch(batch.numbers, list(map(as_record, batch.values, places)))
+
+        return Stream(self.word, Replay(lambda: map(records, self.batches())), self.label_names)
+
+    @cached_property
+    def fields(self) -> dict[str, Any]:
+        return first_values(self.sample)
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether there may be more values than the sample has."""
+        return len(self.sample) >= _SAMPLE_RECORDS
+
     @cached_property
     def sample(self) -> list[Any]:
         """The first values and, if those may have no mention, the first that have one."""

@@ -29,8 +29,8 @@ def first_disagreement(pairs: Sequence[tuple[Sentence, list[Any]]]) -> Sentence 
         # An id without a name means what the spans say where it first occurs.
         expected = encode(spans, tags.offsets)
         names: dict[int, str] = {}
-        for own, other in zip(tags.ids.tolist(), expected.ids.tolist(), strict=True):
-            names.setdefault(own, expected.names[other])
+        for tag_id, other in zip(tags.ids.tolist(), expected.ids.tolist(), strict=True):
+            names.setdefault(tag_id, expected.names[other])
         tags = Tags(
             tags.ids, tuple(names.get(i, "O") for i in range(len(tags.names))), tags.offsets
         )
@@ -44,4 +44,6 @@ def first_disagreement(pairs: Sequence[tuple[Sentence, list[Any]]]) -> Sentence 
 
 def _is_flat(sentence: Sentence) -> bool:
     spans = sorted(set(sentence.spans))
+    if any(len(span.fragments) > 1 for span in spans):
+        return False
     return all(left.end <= right.start for left, right in pairwise(spans))

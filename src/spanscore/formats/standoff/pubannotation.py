@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from spanscore.annotation.characters import Extent
@@ -22,6 +23,11 @@ _STANDARD_KEYS = (
 )
 
 
+def plan(plan: ReadPlan) -> ReadPlan:
+    fields = plan.file.json.fields
+    return replace(plan, unread={key: fields[key] for key in fields if key not in _STANDARD_KEYS})
+
+
 def read(plan: ReadPlan) -> Iterator[Corpus]:
     word, rows = read_objects(plan.file)
     documents = (_document(row, f"{plan.source}, {word} {n}", n, plan) for n, row in rows)
@@ -36,8 +42,6 @@ def _document(row: Object, where: str, number: int, plan: ReadPlan) -> Document:
     part_id = f"{name}:{row['divid']}" if name and row.get("divid") is not None else name
     fields = other_fields(row, ("text",), {})
     document = Document(text, f"{where}, denotation", name, part_id, number, fields)
-    if plan.options.notes_unread:
-        plan.options.notes_unread({key: row[key] for key in row if key not in _STANDARD_KEYS})
     track = _track(row, where, plan)
     denotations = objects_in(track, "denotations", where)
     fragments = {str(item.get("id")): item for item in denotations if item.get("obj") == _FRAGMENT}

@@ -135,7 +135,7 @@ def _chosen_layers(spans: list[Structure], plan: ReadPlan) -> list[_Layer]:
         for layer in layers
         if _ENTITY_PACKAGE in layer.name  # such as Person, which is a kind of NamedEntity
     }
-    if asked := plan.options.shared_column:
+    if asked := plan.shared_column:
         found = [layer for layer in layers if asked in (str(layer), layer.short_name, *layer)]
         found = [layer for layer in found if layer.feature == "value"] or found
         if not found and (entities or custom):

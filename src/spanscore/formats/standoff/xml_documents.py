@@ -57,7 +57,7 @@ def _child(root: Element, name: str, source: str) -> Element:
 
 def read_text_and_tags(plan: ReadPlan) -> Iterator[Corpus]:
     """As i2b2, MAE and MedTator write it."""
-    root, asked = parse_xml(plan.file), plan.options.shared_column
+    root, asked = parse_xml(plan.file), plan.shared_column
     text = "".join(_child(root, "TEXT", plan.source).itertext())
     document, unplaced = Document(text, f"{plan.source}, tag", document_name(plan.file)), 0
     for number, tag in enumerate(_child(root, "TAGS", plan.source), 1):
@@ -122,7 +122,7 @@ def _gate_set(root: Element, plan: ReadPlan) -> list[Element]:
             warn(f"{plan.source} has no set {quoted(asked)}, so it is read as having no mention.")
         return sets.get(asked, [])
     is_kept_apart = usual in sets if usual == _GATE_GOLD else names == [_GATE_GOLD] and has_run
-    if plan.options.paired and not (_GATE_GOLD in sets and (_GATE_DEFAULT in names or has_run)):
+    if plan.paired and not (_GATE_GOLD in sets and (_GATE_DEFAULT in names or has_run)):
         raise InputError(
             f"{plan.source} holds one annotation. Pass the predictions after it, or name both sets "
             f"with {setting('tag_column')} and {setting('prediction_column')}."

@@ -14,7 +14,6 @@ from spanscore.annotation.tags import Tags
 from spanscore.corpora.builtin.klue import KLUE_TYPES
 from spanscore.errors import InputError, listing, quoted, warn
 from spanscore.formats.files import read_file
-from spanscore.formats.reading import ReadOptions
 from spanscore.report.forms.pasted import (
     Box,
     as_file,
@@ -108,7 +107,7 @@ def _annotation(text: str, name: str, kind: str, by_character: bool, submission:
     if box := (read_spans if kind == "spans" else read_tags)(text, name):
         return box
     path = submission.save(name, as_file(text).encode("utf-8", "replace"))
-    corpus = Corpus.join(list(read_file(path, ReadOptions(side=name))))
+    corpus = Corpus.join(list(read_file(path, side=name)))
     tokens = corpus.tokens() if corpus.words else None
     lines = () if corpus.lines is None else split_rows(corpus.lines.tolist(), corpus.offsets)
     if kind == "spans":

@@ -11,19 +11,22 @@ from typing import NamedTuple
 from spanscore.annotation.schemes import is_marked_tag, is_padding
 from spanscore.errors import InputError
 from spanscore.formats import field_names as names
+from spanscore.formats.columns.grid import BREAK_IN_CELL, FILLER, TAB_IN_CELL
 from spanscore.formats.columns.layout import (
     DOCUMENT_START,
     SPACES,
     Layout,
     Row,
     is_clearly_tag,
+    is_column_number,
     split_line,
     unquoted,
     with_types_joined,
 )
-from spanscore.formats.columns.roles import ColumnRoles, holds_tag_lists, is_column_number
+from spanscore.formats.columns.separators import with_cells_on_one_line
 from spanscore.formats.columns.sheets import csv_rows
-from spanscore.formats.reading import ReadOptions
+from spanscore.formats.infer.column_roles import ColumnRoles, holds_tag_lists
+from spanscore.formats.plan import ReadPlan
 
 SAMPLE_LINES = 2000
 
@@ -49,14 +52,17 @@ def holds_sentences_of_tags(lines: Sequence[str]) -> bool:
     return are_tags and bool(widths) and widths not in ({1}, {2})
 
 
-def detect_layout(lines: Sequence[str], source: str, options: ReadOptions) -> Detected:
-    delimiter = sheet_delimiter(lines) if options.input_format == "csv" else _whitespace(lines)
+def detect_layout(lines: Sequence[str], plan: ReadPlan) -> Detected:
+    delimiter = sheet_delimiter(lines) if plan.format.name == "csv" else _whitespace(lines)
+    whole = _with_whole_cells(lines) if delimiter == "\t" else lines
+    lines, has_wrapped_cells = whole, whole != lines
     rows = [split_line(line, delimiter) for line in lines]
     with_quotes = (row for row, line in zip(rows, lines, strict=True) if '"' in line)
     quotes = delimiter == "\t" and any(map(_shows_quoting, with_quotes))
+    quotes |= has_wrapped_cells
     if quotes:
         rows = [[unquoted(field) for field in row] for row in rows]
-    skip = _header_end([list(map(str.strip, row)) for row in rows[:_HEADED_ROWS]], options)
+    skip = _header_end([list(map(str.strip, row)) for row in rows[:_HEADED_ROWS]], plan)
     header = tuple(map(str.strip, rows[skip - 1])) if skip else ()
     rows = rows[skip:]
     if wrapped := _rows_of_several_lines(lines[skip:], delimiter):
@@ -69,9 +75,11 @@ def detect_layout(lines: Sequence[str], source: str, options: ReadOptions) -> De
     widths = Counter(len(row) for row in body if row and not row[0].startswith("#"))
     widths = widths or Counter(len(row) for row in body if row and is_marked_tag(row[-1]))
     if not widths:
-        raise InputError(f"{source} has no tokens. Give it a line per token, with the tag last.")
+        raise InputError(
+            f"{plan.source} has no tokens. Give it a line per token, with the tag last."
+        )
     width = max(widths, key=lambda size: (size > 1, widths[size]))
-    roles = ColumnRoles(source, options, header, width, body)
+    roles = ColumnRoles(plan, header, width, body)
     token, tags = roles.token_and_tags()
     per_row = any(holds_tag_lists(roles.columns[tag]) for tag in roles.asked_tags or tags)
     has_sentence_marks = roles.sentence is not None or (roles.indexed and not roles.has_blank_rows)
@@ -95,11 +103,21 @@ def detect_layout(lines: Sequence[str], source: str, options: ReadOptions) -> De
     return Detected(layout, roles)
 
 
+def _with_whole_cells(lines: Sequence[str]) -> Sequence[str]:
+    """With a space for each tab or line break in a quoted cell."""
+    widths = Counter(line.count("\t") + 1 for line in _filled(lines))
+    width = lines[0].count("\t") + 1 if _has_header(lines, "\t") else widths.most_common(1)[0][0]
+    text = b"".join(with_cells_on_one_line(iter(["\n".join([*lines, ""]).encode()]), width))
+    text = text.replace(FILLER + b"\n", b"").replace(TAB_IN_CELL, b" ").replace(BREAK_IN_CELL, b" ")
+    whole = text.decode().split("\n")[:-1]
+    return lines if whole == list(lines) else whole
+
+
 def _rows_of_several_lines(lines: Sequence[str], delimiter: str) -> list[Row]:
     """The rows, if quoted cells hold line breaks, as they do where NumPy has printed a list."""
-    opening = '\t"[' if delimiter == "\t" else f'{delimiter}"'  # with tabs, a quote may be a token
+    opening = f'{delimiter}"'
     unclosed = (line for line in lines if line.count('"') % 2)
-    if delimiter == SPACES or not any(opening in delimiter + line for line in unclosed):
+    if delimiter.isspace() or not any(opening in delimiter + line for line in unclosed):
         return []
     rows: list[Row] = []
     with suppress(InputError):  # the reader refuses it, with the right line
@@ -142,7 +160,7 @@ def _has_header(lines: Sequence[str], delimiter: str) -> bool:
 def _whitespace(lines: Sequence[str]) -> str:
     filled = _filled(lines)
     if _share(filled, "\t") < 0.5:
-        has_wrapped_cells = _has_header(filled, "\t") and _rows_of_several_lines(lines, "\t")
+        has_wrapped_cells = _has_header(filled, "\t") and _with_whole_cells(lines) != lines
         return "\t" if has_wrapped_cells else SPACES
     aligns = len({line.count("\t") for line in filled}) > 1
     if _share(filled, SPACES) == 0 and not aligns:
@@ -156,7 +174,7 @@ def _whitespace(lines: Sequence[str]) -> str:
 
 def sheet_delimiter(lines: Sequence[str]) -> str:
     filled = _filled(lines)
-    return max(SHEET_DELIMITERS, key=lambda own: (_has_header(filled, own), _share(filled, own)))
+    return max(SHEET_DELIMITERS, key=lambda mark: (_has_header(filled, mark), _share(filled, mark)))
 
 
 def is_csv(lines: Sequence[str]) -> bool:
@@ -181,9 +199,14 @@ def _shows_quoting(row: Row) -> bool:
     return '""""' in row or any(f.startswith('"') and is_marked_tag(unquoted(f)) for f in row[1:])
 
 
-def _header_end(rows: Sequence[Row], options: ReadOptions) -> int:
+def _header_end(rows: Sequence[Row], plan: ReadPlan) -> int:
     """The number of the header line, or 0. Lines above it are titles."""
-    flags = options.token_column, options.tag_column, options.sentence_column, options.other_column
+    flags = (
+        plan.options.token_column,
+        plan.options.tag_column,
+        plan.options.sentence_column,
+        plan.other_column,
+    )
     parts = (part for name in filter(None, flags) for part in (name, *name.split(",")))
     asked = {part for part in parts if part and not is_column_number(part)}
     for number, row in enumerate(rows[:_TITLE_ROWS], 1):
@@ -191,13 +214,15 @@ def _header_end(rows: Sequence[Row], options: ReadOptions) -> int:
             continue
         if asked & set(row):
             return number
+        if _names_tags_below(row, rows[number:]):
+            return number
         if _has_tag(row):
             break
         known = sum(map(names.is_header_name, row))
         if row[0].startswith("#") and (row[0] != "#" or known < max(len(row) - 1, 2)):
             continue
         below = [len(next_row) for next_row in rows[number : number + 1]]
-        if options.header or (known == len(row) and (known > 1 or below == [1])):
+        if plan.options.header or (known == len(row) and (known > 1 or below == [1])):
             return number
         if known > 1 and any(map(names.is_annotation_name, row)):
             return number
@@ -210,6 +235,19 @@ def _has_tag(row: Row) -> bool:
     """Beside other names, `pred_b` is a name too, though it could be a tag with a suffix."""
     is_named = sum(map(names.is_header_name, row)) > 1
     return any(map(_PLAINLY_TAG.match if is_named else is_clearly_tag, row[1:] or row))
+
+
+def _names_tags_below(row: Row, below: Sequence[Row]) -> bool:
+    """A name such as `m_ner` or `gold_2` above a column of tags, whatever the others are called."""
+    if row[0].startswith("#") or any(map(_PLAINLY_TAG.match, row[1:])):
+        return False
+    columns = zip(*(other for other in below if len(other) == len(row)), strict=True)
+    return any(
+        any(map(names.is_annotation_name, names.as_words(name).split()))
+        and not (name.isupper() and set(cells) == {"O"})
+        and sum(map(is_clearly_tag, cells)) >= 0.9 * len(cells)
+        for name, cells in list(zip(row, columns, strict=False))[1:]
+    )
 
 
 def _stands_above_tags(row: Row, below: Sequence[Row]) -> bool:

@@ -14,13 +14,24 @@ from spanscore.annotation.schemes import (
     is_placeholder,
     split_tag,
 )
-from spanscore.errors import InputError, listing, quoted, setting
+from spanscore.errors import InputError, quoted, setting
 from spanscore.formats import field_names as names
-from spanscore.formats.columns.layout import NUMBER_LIST, Row, cell_items, is_clearly_tag
-from spanscore.formats.columns.mentions import BLANKS, are_chunk_tags
-from spanscore.formats.reading import ReadOptions
+from spanscore.formats.columns.layout import (
+    BLANKS,
+    NUMBER_LIST,
+    Row,
+    cell_items,
+    column_named,
+    is_clearly_tag,
+    is_column_number,
+    named_columns,
+)
+from spanscore.formats.infer.column_mentions import are_chunk_tags
+from spanscore.formats.plan import ReadPlan
 
 _INDEX = re.compile(r"(?:[0-9]{1,9}-)?([0-9]{1,9})")
+_OFFSETS_NAME = re.compile(r"\b(start|begin|offsets?)\b")
+_NO_TYPE = re.compile(r"^\d+ ?[-~:,] ?\d|.{80}|[.!?]$")
 _MOST_COUNTERS = 3
 _ENOUGH_CELLS = 200
 
@@ -30,10 +41,9 @@ Column = Sequence[str]
 class ColumnRoles:
     """Flags decide first, then header names, then what the columns hold."""
 
-    def __init__(
-        self, source: str, options: ReadOptions, header: Sequence[str], width: int, body: list[Row]
-    ) -> None:
-        self.source, self.options, self.width = source, options, width
+    def __init__(self, plan: ReadPlan, header: Sequence[str], width: int, body: list[Row]) -> None:
+        self.plan, self.source, self.width = plan, plan.source, width
+        options = self.options = plan.options
         self.header = [*header, *[""] * width][:width]
         numbers = [number for number, row in enumerate(body) if len(row) == width]
         numbers = [number for number in numbers if not body[number][0].startswith("#")] or numbers
@@ -45,8 +55,14 @@ class ColumnRoles:
         if self._token is None:
             self._token = self._named(names.TOKENS)
         self.sentence, self.document = self._sentence_column(), self._named(names.DOCUMENTS)
-        self.asked_tags = named_columns(options.tag_column, self.header, source, options.tag_flag)
-        self.other_side = named_columns(options.other_column, self.header, source, "the other side")
+        if options.document_field and options.document_field in header:
+            self.document = self.header.index(options.document_field)
+        self.asked_tags = named_columns(
+            options.tag_column, self.header, self.source, self.plan.tag_flag
+        )
+        self.other_side = named_columns(
+            self.plan.other_column, self.header, self.source, "the other side"
+        )
         self.index: int | None = None
         self.free: list[int] = []
         self.chunks: list[int] = []
@@ -66,7 +82,7 @@ class ColumnRoles:
             if self.width == 2 and len(untagged) == 1:
                 token = untagged[0]  # only a two-column file may put the tag first
             elif free and (
-                len(free) + bool(asked) > 1 + self.options.paired or (untagged and len(free) > 1)
+                len(free) + bool(asked) > 1 + self.plan.paired or (untagged and len(free) > 1)
             ):
                 token = free[0]
         if token in asked:
@@ -82,11 +98,13 @@ class ColumnRoles:
         inside = [letter != "O" for letter in letters]
         others = (c for c in self.free if c != column and max(map(len, self.columns[c])) > 1)
         filled = ((c, [cell not in (*BLANKS, "O") for cell in self.columns[c]]) for c in others)
-        return next((other for other, own in filled if own == inside), None)
+        return next((other for other, marked in filled if marked == inside), None)
 
     def _sentence_column(self) -> int | None:
         wanted = self.options.sentence_column
-        if self.options.side == "predictions" and not self.options.paired:
+        if wanted is None and self.options.id_field in self.header:
+            wanted = self.options.id_field
+        if self.plan.side == "predictions" and not self.plan.paired:
             # The flag is for DATA, and for predictions that are laid out in the same way.
             is_there = wanted in self.header or (is_column_number(wanted or "") and self.width > 2)
             wanted = wanted if is_there else None
@@ -120,7 +138,8 @@ class ColumnRoles:
             self._counters.add(column)
         if self.sentence is None and not self.indexed and not self.has_blank_rows:
             if not any(map(holds_tag_lists, self.columns)):
-                self.sentence, self.document = self.document, None
+                is_stated = self.options.document_field in self.header
+                self.sentence, self.document = self.document, self.document if is_stated else None
 
     def _counts_up(self, values: Column) -> bool:
         found = [_INDEX.fullmatch(value) for value in values]
@@ -148,7 +167,7 @@ class ColumnRoles:
         return bool(pairs) and repeats >= len(pairs) / (1 if self.has_blank_rows else 3)
 
     def _tags(self) -> list[int]:
-        options, header, columns = self.options, self.header, self.columns
+        header, columns = self.header, self.columns
         free = [c for c in self.free if names.simplified(header[c]) not in names.NOT_ENTITIES]
         sided = self._where(names.is_prediction_name) + self._where(names.is_reference_name)
         found = [c for c in free if c in sided or self._holds_labels(columns[c])]
@@ -156,11 +175,12 @@ class ColumnRoles:
             return [c for c in found if not are_chunk_tags(columns[c])]
         # A model's column, or the only one with mentions, is not passed over for lack of O's.
         types = {split_tag(value)[1] for column in found for value in set(columns[column])} - {""}
-        if found and (options.side == "predictions" or options.paired or not types):
+        if found and (self.plan.side == "predictions" or self.plan.paired or not types):
             found += [c for c in free if c not in found and _holds_some_tags(columns[c], types)]
         if not found:
             found = [c for c in free if names.is_annotation_name(header[c])]
-            found = found or (free if len(free) == 1 + options.paired else [])
+            found = found or (free if len(free) == 1 + self.plan.paired else [])
+        found = [c for c in found if c in sided or self._may_be_tags(columns[c])]
         self.chunks = [c for c in found if c not in sided and are_chunk_tags(columns[c])]
         entities = [c for c in found if c not in self.chunks]
         if entities and not set(self.other_side).intersection(self.chunks):
@@ -170,15 +190,24 @@ class ColumnRoles:
             raise InputError(
                 f"{self.source}: found no column of tags in rows such as "
                 f"{quoted([column[0] for column in columns])}. Write a token and its tag on "
-                f"each line, or name the column with {options.tag_flag}."
+                f"each line, or name the column with {self.plan.tag_flag}."
             )
-        if options.paired and len(found) < 2:
+        if self.plan.paired and len(found) < 2:
             raise InputError(
                 f"{self.source} has one column of{' entity' * bool(self.chunks)} tags, so it "
                 "cannot hold both references and predictions. Pass the predictions as a second "
                 "file, or add them as a last column."
             )
         return found
+
+    def _may_be_tags(self, values: Column) -> bool:
+        """Types alone, with no mark for outside, are tags only beside single words."""
+        if self._holds_labels(values) or any(map(is_marked_tag, set(values))):
+            return True
+        first = self.columns[self._token or 0]
+        are_words = 2 * sum(" " in cell.strip() for cell in first) < len(first)
+        has_offsets = any(map(_OFFSETS_NAME.search, map(names.as_words, self.header)))
+        return are_words and not has_offsets and not any(map(_NO_TYPE.search, values))
 
     def _holds_labels(self, values: Column) -> bool:
         """Label ids are not tags, but passing over them would score some other column."""
@@ -195,28 +224,6 @@ class ColumnRoles:
 
     def _asked(self, value: str | None, flag: str) -> int | None:
         return column_named(value, self.header, self.source, flag) if value else None
-
-
-def named_columns(value: str | None, header: Sequence[str], source: str, flag: str) -> list[int]:
-    """The columns that a flag names, with commas between them."""
-    parts = [] if not value else [value] if value in header else value.split(",")
-    return list(dict.fromkeys(column_named(part.strip(), header, source, flag) for part in parts))
-
-
-def column_named(value: str, header: Sequence[str], source: str, flag: str) -> int:
-    if value and value in header:
-        return header.index(value)
-    if is_column_number(value) and 0 < abs(int(value)) <= len(header):
-        return int(value) - 1 if int(value) > 0 else len(header) + int(value)
-    headers = f", or one of {listing(header)}" if any(header) else ""
-    raise InputError(
-        f"{source} has no column {quoted(value)}. Give {flag} a number from 1 to "
-        f"{len(header)}{headers}."
-    )
-
-
-def is_column_number(value: str) -> bool:
-    return bool(re.fullmatch(r"-?[0-9]{1,9}", value))
 
 
 def holds_tag_lists(values: Column) -> bool:

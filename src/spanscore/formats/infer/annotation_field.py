@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from spanscore.annotation.schemes import is_marked_tag
+from spanscore.annotation.span_records import COPIES, LABELS, Named, is_span
 from spanscore.errors import InputError, listing, notices, setting, warn
 from spanscore.formats import field_names as names
 from spanscore.formats.columns.layout import cell_items
 from spanscore.formats.field_names import may_hold_mentions
-from spanscore.formats.reading import ReadOptions
+from spanscore.formats.plan import ReadPlan
 from spanscore.formats.records.metadata import Record, keys_of
-from spanscore.formats.records.span_fields import COPIES, LABELS, Named, is_span
 
 Values = Mapping[str, list[Any]]
 
@@ -26,8 +26,8 @@ _PRINTED_MENTIONS = re.compile(r"""\s*(```(json)?\s*)?\[\s*[\[({]\s*["'0-9]""")
 _MODEL_NAME = ("model", "system", "sys")
 
 
-def choose_annotation(sample: Sequence[Record], source: str, options: ReadOptions) -> str:
-    keys = keys_of(sample)
+def choose_annotation(sample: Sequence[Record], plan: ReadPlan) -> str:
+    source, keys = plan.source, keys_of(sample)
     values = {key: [r[key] for r in sample if r.get(key) is not None] for key in keys}
     lists = [key for key in keys if all(map(_is_container, values[key]))]
     lists += [key for key in keys if key not in lists and _are_written_tags(key, values[key])]
@@ -42,22 +42,20 @@ def choose_annotation(sample: Sequence[Record], source: str, options: ReadOption
         key
         for key in lists
         if key not in predicted + gold + usual
-        and _looks_annotated(key, values[key], options.span_fields)
+        and _looks_annotated(key, values[key], plan.options.span_fields)
     ]
-    if options.side == "references":
-        certain = [key for key in others if _is_readable(values[key], options.span_fields)]
+    if plan.side == "references":
+        certain = [key for key in others if _is_readable(values[key], plan.options.span_fields)]
         found = gold or usual or (certain if len(certain) == 1 else [])
         if found and not any(values[found[0]]):
             if passed := [key for key in gold + usual + others if any(values[key])]:
                 warn(
                     f"{source}: {found[0]!r} is empty, and {listing(passed)} is not read. "
-                    f"If the references are there, name the field with {options.tag_flag}."
+                    f"If the references are there, name the field with {plan.tag_flag}."
                 )
-    elif not predicted and "references" in keys and "unplaced" in keys:
-        found = ["spans"]  # a run's own file
     else:
         # Taking the wrong field here would score the references against themselves.
-        found = predicted or (usual if gold or not options.paired else [])
+        found = predicted or (usual if gold or not plan.paired else [])
         unclear = [key for key in keys if _may_be_answer(key, values[key])]
         unclear += [key for key in lists if usual and _may_be_tag_ids(key, values, usual[0])]
         unclear = [key for key in unclear if key not in gold + usual + others]
@@ -69,17 +67,20 @@ def choose_annotation(sample: Sequence[Record], source: str, options: ReadOption
                 f"{source} has several fields that could hold the predictions: {listing(rivals)}. "
                 f"Name one with {setting('prediction_column')}."
             )
-        found = found or (others if not options.paired else [])
+        found = found or (others if not plan.paired else [])
     if not found:
+        from spanscore.formats.records.expressions import way_forward
+
         raise InputError(
-            f"{source}: none of its fields ({listing(keys)}) is known to hold {options.side}. "
-            f"Name the field with {options.tag_flag}"
-            + (", or pass the predictions as a second file." if options.paired else ".")
+            f"{source}: none of its fields ({listing(keys)}) is known to hold {plan.side}. "
+            f"Name the field with {plan.tag_flag}"
+            + (", or pass the predictions as a second file." if plan.paired else ".")
+            + (way_forward(plan) if "select" in plan.format.takes and not usual else "")
         )
     if len(predicted + gold + usual) > 1 or found[0] in others:
         notices.info(
-            f"{source}: reading {options.side} from {found[0]!r}; "
-            f"{options.tag_flag} chooses another field."
+            f"{source}: reading {plan.side} from {found[0]!r}; "
+            f"{plan.tag_flag} chooses another field."
         )
     return found[0]
 
@@ -167,11 +168,11 @@ def _may_list_names(value: Any) -> bool:
 def _may_be_tag_ids(key: str, values: Values, usual: str) -> bool:
     if names.is_header_name(key) or _NOT_TAG_IDS.search(names.simplified(key)):
         return False
-    own, tags = values[key], values[usual]
-    if not any(own) or not all(isinstance(row, list) for row in own + tags):
+    rows, tags = values[key], values[usual]
+    if not any(rows) or not all(isinstance(row, list) for row in rows + tags):
         return False
-    are_ids = all(type(item) is int for row in own for item in row)
-    return are_ids and list(map(len, own)) == list(map(len, tags)) and not holds_spans(tags)
+    are_ids = all(type(item) is int for row in rows for item in row)
+    return are_ids and list(map(len, rows)) == list(map(len, tags)) and not holds_spans(tags)
 
 
 def _of_one_form(keys: Sequence[str], values: Values) -> bool:

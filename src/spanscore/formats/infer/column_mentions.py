@@ -16,8 +16,7 @@ from spanscore.annotation.decoding import decode_leniently
 from spanscore.annotation.schemes import BARE, is_padding, split_tag
 from spanscore.annotation.spans import SpanTable
 from spanscore.annotation.tags import Tags
-
-BLANKS = ("", "_", "-")
+from spanscore.formats.columns.layout import BLANKS
 
 _AS_IOBES = {BARE: "I", "M": "I", "L": "E", "U": "S"}
 _CORE_PHRASES = {"NP", "VP", "NC", "VC"}
@@ -48,7 +47,7 @@ def are_chunk_tags(values: Iterable[str]) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Mentions:
+class ColumnMentions:
     """Positions count through all of the file's `tokens`."""
 
     tokens: int
@@ -57,7 +56,7 @@ class Mentions:
     type: Array
 
     @classmethod
-    def of_tags(cls, tags: Tags, labels: Mapping[int, str]) -> Mentions:
+    def of_tags(cls, tags: Tags, labels: Mapping[int, str]) -> ColumnMentions:
         """Whatever is not a tag counts as outside: it is refused only if the column is read."""
         known = {
             f"{prefix}{key}": name for key, name in labels.items() for prefix in ("", "LABEL_")
@@ -73,12 +72,12 @@ class Mentions:
         return cls._of(decode_leniently(tags, "tags", "IOBES"), tags.offsets)
 
     @classmethod
-    def of_corpus(cls, corpus: Corpus) -> Mentions:
+    def of_corpus(cls, corpus: Corpus) -> ColumnMentions:
         tags = corpus.tags
         return cls.of_tags(tags, {}) if tags else cls._of(corpus.spans, corpus.offsets)
 
     @classmethod
-    def _of(cls, spans: SpanTable, offsets: Array) -> Mentions:
+    def _of(cls, spans: SpanTable, offsets: Array) -> ColumnMentions:
         origin = offsets[spans.sentence]
         types = np.array(["".join(name.split()) for name in spans.types], object)
         return cls(int(offsets[-1]), origin + spans.start, origin + spans.end, types[spans.type])
@@ -90,18 +89,18 @@ class Mentions:
     def types(self) -> frozenset[str]:
         return frozenset(self.type.tolist())
 
-    def copies(self, whole: Mentions) -> bool:
+    def copies(self, whole: ColumnMentions) -> bool:
         """Whether these are those of `whole`, which may go on further or have other tokens."""
         if self.tokens != whole.tokens and np.array_equal(self.type, whole.type):
             return bool(len(self))
         kept = whole.start < self.tokens
         sides = (self.start, whole.start), (self.end, whole.end), (self.type, whole.type)
-        return bool(len(self)) and all(np.array_equal(own, other[kept]) for own, other in sides)
+        return bool(len(self)) and all(np.array_equal(part, other[kept]) for part, other in sides)
 
-    def has_other_types(self, other: Mentions) -> bool:
+    def has_other_types(self, other: ColumnMentions) -> bool:
         return 2 * sum(map(other.types.__contains__, self.type.tolist())) < len(self)
 
-    def relation(self, other: Mentions) -> Relation:
+    def relation(self, other: ColumnMentions) -> Relation:
         before = np.searchsorted(other.start, self.start, "right") - 1
         after = np.searchsorted(other.start, self.start)
         ends = np.append(other.end, -1)
@@ -130,14 +129,14 @@ class Relation:
         return self.is_distinct and self.nested >= _NEARLY_ALL
 
 
-def is_inner_layer(later: Mentions, earlier: Mentions) -> bool:
+def is_inner_layer(later: ColumnMentions, earlier: ColumnMentions) -> bool:
     """As GermEval's second column is, whose mentions often have the extent of the outer one."""
     relation = later.relation(earlier)
     is_sparser = len(later) < len(earlier) or relation.strictly >= 0.5
     return relation.nested >= _NEARLY_ALL and relation.equal < 0.5 and is_sparser
 
 
-def are_layers(columns: Sequence[Mentions]) -> bool:
+def are_layers(columns: Sequence[ColumnMentions]) -> bool:
     """Whether each column nests with the one before, or at least all thin out to an empty one."""
     for earlier, later in pairwise(columns):
         relation = later.relation(earlier)

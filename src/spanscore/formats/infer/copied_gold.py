@@ -7,14 +7,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from spanscore.errors import InputError, collecting, listing, setting, warn
+from spanscore.errors import InputError, listing, setting, silence, warn
 from spanscore.formats import field_names as names
-from spanscore.formats.files import read_file
-from spanscore.formats.reading import ReadOptions
+from spanscore.formats.infer.planning import complete
+from spanscore.formats.infer.sides import part_plans
+from spanscore.formats.plan import ReadPlan
 
 _NO_PREDICTION = re.compile(
     r"\b(ids?|idx|index|masks?|offsets?|scores?|prob\w*|conf\w*|logits?|tokens?|words?|lemmas?|"
@@ -25,25 +24,38 @@ _NO_PREDICTION = re.compile(
 )
 
 
-def check_perfect_score(path: Path, unread: Mapping[str, Any], reading: ReadOptions) -> None:
-    """`unread` has a value of each field of the predictions that was passed over."""
-    if {"references", "unplaced"} <= unread.keys():  # a run's own rows, whose spans are predicted
+def check_perfect_score(plan: ReadPlan) -> None:
+    """For predictions that turned out to equal the references."""
+    if plan.parts:
+        with silence():
+            plan = complete(next(part_plans(plan)))
+    if plan.is_certain or plan.paired or plan.options.tag_column or plan.options.select:
         return
-    unread = _with_metadata(unread)
+    gold = plan.references.plan if plan.references else None
+    unread, shared = _with_metadata(_all_unread(plan)), _with_metadata(gold.unread if gold else {})
     suspects = [key for key, value in unread.items() if _may_be_prediction(key, value)]
-    if suspects and reading.reference_file:
-        shared = _with_metadata(_unread_in(*reading.reference_file))
-        suspects = [k for k in suspects if k not in shared or names.is_prediction_name(k)]
+    suspects = [key for key in suspects if key not in shared or names.is_prediction_name(key)]
     if not suspects:
         return
     problem = (
-        f"What was read from {path} equals the references, and may be a copy of them, since "
+        f"What was read from {plan.source} equals the references, and may be a copy of them, since "
         f"{listing(map(repr, suspects))} was not read. Name the field of the predictions with "
         f"{setting('prediction_column')}."
     )
     if any(isinstance(unread[key], list) or names.is_prediction_name(key) for key in suspects):
         raise InputError(problem)
     warn(problem)
+
+
+def _all_unread(plan: ReadPlan) -> Mapping[str, Any]:
+    """Predictions may begin after the sample by which the file was planned."""
+    if not (plan.records and plan.records.is_sampled):
+        return plan.unread
+    from spanscore.formats.records.stream import first_values
+
+    read = plan.records.fields.keys() - plan.unread.keys()
+    fields = first_values(record for _, record in plan.records)
+    return {str(key): value for key, value in fields.items() if key not in read}
 
 
 def _with_metadata(unread: Mapping[str, Any]) -> dict[str, Any]:
@@ -59,11 +71,3 @@ def _may_be_prediction(key: str, value: Any) -> bool:
     if isinstance(value, (int, float)) or not key.strip() or names.is_reference_name(key):
         return False
     return not _NO_PREDICTION.search(names.as_words(key.rpartition(".")[2]))
-
-
-def _unread_in(path: Path, reading: ReadOptions) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    if path.is_file() or reading.input_format:
-        with collecting(apart=True):
-            list(read_file(path, replace(reading, notes_unread=found.update)))
-    return found
