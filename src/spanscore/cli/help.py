@@ -12,7 +12,8 @@ _MODEL = "device aggregation llm endpoint"
 # In the order of the help. A command that is not listed has few options, and shows them all.
 USUAL = {
     "score": f"errors intervals by conventions calibration redaction require {_SCORING} repair "
-    f"threshold prediction_column {_FILES} format json",
+    f"threshold prediction_column select prediction_select id_field document_field "
+    f"{_FILES} format json",
     "run": f"out overwrite split limit {_MODEL} shots errors by require {_SCORING} format json",
     "compare": f"fail_if_worse guard seeds by {_SCORING} prediction_column {_FILES} format json",
     "report": f"out overwrite by train no_text {_SCORING} threshold prediction_column {_FILES}",
@@ -25,6 +26,7 @@ USUAL = {
     "validate": f"{_FILES} input_format encoding token_column scheme json",
     "convert": f"to overwrite scheme repair lossy {_FILES} input_format encoding token_column",
     "transform": "name share seed to overwrite tag_column labels",
+    "overlap": f"{_FILES} input_format encoding token_column format json",
     "familiarity": "model k weighting type_map format json",
 }
 

@@ -34,7 +34,7 @@ _TRIPLE, _OBJECT = r"""[\[(]\d+, ?\d+, ?["']""", r"""\{[^{}\n]*start\w*["']+: ?\
 _CELL_OF_SPANS = rf"\s*\[({_TRIPLE}|{_OBJECT})"
 _CELL_OF_TAGS = r"""\s*(\[['"]+(O['"]|[BS]-)|(O|[BS]-\w+) (O|[BIES]-\w+)\b)"""
 _CELL = re.compile(r"""[^\s,;|"'\[\]]+""")
-_BARE_TYPE = re.compile(r"\S+(\s+\S+)?\s+[A-Z][\w-]*\s*")
+_BARE_TYPE = re.compile(r"[^\s,;]*[\s,;]+([^\s,;]+[\s,;]+(?=[A-Z]))?[^\W\d][\w/-]*\s*")
 _LINES_TO_HIPE_HEADER = 30
 _LINES_TO_FIRST_SPAN = 5000
 
@@ -217,7 +217,9 @@ def is_columns(file: InputFile) -> bool:
     if not lines or (len(file.header) > 1 and any(map(is_header_name, file.header))):
         return True
     tagged = sum(any(map(_is_tag, _CELL.findall(line[-200:])[-12:])) for line in lines)
-    return 4 * tagged >= len(lines) or all(map(_BARE_TYPE.fullmatch, lines))
+    return 4 * tagged >= len(lines) or all(
+        map(_BARE_TYPE.fullmatch, (line[:200] for line in lines))
+    )
 
 
 def _is_tag(cell: str) -> bool:
