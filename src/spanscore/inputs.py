@@ -15,7 +15,7 @@ from pathlib import Path
 from spanscore.errors import InputError
 
 # The arguments that name something to write. Any other names something to spare.
-_OUTPUT_ARGUMENTS = ("out", "merge", "disputes")
+OUTPUT_ARGUMENTS = ("out", "merge", "disputes")
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ _call: ContextVar[_Call | None] = ContextVar("call", default=None)
 def sparing_inputs(arguments: Mapping[str, object]) -> Iterator[None]:
     """Surrounds a command or a public function. The inputs of its caller are spared too."""
     outer = _call.get() or _Call()
-    named = [value for name, value in arguments.items() if name not in _OUTPUT_ARGUMENTS]
-    outputs = [*outer.outputs, *map(arguments.get, _OUTPUT_ARGUMENTS)]
+    named = [value for name, value in arguments.items() if name not in OUTPUT_ARGUMENTS]
+    outputs = [*outer.outputs, *map(arguments.get, OUTPUT_ARGUMENTS)]
     token = _call.set(replace(outer, named=[*outer.named, *named], outputs=outputs))
     try:
         yield

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
 from spanscore.errors import KEYWORDS, InputError, at_least, choose, listing, quoted, setting
-from spanscore.inputs import sparing_inputs
+from spanscore.inputs import OUTPUT_ARGUMENTS, sparing_inputs
 
 S = TypeVar("S", bound="Settings")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -223,14 +223,16 @@ def takes(*groups: Group) -> Callable[[F], F]:
         signature = inspect.signature(function)
         own = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
         fixed = {parameter.name for parameter in own}
+        writes = not {*fixed, *options}.isdisjoint(OUTPUT_ARGUMENTS)
 
         @wraps(function)
         def checked(*arguments: Any, **keywords: Any) -> Any:
             if others := {key: keywords.pop(key) for key in list(keywords) if key not in fixed}:
                 keywords |= by_name(others, options.values())
-            with sparing_inputs(
-                dict(zip(signature.parameters, arguments, strict=False)) | keywords
-            ):
+            if not writes:
+                return function(*arguments, **keywords)
+            named = dict(zip(signature.parameters, arguments, strict=False)) | keywords
+            with sparing_inputs(named):
                 return function(*arguments, **keywords)
 
         lines = []

@@ -15,7 +15,7 @@ from spanscore.evaluation.paired import Paired, Predictions
 from spanscore.evaluation.plan import Plan
 from spanscore.evaluation.sides import Sides, reference_mentions
 from spanscore.generated.policy import Policy
-from spanscore.protocols.protocol import Protocol
+from spanscore.protocols.protocol import PLAIN, Protocol
 from spanscore.scoring.doubts import noting
 from spanscore.scoring.engine import count, mentions_of
 from spanscore.scoring.evidence import Evidence
@@ -100,7 +100,7 @@ class Evaluation(Sides):
     def scores(self) -> Scores:
         """`evaluate` adds the doubts and the slices."""
         evidence = count(*self.sides)
-        if self.protocol != Protocol():
+        if self.protocol is not PLAIN:
             from spanscore.protocols.figures import with_figures
 
             evidence = with_figures(evidence, self.protocol, *self.sides, self.scored_offsets)

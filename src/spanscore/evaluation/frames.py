@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -47,11 +47,11 @@ class Columns:
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(name for name in asdict(self).values() if name is not None))
+        return list(dict.fromkeys(name for name in vars(self).values() if name is not None))
 
     def check_among(self, known: Iterable[str]) -> None:
         names = list(known)
-        for part, name in asdict(self).items():
+        for part, name in vars(self).items():
             if name is not None and names.count(choose("column", name, names, part)) > 1:
                 raise InputError(f"The frame has several columns called {name!r}. Rename them.")
 

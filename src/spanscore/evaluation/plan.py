@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from spanscore.annotation.schemes import split_tag
 from spanscore.errors import InputError, listing, warn
 from spanscore.generated.policy import Policy
-from spanscore.protocols.protocol import Protocol, ProtocolChoice
+from spanscore.protocols.protocol import PLAIN, Protocol, ProtocolChoice
 from spanscore.scoring.evidence import differing
 from spanscore.scoring.options import Options
 from spanscore.scoring.signature import DESCRIPTIVE, describe
@@ -67,7 +67,7 @@ class SystemFacts:
 class Plan:
     """The settings in force. `given` are the options before the protocol fills in its defaults."""
 
-    protocol: Protocol = Protocol()
+    protocol: Protocol = PLAIN
     given: Options = Options()
     policy: Policy = Policy()
     by: str | None = None

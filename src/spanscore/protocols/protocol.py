@@ -85,10 +85,11 @@ class Protocol:
         return choice.stating(taxonomy=self.taxonomy.to_setting(), level=self.level)
 
 
+PLAIN = Protocol()
 PROTOCOLS = {
     protocol.name: protocol
     for protocol in (
-        Protocol(),
+        PLAIN,
         Protocol("crossner"),
         Protocol("ace2005", shows=("token",)),
         Protocol("openner"),
@@ -128,7 +129,7 @@ class ProtocolChoice(Settings):
             found = replace(found, taxonomy=find_taxonomy(self.taxonomy))
         if self.level is not None and found.taxonomy is None:
             raise InputError(f"{setting('level')} needs a {setting('taxonomy')}.")
-        return replace(found, level=self.level or found.level)
+        return replace(found, level=self.level) if self.level else found
 
     def for_source(self, source: Source) -> Protocol:
         """A dataset brings its protocol, unless another is named."""

@@ -20,7 +20,8 @@ from spanscore.scoring.options import Options, parse_labels
 
 _DENSE_ID_RANGE = 2**16
 _SIDES = ("references", "predictions")
-_TEXT_TYPES = ("string", "large_string")
+# With the type of the positions at which their values begin.
+_TEXT_TYPES = {"string": np.int32, "large_string": np.int64}
 
 
 @dataclass(frozen=True)
@@ -152,6 +153,8 @@ def intern(data: Any, side: str) -> Tags:
 
 def intern_pair(references: Any, predictions: Any) -> tuple[Tags, Tags]:
     """Both sides, of equal shape."""
+    if type(references) is type(predictions) is Tags and references.offsets is predictions.offsets:
+        return references, predictions
     gold = intern(references, "references")
     if (predicted := _from_changed_rows(gold, references, predictions)) is None:
         predicted = intern(predictions, "predictions")
@@ -324,9 +327,22 @@ def arrow_tags(data: Any) -> Tags | None:
     offsets = offsets_of(np.asarray(rows.value_lengths()))
     if kind not in _TEXT_TYPES:
         return Tags(np.asarray(tags), (), offsets)
-    coded = tags.dictionary_encode()
-    names = tuple(coded.dictionary.to_pylist())
-    return Tags(np.asarray(coded.indices).astype(smallest_id_type(len(names))), names, offsets)
+    return Tags(*_encoded(tags, _TEXT_TYPES[kind]), offsets)
+
+
+def _encoded(tags: Any, edge_type: type) -> tuple[Array, tuple[str, ...]]:
+    """Most tags are O, and finding the others in the array's bytes is cheaper than hashing all."""
+    _, edge_buffer, data = tags.buffers()
+    edges = np.frombuffer(edge_buffer, edge_type)[tags.offset :][: len(tags) + 1]
+    is_other = edges[1:] - edges[:-1] != 1
+    if not is_other.all():
+        is_other |= np.frombuffer(data, np.uint8).take(edges[:-1], mode="clip") != ord("O")
+    (others,) = is_other.nonzero()
+    coded = tags.take(others).dictionary_encode()
+    names = ("O", *coded.dictionary.to_pylist())
+    ids = np.zeros(len(tags), smallest_id_type(len(names)))
+    ids[others] = np.asarray(coded.indices) + 1
+    return ids, names
 
 
 def _arrow_column(column: Any) -> Any:
