@@ -82,9 +82,10 @@ def test_a_part_that_is_counted_twice_is_noticed():
         first + second
     with pytest.raises(InputError, match="counted more than once"):
         score_frame(pa.concat_tables([TABLE, TABLE.slice(5, 1)]), "gold", "old", id="key")
-    for without_ids in (score_frame(TABLE, "gold", "old"), of_lists(TABLE)):
-        with pytest.warns(SpanscoreWarning, match="added twice"):
-            assert "added twice" in (without_ids + without_ids).doubts[0]
+    without_ids = score_frame(TABLE, "gold", "old")
+    with pytest.warns(SpanscoreWarning, match="added twice"):
+        without_ids + without_ids
+    assert "added twice" in (of_lists(TABLE) + of_lists(TABLE)).doubts[0]
 
 
 def test_results_that_count_other_units_do_not_mix():

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
-from spanscore.analysis.resampling import Resampler, Sample, Units, with_documents
+from spanscore.analysis.resampling import Resampler, Sample, Sampling, Units, with_documents
 from spanscore.analysis.statistic import (
     AVERAGES,
     by_type,
@@ -20,7 +20,7 @@ from spanscore.analysis.statistic import (
 )
 from spanscore.annotation.arrays import Array
 from spanscore.errors import InputError, at_least, listing, quoted
-from spanscore.scoring.counts import OUTCOMES
+from spanscore.scoring.counts import OUTCOMES, Counts
 from spanscore.scoring.scores import Scored, Scores, evidence_of, scores_of
 from spanscore.tables import Cell, Table, Tabular, percent, percent_range
 
@@ -29,6 +29,7 @@ LEVEL = 0.95
 FEW_UNITS = 10
 # From this many units on, what none of them shows happens in under 3% of units.
 _TELLING_UNITS = 100
+_SLICES_AT_ONCE = 100
 
 Interval = tuple[float, float]
 ByMeasure = Mapping[str, Interval]
@@ -153,44 +154,78 @@ def bootstrap(
     scores: Scores, resamples: int, seed: int, documents: Iterable[Any] | None, main_only: bool
 ) -> Intervals:
     resamples, seed = at_least("resamples", resamples, 1), at_least("seed", seed, 0)
-    scores = with_documents(scores, documents)
-    evidence = evidence_of(scores)
-    counts, averaging, units = evidence.listed_counts, evidence.averaging, Units.of(evidence)
+    scores, sampling = with_documents(scores, documents), Sampling(resamples, seed)
+    (whole,) = _drawn_together([(scores, Units.of(evidence_of(scores)))], sampling, main_only)
+    return replace(whole, slices=_of_slices(scores.slices, sampling, main_only))
+
+
+def _of_slices(
+    slices: Mapping[str, Scores], sampling: Sampling, main_only: bool
+) -> dict[str, Intervals]:
+    """Drawing takes most of the time, so among many slices those of one size share their draws."""
+    parts = {name: (part, Units.of(evidence_of(part))) for name, part in slices.items()}
+    alike: dict[int, list[str]] = {}
+    for name, (_, units) in parts.items():
+        alike.setdefault(units.count, []).append(name)
+    step = _SLICES_AT_ONCE if main_only and len(parts) > _SLICES_AT_ONCE else 1
+    found: dict[str, Intervals] = {}
+    for names in alike.values():
+        for batch in (names[at : at + step] for at in range(0, len(names), step)):
+            drawn = _drawn_together([parts[name] for name in batch], sampling, main_only)
+            found.update(zip(batch, drawn, strict=True))
+    return {name: found[name] for name in slices}
+
+
+def _drawn_together(
+    parts: Sequence[tuple[Scores, Units]], sampling: Sampling, main_only: bool
+) -> Iterator[Intervals]:
+    """For results with the same settings, the same types and equally many units."""
+    evidence, (_, first) = evidence_of(parts[0][0]), parts[0]
+    averaging, shared = evidence.averaging, Units(first.name, first.count, np.arange(first.count))
+    by_unit = [_by_unit(evidence_of(scores).listed_counts, units) for scores, units in parts]
 
     def resampled(is_typed: bool) -> Iterator[tuple[Array, Array]]:
-        width = OUTCOMES * max(len(counts.types) * is_typed, 1)
-        resampler = Resampler([Sample.of(counts, width)], width, units)
-        for sums in resampler.bootstrap(resamples, seed):
-            yield by_type(sums[:, 0]), by_type(resampler.observed[0])
+        width = OUTCOMES * max(len(averaging.types) * is_typed, 1)
+        resampler = Resampler([Sample.of(counts, width) for counts in by_unit], width, shared)
+        for sums in resampler.bootstrap(sampling.resamples, sampling.seed):
+            yield by_type(sums), by_type(resampler.observed)
 
     def by_measure(draws: Array, score: object, sizes: Array) -> ByMeasure:
+        tail = _tail(sizes)
         return {
-            measure: expanded_interval(column, sizes, getattr(score, measure))
+            measure: _percentiles(column, tail, getattr(score, measure))
             for measure, column in zip(averaging.measures, draws.T, strict=True)
         }
 
-    sizes = units.sizes(Sample.of(counts, OUTCOMES))
-    averages, per_type, rare = {}, {}, []
-    for name in [evidence.main_average] if main_only else AVERAGES:
-        chunks = [resampled_average(averaging, name, *sums) for sums in resampled(name != "micro")]
-        averages[name] = by_measure(np.concatenate(chunks), getattr(scores, name), sizes)
-    if scores.per_type and not main_only:
-        draws = np.concatenate(
-            [resampled_ratios(averaging, *sums).astype(np.float32) for sums in resampled(True)]
+    of_averages = {
+        name: np.concatenate(
+            [resampled_average(averaging, name, *sums) for sums in resampled(name != "micro")]
         )
-        for index, (name, sample) in enumerate(type_samples(counts).items()):
-            if score := scores.per_type.get(name):
-                type_sizes = units.sizes(sample)
-                per_type[name] = by_measure(draws[:, index], score, type_sizes)
-                rare += [name] * bool(doubts_about(per_type[name]["f1"], type_sizes, units))
-
-    slices = {
-        name: bootstrap(part, resamples, seed, None, main_only)
-        for name, part in scores.slices.items()
+        for name in ([evidence.main_average] if main_only else AVERAGES)
     }
-    main = averages[evidence.main_average][averaging.measures[-1]]
-    method, doubts = (resamples, seed, units.name, units.count), doubts_about(main, sizes, units)
-    return Intervals(scores, *method, averages, per_type, slices, doubts, tuple(rare))
+    for number, ((scores, units), counts) in enumerate(zip(parts, by_unit, strict=True)):
+        sizes = shared.sizes(Sample.of(counts, OUTCOMES))
+        averages = {
+            name: by_measure(draws[:, number], getattr(scores, name), sizes)
+            for name, draws in of_averages.items()
+        }
+        per_type, rare = {}, []
+        if not main_only and scores.per_type:
+            chunks = (resampled_ratios(averaging, *sums)[:, number] for sums in resampled(True))
+            draws = np.concatenate([chunk.astype(np.float32) for chunk in chunks])
+            for index, (name, sample) in enumerate(type_samples(counts).items()):
+                if score := scores.per_type.get(name):
+                    type_sizes = shared.sizes(sample)
+                    per_type[name] = by_measure(draws[:, index], score, type_sizes)
+                    rare += [name] * bool(doubts_about(per_type[name]["f1"], type_sizes, units))
+        doubts = doubts_about(averages[evidence.main_average][averaging.measures[-1]], sizes, units)
+        method = sampling.resamples, sampling.seed, units.name, units.count
+        yield Intervals(scores, *method, averages, per_type, {}, doubts, tuple(rare))
+
+
+def _by_unit(counts: Counts, units: Units) -> Counts:
+    unit = units.of_sentence[counts.sentence]
+    return Counts(units.count, counts.types, unit, counts.cell, counts.amount)
 
 
 def expanded_interval(draws: Array, sizes: Array, value: float) -> Interval:
@@ -198,13 +233,20 @@ def expanded_interval(draws: Array, sizes: Array, value: float) -> Interval:
 
     `sizes` says how much each unit counts. `value` stands in where no draw is defined.
     """
-    draws = np.sort(draws[~np.isnan(draws)])
-    if not len(draws):
+    return _percentiles(draws, _tail(sizes), value)
+
+
+def _tail(sizes: Array) -> float:
+    return NormalDist().cdf(-standard_errors((1 + LEVEL) / 2, sizes))
+
+
+def _percentiles(draws: Array, tail: float, value: float) -> Interval:
+    draws = np.sort(draws)
+    if not (count := int(draws.searchsorted(np.nan))):
         return value, value
-    tail = NormalDist().cdf(-standard_errors((1 + LEVEL) / 2, sizes))
     # This is numpy.quantile's default, without the 30 ms that its first call spends on imports.
-    ranks = np.array([tail, 1 - tail]) * (len(draws) - 1)
-    low, high = np.interp(ranks, np.arange(len(draws)), draws).tolist()
+    ranks = [tail * (count - 1), (1 - tail) * (count - 1)]
+    low, high = np.interp(ranks, np.arange(count, dtype=float), draws[:count]).tolist()
     return low, high
 
 

@@ -90,11 +90,13 @@ def printout_of(
             intervals = bootstrap(
                 run.scores, sampling.resamples, sampling.seed, None, not analyses.intervals
             )
-        value = exports.run_json(run, intervals, len(runs) > 1)
-        if intervals and (warned := warn_of_size(intervals.doubts, run.scores.micro.support)):
-            value["doubts"] = [*run.scores.doubts, *warned]
+        warned = warn_of_size(intervals.doubts, run.scores.micro.support) if intervals else ()
         results = _analysed(run, analyses, knows_training) | outcomes_of(run)
-        printout.values.append(value | {key: found.to_dict() for key, found in results.items()})
+        if format_name == "json":
+            value = exports.run_json(run, intervals, len(runs) > 1)
+            value |= {"doubts": [*run.scores.doubts, *warned]} if warned else {}
+            printout.values.append(value | {key: found.to_dict() for key, found in results.items()})
+            continue
         printout.tables += _score_tables(run, intervals)
         printout.tables += intervals.tables() if intervals and analyses.intervals else []
         printout.tables += [table for found in results.values() for table in found.tables()]

@@ -268,7 +268,8 @@ def added(parts: Sequence[Evidence]) -> Evidence:
     )
     if max(marks.values(), default=0) < 2:
         return whole
-    warn(_ADDED_TWICE)
+    if whole.groups:  # batches of lists have always been free to repeat, as a sampler's may
+        warn(_ADDED_TWICE)
     return replace(whole, noted=tuple(dict.fromkeys((*whole.noted, _ADDED_TWICE))))
 
 

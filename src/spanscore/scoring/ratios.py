@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from spanscore.annotation.arrays import Array
-from spanscore.scoring.counts import FN, FP, PARTIAL, TP
+from spanscore.scoring.counts import FN, FP, OUTCOMES, PARTIAL, TP
 from spanscore.scoring.options import UNTYPED_MATCHES, Options
 
 MEASURES = ("precision", "recall", "f1")
@@ -49,7 +49,7 @@ class Averaging:
         return [precision, recall, *(f_score(precision, recall, beta) for beta in betas)]
 
     def per_type(self, outcomes: Array) -> Array:
-        return np.stack(self.ratios(np.moveaxis(outcomes, -1, 0)), axis=-1)
+        return np.stack(self.ratios([outcomes[..., kind] for kind in range(OUTCOMES)]), axis=-1)
 
     def micro(self, outcomes: Array) -> Array:
         return self.per_type(outcomes.sum(axis=-2))
@@ -72,14 +72,13 @@ class Averaging:
         return np.asarray(outcomes.sum(axis=-1) > 0)
 
     def _mean(self, outcomes: Array, weights: Array) -> Array:
-        micro = self.micro(outcomes)
         if self.options.match in UNTYPED_MATCHES:
-            return micro
+            return self.micro(outcomes)
         total = weights.sum(axis=-1)[..., None]
         # Summing along the last axis rounds as numpy.average does, and so as seqeval does.
         terms = np.swapaxes(self.per_type(outcomes), -1, -2) * weights[..., None, :]
         mean = np.ascontiguousarray(terms).sum(axis=-1) / np.where(total > 0, total, 1)
-        return np.where(total > 0, mean, micro)
+        return np.asarray(mean) if total.all() else np.where(total > 0, mean, self.micro(outcomes))
 
     def _divide(self, part: Any, whole: Any) -> Any:
         is_undefined = whole == 0  # and then `part` is 0 too

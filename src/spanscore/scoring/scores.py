@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
@@ -186,12 +186,11 @@ class Scores(Tabular):
 
     def to_dict(self) -> dict[str, Any]:
         """All figures and counts, in values that JSON can hold. It is what `--json` prints."""
+        is_partial = self._evidence.options.match == "partial"
 
         def counted(score: Score) -> dict[str, Any]:
-            values = ratios_of(self, score) | asdict(score)
-            if self._evidence.options.match != "partial":
-                del values["partial"]
-            return values
+            names = ("tp", "fp", "fn", "partial") if is_partial else ("tp", "fp", "fn")
+            return ratios_of(self, score) | {name: getattr(score, name) for name in names}
 
         optional: dict[str, Any] = {"accuracy": self.accuracy, "also": self.also, **self.tallies}
         optional["slices"] = {name: part.to_dict() for name, part in self._slices.items()}
