@@ -52,7 +52,8 @@ ENAMEX = """<DOC DOCNO="a">
 <ENAMEX TYPE="PER">Orrin</ENAMEX> sang
 </DOC>
 """
-RASA = """version: "3.1"
+RASA = """---
+version: "3.1"
 nlu:
 - intent: tell
   examples: |

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import groupby, islice
 
 from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.errors import InputError, counted, quoted
-from spanscore.formats.infer.layout_marks import (
-    ATIS_LINE,
-    PADDLE_JOINER,
-    glued_tags,
-    is_comment,
-)
+from spanscore.formats.columns.layout import unquoted
+from spanscore.formats.infer.layout_marks import PADDLE_JOINER, glued_tags, is_comment
 from spanscore.formats.plan import ReadPlan
 from spanscore.formats.reading import CHUNK_SENTENCES
+
+_PADDLE_HEADER = re.compile(r'"?text\w*"?\t"?(?:label|tag)s?"?\s*', re.IGNORECASE)
+_ATIS_LINE = re.compile(r"\s*BOS\s(.*)\bEOS\s+(\S.*)")
 
 
 def read_glued(plan: ReadPlan) -> Iterator[Corpus]:
@@ -45,7 +45,7 @@ def read_atis(plan: ReadPlan) -> Iterator[Corpus]:
     """`BOS` has the tag `O`, and `EOS` the intent. Neither is a token."""
 
     def sentence(number: int, line: str) -> Sentence:
-        if not (found := ATIS_LINE.fullmatch(line)):
+        if not (found := _ATIS_LINE.fullmatch(line)):
             raise InputError(
                 f"{plan.source}, line {number}: {quoted(line)} is not a line of ATIS. Write BOS, "
                 "the tokens and EOS, then a tab, O, the tags and the intent."
@@ -62,12 +62,15 @@ def read_paddle(plan: ReadPlan) -> Iterator[Corpus]:
     """The tokens, a tab and the tags, each joined by U+0002."""
 
     def sentence(number: int, line: str) -> Sentence:
-        tokens, _, tags = line.rstrip().rpartition("\t")
-        if not tokens:
-            raise InputError(f"{plan.source}, line {number} has no tab before its tags. Add it.")
-        return _paired(tokens.split(PADDLE_JOINER), tags.split(PADDLE_JOINER), number, plan.source)
+        cells = [unquoted(cell).split(PADDLE_JOINER) for cell in line.rstrip().split("\t")]
+        if len(cells) != 2:
+            raise InputError(
+                f"{plan.source}, line {number}: {quoted(line)} has {counted(len(cells), 'column')}. "
+                "Write the tokens, a tab and the tags."
+            )
+        return _paired(cells[0], cells[1], number, plan.source)
 
-    rows = (row for row in _filled_lines(plan) if row[1].split() != ["text_a", "label"])
+    rows = (row for row in _filled_lines(plan) if not _PADDLE_HEADER.fullmatch(row[1]))
     return _chunks((sentence(*row) for row in rows), plan.source)
 
 

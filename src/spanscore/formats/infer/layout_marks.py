@@ -10,11 +10,10 @@ from spanscore.formats.columns.layout import DOCUMENT_START, Row, is_clearly_tag
 from spanscore.formats.infer.marks import json_fields
 from spanscore.formats.input_file import InputFile
 
-ATIS_LINE = re.compile(r"\s*BOS\s(.*)\bEOS\s+(\S.*)")
 BRACKETS = re.compile(r"(?:\([^()*]+)*\*\)*|(?:\([^()*]+)+\)+")
 PADDLE_JOINER = "\x02"
 
-_RASA_SECTION = r"(?m)^(?:##|[ \t]*-)[ \t]*intent[ \t]*:"
+RASA_SECTION = r"(?m)^(?:##|[ \t]*-)[ \t]*intent[ \t]*:"
 _RASA_MARK = r"""\[[^\[\]\n]+\](?:\([\w-]+(?::[^()/\n]*)?\)|\{ ?"entity")"""
 # A file may have a few faulty lines, which its reader then names.
 _MOST = 0.8
@@ -52,7 +51,7 @@ def is_enamex(file: InputFile) -> bool:
 
 
 def is_rasa(file: InputFile) -> bool:
-    if re.search(_RASA_SECTION, file.start):
+    if re.search(RASA_SECTION, file.start):
         return any(line.lstrip().startswith(("- ", "* ")) for line in file.first_lines)
     return (
         "]" in file.start and bool(re.search(_RASA_MARK, file.start)) and not _has_tag_column(file)
@@ -60,13 +59,13 @@ def is_rasa(file: InputFile) -> bool:
 
 
 def is_atis(file: InputFile) -> bool:
-    return _are_most(map(ATIS_LINE.fullmatch, file.first_lines[:-1] or file.first_lines))
+    framed = [line for line in file.first_lines if line.lstrip('" ').startswith("BOS ")]
+    return 2 * sum(" EOS" in line for line in framed) >= max(len(file.first_lines), 1)
 
 
 def is_paddle(file: InputFile) -> bool:
-    return any(
-        PADDLE_JOINER in line.rpartition("\t")[2] for line in file.first_lines if "\t" in line
-    )
+    joined = [line for line in file.first_lines if line.count(PADDLE_JOINER) > 1]
+    return 2 * len(joined) >= max(len(file.first_lines), 1)
 
 
 def has_glued_tags(file: InputFile) -> bool:

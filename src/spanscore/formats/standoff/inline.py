@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, quoted
+from spanscore.formats.infer.layout_marks import RASA_SECTION
 from spanscore.formats.plan import ReadPlan
 from spanscore.formats.records.json_values import parse_json
 from spanscore.formats.standoff.documents import Document, document_name, read_documents
@@ -62,10 +63,10 @@ def read_rasa(plan: ReadPlan) -> Iterator[Corpus]:
 
 def _rasa_examples(plan: ReadPlan) -> Iterator[Document]:
     """In Markdown or YAML, the items under each intent. Without sections, each line."""
-    has_sections, is_in_intent = False, False
+    has_sections, is_in_intent = bool(re.search(RASA_SECTION, plan.file.start)), False
     for number, line in enumerate(plan.file.lines(), 1):
-        if (section := _SECTION.match(line)) and (section[1] or has_sections or _is_key(line)):
-            has_sections, is_in_intent = True, section[1] == "intent"
+        if has_sections and (section := _SECTION.match(line)):
+            is_in_intent = section[1] == "intent"
         elif is_in_intent and re.match(r"\s*- text:", line):
             raise InputError(
                 f"{plan.source}, line {number} is an example with metadata. "
@@ -75,10 +76,6 @@ def _rasa_examples(plan: ReadPlan) -> Iterator[Document]:
             yield _rasa_example(example[1].strip(), plan.source, number)
         elif line.strip() and not has_sections and not line.startswith(("#", "<!--")):
             yield _rasa_example(line.strip(), plan.source, number)
-
-
-def _is_key(line: str) -> bool:
-    return line.startswith(("version:", "nlu:"))
 
 
 def _rasa_example(marked: str, source: str, number: int) -> Document:
