@@ -165,8 +165,10 @@ def _threshold(view: RunView) -> Finding | None:
 def _threshold_for_leaks(
     view: RunView, leaks: Redaction, confidence: ConfidenceView
 ) -> Finding | None:
-    if (choice := leaks.choice) is None or choice.threshold is None:
-        return choice and Finding(choice.verdict, view, is_alarming=True)
+    if (choice := leaks.choice) is None:
+        return None
+    if choice.threshold is None:
+        return Finding(choice.verdict, view, is_alarming=True)
     shown = threshold_figure(choice.threshold, curve_columns(confidence.calibration)["threshold"])
     text = f"{shown} is the highest that meets the target for leaks here. {_ON_DEV}"
     flags = [shown, "--redaction", *(f"--sensitive={name}" for name in leaks.sensitive or ())]
