@@ -54,7 +54,7 @@ def test_a_report_of_several_systems_on_50000_sentences(cli, page):
         write(name, columns(TOKENS[:2] * 25_000, tags[:2] * 25_000))
     cli("report", "gold", "system", "gold", "--out", "report.html", "--resamples", 100)
     page.goto(Path("report.html").absolute().as_uri())
-    expect(page.get_by_role("heading", name="Models")).to_be_visible()
+    expect(page.get_by_role("heading", name="Models", exact=True)).to_be_visible()
     expect(page.locator("#sentences li")).to_have_count(25)
     page.fill("#search", "acme")
     page.click("#next")
