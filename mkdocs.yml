@@ -31,6 +31,7 @@ nav:
       - reference/commands.md
   - Metric cards: []
   - Dataset cards: []
+  - CHANGELOG.md
   - architecture.md
 
 validation:

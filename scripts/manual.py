@@ -36,7 +36,7 @@ OUTSIDE_DOCS = [
     "loaders/*/README.md",
     "src/spanscore/systems/llm/prompt.jinja",
 ]
-LINK = re.compile(r"(?<=\]\()(?!https?:)[\w./-]+(?=[#)])")
+LINK = re.compile(r"(?P<code>```.*?```|`.*?`)|(?<=\]\()[\w./-]+(?=[#)])", re.DOTALL)
 EXAMPLE = re.compile(r"^( *)>>> .*(\n.+)*", re.MULTILINE)
 
 
@@ -63,6 +63,8 @@ def on_page_markdown(markdown: str, page: Page, **_: Any) -> str:
     source = Path(str(page.file.abs_src_path))
 
     def link_on_site(link: re.Match[str]) -> str:
+        if link["code"]:
+            return link[0]
         target = place_on_site(source.parent / link[0])
         return os.path.relpath(target, Path(place_on_site(source)).parent)
 

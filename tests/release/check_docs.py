@@ -27,9 +27,9 @@ NEXT_EXAMPLE = "<next example>"
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links(page):
-    for target, _, anchor in (
-        link.partition("#") for link in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text())
-    ):
+    prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.DOTALL)
+    for link in re.findall(r"\]\((?!http)([^)]+)\)", prose):
+        target, _, anchor = link.partition("#")
         path = page.parent / target if target else page
         assert path.exists()
         if anchor:
