@@ -9,6 +9,7 @@ from spanscore._version import __version__
 
 if TYPE_CHECKING:
     from spanscore import data, seqeval
+    from spanscore.analysis.agreement import Agreement
     from spanscore.analysis.audit import Audit
     from spanscore.analysis.calibration import Calibration
     from spanscore.analysis.comparison import Comparison
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from spanscore.analysis.redaction import Redaction
     from spanscore.analysis.seeds import summarize_seeds
     from spanscore.annotation.spans import Span
+    from spanscore.api.agreeing import agreement
     from spanscore.api.auditing import audit
     from spanscore.api.comparing import compare
     from spanscore.api.decisions import gate, redaction
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
     from spanscore.training.model_folder import TrainedModel
 
 __all__ = [
+    "Agreement",
     "Audit",
     "Calibration",
     "Comparison",
@@ -53,6 +56,7 @@ __all__ = [
     "SpanscoreWarning",
     "TrainedModel",
     "__version__",
+    "agreement",
     "analyze_errors",
     "argmax_logits",
     "audit",
@@ -106,6 +110,8 @@ _MODULES = {
     "analysis.redaction": ("Redaction",),
     "api.comparing": ("compare",),
     "api.reporting": ("write_report",),
+    "analysis.agreement": ("Agreement",),
+    "api.agreeing": ("agreement",),
     "analysis.audit": ("Audit",),
     "api.auditing": ("audit",),
     "runs.run": ("Run",),

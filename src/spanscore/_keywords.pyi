@@ -9,6 +9,32 @@ class ClassLabel(Protocol):
     @property
     def names(self) -> Any: ...
 
+class AgreementKeywords(TypedDict, total=False):
+    scheme: str | type | None
+    suffix: bool | None
+    match: str | None
+    types: Iterable[str] | None
+    exclude_types: Iterable[str] | None
+    min_overlap: float | None
+    repair: str | None
+    type_map: Mapping[str, str | None] | None
+    tag_column: str | int | None
+    input_format: str | None
+    encoding: str | None
+    token_column: str | int | None
+    sentence_column: str | int | None
+    id_field: str | None
+    document_field: str | None
+    select: str | None
+    header: bool | None
+    offsets: str | None
+    span_fields: str | Iterable[str | int] | None
+    cover_gaps: bool | None
+    labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    alternative_tags: str | None
+    resamples: SupportsIndex | None
+    seed: SupportsIndex | None
+
 class AuditKeywords(TypedDict, total=False):
     top: SupportsIndex | None
     protocol: str | None

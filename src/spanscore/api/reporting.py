@@ -19,7 +19,7 @@ from spanscore.evaluation.inputs import (
     score_inputs,
 )
 from spanscore.formats.atomic import write_text
-from spanscore.formats.replacing import check_replaceable, starts_with_marks
+from spanscore.formats.replacing import check_replaceable, is_report
 from spanscore.inputs import spare
 from spanscore.runs.folder import SUMMARY
 from spanscore.runs.run import Run, evaluation_of, renamed
@@ -75,8 +75,7 @@ def written_report(
 
     path, decisions = Path(out).expanduser(), Decisions.parse(options)
     given: Any = [runs] if isinstance(runs, Run) or is_name(runs) else runs
-    is_report = starts_with_marks(path, b"<!doctype html>", " · spanscore</title>".encode())
-    check_replaceable(path, is_report, overwrite)
+    check_replaceable(path, is_report(path), overwrite)
     benchmarks = []
     with collecting() as doubts, text_hidden(decisions.no_text):
         if isinstance(given, Sequence) and given and all(map(is_name, given)):
@@ -88,7 +87,7 @@ def written_report(
         else:
             shown = _already_scored(given, options)
     shown, sampling = [decided(run, decisions) for run in shown], decisions.sampling
-    check_replaceable(path, is_report, overwrite)  # again, since more inputs are known by now
+    check_replaceable(path, is_report(path), overwrite)  # again, since more inputs are known by now
     write_text(path, render_report(shown, sampling.resamples, sampling.seed, benchmarks, doubts))
     return path, [why for run in shown if run.gate is not None for why in run.gate.reasons]
 

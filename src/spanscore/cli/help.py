@@ -17,6 +17,7 @@ USUAL = {
     "run": f"out overwrite split limit {_MODEL} shots errors by require {_SCORING} format json",
     "compare": f"fail_if_worse guard seeds by {_SCORING} prediction_column {_FILES} format json",
     "report": f"out overwrite by train no_text {_SCORING} threshold prediction_column {_FILES}",
+    "agree": f"merge disputes out overwrite match types type_map {_FILES} format json",
     "audit": f"top out overwrite model folds epochs device types prediction_column {_FILES} json",
     "train": "out overwrite validation test seed epochs patience learning_rate batch_size crf "
     "device max_length limit tag_column json",

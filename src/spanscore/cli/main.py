@@ -22,7 +22,18 @@ from spanscore.startup import collection_paused
 
 INCOMPLETE, BAD_INPUT, GATE_FAILED, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 130, 141
 
-_COMMANDS = ("run", "score", "compare", "audit", "train", "benchmark", "report", "app", "data")
+_COMMANDS = (
+    "run",
+    "score",
+    "compare",
+    "agree",
+    "audit",
+    "train",
+    "benchmark",
+    "report",
+    "app",
+    "data",
+)
 _DATA_COMMANDS = ("list", "stats", "validate", "convert", "transform", "overlap", "familiarity")
 
 

@@ -29,7 +29,7 @@ from spanscore.formats.columns.pieces import with_distinct_ids
 from spanscore.formats.folders import is_shard, name_in
 from spanscore.formats.infer.planning import checked, complete, recognise
 from spanscore.formats.infer.sides import part_plans
-from spanscore.formats.plan import ReadPlan
+from spanscore.formats.plan import ANNOTATOR, ReadPlan
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.text import TextFile
 
@@ -154,5 +154,13 @@ def _as_document(corpus: Corpus, part: ReadPlan, name: str, earlier: set[str | N
 def annotators_of(path: Path, options: ReadOptions = ReadOptions()) -> list[str]:
     """The values of `tag_column` that each give the work of one annotator of the file."""
     with silence():
-        plan = complete(recognise(path, options.without("tag_column")))
-    return list(plan.annotators) if plan.records or len(plan.annotators) > 1 else []
+        plan = recognise(path, options.without("tag_column"))
+        plan = recognise(plan.parts[0], plan.options) if plan.parts else plan
+        names = complete(replace(plan, lists_annotators=True)).annotators
+    return list(names) if len(names) > 1 or "".join(names).startswith(ANNOTATOR) else []
+
+
+def read_annotator(path: Path, options: ReadOptions) -> Corpus:
+    """What the annotator in `tag_column` saw. That they did not see the rest is no doubt here."""
+    plan = complete(checked(recognise(path, options)))
+    return read_whole(replace(plan, withdrawn=plan.withdrawn._replace(reason="")))

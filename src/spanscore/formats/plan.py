@@ -117,6 +117,7 @@ class ReadPlan:
         paired: Whether the file must hold both sides.
         other_column: In such a file, the column that the user named for the other side.
         parts: The files of a folder or a glob, which are planned one by one.
+        lists_annotators: Whether the plan is only made for its `annotators`.
         unread: The fields that are passed over, each with one of its values.
         is_certain: Whether the field that is read has a name that only predictions have.
         annotators: The names of those whose annotations the file keeps apart.
@@ -130,6 +131,7 @@ class ReadPlan:
     paired: bool = False
     other_column: str | None = None
     parts: tuple[Path, ...] = ()
+    lists_annotators: bool = False
     is_complete: bool = False
     records: Stream | None = None
     shape: Shape | None = None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -116,7 +116,7 @@ def _flat_tasks(rows: Iterable[tuple[str, Record]]) -> Iterator[Reviewed | None]
         yield _from_regions(place, row, regions) if row.get("annotation_id") else None
 
 
-def _age(annotation: Record) -> str:
+def _age(annotation: Mapping[str, Any]) -> str:
     return str(annotation.get("updated_at") or "")
 
 

@@ -85,6 +85,7 @@ FORMATS = (
         mention_columns.has_mention_rows,
         "standoff.mention_rows:read",
         _ROWS,
+        planner="standoff.mention_rows:with_annotators",
         names_records=True,
     ),
     _records("json", marks.is_json, "infer.records:plan_json", _FIELDS, ("jsonl",)),

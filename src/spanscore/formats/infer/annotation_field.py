@@ -85,6 +85,15 @@ def choose_annotation(sample: Sequence[Record], plan: ReadPlan) -> str:
     return found[0]
 
 
+def annotated_fields(sample: Sequence[Record], named: Named) -> list[str]:
+    """The fields that could each be one person's work. Spans beside tags are the same twice."""
+    values = {key: [record.get(key) for record in sample] for key in keys_of(sample)}
+    found = [key for key in values if _is_readable(values[key], named)]
+    found = [key for key in found if not names.is_prediction_name(key)]
+    found = [key for key in found if names.simplified(key) not in names.NOT_ENTITIES]
+    return found if _of_one_form(found, values) else []
+
+
 def holds_spans(values: Sequence[Any]) -> bool:
     """Tags are never all empty, so a field with no item at all holds spans."""
     first = next((value for value in values if value), None)

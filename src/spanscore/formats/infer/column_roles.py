@@ -90,6 +90,15 @@ class ColumnRoles:
         self.free = [column for column in free if column != token]
         return token, sorted({*asked, *self._tags()})
 
+    def sparse_tags(self) -> list[int]:
+        """The columns whose cells are tags or blank, as are an annotator's who saw only a part."""
+        cells = {column: set(self.columns[column]) for column in self.free}
+        return [
+            column
+            for column, values in cells.items()
+            if values & set(BLANKS) and all(map(is_marked_tag, values - set(BLANKS)))
+        ]
+
     def types_beside(self, column: int) -> int | None:
         """A column that is filled just where one of letters alone, such as `B`, marks a mention."""
         letters = self.columns[column]

@@ -44,20 +44,21 @@ def plan_columns(plan: ReadPlan) -> ReadPlan:
         sample = [*sample, "", widest_line(plan.file.blocks(), plan.source, layout)]
         layout, roles = detect_layout(sample, plan)
     candidates = _candidates(plan, layout, roles)
+    if plan.lists_annotators:
+        people = sorted({*candidates.found, *roles.sparse_tags()}.difference(candidates.predicted))
+        return replace(plan, annotators=tuple(roles.header[c] or str(c + 1) for c in people))
     choice = _choice(plan, candidates, roles)
     if not roles.asked_tags:
         _announce(plan, candidates, choice, roles)
     used = (*layout.tag_columns, layout.sentence, layout.document)
     unread = {name: roles.columns[at][0] for at, name in layout.other_columns() if at not in used}
     tag, *layers = choice.columns
-    people = [c for c in candidates.found if c not in candidates.predicted]
     plan = replace(
         plan,
         layout=replace(layout, tag=tag, layers=tuple(layers)),
         columns=ChosenColumns(candidates, choice),
         unread=unread,
         is_certain=tag in candidates.predicted,
-        annotators=tuple(roles.header[c] or str(c + 1) for c in people if not layers),
     )
     assert plan.layout
     return replace(plan, layout=replace(plan.layout, keeps_fields=plan.keeps_fields))

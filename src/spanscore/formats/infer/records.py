@@ -15,13 +15,14 @@ from spanscore.formats import field_names as names
 from spanscore.formats.dialects import DIALECTS, Dialect, dialect_of
 from spanscore.formats.folders import natural_order
 from spanscore.formats.infer.annotation_field import (
+    annotated_fields,
     choose_annotation,
     holds_spans,
     nested_holders,
     printed_fields,
 )
 from spanscore.formats.infer.verdicts import has_verdicts, with_verdicts
-from spanscore.formats.plan import ReadPlan, Shape, function_named
+from spanscore.formats.plan import ANNOTATOR, ReadPlan, Shape, Withdrawn, function_named
 from spanscore.formats.records.json_values import parse_json
 from spanscore.formats.records.metadata import (
     document_field,
@@ -108,6 +109,16 @@ def with_shape(
         return plan
     if not plan.withdrawn.total and has_verdicts(plan.records):
         plan = with_verdicts(plan)
+    assert plan.records
+    if plan.lists_annotators:
+        fields = annotated_fields(plan.records.sample, plan.options.span_fields)
+        return replace(plan, annotators=plan.annotators or tuple(ANNOTATOR + f for f in fields))
+    if not (annotation or plan.annotators) and plan.annotator:
+        annotation = _asked(plan, plan.annotator.removeprefix(ANNOTATOR), plan.tag_flag)
+        are_null = [record.get(annotation) is None for _, record in plan.records]
+        unseen = frozenset(at for at, is_null in enumerate(are_null) if is_null)
+        reason = f"without a value in {annotation!r}"
+        plan = replace(plan, withdrawn=Withdrawn(unseen, len(are_null), reason))
     assert plan.records
     if not (annotation or (plan.annotator and plan.annotators)):
         annotation = _asked(plan, plan.options.tag_column, plan.tag_flag)

@@ -23,7 +23,7 @@ def read(plan: ReadPlan) -> Iterator[Corpus]:
         return  # there is no record
     batches = plan.records.batches()
     if withdrawn := plan.withdrawn.places:
-        if not (plan.paired and plan.side == "predictions"):
+        if plan.withdrawn.reason and not (plan.paired and plan.side == "predictions"):
             left_out = counted(len(withdrawn), "task")
             warn(f"{plan.source}: left out {left_out} {plan.withdrawn.reason}.")
         batches = in_batches(pair for at, pair in enumerate(plan.records) if at not in withdrawn)

@@ -25,7 +25,7 @@ from spanscore.formats.infer.mention_columns import (
     read_table,
 )
 from spanscore.formats.input_file import InputFile
-from spanscore.formats.plan import ReadPlan, References
+from spanscore.formats.plan import ANNOTATOR, ReadPlan, References
 from spanscore.formats.standoff.documents import (
     Document,
     extents_in,
@@ -65,6 +65,14 @@ def read(plan: ReadPlan) -> Iterator[Corpus]:
     if any(document.text for document in documents.values()):
         return _on_texts(list(documents.values()), counts_tokens, plan)
     return iter([_without_texts(list(documents.values()), plan)] if documents else [])
+
+
+def with_annotators(plan: ReadPlan) -> ReadPlan:
+    if not plan.lists_annotators:
+        return plan
+    columns, rows = read_table(plan)
+    names = dict.fromkeys(cells.get(columns.annotator or "", "").strip() for _, cells in rows)
+    return replace(plan, annotators=tuple(ANNOTATOR + name for name in names if name))
 
 
 def _of_one_annotator(
