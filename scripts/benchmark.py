@@ -9,12 +9,12 @@ import platform
 from typing import Annotated
 
 import typer
-from timings import commands, frames, functions, models, records
+from timings import annotators, commands, frames, functions, models, records
 from timings.measuring import Data
 
 PARTS = {
     part.__name__: part
-    for module in (commands, frames, functions, models, records)
+    for module in (annotators, commands, frames, functions, models, records)
     for part in module.PARTS
 }
 
