@@ -50,7 +50,7 @@ def is_copy(copy: str, text: str) -> bool:
 
 def are_characters(tokens: Sequence[str]) -> bool:
     """A few ASCII letters without a space among them are short words."""
-    is_short = bool(tokens) and max(map(len, tokens)) == 1
+    is_short = any(tokens) and not any(len(token) > 1 for token in tokens)
     return is_short and (" " in tokens or not "".join(tokens).isascii())
 
 
