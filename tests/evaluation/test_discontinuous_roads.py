@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import pyarrow
 import pytest
 from support.samples import write
 
@@ -82,6 +83,30 @@ def test_a_function_predicts_fragments_and_its_folder_keeps_them(gold, span, opt
         assert result.scores.signature == run.scores.signature
     assert counts(spanscore.load_run("run", threshold=0.8)) == (0, 0, 2)
     assert run.intervals().main is not None
+
+
+def test_covering_the_gaps_holds_for_a_system_too(gold):
+    def system(rows):
+        return [[GAPPED]]
+
+    spanscore.run(system, gold, out="whole")
+    spanscore.run(system, gold, out="covered", cover_gaps=True)
+    for run in (
+        spanscore.load_run("covered"),
+        spanscore.score_files(gold, "whole", cover_gaps=True),
+    ):
+        assert (counts(run), run.scores.discontinuous) == ((1, 0, 1), {})
+
+
+def test_a_frame_and_a_state_keep_the_views():
+    spans = [[{"start": 0, "end": 4, **GAPPED}], [{"start": 0, "end": 1, "label": "ADR"}]]
+    frame = pyarrow.table({"gold": spans, "predicted": [spans[0], spans[0]]})
+    for data in (frame, frame.to_pandas()):
+        scores = spanscore.score_frame(data, references="gold", predictions="predicted")
+        for result in (scores, spanscore.Scores.from_state(scores.to_state())):
+            assert counts(result) == (1, 1, 1)
+            assert counts(result.discontinuous["mentions"]) == (1, 1, 0)
+            assert counts(result.discontinuous["sentences"]) == (1, 0, 0)
 
 
 def test_a_tagger_hears_what_is_out_of_its_reach(gold):

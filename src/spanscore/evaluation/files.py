@@ -43,6 +43,13 @@ def pair_under(
     if plan.protocol.removes_spaces and first.words:
         if len(filled_positions(first)) == first.offsets[-1]:
             gold = gold.keep(filled_positions(gold))
+    if plan.covers_gaps:
+        predictions = [
+            replace(part, corpus=replace(part.corpus, annotation=part.corpus.spans.hulls()))
+            if part.corpus.tags is None
+            else part
+            for part in predictions
+        ]
     return pair(gold, predictions, limit, allow_different_tokens)
 
 

@@ -72,6 +72,7 @@ class Plan:
     policy: Policy = Policy()
     by: str | None = None
     system: SystemFacts = field(default_factory=SystemFacts)
+    covers_gaps: bool = False  # since the references were read that way
 
     @cached_property
     def options(self) -> Options:
@@ -109,7 +110,8 @@ def resolve(
         system = _recorded_facts(recorded)
     if dataset and dataset.scheme != "auto":
         given = given.unless_stated(scheme_references=dataset.scheme)
-    return Plan(protocol, given, policy, user.by, system)
+    covers_gaps = bool(dataset and dataset.plan and dataset.plan.options.cover_gaps)
+    return Plan(protocol, given, policy, user.by, system, covers_gaps)
 
 
 def agreeing(

@@ -70,5 +70,6 @@ def survey(
         raw_text=raw_text,
         unspaced=unspaced,
         all_aggregations=settings.all_aggregations,
+        covers_gaps=settings.data.reading.cover_gaps,
     )
     return Survey(size, digest.hexdigest()[:16], task)

@@ -9,7 +9,7 @@ from typing import Any
 from spanscore.annotation.arrays import as_builtin
 from spanscore.annotation.characters import TokenGrid, in_characters
 from spanscore.annotation.span_records import read_span_row
-from spanscore.annotation.spans import Span
+from spanscore.annotation.spans import Span, moved
 from spanscore.errors import InputError, choose, counted, quoted
 from spanscore.formats.standoff.cutting import check_extent
 from spanscore.runs.folder import digest_of
@@ -47,10 +47,11 @@ class FunctionPredictor(Predictor):
         self.name = getattr(function, "__name__", type(function).__name__)
         self._function, self._labels = function, labels
         self._takes_text = choose("offsets", offsets, ("tokens", "characters")) == "characters"
-        self._separator = " "
+        self._separator, self._covers_gaps = " ", False
 
     def prepare(self, task: Task) -> Setup:
         self._separator = "" if task.per_character else " "
+        self._covers_gaps = task.covers_gaps
         details = {"offsets": "characters" if self._takes_text else "tokens"}
         if task.raw_text and not self._takes_text:
             details["feed"] = "words"  # 1.0.0 gave it other tokens
@@ -93,6 +94,8 @@ class FunctionPredictor(Predictor):
                 return TextTags(text, text_tags(extents, tags, repeat(None)))
             return TokenTags(tags)
         spans = read_span_row(result, where, self._labels, text)
+        if self._covers_gaps:
+            spans = [moved(span, [span[:2]]) for span in spans]
         if not tokens and not spans:
             return TokenSpans()
         if self._takes_text:
@@ -108,6 +111,5 @@ class FunctionPredictor(Predictor):
                     "If spans count characters, pass offsets='characters'."
                 )
         if isinstance(tokens, RawText):
-            moved = [in_characters(span, extents) for span in spans]
-            return TextSpans(text, moved)
+            return TextSpans(text, [in_characters(span, extents) for span in spans])
         return TokenSpans(spans)

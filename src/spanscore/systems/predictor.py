@@ -33,6 +33,7 @@ class Task:
     raw_text: bool = False
     unspaced: bool = False
     all_aggregations: bool = False  # on tokens too, where they take extra work
+    covers_gaps: bool = False  # as the references' were covered
 
 
 @dataclass(frozen=True)
