@@ -10,7 +10,7 @@ import spanscore
 STUB = Path(spanscore.__file__).with_name("_keywords.pyi")
 _HEAD = """\
 # Written by `make keywords` from the options' declarations.
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Protocol, SupportsIndex, TypedDict
 

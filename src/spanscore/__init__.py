@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from spanscore.analysis.audit import Audit
     from spanscore.analysis.calibration import Calibration
     from spanscore.analysis.comparison import Comparison
+    from spanscore.analysis.cost import Cost
     from spanscore.analysis.error_analysis import ErrorAnalysis
     from spanscore.analysis.gates import Gate
     from spanscore.analysis.intervals import Intervals, confidence_intervals
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from spanscore.api.files import load_run, score_files
     from spanscore.api.frames import score_frame
     from spanscore.api.lists import analyze_errors, calibration, score, score_generated, score_spans
-    from spanscore.api.models import run
+    from spanscore.api.models import robustness, run
     from spanscore.api.reporting import write_report
     from spanscore.api.train_and_test import familiarity
     from spanscore.api.training import benchmark, train
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from spanscore.hf.loading import load_dataset, load_metric, metric_path
     from spanscore.hf.trainer_data import encode_dataset
     from spanscore.hf.trainer_hook import argmax_logits, compute_metrics
+    from spanscore.runs.robustness import ChangeResult, Robustness
     from spanscore.runs.run import Run
     from spanscore.scoring.scores import Score, Scores
     from spanscore.training.model_folder import TrainedModel
@@ -42,13 +44,16 @@ __all__ = [
     "Agreement",
     "Audit",
     "Calibration",
+    "ChangeResult",
     "Comparison",
+    "Cost",
     "ErrorAnalysis",
     "Gate",
     "IncompleteRunError",
     "InputError",
     "Intervals",
     "Redaction",
+    "Robustness",
     "Run",
     "Score",
     "Scores",
@@ -74,6 +79,7 @@ __all__ = [
     "load_run",
     "metric_path",
     "redaction",
+    "robustness",
     "run",
     "score",
     "score_files",
@@ -100,7 +106,9 @@ _MODULES = {
     "hf.loading": ("load_dataset", "load_metric", "metric_path"),
     "hf.trainer_data": ("encode_dataset",),
     "hf.trainer_hook": ("argmax_logits", "compute_metrics"),
-    "api.models": ("run",),
+    "api.models": ("robustness", "run"),
+    "analysis.cost": ("Cost",),
+    "runs.robustness": ("ChangeResult", "Robustness"),
     "api.training": ("benchmark", "train"),
     "training.model_folder": ("TrainedModel",),
     "api.train_and_test": ("familiarity",),

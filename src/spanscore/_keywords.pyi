@@ -1,5 +1,5 @@
 # Written by `make keywords` from the options' declarations.
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Protocol, SupportsIndex, TypedDict
 
@@ -81,6 +81,7 @@ class AuditKeywords(TypedDict, total=False):
     unaligned: str | None
     unknown_types: str | None
     type_names: str | Mapping[str, str] | None
+    price: tuple[float, float] | str | None
     folds: SupportsIndex | None
     folds_dir: str | PathLike[str] | None
     seed: SupportsIndex | None
@@ -266,6 +267,7 @@ class CompareKeywords(TypedDict, total=False):
     unaligned: str | None
     unknown_types: str | None
     type_names: str | Mapping[str, str] | None
+    price: tuple[float, float] | str | None
     require: str | Iterable[str] | None
     fail_under: float | None
     guard: str | Iterable[str] | None
@@ -571,6 +573,88 @@ class ReportKeywords(TypedDict, total=False):
     unknown_types: str | None
     type_names: str | Mapping[str, str] | None
     by: str | None
+    price: tuple[float, float] | str | None
+
+class RobustnessKeywords(TypedDict, total=False):
+    changes: str | Iterable[str | Callable[[str], str]] | Mapping[str, str | Callable[[str], str]] | None
+    names: Mapping[str, Iterable[str]] | str | PathLike[str] | None
+    overwrite: bool | None
+    distributed: bool | None
+    revision: str | None
+    device: object
+    dtype: str | None
+    trust_remote_code: bool | None
+    max_length: SupportsIndex | None
+    batch_tokens: SupportsIndex | None
+    onnx: str | PathLike[str] | None
+    feed: str | None
+    aggregation: str | None
+    labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    llm: bool | None
+    prompt: str | PathLike[str] | None
+    shots: SupportsIndex | None
+    max_new_tokens: SupportsIndex | None
+    batch_size: SupportsIndex | None
+    per_type: bool | None
+    thinking: bool | None
+    endpoint: str | None
+    api_key_env: str | None
+    concurrency: SupportsIndex | None
+    timeout: float | None
+    retries: SupportsIndex | None
+    temperature: float | None
+    price: tuple[float, float] | str | None
+    split: str | None
+    data_dir: str | PathLike[str] | None
+    limit: SupportsIndex | None
+    ontology: str | None
+    level: str | None
+    partition: str | PathLike[str] | None
+    mentions: str | None
+    boundary: str | None
+    kinds: Iterable[str] | None
+    input_format: str | None
+    encoding: str | None
+    token_column: str | int | None
+    tag_column: str | int | None
+    sentence_column: str | int | None
+    header: bool | None
+    offsets: str | None
+    span_fields: str | Iterable[str | int] | None
+    cover_gaps: bool | None
+    alternative_tags: str | None
+    data_labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    protocol: str | None
+    taxonomy: str | Mapping[str, str] | Mapping[str, Sequence[str]] | None
+    scheme: str | type | None
+    scheme_references: str | type | None
+    suffix: bool | None
+    repair: str | None
+    repair_references: str | None
+    ignore: int | str | Collection[int | str] | None
+    match: str | None
+    prediction_map: Mapping[str, str | None] | None
+    type_map: Mapping[str, str | None] | None
+    types: Iterable[str] | None
+    exclude_types: Iterable[str] | None
+    macro_over: str | None
+    zero_division: float | None
+    threshold: float | Mapping[str, float] | None
+    min_overlap: float | None
+    overlap_of: str | None
+    beta: float | None
+    output_format: str | None
+    unaligned: str | None
+    unknown_types: str | None
+    type_names: str | Mapping[str, str] | None
+    by: str | None
+    train: object
+    resamples: SupportsIndex | None
+    seed: SupportsIndex | None
+    tokenizer: object
+    progress: bool | None
+    data_offsets: str | None
+    all_aggregations: bool | None
 
 class RunKeywords(TypedDict, total=False):
     revision: str | None
@@ -712,6 +796,7 @@ class ScoreFilesKeywords(TypedDict, total=False):
     unknown_types: str | None
     type_names: str | Mapping[str, str] | None
     by: str | None
+    price: tuple[float, float] | str | None
     train: object
     redaction: bool | None
     sensitive: Iterable[str] | None

@@ -273,7 +273,9 @@ def test_two_processes(cli, benchmark, tiny_encoder, tiny_tagger):
         return json.loads(subprocess.check_output(command, env=environment, timeout=300))
 
     shared = launched("run", tiny_tagger, "demo", "--limit", 37, "--out", "two")
-    assert shared == cli("run", tiny_tagger, "demo", "--limit", 37, "--out", "one", "--json").json
+    alone = cli("run", tiny_tagger, "demo", "--limit", 37, "--out", "one", "--json").json
+    assert (shared.pop("cost")["processes"], alone.pop("cost")["processes"]) == (2, 1)
+    assert shared == alone
     assert read_json_lines("two/predictions.jsonl") == read_json_lines("one/predictions.jsonl")
 
     write_splits("data/{}.txt")

@@ -11,20 +11,29 @@ from typing import TYPE_CHECKING, Any
 from spanscore.analysis.resampling import Sampling
 from spanscore.api.decisions import RULES, Decisions, decided
 from spanscore.runner.datasets import folder_name, run_each
+from spanscore.runner.robustness import RobustnessSettings, measure_robustness
 from spanscore.runner.settings import RUN, RunSettings
+from spanscore.runs.robustness import Robustness
 from spanscore.runs.run import Run, combine
 from spanscore.settings import takes
 from spanscore.systems.processes import Processes
 from spanscore.systems.settings import Loading
 
 if TYPE_CHECKING:
-    from spanscore._keywords import RunKeywords, Unpack
+    from spanscore._keywords import RobustnessKeywords, RunKeywords, Unpack
 
 PathName = str | os.PathLike[str]
 Model = PathName | Callable[..., object]
 Data = PathName | Iterable[Mapping[str, object]] | Mapping[str, Iterable[object]]
 
+RUN_FLAGS = (RunSettings.group().only("overwrite", "distributed"), *RUN)
 RUNNING = (*RUN, Loading.group(), RunSettings.group(), Sampling.group())
+ROBUSTNESS = (
+    RobustnessSettings.group(),
+    *RUN_FLAGS,
+    RunSettings.group().only("train"),
+    Sampling.group(),
+)
 
 
 @takes(*RUNNING, Decisions.group().without("no_text"), RULES)
@@ -57,11 +66,41 @@ def run(
     folder, settings = None if out is None else Path(out), RunSettings.parse(options)
     decisions = Decisions.parse(options)
     with Processes.joined(settings.distributed) as processes:
-        runs = list(run_each(model, data_names(data), folder, settings, processes))
+        runs = list(run_each(model, _data_names(data), folder, settings, processes))
     return decided(combine(runs, folder), decisions)
 
 
-def data_names(data: Any) -> list[Any]:
+@takes(*ROBUSTNESS, *RUNNING)
+def robustness(
+    model: Model, data: Data, *, out: PathName | None = None, **options: Unpack[RobustnessKeywords]
+) -> Robustness:
+    """Run a model on data and on changed copies of it, and compare the scores.
+
+    `changes` may also hold functions, each from a word to the text that takes its place.
+
+    Args:
+        model: As for `run`.
+        data: One dataset, as for `run`.
+        out: The folder in which each run gets a folder of its own.
+
+    Returns:
+        The `original` run, and in `changes` each change's score, its drop with a paired interval,
+        and the mentions that were lost and gained.
+
+    Example:
+        >>> def capitals(sentences):
+        ...     return [["B-PER" if word.istitle() else "O" for word in s] for s in sentences]
+        >>> rows = [{"tokens": ["then", "Ada", "left"], "ner_tags": ["O", "B-PER", "O"]}]
+        >>> result = spanscore.robustness(capitals, rows, changes=["lower"], resamples=0)
+        >>> result.changes["lower"].drop, result.changes["lower"].lost
+        (-1.0, 1)
+    """
+    folder, settings = None if out is None else Path(out), RobustnessSettings.parse(options)
+    with Processes.joined(settings.run.distributed) as processes:
+        return measure_robustness(model, data, folder, settings, processes)
+
+
+def _data_names(data: Any) -> list[Any]:
     """A list of names is several datasets. Anything else is one."""
     is_list = isinstance(data, (list, tuple)) and data
     is_several = is_list and all(isinstance(name, (str, os.PathLike)) for name in data)

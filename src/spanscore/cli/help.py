@@ -14,11 +14,15 @@ USUAL = {
     "score": f"errors intervals by conventions calibration redaction require {_SCORING} repair "
     f"threshold prediction_column select prediction_select id_field document_field "
     f"{_FILES} format json",
-    "run": f"out overwrite split limit {_MODEL} shots errors by require {_SCORING} format json",
-    "compare": f"fail_if_worse guard seeds by {_SCORING} prediction_column {_FILES} format json",
+    "run": f"out overwrite split limit {_MODEL} shots price errors by require "
+    f"{_SCORING} format json",
+    "compare": f"fail_if_worse guard seeds price by {_SCORING} prediction_column {_FILES} "
+    "format json",
     "report": f"out overwrite by train no_text {_SCORING} threshold prediction_column {_FILES}",
     "agree": f"merge disputes out overwrite match types type_map {_FILES} format json",
     "audit": f"top out overwrite model folds epochs device types prediction_column {_FILES} json",
+    "robustness": f"changes names seed out overwrite split limit {_MODEL} {_SCORING} format json",
+    "overlap": f"{_FILES} limit format json",
     "train": "out overwrite validation test seed epochs patience learning_rate batch_size crf "
     "device max_length limit tag_column json",
     "benchmark": "model out dry_run setting seeds train_size keep_models epochs learning_rate "

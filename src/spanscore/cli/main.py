@@ -28,6 +28,7 @@ _COMMANDS = (
     "compare",
     "agree",
     "audit",
+    "robustness",
     "train",
     "benchmark",
     "report",

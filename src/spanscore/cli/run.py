@@ -1,5 +1,7 @@
 """`spanscore run`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -9,11 +11,10 @@ from spanscore.api import models as api
 from spanscore.cli.console import say
 from spanscore.cli.flags import Given, with_flags
 from spanscore.cli.results import ANALYSIS, Shown, show_runs
-from spanscore.runner.settings import RUN, RunSettings
 from spanscore.settings import among
 
 
-@with_flags(RunSettings.group().only("overwrite", "distributed"), *RUN, *ANALYSIS)
+@with_flags(*api.RUN_FLAGS, *ANALYSIS)
 def run(
     model: Annotated[str, typer.Argument(help="A Hub name or a model folder.")],
     data: Annotated[list[str], typer.Argument(help="Datasets, files or hf:owner/name.")],
@@ -33,7 +34,7 @@ def run(
     shown, options = Shown.parse(given), among(api.RUNNING, given)
     distributed = options.get("distributed", True)
     folder = out or api.new_run_folder(model, data[0], distributed)
-    try:
+    with advice_to_resume(folder):
         result = api.run(
             model,
             data,
@@ -42,11 +43,17 @@ def run(
             all_aggregations=shown.analyses.conventions,
             **options,
         )
-    except KeyboardInterrupt:
-        if folder.exists():
-            say(f"To resume, repeat the command with --out {folder}")
-        raise
     if api.is_main_process(distributed):
         say(f"Saved the run in {folder}")
         knows_training = "train" in options and not options.get("shots")
         show_runs(list(result.parts.values()) or [result], shown, knows_training)
+
+
+@contextmanager
+def advice_to_resume(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        if folder.exists():
+            say(f"To resume, repeat the command with --out {folder}")
+        raise

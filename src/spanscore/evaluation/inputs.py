@@ -13,6 +13,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from spanscore.analysis.cost import Pricing
+from spanscore.analysis.overlap import sentence_hashes, warn_of_overlap
 from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.catalogue import find_sources, is_catalogued, second_dataset
 from spanscore.corpora.request import DATASET, DataRequest
@@ -42,7 +44,7 @@ from spanscore.formats.reading import PredictionReading, ReadOptions
 from spanscore.generated.policy import Policy
 from spanscore.runs.folder import RunFolder, StoredRun, find_runs, warn_if_unfinished
 from spanscore.runs.record import DataRecord, RunRecord
-from spanscore.runs.run import Run, new_run
+from spanscore.runs.run import Run, at_price, evaluation_of, new_run
 from spanscore.scoring.doubts import noting
 from spanscore.settings import DATA, Settings, option
 
@@ -61,15 +63,27 @@ class ScoreSettings(Settings):
     data: DataRequest = DataRequest()
     predictions: PredictionReading = PredictionReading()
     scoring: ScoringSettings = ScoringSettings()
+    pricing: Pricing = Pricing()
+
+    @cached_property
+    def training(self) -> Corpus | None:
+        return (
+            None if self.train is None else second_dataset(self.train, self.data).training_corpus()
+        )
 
     @cached_property
     def training_mentions(self) -> frozenset[str] | None:
-        if self.train is None:
-            return None
-        return frozenset(second_dataset(self.train, self.data).training_corpus().mention_texts())
+        return None if self.training is None else frozenset(self.training.mention_texts())
 
 
-INPUTS = (*SCORING[:2], *DATASET, ReadOptions.group(), PredictionReading.group(), *SCORING[2:])
+INPUTS = (
+    *SCORING[:2],
+    *DATASET,
+    ReadOptions.group(),
+    PredictionReading.group(),
+    *SCORING[2:],
+    Pricing.group(),
+)
 
 
 class ScoredInput(NamedTuple):
@@ -117,7 +131,7 @@ def score_inputs(
     file holds both sides. `must_agree` refuses runs on one dataset that recorded other options.
     """
     if references is None:
-        return _rescored(predictions, settings, skips_unfinished)
+        return _completed(_rescored(predictions, settings, skips_unfinished), settings)
     if not is_catalogued(references) and RunFolder(Path(references)).is_finished:
         raise InputError(
             f"{references} is a run folder, and {listing(predictions)} cannot be scored against "
@@ -130,7 +144,22 @@ def score_inputs(
             + local * Path(references).exists()
         )
     with _rereadable([references, *predictions]) as paths:
-        return _Files(references, predictions, paths, settings, must_agree).scored()
+        scored = _Files(references, predictions, paths, settings, must_agree).scored()
+    return _completed(scored, settings)
+
+
+def _completed(scored: list[ScoredInput], settings: ScoreSettings) -> list[ScoredInput]:
+    """With what the user said of the systems: their price, and their training data."""
+    runs = at_price([run for _, run in scored], settings.pricing.price)
+    if settings.training is not None:
+        seen = sentence_hashes(settings.training.tokens())
+        for number, run in enumerate(runs):
+            with collecting() as doubts:
+                warn_of_overlap(
+                    run.dataset, sentence_hashes(evaluation_of(run).gold.tokens()), seen
+                )
+            runs[number] = replace(run, scores=noting(run.scores, doubts))
+    return [ScoredInput(name, run) for (name, _), run in zip(scored, runs, strict=True)]
 
 
 def short_names(paths: Sequence[str]) -> list[str]:
@@ -230,7 +259,7 @@ class _Files:
         data = DataRecord.from_dict(source.to_record())
         return new_run(
             evaluate(paired, plan, doubts),
-            RunRecord(record.model, record.model_details, data, usage=record.usage).to_dict(),
+            record.on_other_data(data).to_dict(),
             training_mentions=self.settings.training_mentions or stored.folder.training_mentions(),
         )
 

@@ -23,6 +23,7 @@ def run_json(run: Run, intervals: Intervals | None, names_model: bool) -> dict[s
     value = {**run.scores.to_dict(), "dataset": run.dataset, "split": record.data.split}
     value |= {"model": run.model} if names_model else {}
     value |= {"setting": record.cell.setting, "seed": record.cell.seed} if record.cell else {}
+    value |= {"cost": run.cost.to_dict()} if run.cost else {}
     value |= {"intervals": intervals.to_dict()} if intervals else {}
     value |= {"shared_types": asdict(record.shared_types)} if record.shared_types else {}
     for key, part in intervals.slices.items() if intervals else ():

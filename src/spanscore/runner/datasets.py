@@ -26,34 +26,43 @@ from spanscore.systems.processes import Processes
 def run_each(
     model: Any, names: Sequence[Any], out: Path | None, settings: RunSettings, processes: Processes
 ) -> Iterator[Run]:
-    """A run per dataset. Everything that can be checked is checked before the model loads."""
+    """A run per dataset."""
     settings = settings.for_model(is_function(model))
     with collecting() as doubts:
-        if not settings.scoring.choice.protocol:
-            _warn_of_lost_protocol(names[0])
+        warn_of_lost_protocol(names[0], settings)
         datasets = datasets_with(names, settings.data)
     sources = [dataset.source(settings.data.split) for dataset in datasets]
-    processes.require_same({"datasets": len(sources), "saving to a folder": out is not None})
+    folders = folders_for([source.name for source in sources], out)
     runners = [
-        Runner(source, settings, folder, _examples(dataset, source, settings), processes, out=out)
-        for dataset, source, folder in zip(datasets, sources, _folders(sources, out), strict=True)
+        Runner(
+            source, settings, folder, examples_for(dataset, source, settings), processes, out=out
+        )
+        for dataset, source, folder in zip(datasets, sources, folders, strict=True)
     ]
+    return run_all(model, runners, doubts)
+
+
+def run_all(model: Any, runners: Sequence[Runner], doubts: list[str]) -> Iterator[Run]:
+    """Everything that can be checked is checked before the model loads, which it does once."""
+    first = runners[0]
+    first.processes.require_same({"datasets": len(runners), "saving": first.folder is not None})
     # A command that was interrupted among several datasets goes on from the unfinished ones.
     resuming = not all(runner.folder and runner.folder.is_finished for runner in runners)
     for runner in runners:
         runner.check(keep_finished=resuming)
     with collecting(doubts):
-        predictor = make_predictor(model, settings.system, settings.scoring.options)
+        predictor = make_predictor(model, first.settings.system, first.settings.scoring.options)
     for runner in runners:
         runner.doubts += doubts
         yield runner.run(predictor)
 
 
-def _warn_of_lost_protocol(data: Any) -> None:
+def warn_of_lost_protocol(data: Any, settings: RunSettings) -> None:
     """Rows from `load_dataset` may have been changed, so only a name brings its protocol."""
     rows = next(iter(data.values()), None) if isinstance(data, Mapping) else data
     name = str(getattr(getattr(rows, "info", None), "dataset_name", "")).replace("_", "-")
-    if name in PROTOCOLS and PROTOCOLS[name].main_average != "micro":
+    is_lost = name in PROTOCOLS and PROTOCOLS[name].main_average != "micro"
+    if is_lost and not settings.scoring.choice.protocol:
         warn(
             f"These rows are scored by plain micro F1. For the official score of {name}, pass "
             f"protocol={name!r}; protocol='none' keeps it as it is."
@@ -64,12 +73,12 @@ def folder_name(name: str) -> str:
     return re.sub(r"[^\w.@-]+", "-", name).strip("-.")[-80:] or "data"
 
 
-def _folders(sources: Sequence[Source], out: Path | None) -> list[RunFolder | None]:
-    if out is None or len(sources) == 1:
-        return [RunFolder(out) if out else None] * len(sources)
+def folders_for(names: Sequence[str], out: Path | None) -> list[RunFolder | None]:
+    if out is None or len(names) == 1:
+        return [RunFolder(out) if out else None] * len(names)
     if RunFolder(out).is_finished:
         raise InputError(f"{out} already holds a single run. Choose another folder for several.")
-    folders = [RunFolder(out / name) for name in distinct_names([s.name for s in sources])]
+    folders = [RunFolder(out / name) for name in distinct_names(names)]
     if others := [folder.path for folder in find_runs(out) if folder not in folders]:
         warn(f"{out} also holds other runs, which stay and are read with it: {listing(others)}.")
     return list(folders)
@@ -81,7 +90,7 @@ def distinct_names(names: Sequence[str]) -> list[str]:
     return [f"{name}-{n}" if name.lower() in repeated else name for n, name in enumerate(plain, 1)]
 
 
-def _examples(dataset: Dataset, source: Source, settings: RunSettings) -> Callable[[], Corpus]:
+def examples_for(dataset: Dataset, source: Source, settings: RunSettings) -> Callable[[], Corpus]:
     @cache
     def read() -> Corpus:
         if settings.train is None and source.split in (None, "train"):

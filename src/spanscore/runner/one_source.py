@@ -18,13 +18,14 @@ import numpy as np
 from spanscore.analysis.cost import Cost
 from spanscore.analysis.intervals import bootstrap
 from spanscore.analysis.overlap import sentence_hashes, warn_of_overlap
-from spanscore.annotation.corpus import Corpus, rechunk
+from spanscore.annotation.corpus import Corpus, Sentence, rechunk
 from spanscore.corpora.source import Source
 from spanscore.corpora.user_data import file_checksums
 from spanscore.errors import IncompleteRunError, collecting, counted, notices, setting, warn
 from spanscore.evaluation.evaluation import Evaluation, evaluate
 from spanscore.evaluation.plan import Plan, ScoringSettings, resolve
 from spanscore.evaluation.predictions import load_predictions
+from spanscore.evaluation.sides import reference_mentions
 from spanscore.evaluation.stored import may_have_seen_references, rescore
 from spanscore.evaluation.type_matching import TypeMatch
 from spanscore.generated.policy import Policy
@@ -39,7 +40,7 @@ from spanscore.runs.journal import Journal
 from spanscore.runs.predictions import Prediction, TokenSpans, from_row
 from spanscore.runs.record import BenchmarkCell, DataRecord, Json, RunRecord, without_commit
 from spanscore.runs.rows import reference_probabilities
-from spanscore.runs.run import Run, new_run, priced
+from spanscore.runs.run import Run, at_price, new_run
 from spanscore.scoring.doubts import warn_of_unmatched
 from spanscore.systems.predictor import Predictor, Setup, Task
 from spanscore.systems.processes import Processes
@@ -69,6 +70,15 @@ class Runner:
         self._scoring, self._sampling = self.settings.scoring, self.settings.sampling
         self._plan = resolve(self._scoring, dataset=self.source).for_model(self.source.scheme)
         self._overwrite = self.settings.overwrite
+
+    @property
+    def types(self) -> tuple[str, ...]:
+        return self._survey.task.types
+
+    def references(self) -> list[Sentence]:
+        """The sentences, with their mentions as this run decodes them."""
+        whole = self.source.whole()
+        return whole.sentences(reference_mentions(whole, self._plan.protocol, self._plan.options))
 
     def check(self, keep_finished: bool = False) -> None:
         """Whatever can be found wrong before the model loads."""
@@ -152,7 +162,8 @@ class Runner:
 
     @cached_property
     def _survey(self) -> Survey:
-        return survey(self.source, self.settings, self._plan, self.examples)
+        with collecting(self.doubts):
+            return survey(self.source, self.settings, self._plan, self.examples)
 
     def _match_types(self, types: Sequence[str], plan: Plan) -> TypeMatch:
         is_core = self.source.options.ontology == "core"
@@ -259,7 +270,7 @@ class Runner:
             raise mixed_inputs(folder.path)
         notices.info(f"{self.source.name}: already finished in {folder.path}.")
         run = rescore(folder, ScoringSettings(by=self._scoring.by))
-        return priced(run, self.settings.pricing.price)
+        return at_price([run], self.settings.pricing.price)[0]
 
 
 def _seen_scores(evaluation: Evaluation, mentions: frozenset[str]) -> dict[str, float | None]:

@@ -57,6 +57,11 @@ class DataRecord:
     def is_transformed(self) -> bool:
         return "transform" in self.provenance
 
+    @property
+    def is_changed_copy(self) -> bool:
+        """Whether `robustness` made it from other data, with which it must not be pooled."""
+        return "change" in self.provenance
+
 
 @dataclass(frozen=True)
 class BenchmarkCell:
@@ -134,6 +139,12 @@ class RunRecord:
         }
         kept = _ALWAYS_STORED if is_stored else ()
         return {k: v for k, v in values.items() if v is not None or k in kept} | dict(self.others)
+
+    def on_other_data(self, data: DataRecord) -> RunRecord:
+        """What still holds when the predictions are scored against references from elsewhere."""
+        usage = self.usage and {**self.usage, "sentences": self.sentences or 0}
+        costs: dict[str, Any] = {"usage": usage, "timing": self.timing, "price": self.price}
+        return RunRecord(self.model, self.model_details, data, **costs)
 
     @property
     def selected_on(self) -> str | None:

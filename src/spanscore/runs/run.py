@@ -15,7 +15,7 @@ import numpy as np
 from spanscore.analysis.cost import Cost, Price, cost_notes
 from spanscore.analysis.intervals import Intervals, confidence_intervals
 from spanscore.analysis.resampling import Sampling
-from spanscore.errors import InputError, counted, listing, text_hidden
+from spanscore.errors import InputError, counted, listing, setting, text_hidden, warn
 from spanscore.runs.record import RunRecord
 from spanscore.runs.rows import Probabilities
 from spanscore.runs.textless import record_without_text, scores_without_text
@@ -245,6 +245,8 @@ def limit_of(run: Run) -> int | None:
 def is_one_system(runs: Sequence[Run]) -> bool:
     """Whether these are runs of one model, setting and seed, each on a dataset of its own."""
     systems = {(run.model, cell_name(run)) for run in runs}
+    if len(runs) > 1 and any(record_of(run).data.is_changed_copy for run in runs):
+        return False
     return len(systems) == 1 and len({run.dataset for run in runs}) == len(runs)
 
 
@@ -257,9 +259,12 @@ def renamed(run: Run, model: str) -> Run:
     return replace(run, record=replace(record_of(run), model=model, model_details={}).to_dict())
 
 
-def priced(run: Run, price: Price | None) -> Run:
-    """At this price, or without one at the price that the run recorded."""
-    return replace(run, record={**run.record, "price": list(price)}) if price else run
+def at_price(runs: Sequence[Run], price: Price | None) -> list[Run]:
+    """Without a price, each keeps the one that it recorded."""
+    if price and not any(run.cost and run.cost.prompt_tokens is not None for run in runs):
+        warn(f"No tokens were counted, so {setting('price')} gives no cost.")
+    prices = {"price": list(price)} if price else {}
+    return [replace(run, record={**run.record, **prices}) if prices else run for run in runs]
 
 
 def combine(runs: Sequence[Run], folder: Path | None) -> Run:
