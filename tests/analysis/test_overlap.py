@@ -52,3 +52,22 @@ def test_conll_2003_against_a_count_of_its_own_lines(real_data):
     seen = set(sentences("train"))
     found = spanscore.data.overlap("crossner/conll2003", "crossner/conll2003")
     assert found.sentences == sum(s in seen and s != ("-DOCSTART-",) for s in sentences("test")) > 0
+
+
+def nothing(sentences):
+    return [[] for _ in sentences]
+
+
+def test_train_doubts_test_data_that_it_holds(cli):
+    write("test.jsonl", json_lines(TEST)), write("copy.jsonl", json_lines(TEST))
+    write("other.jsonl", json_lines([TEST[0], row("Something else")]))
+    says = "5 of the 5 distinct test sentences are also in the training data"
+    outcome = cli("score", "test.jsonl", "copy.jsonl", "--train", "test.jsonl", "--json")
+    assert says in outcome.err
+    assert says in " ".join(outcome.json["doubts"])
+    assert "distinct" not in cli("score", "test.jsonl", "copy.jsonl", "--train", "other.jsonl").err
+
+    with pytest.warns(spanscore.SpanscoreWarning) as heard:
+        spanscore.run(nothing, "test.jsonl", train="copy.jsonl", out="run")
+    assert any(says in str(warning.message) for warning in heard)
+    assert says in cli("score", "run").err
