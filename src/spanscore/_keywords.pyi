@@ -618,6 +618,9 @@ class RobustnessKeywords(TypedDict, total=False):
     token_column: str | int | None
     tag_column: str | int | None
     sentence_column: str | int | None
+    id_field: str | None
+    document_field: str | None
+    select: str | None
     header: bool | None
     offsets: str | None
     span_fields: str | Iterable[str | int] | None

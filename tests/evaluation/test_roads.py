@@ -144,6 +144,7 @@ def test_a_comparison_gives_what_lists_do(options, expected, doubt):
             },
         )
     )
+    del of_files["costs"]  # only a run has a time
     assert of_files == of_lists
 
 

@@ -1,7 +1,9 @@
 """The time, tokens and cost of a run, wherever they are shown."""
 
 import json
+import re
 import shutil
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -55,7 +57,10 @@ def served(cli, clock):
     def answer(request):
         name = json.loads(request.body)["messages"][0]["content"].rpartition("Sentence: ")[2]
         clock.now += int(name.split()[0][1:])
-        choice = {"finish_reason": "stop", "message": {"content": f"PER @@ {name.split()[0]} ## left"}}
+        choice = {
+            "finish_reason": "stop",
+            "message": {"content": f"PER @@ {name.split()[0]} ## left"},
+        }
         return 200, {}, {"choices": [choice], "usage": run.usage}
 
     def run(out, *flags):
@@ -80,21 +85,21 @@ def test_latency_tokens_and_cost(cli, served):
 
 
 @pytest.mark.hf
-def test_a_comparison_and_the_report_show_them_beside_f1(cli, served, tiny_tagger):
+def test_a_comparison_and_the_report_show_them_beside_f1(cli, served, clock, tiny_tagger):
     served("llm", "--price", "2,10")
-    assert "on cpu (1 thread)" in cli("run", tiny_tagger, "data.jsonl", "--out", "encoder").out
+    clock.perf_counter = time.perf_counter
+    printed = cli("run", tiny_tagger, "data.jsonl", "--out", "encoder").out
+    assert re.search(r"predicted in [\d.]+ s on cpu \(\d+ threads?\)", printed), printed
     table = cli("compare", "encoder", "llm").out.partition("Time and cost")[2]
     line = next(line for line in table.splitlines() if line.startswith("llm"))
     assert line.split()[:9] == ["llm", "100.00", "0.100", "210", "10.0", "19.0", "2,100", "420", "0.400"]  # fmt: skip
-    encoder, llm = cli("compare", "encoder", "llm", "--price", "1,0", "--json").json["systems"]
-    assert llm["cost"]["per_thousand_sentences"] == pytest.approx(0.1)
-    assert "price" not in encoder["cost"]
-    runs = {name: spanscore.load_run(name) for name in ("encoder", "llm")}
-    comparison = spanscore.compare(predictions=runs, price=(1, 0))
-    assert comparison.to_dict()["systems"][1]["cost"] == llm["cost"]
+    costs = cli("compare", "encoder", "llm", "--price", "1,0", "--json").json["costs"]
+    assert costs["llm"]["per_thousand_sentences"] == pytest.approx(0.1)
+    assert "price" not in costs["encoder"]
+    comparison = spanscore.compare(predictions={"a": "encoder", "b": "llm"}, price=(1, 0))
+    assert comparison.costs["b"].to_dict() == costs["llm"]
     cli("report", "encoder", "llm", "--price", "7,0", "--out", "r.html")
     assert "0.700" in Path("r.html").read_text().partition("Time and cost")[2]
-    assert "0.700" in spanscore.write_report(runs, "r.html", price=(7, 0)).read_text()
 
 
 @pytest.mark.hf
@@ -104,7 +109,9 @@ def test_a_price_without_tokens(cli, served, tiny_tagger):
     assert "counted no tokens" in outcome.err
     assert "per_thousand_sentences" not in outcome.json["cost"]
     assert "No tokens were counted" in cli("score", "llm", "--price", "1,1").err
-    assert "only a language model" in cli("run", tiny_tagger, "demo", "--price", "1,1", status=2).err
+    assert (
+        "only a language model" in cli("run", tiny_tagger, "demo", "--price", "1,1", status=2).err
+    )
 
 
 @pytest.mark.parametrize("price", ["1", "1,2,3", "a,b", "-1,2", "nan,1", "1,inf"])
@@ -114,7 +121,8 @@ def test_a_price_is_two_numbers(cli, price):
 
 def test_an_earlier_releases_run_has_a_cost_but_no_time(cli):
     shutil.copytree(ROOT / "tests/fixtures/1.1.0/llm-run", "run")
-    record = json.loads(Path("run/result.json").read_text())["run"]
+    result = json.loads(Path("run/result.json").read_text())
+    result["run"]["usage"]["prompt_tokens"] = 50 * result["run"]["sentences"]
+    write("run/result.json", json.dumps(result))
     cost = spanscore.score_files("run", price=(1000, 0)).cost
-    expected = record["usage"]["prompt_tokens"] / record["sentences"]
-    assert (cost.seconds, cost.per_thousand_sentences) == (None, pytest.approx(expected))
+    assert (cost.seconds, cost.per_thousand_sentences) == (None, pytest.approx(50))

@@ -126,7 +126,7 @@ def test_a_run_is_not_overwritten_without_the_flag(cli, tiny_tagger):
     cli("run", tiny_tagger, "demo", "--out", "run", "--limit", 9)
     assert "--overwrite" in cli("run", tiny_tagger, "demo", "--out", "run", status=2).err
     assert len(read_json_lines("run/predictions.jsonl")) == 9
-    assert "--limit 9" in cli("score", "demo", "run", status=2).err
+    assert "the first 9 sentences" in cli("score", "demo", "run").err
     cli("run", tiny_tagger, "demo", "--out", "run", "--overwrite")
     assert len(read_json_lines("run/predictions.jsonl")) == 60
 

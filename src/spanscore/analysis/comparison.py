@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
+from spanscore.analysis.cost import Cost, cost_table
 from spanscore.analysis.intervals import LEVEL, Interval, doubts_about, expanded_interval
 from spanscore.analysis.resampling import Sampling, with_documents
 from spanscore.analysis.significance import (
@@ -63,6 +64,7 @@ class Comparison(Tabular):
         redaction: If leaks were compared, the comparison of each share, such as `"mention_leak"`.
         gate: The outcome of the rules and guards, if any were given.
         interval_doubts: Those of the doubts that say why an interval may be too narrow.
+        costs: The time and the tokens of each system that is a run, by its name.
     """
 
     systems: tuple[System, ...]
@@ -79,6 +81,7 @@ class Comparison(Tabular):
     redaction: Mapping[str, Comparison] = field(default_factory=dict)
     gate: Gate | None = None
     interval_doubts: tuple[str, ...] = ()
+    costs: Mapping[str, Cost] = field(default_factory=dict, compare=False)
 
     @property
     def worse(self) -> list[Pair]:
@@ -95,6 +98,7 @@ class Comparison(Tabular):
             "slices": {name: part.to_dict() for name, part in self.slices.items()},
             "redaction": {name: part.to_dict() for name, part in self.redaction.items()},
             "gate": None if self.gate is None else self.gate.to_dict(),
+            "costs": {name: cost.to_dict() for name, cost in self.costs.items()},
         }
         figure = "value" if self.main in SHARES else "f1"
         return {
@@ -128,10 +132,12 @@ class Comparison(Tabular):
         )
         notes = [method, self.signature, *filter(None, map(self._power_note, self.pairs))]
         leaks = self.redaction.get("mention_leak") if self.main not in SHARES else None
+        costs = [(s.name, s.f1, self.costs.get(s.name)) for s in self.systems]
         breakdowns = (
             self._type_table(),
             self._slice_table(),
             self._redaction_table(),
+            cost_table(figure_name(self.main), costs),
             *((leaks._type_table(), leaks._slice_table()) if leaks else ()),
             *(() if self.gate is None else self.gate.tables()),
         )
@@ -140,7 +146,7 @@ class Comparison(Tabular):
                 ["system", figure_name(self.main), _INTERVAL], systems, notes=self.interval_doubts
             ),
             Table(_PAIR_COLUMNS, list(map(_pair_row, self.pairs)), notes=notes),
-            *(table for table in breakdowns if table.rows),
+            *(table for table in breakdowns if table and table.rows),
         ]
         verdicts = (pair.verdict for pair in (*self.pairs, *(leaks.pairs if leaks else ())))
         return [*tables[:-1], replace(tables[-1], notes=[*tables[-1].notes, *verdicts])]

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from spanscore.analysis.cost import Cost
 from spanscore.analysis.resampling import Sampling
 from spanscore.analysis.significance import SIGNIFICANT, holm, p_figure, p_value, points, too_few
 from spanscore.analysis.statistic import (
@@ -199,6 +200,7 @@ class Judged(NamedTuple):
     name: str
     scores: Scores
     redaction: Redaction | None = None
+    cost: Cost | None = None
 
 
 def gate_of_one(gates: Gates, system: Judged) -> Gate:

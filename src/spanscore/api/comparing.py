@@ -141,7 +141,8 @@ def _compared(systems: Sequence[Judged], decisions: Decisions, only_leaks: bool)
         for doubt in (*system.doubts, *(input_doubts(leaks[name]) if leaks else ()))
     ]
     doubts += [*(() if gate is None else gate.doubts), *result.interval_doubts]
-    return replace(result, redaction=shares, gate=gate, doubts=tuple(doubts))
+    costs = {system.name: system.cost for system in systems if system.cost}
+    return replace(result, costs=costs, redaction=shares, gate=gate, doubts=tuple(doubts))
 
 
 def _reusable(data: Any) -> Any:

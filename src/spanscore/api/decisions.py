@@ -172,11 +172,10 @@ def judged(name: str, result: object, decisions: Decisions) -> Judged:
     from spanscore.analysis.redaction import Redaction, scores_behind
 
     if isinstance(result, Run):
-        if not decisions.measures_leaks:
-            return Judged(name, result.scores)
-        return Judged(
-            name, result.scores, result.redaction(sensitive=decisions.sensitive, resamples=0)
-        )
+        leaks = None
+        if decisions.measures_leaks:
+            leaks = result.redaction(sensitive=decisions.sensitive, resamples=0)
+        return Judged(name, result.scores, leaks, result.cost)
     if isinstance(result, Scores):
         if decisions.measures_leaks:
             raise InputError("Leaks need the text, which Scores lack. Pass a run or a Redaction.")

@@ -22,7 +22,6 @@ USUAL = {
     "agree": f"merge disputes out overwrite match types type_map {_FILES} format json",
     "audit": f"top out overwrite model folds epochs device types prediction_column {_FILES} json",
     "robustness": f"changes names seed out overwrite split limit {_MODEL} {_SCORING} format json",
-    "overlap": f"{_FILES} limit format json",
     "train": "out overwrite validation test seed epochs patience learning_rate batch_size crf "
     "device max_length limit tag_column json",
     "benchmark": "model out dry_run setting seeds train_size keep_models epochs learning_rate "

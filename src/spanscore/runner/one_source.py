@@ -283,7 +283,7 @@ def _seen_scores(evaluation: Evaluation, mentions: frozenset[str]) -> dict[str, 
 def _timing(journal: Journal, hardware: str | None, processes: int) -> dict[str, Any]:
     """Over all parts of a run that was resumed."""
     cost = Cost(datetime.now(timezone.utc).isoformat(timespec="seconds"), hardware, processes)
-    if seconds := journal.seconds:
+    if seconds := round(journal.seconds, 7):
         cost = replace(cost, seconds=seconds, sentences_per_second=journal.timed / seconds)
     if journal.latencies:
         median, high = np.percentile(journal.latencies, (50, 95)).tolist()
