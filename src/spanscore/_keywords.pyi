@@ -576,7 +576,7 @@ class ReportKeywords(TypedDict, total=False):
     price: tuple[float, float] | str | None
 
 class RobustnessKeywords(TypedDict, total=False):
-    changes: str | Iterable[str | Callable[[str], str]] | Mapping[str, str | Callable[[str], str]] | None
+    changes: Iterable[str | Callable[[str], str]] | Callable[[str], str] | None
     names: Mapping[str, Iterable[str]] | str | PathLike[str] | None
     overwrite: bool | None
     distributed: bool | None

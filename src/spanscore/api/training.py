@@ -104,7 +104,9 @@ def benchmark(
     if not names or not all(isinstance(item, (str, os.PathLike)) for item in names):
         raise InputError(f"A benchmark takes names of datasets or folders, not {quoted(name)}.")
     settings = BenchmarkSettings.from_keywords(options)
-    plan = BenchmarkPlan(list(map(os.fspath, names)), _name_of(model), Path(out or ""), settings)
+    plan = BenchmarkPlan(
+        [os.fspath(item) for item in names], _name_of(model), Path(out or ""), settings
+    )
     return plan.dry_run() if dry_run else BenchmarkRun(plan).run()
 
 

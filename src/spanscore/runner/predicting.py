@@ -100,7 +100,7 @@ def probe(predictor: Predictor, corpus: Corpus) -> dict[str, object]:
     }
 
 
-def _without_confidences(prediction: Any) -> list[object]:
+def _without_confidences(prediction: Any) -> Sequence[object]:
     """Two GPUs need not agree in the last digits."""
     is_tagged = isinstance(prediction, (TokenTags, TextTags))
     return list(prediction.tags) if is_tagged else sorted(map(tuple, prediction.spans))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -47,15 +48,17 @@ def _changes(name: str, value: Any) -> Changes:
 
 def _names(name: str, value: Any) -> Mapping[str, list[str]]:
     value = read_json_object(Path(value)) if isinstance(value, (str, Path)) else value
-    names = {}
-    for label, texts in value.items() if isinstance(value, Mapping) else [(None, None)]:
-        is_list = isinstance(texts, Iterable) and not isinstance(texts, str)
-        names[label] = list(texts) if is_list else []
-        if not names[label] or not all(isinstance(t, str) and t.strip() for t in names[label]):
-            raise InputError(
-                f'{setting(name)} must map each type to a list of names, as in {{"PER": ["Li Na"]}}'
-                f", not {quoted(value)}."
-            )
+    names = {
+        label: list(texts) if isinstance(texts, Iterable) and not isinstance(texts, str) else []
+        for label, texts in (value.items() if isinstance(value, Mapping) else ())
+    }
+    are_names = (isinstance(text, str) and text.strip() for text in chain(*names.values()))
+    if not (names and all(names.values()) and all(are_names)):
+        example = '{"PER": ["Li Na"]}'
+        raise InputError(
+            f"{setting(name)} must map each type to a list of names, as in {example}, "
+            f"not {quoted(value)}."
+        )
     return names
 
 
@@ -66,7 +69,7 @@ class RobustnessSettings(Settings):
     changes: Changes | None = option(
         None,
         Kind(
-            "str | Iterable[str | Callable[[str], str]] | Mapping[str, str | Callable[[str], str]]",
+            "Iterable[str | Callable[[str], str]] | Callable[[str], str]",
             _changes,
             "LIST",
         ),

@@ -111,8 +111,8 @@ class Processes:
             yield None
             return
         import torch
-        from torch import distributed
 
+        distributed = _distributed()
         self.gather(None)  # a group would time out while another process still loads its model
         backend = "nccl" if device.type == "cuda" else "gloo"
         with torch.cuda.device(device) if device.type == "cuda" else nullcontext():
@@ -138,8 +138,7 @@ class _Exchange:
 
     @classmethod
     def meet(cls, rank: int, count: int) -> _Exchange:
-        from torch import distributed
-
+        distributed = _distributed()
         advice = f"If this process is to run alone, pass {setting('distributed', False)}."
         waiting = f"Process {rank} of {count} is waiting for the others to make the same call."
         notice = threading.Timer(_SECONDS_TO_NOTICE, notices.warning, [f"{waiting} {advice}"])
@@ -159,14 +158,11 @@ class _Exchange:
         return exchange
 
     def new_store(self) -> Any:
-        from torch import distributed
-
         self._round += 1
-        return distributed.PrefixStore(str(self._round), self._store)
+        return _distributed().PrefixStore(str(self._round), self._store)
 
     def gather(self, value: T, deadline: float = math.inf) -> list[T]:
-        from torch import distributed
-
+        distributed = _distributed()
         store, packed = self.new_store(), pickle.dumps(value)
         pieces = [packed[at : at + _PIECE_BYTES] for at in range(0, len(packed), _PIECE_BYTES)]
         try:
@@ -206,9 +202,14 @@ class _Exchange:
             time.sleep(pause := min(2 * pause, _LONGEST_PAUSE))
 
 
-def _launchers_store(rank: int) -> Any:
+def _distributed() -> Any:
     from torch import distributed
 
+    return distributed
+
+
+def _launchers_store(rank: int) -> Any:
+    distributed = _distributed()
     if distributed.is_initialized():
         return distributed.distributed_c10d._get_default_store()
     is_served = os.environ.get("TORCHELASTIC_USE_AGENT_STORE") == "True"
@@ -218,9 +219,7 @@ def _launchers_store(rank: int) -> Any:
 
 @cache  # a store that this process serves must last from one call to the next
 def _connected(host: str, port: int, serves: bool) -> Any:
-    from torch import distributed
-
-    return distributed.TCPStore(
+    return _distributed().TCPStore(
         host, port, None, serves, _TIME_TO_MEET, wait_for_workers=False, multi_tenant=True
     )
 
