@@ -9,7 +9,7 @@ from support.tiny_models import easy_columns, easy_sentences
 
 import spanscore
 
-pytestmark = pytest.mark.hf
+pytestmark = [pytest.mark.hf, pytest.mark.filterwarnings("ignore:.*distinct test sentences")]
 
 
 @pytest.fixture

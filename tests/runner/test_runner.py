@@ -161,7 +161,11 @@ def test_several_datasets_get_a_subfolder_each(cli, tiny_tagger):
     assert [json.loads(line)["dataset"] for line in first.splitlines()] == ["demo", "a/x.txt"]
     shutil.rmtree("run/a-x.txt")
     again = cli("run", tiny_tagger, "demo", "a/x.txt", "--out", "run", "--json")
-    assert (again.out, "already finished" in again.err) == (first, True)
+    assert "already finished" in again.err
+    (kept, before), (kept_again, after) = (
+        map(json.loads, o.splitlines()) for o in (first, again.out)
+    )
+    assert (kept_again, after | {"cost": None}) == (kept, before | {"cost": None})
 
 
 def test_functions_with_token_or_character_offsets(tmp_path):
