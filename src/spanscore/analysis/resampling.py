@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spanscore.annotation.arrays import Array
+from spanscore.annotation.arrays import Array, as_builtin
 from spanscore.errors import InputError, quoted
 from spanscore.scoring.counts import Counts
 from spanscore.scoring.evidence import Evidence
 from spanscore.scoring.scores import Scores, evidence_of
 from spanscore.scoring.signature import mix
 from spanscore.scoring.slices import NO_VALUE, refuse_groups
-from spanscore.scoring.tag_input import as_builtin, as_sentences
+from spanscore.scoring.tag_input import as_sentences
 from spanscore.settings import Settings, option, whole
 
 _CHUNK_CELLS = 2**19

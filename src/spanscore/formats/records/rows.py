@@ -13,16 +13,17 @@ import numpy as np
 from spanscore.annotation.arrays import offsets_of
 from spanscore.annotation.characters import TokenGrid, find_tokens
 from spanscore.annotation.corpus import Corpus, Sentence, Words
-from spanscore.annotation.span_records import read_unplaced, with_kinds
+from spanscore.annotation.folding import is_copy
+from spanscore.annotation.span_records import as_whole, read_unplaced, with_kinds
 from spanscore.annotation.tags import Tags
 from spanscore.annotation.text_arrays import Texts
 from spanscore.errors import InputError, counted, quoted, warn
 from spanscore.formats.columns.layout import cell_items
 from spanscore.formats.plan import ReadPlan
 from spanscore.formats.records.metadata import Record
-from spanscore.formats.records.span_fields import as_whole, read_mentions
+from spanscore.formats.records.span_fields import read_mentions
 from spanscore.formats.standoff.cutting import cut_into_tokens, tokenize_around
-from spanscore.formats.standoff.mentions import StatedMentions, is_copy
+from spanscore.formats.standoff.mentions import StatedMentions
 from spanscore.formats.standoff.offsets import OffsetCheck
 
 # Where we write tokens that were cut around the mentions, this keeps the text for models to read.

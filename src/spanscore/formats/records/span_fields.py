@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from spanscore.annotation.folding import find_named, without_noise
-from spanscore.annotation.span_records import COPIES as COPIES
 from spanscore.annotation.span_records import (
     EXACT,
     MAX_POSITION,
     RESPELT,
     IncompleteSpan,
+    Named,
     confidence_in,
     keys_among,
     keys_of,
@@ -24,11 +24,6 @@ from spanscore.annotation.span_records import (
     opened,
     parse_span,
 )
-from spanscore.annotation.span_records import LABELS as LABELS
-from spanscore.annotation.span_records import Named as Named
-from spanscore.annotation.span_records import as_whole as as_whole
-from spanscore.annotation.span_records import is_span as is_span
-from spanscore.annotation.span_records import span_fields as span_fields
 from spanscore.errors import InputError, listing, quoted, setting
 from spanscore.formats.standoff.mentions import StatedMentions
 

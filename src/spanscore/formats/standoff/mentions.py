@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from spanscore.annotation.arrays import Array
-from spanscore.annotation.folding import is_copy as is_copy
 from spanscore.annotation.spans import Span, SpanTable, renumbering
 
 

@@ -8,11 +8,12 @@ from operator import ne
 import numpy as np
 
 from spanscore.annotation.arrays import Array
+from spanscore.annotation.folding import is_copy
 from spanscore.annotation.text_arrays import Texts
 from spanscore.errors import InputError, listing, notices, quoted, warn
 from spanscore.formats.plan import ReadPlan
 from spanscore.formats.standoff.counts import CHARACTERS, COUNTS, NAMED_COUNTS, Count
-from spanscore.formats.standoff.mentions import StatedMentions, is_copy
+from spanscore.formats.standoff.mentions import StatedMentions
 
 # With fewer spans, fitting the words' edges under another count may be chance.
 _ENOUGH_TO_REFUSE = 3
