@@ -489,6 +489,30 @@ class OverlapKeywords(TypedDict, total=False):
     labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
     alternative_tags: str | None
 
+class PatchKeywords(TypedDict, total=False):
+    split: str | None
+    data_dir: str | PathLike[str] | None
+    ontology: str | None
+    level: str | None
+    partition: str | PathLike[str] | None
+    mentions: str | None
+    boundary: str | None
+    kinds: Iterable[str] | None
+    input_format: str | None
+    encoding: str | None
+    token_column: str | int | None
+    tag_column: str | int | None
+    sentence_column: str | int | None
+    id_field: str | None
+    document_field: str | None
+    select: str | None
+    header: bool | None
+    offsets: str | None
+    span_fields: str | Iterable[str | int] | None
+    cover_gaps: bool | None
+    labels: Iterable[str] | Mapping[Any, str] | ClassLabel | None
+    alternative_tags: str | None
+
 class RedactionKeywords(TypedDict, total=False):
     sensitive: Iterable[str] | None
     no_text: bool | None

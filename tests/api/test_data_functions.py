@@ -88,6 +88,14 @@ def test_conversion_says_what_it_drops(cli):
         assert spanscore.data.convert(repeated, "b.csv").sentences == {"b.csv": 2}
 
 
+def test_conversion_names_what_has_a_value_per_token(cli):
+    write("a.txt", "Ida NNP B-PER\nleft VBD O\n")
+    assert "dropped: the column 2." in cli("data", "convert", "a.txt", "b.jsonl").err
+    write("a.jsonl", json_lines([RECORDS[1] | {"pos": ["NNP"], "text": "Bram"}]))
+    heard = cli("data", "convert", "a.jsonl", "b.json").err
+    assert "dropped: the field 'pos', the field 'text'." in heard
+
+
 @pytest.mark.parametrize("key", ["label", "text", "answer", "output", "prediction", "start", "a.b"])
 @pytest.mark.parametrize("name", ["b.jsonl", "b.csv", "b.parquet"])
 @pytest.mark.filterwarnings("ignore")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from spanscore.analysis import transforms
 from spanscore.annotation.corpus import Corpus
+from spanscore.api.arguments import Location
 from spanscore.corpora.catalogue import CATALOGUE, find_dataset, find_datasets, find_sources
 from spanscore.corpora.inspection import (
     Findings,
@@ -20,10 +20,12 @@ from spanscore.corpora.inspection import (
     well_formed_chunks,
 )
 from spanscore.corpora.request import DATASET, DataRequest
-from spanscore.corpora.source import SPLITS
-from spanscore.errors import listing, warn
+from spanscore.corpora.source import SPLITS, Source
+from spanscore.errors import counted, listing, warn
+from spanscore.formats.patching.corrections import find_corrections
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.replacing import check_replaceable
+from spanscore.formats.review_files import read_review
 from spanscore.formats.writing import write_chunks, write_corpus
 from spanscore.protocols.protocol import PROTOCOLS
 from spanscore.scoring.options import REPAIRS, SCHEME, Options
@@ -35,13 +37,13 @@ if TYPE_CHECKING:
     from spanscore._keywords import (
         CatalogueKeywords,
         ConvertKeywords,
+        PatchKeywords,
         StatsKeywords,
         TransformKeywords,
         Unpack,
     )
 
-PathName = str | os.PathLike[str]
-Data = PathName | Iterable[Mapping[str, object]] | Mapping[str, Iterable[object]]
+Data = Location | Iterable[Mapping[str, object]] | Mapping[str, Iterable[object]]
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ _DATA = (*DATASET, ReadOptions.group())
 LISTING = tuple(group.only("data_dir", "ontology") for group in DATASET)
 INSPECTING = (*_DATA, Options.group().only("scheme", "suffix", "ignore").titled("Tags"))
 CONVERTING = (Conversion.group(), *_DATA)
+PATCHING = tuple(group.without("limit") for group in _DATA)
 TRANSFORMING = tuple(group.without("split") for group in _DATA)
 
 
@@ -94,6 +97,43 @@ class Written(Tabular):
         rows: list[list[Cell]] = [[name, count] for name, count in self.sentences.items()]
         notes = [f"Dropped: {listing(self.dropped)}."] if self.dropped else []
         return [Table(["file", "sentences"], rows, notes=notes)]
+
+
+@dataclass(frozen=True, repr=False)
+class Patch(Tabular):
+    """What a review changed.
+
+    Attributes:
+        reviewed: The number of sentences in the review.
+        changed: The number of those whose mentions it changes.
+        changes: For each mention, its `sentence` (the index) and `id`, and the `text`, `label`,
+            `start` and `end` that it had `before` and has `after`. One side may be `None`.
+    """
+
+    reviewed: int
+    changed: int
+    changes: tuple[dict[str, Any], ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The three attributes, as plain values."""
+        return asdict(self) | {"changes": list(self.changes)}
+
+    def tables(self) -> list[Table]:
+        """One table, with a row for each mention that was added, removed or changed."""
+        rows = [
+            [
+                change["sentence"],
+                change["id"] or "",
+                *map(_shown, (change["before"], change["after"])),
+            ]
+            for change in self.changes
+        ]
+        note = f"Changed {self.changed:,} of {counted(self.reviewed, 'reviewed sentence')}."
+        return [Table(["sentence", "id", "before", "after"], rows, notes=[note])]
+
+
+def _shown(mention: Mapping[str, Any] | None) -> str:
+    return f"{mention['text']} ({mention['label']})" if mention else ""
 
 
 @takes(*LISTING)
@@ -174,7 +214,7 @@ def _tag_options(given: Mapping[str, Any]) -> Options:
 @takes(*CONVERTING)
 def convert(
     data: Data,
-    out: PathName,
+    out: Location,
     *,
     to: str | None = None,
     overwrite: bool = False,
@@ -196,22 +236,68 @@ def convert(
         >>> spanscore.data.convert(records, "ida.conll", scheme="IOBES").sentences
         {'ida.conll': 1}
     """
-    how, request, path = Conversion.parse(options), DataRequest.parse(options), Path(out)
-    request = replace(request, reading=replace(request.reading, keeps_fields=True))
-    source = find_dataset(data, request).source(request.split)
+    how, source, path = Conversion.parse(options), _source_with_fields(data, options), Path(out)
     check_replaceable(path, False, overwrite)
     decoding = Options().stating(scheme=how.from_scheme, repair_references=how.repair)
     scheme = None if how.scheme == "auto" else how.scheme
-    size, dropped = write_chunks(well_formed_chunks(source, decoding), path, to, scheme, how.lossy)
+    chunks = well_formed_chunks(source, decoding)
+    size, dropped = write_chunks(chunks, path, to, scheme, how.lossy, source.plan)
     if dropped:
         warn(f"{path} cannot hold these, so they were dropped: {listing(dropped)}.")
     return Written({str(path): size}, tuple(dropped))
 
 
+def _source_with_fields(data: Data, given: Mapping[str, Any]) -> Source:
+    request = DataRequest.parse(given)
+    request = replace(request, reading=replace(request.reading, keeps_fields=True))
+    return find_dataset(data, request).source(request.split)
+
+
+@takes(*PATCHING)
+def patch(
+    data: Data,
+    reviewed: Location,
+    *,
+    out: Location,
+    overwrite: bool = False,
+    **options: Unpack[PatchKeywords],
+) -> Patch:
+    """Write the data with the mentions of its reviewed sentences in place of their own.
+
+    In columns, sheets, JSON records and brat, every other byte stays. Other data is converted.
+
+    Args:
+        data: The data that the suspects or disputes were exported from.
+        reviewed: What doccano or Label Studio exports after the review, or the report downloads.
+        out: The file to write, or the folder if `data` is one.
+        overwrite: Replace what is at `out`, unless it is an input.
+
+    Returns:
+        Each mention that was added, removed or changed.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("gold.txt").write_text("Ida B-LOC\\nleft O\\n")
+        >>> _ = Path("reviewed.jsonl").write_text('{"text": "Ida left", "label": [[0, 3, "PER"]]}')
+        >>> spanscore.data.patch("gold.txt", "reviewed.jsonl", out="fixed.txt").changed
+        1
+        >>> Path("fixed.txt").read_text()
+        'Ida B-PER\\nleft O\\n'
+    """
+    from spanscore.formats.patching.files import write_patched
+
+    source, review = _source_with_fields(data, options), read_review(Path(reviewed))
+    corpus = source.whole()
+    corrections = find_corrections(corpus, review)
+    write_patched(source.plan, corpus, corrections, Path(out), overwrite)
+    changes = tuple(change for correction in corrections for change in correction.described())
+    return Patch(len(review), len(corrections), changes)
+
+
 @takes(*TRANSFORMING)
 def transform(
     data: Data,
-    out: PathName,
+    out: Location,
     *,
     transform: str,
     share: float = transforms.DEFAULT_SHARE,

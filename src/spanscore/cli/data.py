@@ -85,6 +85,26 @@ def convert_data(
     say(f"Wrote {counted(written.sentences[str(out)], 'sentence')} to {out}")
 
 
+@with_flags(*api.PATCHING, Output.group())
+def patch_data(
+    data: Data,
+    reviewed: Annotated[Path, typer.Argument(help="The export of doccano or Label Studio.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The file or folder to write.")],
+    overwrite: Overwrite = False,
+    *,
+    given: Given,
+) -> None:
+    """Put reviewed sentences back into the data, and keep every other byte.
+
+    spanscore data patch train.conll reviewed.jsonl --out corrected.conll
+    spanscore data patch brat-folder reviewed.json --out corrected-folder
+    """
+    form, options = _form_and_options(given)
+    result = api.patch(data, reviewed, out=out, overwrite=overwrite, **options)
+    say(f"Wrote {out}")
+    show(result.tables(), [result.to_dict()], form)
+
+
 @with_flags(*api.TRANSFORMING)
 def transform_data(
     data: Annotated[

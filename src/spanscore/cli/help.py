@@ -29,6 +29,7 @@ USUAL = {
     "stats": f"{_FILES} input_format encoding token_column format json",
     "validate": f"{_FILES} input_format encoding token_column scheme json",
     "convert": f"to overwrite scheme repair lossy {_FILES} input_format encoding token_column",
+    "patch": f"out overwrite {_FILES} input_format encoding token_column json",
     "transform": "name share seed to overwrite tag_column labels",
     "overlap": f"{_FILES} input_format encoding token_column format json",
     "familiarity": "model k weighting type_map format json",

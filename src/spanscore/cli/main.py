@@ -35,7 +35,16 @@ _COMMANDS = (
     "app",
     "data",
 )
-_DATA_COMMANDS = ("list", "stats", "validate", "convert", "transform", "overlap", "familiarity")
+_DATA_COMMANDS = (
+    "list",
+    "stats",
+    "validate",
+    "convert",
+    "patch",
+    "transform",
+    "overlap",
+    "familiarity",
+)
 
 
 class Command(ShortHelp):

@@ -92,7 +92,7 @@ class TextFile:
 
     def decoded(self, keep_line_ends: bool = False) -> Iterator[tuple[int, bytes]]:
         """UTF-8 blocks, each with the number of the line that it starts in."""
-        return _decoded(self.raw_blocks(), str(self.path), self._codec, keep_line_ends)
+        return _decoded(self.raw_blocks(), str(self.path), self.codec, keep_line_ends)
 
     def _read(self) -> Iterator[bytes]:
         path = self.path
@@ -110,7 +110,7 @@ class TextFile:
             raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
     @cached_property
-    def _codec(self) -> str:
+    def codec(self) -> str:
         name = _encoding_of(self.first_bytes, str(self.path), self.encoding)
         if (
             name == self.encoding

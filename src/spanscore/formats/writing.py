@@ -7,7 +7,7 @@ import gzip
 import json
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from io import StringIO
@@ -29,6 +29,10 @@ from spanscore.formats.columns.layout import DOCUMENT_START
 from spanscore.formats.columns.sheets import FORMULA, OWN_HEADER
 from spanscore.formats.field_names import is_header_name
 from spanscore.formats.files import read_file
+from spanscore.formats.folders import suffix_of
+from spanscore.formats.infer.planning import complete
+from spanscore.formats.infer.sides import part_plans
+from spanscore.formats.plan import ReadPlan
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
 from spanscore.formats.records.metadata import HOLDERS
 from spanscore.formats.records.rows import CUT_FROM
@@ -49,6 +53,11 @@ Chunks = Callable[[], Iterator[Corpus]]
 Batches = Iterator[list[Sentence]]
 
 
+def format_by_ending(path: Path) -> str | None:
+    suffix = suffix_of(path)[1:]
+    return "conll" if suffix in _COLUMN_SUFFIXES else suffix if suffix in FORMATS else None
+
+
 def write_corpus(
     corpus: Corpus,
     path: Path,
@@ -60,15 +69,19 @@ def write_corpus(
 
 
 def write_chunks(
-    read: Chunks, path: Path, to: str | None, scheme: str | None, lossy: bool
+    read: Chunks,
+    path: Path,
+    to: str | None = None,
+    scheme: str | None = None,
+    lossy: bool = False,
+    plan: ReadPlan | None = None,
 ) -> tuple[int, list[str]]:
     """The number of sentences, and what the format had no place for. It holds a chunk at a time.
 
     `lossy` allows changing or dropping the mentions that the format or scheme cannot hold.
+    With the `plan` of the file that is read, what its reader passes over is named too.
     """
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix.removeprefix(".")
-    name = to or ("conll" if suffix in _COLUMN_SUFFIXES else suffix)
-    name = choose("output format", name, FORMATS)
+    name = choose("output format", to or format_by_ending(path) or suffix_of(path)[1:], FORMATS)
     outline = _Outline(name, scheme or ("IOB2" if name in _TOKEN_PER_LINE else None))
     for chunk in read():
         outline.add(chunk)
@@ -88,7 +101,36 @@ def write_chunks(
                 stream = stack.enter_context(gzip.GzipFile("", "wb", fileobj=stream, mtime=0))
             _WRITERS[name](stream, batches(), outline)
         _check_reads_back(partial, digests, read, outline)
-    return len(digests), outline.dropped()
+    return len(digests), outline.dropped() + (_passed_over(plan, outline) if plan else [])
+
+
+def _passed_over(plan: ReadPlan, outline: _Outline) -> list[str]:
+    """The fields and columns that have a value for each token, or are lists of something else."""
+    with silence():
+        plan = complete(next(part_plans(plan)) if plan.parts else plan)
+    if layout := plan.layout:
+        used = (layout.token, layout.index, layout.sentence, layout.document, *layout.tag_columns)
+        names = dict(enumerate(layout.header))
+        left = (at for at in range(layout.width) if at not in used)
+        return [
+            f"the column {names.get(at) or at + 1!r}"
+            for at in left
+            if names.get(at) not in outline.field_types
+        ]
+    if not (plan.records and (shape := plan.shape)):
+        return []
+    read = shape.annotation, shape.twin, shape.tokens, CUT_FROM
+    return [
+        f"the field {key!r}"
+        for key, value in plan.records.fields.items()
+        if key not in read and value and _is_lost(key == shape.text, value, outline)
+    ]
+
+
+def _is_lost(is_text: bool, value: object, outline: _Outline) -> bool:
+    if isinstance(value, Mapping):
+        return any(_is_lost(False, held, outline) for held in value.values())
+    return "texts" not in outline.has if is_text else isinstance(value, list)
 
 
 @dataclass

@@ -65,7 +65,7 @@ def read_paddle(plan: ReadPlan) -> Iterator[Corpus]:
         cells = [unquoted(cell).split(PADDLE_JOINER) for cell in line.rstrip().split("\t")]
         if len(cells) != 2:
             raise InputError(
-                f"{plan.source}, line {number}: {quoted(line)} has {counted(len(cells), 'column')}. "
+                f"{plan.source}, line {number}: {quoted(line)} does not have two columns. "
                 "Write the tokens, a tab and the tags."
             )
         return _paired(cells[0], cells[1], number, plan.source)

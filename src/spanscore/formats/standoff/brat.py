@@ -85,6 +85,13 @@ def _trigger_types(annotation: str) -> Iterable[str]:
     return {trigger: kind for kind, trigger in found}.values()
 
 
+def text_beside(annotation: Path) -> Path:
+    """The text of a file that has been read."""
+    return next(
+        filter(Path.is_file, map(annotation.with_name, _text_names(_stem(annotation.name))))
+    )
+
+
 def _stem(name: str) -> str:
     return os.path.splitext(name.removesuffix(".gz"))[0]
 
