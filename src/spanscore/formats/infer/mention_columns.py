@@ -45,7 +45,7 @@ _NAMES = {
     "confidence": ("score|confidence|prob|probability",),
     "annotator": ("annotator|annotatorid|user|userid|username",),
 }
-_POSITION = re.compile(r"-?[0-9][0-9.,]*")
+_POSITION = re.compile(r"-?[0-9][0-9.,\sE+]*")  # the reader refuses any that is not whole
 _EXTENTS = re.compile(r"[\[( ]*[0-9]+ ?[-~–:, ] ?[0-9][-~–:,; 0-9()\[\]]*")
 _TITLE_LINES, _SAMPLE_ROWS = 10, 200
 
@@ -110,8 +110,8 @@ def read_table(plan: ReadPlan) -> tuple[MentionColumns, list[tuple[int, Cells]]]
     if plan.file.is_json:
         header, numbered = _json_table(plan.file)
     else:
-        lines = plan.file.text(keep_line_ends=True)
-        lines = lines.rstrip("\x1a").split("\n" if "\n" in lines else "\r")
+        text = plan.file.text(keep_line_ends=True).rstrip("\x1a")
+        lines = text.split("\n" if "\n" in text else "\r")
         header, numbered = _sheet(lines, plan.source, plan.options.span_fields)
     rows = list(numbered)
     return _columns(header, [cells for _, cells in rows], plan), rows

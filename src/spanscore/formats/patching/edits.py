@@ -49,7 +49,7 @@ class ExactText:
 
 
 def edited(text: str, edits: Iterable[Edit]) -> str:
-    pieces, done = [], 0
+    pieces, done = list[str](), 0
     for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
         pieces += text[done:start], new
         done = end

@@ -34,8 +34,8 @@ class Ruler:
         return cls(text, before, [count - is_inclusive for count in before])
 
     def characters(self, offsets: Iterable[Extent]) -> Fragments:
-        found = [(bisect_left(self.starts, a), bisect_left(self.ends, b)) for a, b in offsets]
-        return trimmed_fragments(self.text, found)
+        found = ((bisect_left(self.starts, a), bisect_left(self.ends, b)) for a, b in offsets)
+        return trimmed_fragments(self.text, tuple(found))
 
     def offsets(self, fragments: Iterable[Extent]) -> list[Extent]:
         return [(self.starts[start], self.ends[end]) for start, end in fragments]

@@ -86,7 +86,7 @@ class SpanWriter:
                 "Convert the data to a .jsonl file first."
             )
         start, end = offsets[0][0], offsets[-1][1]
-        filled = {keys.start: start, keys.end: end - start * keys.is_length}
+        filled: dict[Any, object] = {keys.start: start, keys.end: end - start * keys.is_length}
         filled[keys.label] = self._label(value[keys.label], new.label)
         has_moved = old is None or old.fragments != new.fragments
         if keys.copy and has_moved:

@@ -90,7 +90,7 @@ class TagWriter:
             return letter or kind
         marked = (name for (mark, _), name in self._spellings.items() if mark not in ("O", BARE))
         sample = next((name for name in marked if len(name) > 2), "B-X")
-        mark, joiner = sample[:-3:-1] if self._suffix else sample[:2]
+        mark, joiner = (sample[-1], sample[-2]) if self._suffix else (sample[0], sample[1])
         letter = letter.lower() if mark.islower() else letter
         return f"{kind}{joiner}{letter}" if self._suffix else f"{letter}{joiner}{kind}"
 

@@ -386,5 +386,5 @@ def _with_unplaced(corpus: Corpus, strangers: Documents, gold: Corpus) -> Corpus
         "annotated, remove their rows."
     )
     unplaced = [Span(0, 0, span.label, span.confidence) for span in stated.spans()]
-    loose = [[]] * (len(corpus) - 1) + [unplaced]
+    loose: list[list[Span]] = [[]] * (len(corpus) - 1) + [unplaced]
     return replace(corpus, annotation=SpanTable.from_rows(corpus.spans.rows(), loose))

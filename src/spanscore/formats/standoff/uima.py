@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.schemes import UNTYPED
+from spanscore.annotation.span_records import as_whole
 from spanscore.errors import InputError, counted, listing, quoted, warn
 from spanscore.formats.plan import ReadPlan
 from spanscore.formats.records.json_values import objects_in, read_objects, whole_in
@@ -81,7 +82,7 @@ def _document(
     sofa = min(sofas, key=lambda found: found.get("sofaID") != "_InitialView")
     if len(sofas) > 1:
         warn(f"{plan.source} has {len(sofas)} views. {quoted(sofa.get('sofaID'))} is read.")
-    spans = _live_spans(structures, views, str(sofa.get("%ID")))
+    spans = _live_spans(structures, views, _id(sofa.get("%ID")))
     layers = {layer.name: layer for layer in _chosen_layers(spans, plan)}
     name = document_name(plan.file) + (f":{number}" if number else "")
     document, untyped = Document(sofa["sofaString"], f"{plan.source}, annotation", name), 0
@@ -101,16 +102,21 @@ def _document(
 
 def _live_spans(structures: list[Structure], views: list[Structure], sofa: str) -> list[Structure]:
     """An annotation that was deleted may stay in the file, but is no member of the view."""
+    others = {_id(found.get("%ID")) for found in structures if "sofaID" in found} - {sofa}
     spans = [
         found
         for found in structures
-        if "end" in found and str(found.get("@sofa", found.get("sofa", sofa))) == sofa
+        if "end" in found and _id(found.get("@sofa", found.get("sofa"))) not in others
     ]
     for view in views:
-        if str(view.get("%SOFA")) == sofa and isinstance(view.get("%MEMBERS"), list):
-            members = set(map(str, view["%MEMBERS"]))
-            return [span for span in spans if str(span.get("%ID")) in members]
+        if _id(view.get("%SOFA")) == sofa and isinstance(view.get("%MEMBERS"), list):
+            members = set(map(_id, view["%MEMBERS"]))
+            return [span for span in spans if _id(span.get("%ID")) in members]
     return spans
+
+
+def _id(value: object) -> str:
+    return str(as_whole(value))
 
 
 def _layers(spans: list[Structure]) -> list[_Layer]:
