@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.decoding import SPANS
 from spanscore.errors import listing, setting, warn
+from spanscore.evaluation.sense import check_sense
 from spanscore.scoring.doubts import names_nothing, warn_of_doubts, warn_of_unmatched
 from spanscore.scoring.evidence import Evidence
 from spanscore.scoring.scores import Scores, evidence_of
@@ -33,6 +34,7 @@ def check_counts(scores: Scores, plan: Plan, gold: Corpus | None = None) -> None
     protocol, options, system = plan.protocol, plan.options, plan.system
     evidence = evidence_of(warn_of_doubts(scores))
     is_generated = bool(evidence.reading_settings)
+    check_sense(scores, are_types_matched=bool(system.only_model or system.only_data))
     if protocol.taxonomy or protocol.shows:
         from spanscore.protocols.figures import check_input
 

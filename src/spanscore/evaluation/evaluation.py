@@ -34,7 +34,10 @@ if TYPE_CHECKING:
     from spanscore.evaluation.cross_check import CrossCheck
     from spanscore.generated.output_reader import OutputReader
 
-_NO_FIELDS = "Slices need records with such a field, or documents."
+_NO_FIELDS = (
+    "Slices need records with such a field, or documents. A result keeps the fields only if it "
+    "was itself scored by one."
+)
 
 
 def evaluate(paired: Paired, plan: Plan, doubts: Iterable[str] = ()) -> Evaluation:

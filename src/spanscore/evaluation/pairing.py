@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import ne
 from typing import NoReturn
 
 import numpy as np
@@ -34,10 +36,13 @@ def pair(
     if limit and len(order or predicted) > limit:
         order = (order or list(range(limit)))[:limit]
     predicted = predicted if order is None else predicted.select(order)
-    if _is_recut(references, predicted):
-        _check_characters(references, predicted)
-        return Paired(references, predictions, order, is_recut=True)
-    _check_sentences(references, predicted, allow_different_tokens)
+    try:
+        if _is_recut(references, predicted):
+            _check_characters(references, predicted)
+            return Paired(references, predictions, order, is_recut=True)
+        _check_sentences(references, predicted, allow_different_tokens)
+    except InputError as error:
+        raise InputError(_explained(str(error), references, predicted)) from None
     if all(part.is_decoded for part in predictions):  # so their text has done its work
         if predicted.words is None and isinstance(predicted.annotation, SpanTable):
             predicted = replace(predicted, offsets=references.offsets, lines=None)
@@ -109,9 +114,51 @@ def _check_sentences(gold: Corpus, predicted: Corpus, allow_different_tokens: bo
     if size < len(predicted):
         raise InputError(
             f"The predictions go on at {_described(predicted, predicted.offsets[size])}, but "
-            f"{gold.source} ends after {counted(size, 'sentence')}. Check that both are the same "
-            "split."
+            f"{gold.source} ends after {counted(size, 'sentence')}, so {len(predicted) - size:,} "
+            f"of their {len(predicted):,} are extra. Check that both are the same split."
         )
+
+
+def _explained(first_fault: str, gold: Corpus, predicted: Corpus) -> str:
+    """What is wrong with the sentences as a whole, of which the first fault is only a sign."""
+    has_texts = bool(gold.words and predicted.words)
+    if not predicted.offsets[-1]:
+        return first_fault
+    wanted, found = (_sentence_keys(side, has_texts) for side in (gold, predicted))
+    differing = [at for at, keys in enumerate(zip(wanted, found, strict=False)) if ne(*keys)]
+    if not differing:
+        return first_fault
+    at, sizes = differing[0], f"has {counted(len(found), 'sentence')}, and {gold.source}"
+    sizes += f" has {len(wanted):,}"
+    missing, extra = Counter(wanted) - Counter(found), Counter(found) - Counter(wanted)
+    surely = "" if has_texts else "To judge by their lengths, "
+    if missing and not extra:
+        return (
+            f"{predicted.source} {sizes}. {surely}{counted(missing.total(), 'sentence')} "
+            f"{'is' if missing.total() == 1 else 'are'} missing, first the one at "
+            f"{_described(gold, gold.offsets[at])}. Predict each, even one without a mention."
+        )
+    if extra and not missing:
+        return (
+            f"{predicted.source} {sizes}. {surely}{counted(extra.total(), 'sentence')} "
+            f"{'is' if extra.total() == 1 else 'are'} extra, first the one at "
+            f"{_described(predicted, predicted.offsets[at])}. Remove what the references lack."
+        )
+    if len(wanted) != len(found):
+        return f"{first_fault} {predicted.source} {sizes}."
+    if has_texts and not missing:
+        return (
+            f"{first_fault} Both have the same sentences in another order: sort them, or add ids."
+        )
+    what = "texts" if has_texts else "lengths"
+    share = f"{len(differing):,} of {counted(len(wanted), 'sentence')}"
+    return f"{first_fault} The {what} differ in {share}."
+
+
+def _sentence_keys(corpus: Corpus, has_texts: bool) -> Sequence[object]:
+    if not has_texts:
+        return list(np.diff(corpus.offsets))
+    return [_comparable(without_whitespace(tokens)) for tokens in corpus.tokens()]
 
 
 def _described(corpus: Corpus, position: int) -> str:

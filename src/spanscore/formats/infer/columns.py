@@ -22,6 +22,7 @@ from spanscore.formats.infer.column_layout import (
 from spanscore.formats.infer.column_mentions import ColumnMentions
 from spanscore.formats.infer.column_roles import ColumnRoles
 from spanscore.formats.infer.tag_columns import Candidates, Choice, Mirror
+from spanscore.formats.infer.unknown import check_not_generated
 from spanscore.formats.plan import ReadPlan
 
 _SAMPLE_BYTES = 2**18
@@ -75,6 +76,7 @@ def _sample(plan: ReadPlan) -> list[str]:
     for number, line in enumerate(sample, 1):
         where = f"{plan.source}, line {number}"
         limits.check_size(len(line), limits.MAX_ROW_BYTES, where, "Write one token per line.")
+    check_not_generated(sample, plan.source)
     return sample
 
 

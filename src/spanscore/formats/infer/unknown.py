@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import NoReturn
 
+from spanscore.annotation.schemes import is_marked_tag
 from spanscore.errors import InputError, quoted, setting
 from spanscore.formats.plan import ReadPlan
 
@@ -31,14 +33,23 @@ _KINDS = (
 )
 
 
-def refuse(plan: ReadPlan) -> NoReturn:
-    file, source = plan.file, plan.source
-    for number, line in enumerate(file.start.split("\n"), 1):
-        if " @@ " in line and " ##" in line:
+def check_not_generated(lines: Iterable[str], source: str) -> None:
+    for number, line in enumerate(lines, 1):
+        if (
+            " @@ " in line
+            and " ##" in line
+            and line[0] != "#"
+            and not is_marked_tag(line.split()[-1])
+        ):
             raise InputError(
                 f"{source}, line {number}: {quoted(line)} looks like generated text. "
                 f"To score it, pass {setting('output_format', 'markup')}."
             )
+
+
+def refuse(plan: ReadPlan) -> NoReturn:
+    file, source = plan.file, plan.source
+    check_not_generated(file.start.split("\n"), source)
     as_answers = f" If a language model wrote it, say how with {setting('output_format')}."
     as_answers *= plan.side == "predictions"
     if file.xml_root:
