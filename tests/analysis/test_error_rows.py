@@ -2,6 +2,8 @@
 
 import pickle
 
+import pytest
+
 import spanscore
 
 TOKENS = [["Rosa", "left", "New", "York", "today"], ["we", "saw", "Oslo"]]
@@ -36,6 +38,7 @@ def test_every_error_has_a_row_in_the_order_of_the_data():
     assert rows(frame)[0]["prediction_start"] is rows(frame)[2]["reference_type"] is None
 
 
+@pytest.mark.filterwarnings("ignore:Of the types, only the predictions have ORG")
 def test_without_text_or_without_errors_the_columns_are_the_same():
     many = spanscore.analyze_errors(references=GOLD * 50, predictions=PREDICTED * 50).to_pandas()
     none = spanscore.analyze_errors(references=GOLD, predictions=GOLD, tokens=TOKENS).to_pandas()

@@ -101,6 +101,7 @@ def test_slices_of_several_datasets(cli):
 
 
 @pytest.mark.filterwarnings("ignore:.*only the data has")
+@pytest.mark.filterwarnings("ignore:The predictions have no mention")
 def test_slices_of_named_datasets(real_data, tmp_path):
     def nothing(sentences):
         return [["O"] * len(tokens) for tokens in sentences]

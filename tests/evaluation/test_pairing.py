@@ -143,3 +143,69 @@ def test_unknown_keys_in_a_result(cli):
     assert cli("score", "run", "--json").counts == expected
     write("run/result.json", json.dumps({**stored, "run": {**stored["run"], "cell": {"seed": 1}}}))
     assert "cannot be read" in cli("score", "run", status=2).err
+
+
+@pytest.mark.parametrize("key", ["task_id", "noteKey", "file"])
+def test_a_field_that_both_sides_share_pairs_them(cli, key):
+    gold = rows(4, key)
+    write("g", json_lines(gold)), write("p", json_lines(without_tokens(gold[1:] + gold[:1])))
+    outcome = cli("score", "g", "p", "--json")
+    assert (outcome.counts, key in outcome.err) == ((4, 0, 0), True)
+
+
+def test_a_field_that_is_no_id_by_its_name_is_pointed_out(cli):
+    gold = rows(4, "case")
+    write("g", json_lines(gold)), write("p", json_lines(without_tokens(gold[1:] + gold[:1])))
+    assert "--id-field case" in cli("score", "g", "p").err
+    assert cli("score", "g", "p", "--id-field", "case", "--json").counts == (4, 0, 0)
+    assert "one of case" in cli("score", "g", "p", "--id-field", "other", status=2).err
+    write("p", json_lines({"ner_tags": row["ner_tags"]} for row in gold))
+    assert "by position" in cli("score", "g", "p", "--id-field", "case").err
+
+
+def test_named_ids_and_documents_in_records_columns_and_comments(cli):
+    order = [(f"s{n}", f"n{n // 2}", "B-X" if n % 2 else "O") for n in range(6)]
+    forms = {
+        "info.": lambda found: json_lines(
+            {"tokens": ["a"], "tags": [tag], "info": {"row": row, "note": note}}
+            for row, note, tag in found
+        ),
+        "": lambda found: "row,note,token,tag\n" + "".join(f"{r},{n},a,{t}\n" for r, n, t in found),
+        "c:": lambda found: "".join(
+            f"# c:row = {r}\n# c:note = {n}\na\t{t}\n\n" for r, n, t in found
+        ),
+    }
+    for prefix, save in forms.items():
+        write("g", save(order)), write("p", save(order[::-1]))
+        flags = "--id-field", f"{prefix}row", "--document-field", f"{prefix}note"
+        outcome = cli("score", "g", "p", *flags, "--by", "document", "--json")
+        assert (outcome.counts, list(outcome.json["slices"])) == ((3, 0, 0), ["n0", "n1", "n2"])
+        assert outcome.json["intervals"]["unit"] == "documents"
+
+
+def test_a_stray_document_id_makes_no_documents(cli):
+    gold = rows(400)
+    gold[7]["doc_id"] = "d"
+    write("g", json_lines(gold))
+    assert cli("score", "g", "g", "--json").json["intervals"]["unit"] == "sentences"
+
+
+@pytest.mark.parametrize(
+    ("order", "says"),
+    [
+        (
+            "a cc d",
+            "p has 3 sentences, and g has 4. 1 sentence is missing, first the one at g, line 3",
+        ),
+        (
+            "a x bbb cc d",
+            "has 5 sentences, and g has 4. 1 sentence is extra, first the one at p, line 3",
+        ),
+        ("a xxx yy d", "texts differ in 2 of 4 sentences"),
+        ("d bbb cc a", "same sentences in another order"),
+    ],
+)
+def test_what_is_wrong_with_the_sentences_is_named(cli, order, says):
+    for name, sentences in (("g", "a bbb cc d"), ("p", order)):
+        write(name, "\n".join("".join(f"{c}\tB-X\n" for c in row) for row in sentences.split()))
+    assert says in cli("score", "g", "p", status=2).err

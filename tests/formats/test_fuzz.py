@@ -60,7 +60,7 @@ VALUES = st.recursive(
 
 @pytest.mark.parametrize("target", targets.SEEDS, ids=lambda target: target.__name__)
 @settings(max_examples=400)
-@given(choice=st.integers(0, 19), edits=EDITS)
+@given(choice=st.integers(0, 39), edits=EDITS)
 def test_damaged_input_gives_only_input_errors(target, choice, edits):
     data = targets.SEEDS[target][choice % len(targets.SEEDS[target])]
     for position, removed, inserted in edits:

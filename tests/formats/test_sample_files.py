@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from support.samples import ROOT
 
-CASES = json.loads((ROOT / "tests/fixtures/inputs.json").read_text("utf-8"))
+FILES = [ROOT / "tests/fixtures" / name for name in ("inputs.json", "inputs-2.json")]
+CASES = [case for file in FILES for case in json.loads(file.read_text("utf-8"))]
 
 
 def is_right(outcome, right):

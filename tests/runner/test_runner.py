@@ -279,7 +279,9 @@ def test_rows_whose_tags_were_edited_apart_from_their_spans():
     rows = rows.map(lambda row: {"ner_tags": [0] * len(row["tokens"])})
     with pytest.warns(spanscore.SpanscoreWarning, match="row 0: 'spans' and 'ner_tags'"):
         spanscore.run(lambda batch: [[]] * len(batch), rows)
-    assert spanscore.run(lambda b: [[]] * len(b), rows, tag_column="ner_tags").scores.micro.fn == 0
+    with pytest.warns(spanscore.SpanscoreWarning, match="Neither side has a mention"):
+        run = spanscore.run(lambda batch: [[]] * len(batch), rows, tag_column="ner_tags")
+    assert run.scores.micro.fn == 0
 
 
 @pytest.mark.filterwarnings("ignore:.*only the data has")

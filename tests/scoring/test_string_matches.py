@@ -97,6 +97,7 @@ def test_left_out_references_are_counted():
         score(references=[["B-MISC"]], predictions=[["O"]], tokens=[["x"]], protocol="universalner")
 
 
+@pytest.mark.filterwarnings("ignore:Of the types, only the references have misc")
 def test_paired_tests_take_tokens_and_protocols():
     systems = {"a": PREDICTED * 20, "b": GOLD * 20}
     sides = {"references": GOLD * 20, "predictions": systems, "tokens": TOKENS * 20}

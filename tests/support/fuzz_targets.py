@@ -111,6 +111,12 @@ def mention_rows(data):
         list(read_file(saved("rows", data), replace(reading, input_format="mention-rows")))
 
 
+def expressions(data):
+    expression, _, content = data.partition(SEPARATOR)
+    options = ReadOptions(select=expression.decode(errors="ignore"))
+    check(Corpus.join(list(read_file(saved("selected.json", content), options))))
+
+
 def klue(data):
     check(Corpus.join(list(read_fixed_columns(saved("klue", data), LAYOUT))))
 
@@ -161,6 +167,7 @@ SEEDS = {
         b'sentence_id,token,gold,pred\n1,"a,",B-X,O\n1,"""",O,O\n2,b,O,O\n',
     ],
     sheets: [
+        b'token\tnote\ttag\n"a\tb"\t"c\n""d"""\tB-X\n"\t\tO\n',
         b'doc_id,sentence_id,token,label,bert,note\nd,1,a,B-X,O,"b\nc"\n,,",",O,O,\ne,1,b,I-X,B-Y,\n',
         b"a\tB-X\tO\tO\nb\tI-X\tB-Y\tO\n\nc\tB-X\tO\n",
         b"id,tokens,tags\n1,\"['a' 'b'\n 'c']\",\"['O', 'B-X', 'O']\"\n2,d,O\n",
@@ -185,6 +192,11 @@ SEEDS = {
         b'{"tokens":["a","b"],"spans":[[0,1,"X"]],"ner_tags":[1,0]}\n{"tokens":["a"],"spans":[],"ner_tags":["O"]}',
         b'{"doc_key":"d","sentences":[["a"],["b"]],"ner":[[],[[1,1,"X"]]]}',
         b'{"tokens":["a"],"references":[],"spans":[],"unplaced":[{"label":"X","touches":[0,1]}]}',
+    ],
+    expressions: [
+        b"d[].{text: t, spans: spread(m[].{start: a, end: add(a, n)}, {label: k})}\x01"
+        b'{"d": [{"t": "Al Bo", "k": "X", "m": [{"a": 0, "n": 2}]}]}',
+        b'r.tags\x01{"r": {"tags": ["B-X", "O"]}}\n{"r": {"tags": []}}\n',
     ],
     tool_exports: tool_samples.FILES,
     other_layouts: layout_samples.FILES,

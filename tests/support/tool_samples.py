@@ -10,6 +10,7 @@ _MENTION = {
     "text": "Al Bo",
     "locations": [{"offset": 2, "length": 2}, {"offset": 5, "length": 2}],
 }
+_SPAN = {"start": 0, "end": 2, "label": "X"}
 _TOKENS = [{"id": 0, "start": 0, "end": 2}, {"id": 1, "start": 3, "end": 5}]
 
 RECORDS = {
@@ -24,6 +25,21 @@ RECORDS = {
     "json": {"id": 1, "tokens": ["Al", "Bo"], "tags": "B-X O", "result": {"spans": [{"span": {"begin": 0, "end": 1}, "type": "X", "word": "al", "score": 0.5}]}},
     "json spans": {"text": "Al Bo", "tokens": ["Al", "Bo"], "spans": [[0, 2, "X"], [3, 5, "X"]], "ner_tags": ["B-X", "B-X"]},
     "json documents": {"doc_key": "d", "sentences": [["a"], ["b"]], "ner": [[], [[1, 1, "X"]]]},
+    "json verdicts": {"_input_hash": 1, "_annotator_id": "a", "_is_binary": True, "answer": "accept", "status": "Validated", "text": "Al Bo", "spans": [{"start": 0, "end": 2, "label": "X", "answer": "reject"}]},
+    "run": {"id": "0", "tokens": ["Al"], "references": [_SPAN | {"end": 1}], "spans": [], "unplaced": [{"label": "X"}]},
+    "flair": {"text": "Al Bo", "labels": [], "entities": [{"text": "Al", "start_pos": 0, "end_pos": 2, "labels": [{"value": "X", "confidence": 0.5}]}]},
+    "stanza": [{"id": [1, 2], "text": "Al", "ner": "S-X"}, {"id": 1, "text": "A"}],
+    "spark-nlp": {"text": "Al Bo", "chunk": [{"annotatorType": "chunk", "begin": 0, "end": 1, "result": "Al", "metadata": {"entity": "X"}}]},
+    "rasa": {"rasa_nlu_data": {"common_examples": [{"text": "Al Bo", "entities": [{"start": 0, "end": 2, "entity": "X"}]}]}},
+    "medcat": {"projects": [{"documents": [{"id": 1, "text": "Al Bo", "annotations": [{"start": 0, "end": 2, "cui": "X", "value": "Al", "killed": False}]}]}]},
+    "dataturks": {"content": "Al Bo", "annotation": [{"label": ["X"], "points": [{"start": 0, "end": 1, "text": "Al"}]}]},
+    "azure": {"text": TEXT, "entities": [{"text": "Al", "category": "X", "offset": 2, "length": 2, "confidenceScore": 0.5}]},
+    "google": {"text": TEXT, "entities": [{"type": "X", "mentions": [{"text": {"content": "Al", "beginOffset": 5}}]}]},
+    "aws": {"text": "Al Bo", "File": "a", "Line": 0, "Entities": [{"BeginOffset": 0, "EndOffset": 2, "Type": "X", "Score": 0.5}]},
+    "argilla": {"text": "Al Bo", "q.responses": [[_SPAN]], "q.responses.users": ["a"], "q.responses.status": ["submitted"], "q.suggestion": [_SPAN]},
+    "argilla nested": {"fields": {"text": "Al Bo"}, "responses": {"q": [{"value": [_SPAN], "user_id": "a"}]}, "suggestions": {"q": {"value": [_SPAN]}}},
+    "tab": {"doc_id": "d", "text": "Al Bo", "annotations": {"a": {"entity_mentions": [_SPAN | {"identifier_type": "DIRECT"}]}}},
+    "bigbio": {"passages": [{"text": ["Al Bo Cy"], "offsets": [[1, 9]]}], "entities": [{"type": "X", "text": ["Al", "Cy"], "offsets": [[1, 3], [7, 9]]}]},
 }  # fmt: skip
 FILES = [
     *(json.dumps([record]).encode() for record in RECORDS.values() if "tokens" not in record),

@@ -12,7 +12,7 @@ from spanscore.scoring.scores import Scores, evidence_of
 
 _OFFSETS = re.compile(r"[\[(]?\d+( ?[-~:,] ?\d+)+[\])]?")
 _TAG = re.compile(r"[BIESLU]-\S.*")
-_SENTENCE = re.compile(r"(\S+\s+){7}\S|(\S+\s+){3}\S*[.!?]$|.{100}")
+_SENTENCE = re.compile(r"(\S+\s+){7}\S|(\S+\s+){3,6}\S*[.!?]$|.{100}")
 # Types are few and recur, where positions are many and each is rare.
 _MANY_NUMBERS = 50
 # A type that only one side has is doubted if it has this many mentions, and this share of its side.
@@ -28,9 +28,16 @@ def check_sense(scores: Scores, are_types_matched: bool) -> None:
     _check_types(gold, "references", evidence.references.scheme == SPANS)
     if not evidence.reading_settings:  # a language model may write anything
         _check_types(predicted, "predictions", evidence.predictions.scheme == SPANS)
-    if evidence.options.match in UNTYPED_MATCHES or "zero_division" in evidence.options.stated:
+    if are_types_matched:
         return
-    if not evidence.predictions.types and scores.micro.support >= _TELLING_SUPPORT:
+    if gold and predicted:
+        # A language model is told the types, so one that it never gives is an ordinary miss.
+        may_differ = predicted - gold if evidence.reading_settings else predicted ^ gold
+        if may_differ and gold & predicted and evidence.options.match not in UNTYPED_MATCHES:
+            _check_lone_types(scores, gold, predicted)
+    elif "zero_division" in evidence.options.stated:
+        return
+    elif not evidence.predictions.types and scores.micro.support >= _TELLING_SUPPORT:
         warn(
             f"The predictions have no mention, against {scores.micro.support:,} references. Check "
             f"that the right field or column is read; if so, set {setting('zero_division')}."
@@ -40,10 +47,6 @@ def check_sense(scores: Scores, are_types_matched: bool) -> None:
             "Neither side has a mention, so the figures say nothing. Check that the right field "
             f"or column is read; if so, set {setting('zero_division')}."
         )
-    elif gold != predicted and gold & predicted and not are_types_matched:
-        # A language model is told the types, so one that it never gives is an ordinary miss.
-        if predicted - gold or not evidence.reading_settings:
-            _check_lone_types(scores, gold, predicted)
 
 
 def _check_types(types: Collection[str], side: str, are_spans: bool) -> None:

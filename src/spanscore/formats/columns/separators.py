@@ -26,11 +26,10 @@ _QUOTED_CELL = re.compile(rb'"(?<![^\t\n]")((?:[^"\t\n]|"")+)"(?=[\t\n])')
 # A quote that starts a cell, and is neither closed before a separator nor a token by itself.
 _OPEN_QUOTE = re.compile(rb'"(?<![^\t\n]")(?!(?:[^"\t\n]|"")*"[\t\n]|\t[^"])')
 _IN_QUOTES = rb'"(?:[^"]|""){0,20000}'
-_UNCLOSED = re.compile(_IN_QUOTES)
-_CELL = re.compile(rb'(%b"|[^"\t\n][^\t\n]*|)[\t\n]' % _IN_QUOTES)
-_ROW = re.compile(
-    rb'(?:(?:%b"|[^"\t\n][^\t\n]*|)\t)*(?:%b"|[^"\t\n][^\t\n]*|)\n' % (_IN_QUOTES, _IN_QUOTES)
-)
+_ANY_CELL = rb'%b"|[^"\t\n][^\t\n]*|' % _IN_QUOTES
+_CELL = re.compile(rb"(%b)[\t\n]" % _ANY_CELL)
+_ROW = re.compile(rb"(?:(?:%b)\t)*(?:%b)\n" % (_ANY_CELL, _ANY_CELL))
+_UNCLOSED_ROW = re.compile(rb"(?:(?:%b)\t)*%b" % (_ANY_CELL, _IN_QUOTES))
 _IN_CELL = bytes.maketrans(b"\t\n\0", TAB_IN_CELL + BREAK_IN_CELL + b"\t")
 
 
@@ -70,7 +69,7 @@ def with_cells_on_one_line(blocks: Iterator[bytes], width: int) -> Iterator[byte
                 if joined := _on_one_line(row[0], width):
                     parts += [block[done:start], joined]
                     done = row.end()
-            elif _UNCLOSED.fullmatch(block, opening.start()):
+            elif _UNCLOSED_ROW.fullmatch(block, start):
                 stop = start  # it may close in the next block
                 break
         held = b"" if stop is None else block[stop:]

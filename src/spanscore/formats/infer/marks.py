@@ -11,11 +11,12 @@ from typing import Any
 
 from spanscore.annotation.schemes import is_marked_tag, is_placeholder
 from spanscore.errors import InputError
-from spanscore.formats.columns.layout import Row, split_line, unquoted
+from spanscore.formats.columns.layout import Row, is_clearly_tag, split_line, unquoted
 from spanscore.formats.columns.sheets import csv_rows
 from spanscore.formats.dialects import DIALECTS
 from spanscore.formats.field_names import TEXTS, TOKENS, header_place, is_header_name, simplified
 from spanscore.formats.infer import column_layout
+from spanscore.formats.infer.unknown import other_kind
 from spanscore.formats.input_file import InputFile
 
 # What a reader needs too.
@@ -207,19 +208,17 @@ def is_csv(file: InputFile) -> bool:
 
 def is_columns(file: InputFile) -> bool:
     """Names of columns, or tags or their ids in most lines, or else a type at the end of each."""
-    if (
-        file.is_folder
-        or file.xml_root
-        or (file.start.startswith(("```", "// ")) and "{" in file.start)
-    ):
+    if file.is_folder or file.xml_root:
         return False
-    lines = [line for line in file.first_lines if not line.startswith("#")]
-    if not lines or (len(file.header) > 1 and any(map(is_header_name, file.header))):
+    lines = [line[-200:] for line in file.first_lines if not line.startswith("#")]
+    rows = [_CELL.findall(line) for line in lines]
+    is_tagged = 2 * sum(any(map(is_clearly_tag, row[-3:])) for row in rows) > len(rows)
+    if (not is_tagged or file.start.startswith("```")) and other_kind(file):
+        return False
+    if is_tagged or not lines or (len(file.header) > 1 and any(map(is_header_name, file.header))):
         return True
-    tagged = sum(any(map(_is_tag, _CELL.findall(line[-200:])[-12:])) for line in lines)
-    return 4 * tagged >= len(lines) or all(
-        map(_BARE_TYPE.fullmatch, (line[:200] for line in lines))
-    )
+    tagged = sum(any(map(_is_tag, row)) for row in rows)
+    return 4 * tagged >= len(rows) or all(map(_BARE_TYPE.fullmatch, lines))
 
 
 def _is_tag(cell: str) -> bool:

@@ -70,7 +70,7 @@ def _plan_dialect(plan: ReadPlan, records: Stream) -> ReadPlan:
     if dialect.records or dialect.spans:
         from spanscore.formats.records.expressions import in_plain_shape
 
-        records = in_plain_shape(records, dialect, plan.source)
+        records = in_plain_shape(records, dialect, plan)
     records = _in_order(records.as_records(plan.source), dialect)
     counted = replace(plan.format, offsets=dialect.offsets or "characters")
     plan = replace(plan, format=counted, records=records)

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from spanscore.annotation.schemes import is_marked_tag
 from spanscore.errors import InputError, quoted, setting
+from spanscore.formats.input_file import InputFile
 from spanscore.formats.plan import ReadPlan
 
 _AS_RECORDS = 'Convert it to JSON Lines such as {"text": "Al ran", "spans": [[0, 2, "PER"]]}.'
@@ -31,6 +32,12 @@ _KINDS = (
     (r"\[[^\[\]\n]+\][({][^\n]+[)}]", "is text with inline markup", _AS_RECORDS),
     (r"(?m)\A(---\n|[\w-]+:( [^\n]*)?\n)[\s\S]*?^\s*- ", "is YAML", _AS_RECORDS),
 )
+
+
+def other_kind(file: InputFile) -> str | None:
+    """What a file that is not columns seems to be, and what to do about it."""
+    start = file.start[:4096]
+    return next((f"{what}. {fix}" for mark, what, fix in _KINDS if re.search(mark, start)), None)
 
 
 def check_not_generated(lines: Iterable[str], source: str) -> None:
@@ -57,9 +64,8 @@ def refuse(plan: ReadPlan) -> NoReturn:
             f"{source} is XML with the root <{file.xml_root}>, which is not a format that "
             f"spanscore reads. {_AS_RECORDS}{as_answers}"
         )
-    for pattern, what, advice in _KINDS:
-        if re.search(pattern, file.start[:4096]):
-            raise InputError(f"{source} {what}. {advice}{as_answers}")
+    if kind := other_kind(file):
+        raise InputError(f"{source} {kind}{as_answers}")
     raise InputError(
         f"{source} is in no known format: found no column of tags in lines such as "
         f"{quoted(file.first_lines[0])}. Write a token and its tag on each line, or name the "

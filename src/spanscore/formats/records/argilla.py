@@ -41,11 +41,11 @@ def _flat(record: Record, where: str) -> Record:
 
 def _question(records: list[Record], plan: ReadPlan) -> str:
     """The one that was answered with spans."""
-    asked: dict[str, bool] = {}
+    asked: dict[str, int] = {}
     for record in records:
         for key in (key for key in record if key.endswith(_ANSWERS)):
             question = key.rpartition(".")[0]
-            asked[question] = asked.get(question) or _has_span(record[key])
+            asked[question] = max(asked.get(question, 0), _likeness(record[key]))
     for named in filter(None, (plan.options.tag_column, plan.other_column)):
         question = named.rpartition(".")[0] if named.endswith(_ANSWERS) else named
         if question in asked:
@@ -56,7 +56,7 @@ def _question(records: list[Record], plan: ReadPlan) -> str:
                 f"{plan.source} has no field {named!r}. Give {plan.tag_flag} one of "
                 f"{listing(known)}."
             )
-    found = [question for question, has_spans in asked.items() if has_spans] or list(asked)
+    found = [question for question in asked if asked[question] == max(asked.values())]
     if len(found) != 1:
         raise InputError(
             f"{plan.source} has the questions {listing(found) or 'none'}. Name the one whose "
@@ -65,8 +65,11 @@ def _question(records: list[Record], plan: ReadPlan) -> str:
     return found[0]
 
 
-def _has_span(value: Any) -> bool:
-    return isinstance(value, list) and any(is_span(item) or _has_span(item) for item in value)
+def _likeness(value: Any) -> int:
+    """2 for an answer with a span, 1 for an empty list, and 0 for any other."""
+    if not isinstance(value, list):
+        return 0
+    return max((2 if is_span(item) else _likeness(item) for item in value), default=1)
 
 
 def _task(number: int, record: Record, question: str, where: str) -> Task:

@@ -56,7 +56,7 @@ def _applied(expression: str, value: Any, where: str, misfit: str) -> Any:
     try:
         return _compiled(expression)(value, _OPTIONS)
     except _FAILURES as error:
-        cause = " ".join(str(error).split())[:200]
+        cause = quoted(" ".join(str(error).split()), 200)
         raise InputError(f"{where}: {misfit} ({cause}). It has {outline(value)}.") from None
 
 
@@ -105,9 +105,9 @@ def _listed(result: Any) -> list[Any]:
     return result if isinstance(result, list) else [result]
 
 
-def in_plain_shape(stream: Stream, dialect: Dialect, source: str) -> Stream:
+def in_plain_shape(stream: Stream, dialect: Dialect, plan: ReadPlan) -> Stream:
     """The records of a dialect, as those that need no expression."""
-    misfit = f"this is not in the shape of {dialect.name}"
+    source, misfit = plan.source, f"this is not in the shape of {dialect.name}"
 
     def place(number: int) -> str:
         return f"{source}, {stream.word} {number}"
@@ -127,32 +127,41 @@ def in_plain_shape(stream: Stream, dialect: Dialect, source: str) -> Stream:
         return plain
     first, *rest = dialect.marks[0].split("/")
     marked = [key for key, value in plain.fields.items() if has_path({key: value}, [first, *rest])]
-    marked = [key for key in marked if key not in dialect.drops]
+    marked = [key for key in marked if key not in dialect.drops] or [first] * (first != "*")
 
     def spans(record: Record, key: str, number: int) -> Any:
         return _applied(dialect.spans, record.get(key), place(number), misfit)
 
     # Spark NLP writes tokens and tags in the same shape, and those give no span.
     kept = [key for key in marked if any(spans(as_record(r, source), key, 1) for r in plain.sample)]
-    kept = kept or [key for key in marked if re.search("chunk|entit", key)] or marked[-1:]
+    kept = kept or marked[-1:]
+    # The only field of spans gets a usual name, unless the user calls it by its own.
+    is_named = len(kept) != 1 or kept[0] in (plan.options.tag_column, plan.other_column)
+    is_named = is_named or names.is_annotation_name(kept[0])
 
     def with_spans(number: int, value: Any) -> Record:
         record = as_record(value, place(number))
         others = {k: v for k, v in record.items() if k not in marked and k not in dialect.drops}
-        return others | {key: spans(record, key, number) for key in kept}
+        return others | {
+            key if is_named else "entities": spans(record, key, number) for key in kept
+        }
 
     return plain.mapped(with_spans)
 
 
-def outline(value: Any, depth: int = _DEPTH_SHOWN) -> str:
+def outline(value: Any) -> str:
     """The shape of a value, such as `{docs: [{body: text, at: number}]}`."""
+    return quoted(_outline(value, _DEPTH_SHOWN), 500)
+
+
+def _outline(value: Any, depth: int) -> str:
     if isinstance(value, Mapping):
         keys = list(value)[: _KEYS_SHOWN if depth > 0 else 0]
-        shown = [f"{_key(str(key)[:40])}: {outline(value[key], depth - 1)}" for key in keys]
+        shown = [f"{_key(str(key)[:40])}: {_outline(value[key], depth - 1)}" for key in keys]
         text = "{" + ", ".join([*shown, *["..."] * (len(keys) < len(value))]) + "}"
-        return text if len(text) < 400 or depth < 2 else outline(value, depth - 1)
+        return text if len(text) < 400 or depth < 2 else _outline(value, depth - 1)
     if isinstance(value, list):
-        return f"[{outline(max(value[:20], key=_size), depth)}]" if value else "[]"
+        return f"[{_outline(max(value[:20], key=_size), depth)}]" if value else "[]"
     kinds = {str: "text", int: "number", float: "number", bool: "true or false"}
     return kinds.get(type(value), "null" if value is None else quoted(value, 20))
 

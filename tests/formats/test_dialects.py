@@ -1,0 +1,290 @@
+"""Tools' JSON, read by a row of the table of dialects or by the user's own expression."""
+
+import json
+import re
+
+import pytest
+from support.samples import json_lines, write
+
+import spanscore
+from spanscore.formats.files import annotators_of
+
+TEXTS = ["🎉 Zoë Ávila left Köln", "Rain fell", "Bo met Bo"]
+SPANS = [[(2, 11, "PER"), (17, 21, "LOC")], [], [(0, 2, "PER"), (7, 9, "PER")]]
+PAIRS = list(zip(TEXTS, SPANS, strict=True))
+
+
+@pytest.fixture
+def score(cli):
+    write("gold.jsonl", json_lines({"text": text, "label": spans} for text, spans in PAIRS))
+    return lambda *arguments, status=0: cli("score", *arguments, "--json", status=status)
+
+
+def units(text, codec, width):
+    return len(text.encode(codec)) // width
+
+
+def objects(spans):
+    return [{"start": start, "end": end, "label": label} for start, end, label in spans]
+
+
+def flair(text, spans):
+    entities = [
+        {"text": text[s:e], "start_pos": s, "end_pos": e, "labels": [{"value": x, "confidence": 1}]}
+        for s, e, x in spans
+    ]
+    return {"text": text, "labels": [{"value": "POSITIVE"}], "entities": entities, "tokens": []}
+
+
+def stanza(text, spans):
+    tokens = []
+    for number, word in enumerate(re.finditer(r"\S+", text), 1):
+        tag = "O"
+        for start, end, label in spans:
+            if start <= word.start() < end:
+                tag = f"{'IEBS'[2 * (word.start() == start) + (word.end() == end)]}-{label}"
+        tokens += [{"id": [number, number], "text": word[0], "ner": tag}, {"id": 1, "text": "x"}]
+    return tokens
+
+
+def spark(text, spans):
+    def annotation(kind, start, end, **metadata):
+        begin, stop = (units(text[:at], "utf-16-le", 2) for at in (start, end))
+        place = {"begin": begin, "end": stop - 1, "result": text[start:end]}
+        return {"annotatorType": kind, **place, "metadata": metadata}
+
+    return {
+        "document": [annotation("document", 0, len(text))],
+        "ner": [annotation("named_entity", 0, 1)],
+        "ner_chunk": [annotation("chunk", s, e, entity=x) for s, e, x in spans],
+    }
+
+
+def azure(text, spans):
+    found = [
+        {"text": text[s:e], "category": x, "offset": s, "length": e - s, "confidenceScore": 0.9}
+        for s, e, x in spans
+    ]
+    return {"entities": found, "warnings": []}
+
+
+def google(codec, width):
+    def reply(text, spans):
+        entities = {}
+        for start, end, label in spans:
+            offset = {"beginOffset": units(text[:start], codec, width)} if start else {}
+            entity = entities.setdefault(text[start:end], {"type": label, "mentions": []})
+            entity["mentions"].append({"text": {"content": text[start:end], **offset}, "type": "X"})
+        return {"entities": list(entities.values())} if entities else {"language": "en"}
+
+    return reply
+
+
+def aws(text, spans):
+    return {"Entities": [{"BeginOffset": s, "EndOffset": e, "Type": x} for s, e, x in spans]}
+
+
+def dataturks(text, spans):
+    marks = [
+        {"label": [x], "points": [{"start": s, "end": e - 1, "text": text[s:e]}]}
+        for s, e, x in spans
+    ]
+    return {"content": text, "annotation": marks or None}
+
+
+def bigbio(text, spans):
+    first, rest = text.split(" ", 1)
+    passages = [
+        {"text": [rest], "offsets": [[len(first) + 1, len(text)]]},
+        {"text": [first], "offsets": [[0, len(first)]]},
+    ]
+    entities = [{"type": x, "text": [text[s:e]], "offsets": [[s, e]]} for s, e, x in spans]
+    return {"passages": passages, "entities": entities, "relations": []}
+
+
+def argilla(text, spans):
+    return {
+        "text": text,
+        "q.responses": [[], objects(spans)],
+        "q.responses.users": ["a", "b"],
+        "q.responses.status": ["draft", "submitted"],
+        "mood.responses": ["fine"],
+    }
+
+
+def nested_argilla(text, spans):
+    responses = {"q": [{"value": objects(spans), "user_id": "a"}]}
+    return {"fields": {"text": text}, "responses": responses, "suggestions": {}}
+
+
+RECORDS = {
+    "flair": flair,
+    "stanza": stanza,
+    "spark-nlp": spark,
+    "azure": azure,
+    "google utf-8": google("utf-8", 1),
+    "google utf-16": google("utf-16-le", 2),
+    "google utf-32": google("utf-32-le", 4),
+    "aws": aws,
+    "dataturks": dataturks,
+    "bigbio": bigbio,
+    "argilla": argilla,
+    "argilla nested": nested_argilla,
+}
+
+
+@pytest.mark.parametrize("name", RECORDS)
+def test_a_record_per_line_per_item_or_per_file(score, name):
+    records = [RECORDS[name](text, spans) for text, spans in PAIRS]
+    write("lines", json_lines(records)), write("whole", json.dumps(records, indent=1))
+    write("windows", b"\xff\xfe" + json_lines(records).replace("\n", "\r\n").encode("utf-16-le"))
+    for path in ("lines", "whole", "windows"):
+        assert score("gold.jsonl", path).counts == (4, 0, 0)
+    named = [{"id": f"d{n}", "text": text, "label": spans} for n, (text, spans) in enumerate(PAIRS)]
+    for number, record in enumerate(records):
+        write(f"each/d{number}.json", json.dumps([record] if name == "stanza" else record))
+    assert score(write("named.jsonl", json_lines(named[::-1])), "each").counts == (4, 0, 0)
+
+
+@pytest.mark.parametrize("name", ["bigbio", "argilla", "spark-nlp"])
+def test_a_dialect_in_parquet_or_in_memory(score, name):
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    records = [RECORDS[name](text, spans) for text, spans in PAIRS]
+    assert spanscore.data.stats(records).to_dict()["mentions"] == 4
+    if name != "spark-nlp":  # Parquet cannot hold its empty objects
+        pq.write_table(pa.Table.from_pylist(records), "g.parquet")
+        assert score("g.parquet", "gold.jsonl").counts == (4, 0, 0)
+
+
+def test_whole_documents(score):
+    replies = [azure(*pair) | {"id": str(number)} for number, pair in enumerate(PAIRS, 1)]
+    examples = [
+        {
+            "text": t,
+            "entities": [{"start": s, "end": e, "entity": x, "value": "Bo"} for s, e, x in p],
+        }
+        for t, p in PAIRS
+    ]
+    del examples[1]["entities"]
+    documents = [
+        {"id": n, "text": t, "annotations": [{"start": s, "end": e, "cui": x} for s, e, x in p]}
+        for n, (t, p) in enumerate(PAIRS)
+    ]
+    documents[1]["annotations"].append({"start": 0, "end": 4, "cui": "X", "killed": True})
+    for whole in (
+        {"results": {"documents": replies}},
+        {"documents": replies, "errors": []},
+        {"tasks": {"items": [{"results": {"documents": replies}}]}},
+        {"ResultList": [aws(*PAIRS[n]) | {"Index": n} for n in (2, 0, 1)]},
+        {"rasa_nlu_data": {"common_examples": examples}},
+        {"projects": [{"documents": documents[:1]}, {"documents": documents[1:]}]},
+    ):
+        assert score("gold.jsonl", write("p.json", json.dumps(whole))).counts == (4, 0, 0)
+
+
+def test_google_without_offsets_or_with_an_error(score):
+    replies = [google("utf-8", 1)(*pair) for pair in PAIRS]
+    write("p", json_lines([replies[0], {"error": {"code": 429}}, replies[2]]))
+    assert "Repeat the request" in score("gold.jsonl", "p", status=2).err
+    write("p", re.sub(r'(?<="beginOffset": )\d+', "-1", json_lines(replies)))
+    assert "encodingType" in score("gold.jsonl", "p", status=2).err
+
+
+def test_tab_says_how_many_need_no_mask(score):
+    def document(text, spans):
+        mentions = [span | {"identifier_type": "QUASI"} for span in objects(spans)]
+        free = [{"start": 2, "end": 3, "label": "X", "identifier_type": "NO_MASK"}]
+        by = {"one": {"entity_mentions": mentions + free}, "two": {"entity_mentions": mentions[:1]}}
+        return {"doc_id": text, "text": text, "annotations": by}
+
+    path = write("tab.json", json.dumps([document(*pair) for pair in PAIRS]))
+    outcome = score(path, "gold.jsonl")
+    assert outcome.counts == (4, 0, 0)
+    assert "3 mentions marked NO_MASK" in outcome.err
+    assert "annotator:two" in outcome.err
+    assert score(path, "gold.jsonl", "--tag-column", "annotator:two").counts == (2, 2, 0)
+    assert annotators_of(path) == ["annotator:one", "annotator:two"]
+
+
+def test_two_annotators_are_scored_on_what_both_saw(score):
+    def row(who, number, spans, answer="accept"):
+        task = {"text": TEXTS[number], "_input_hash": number, "_annotator_id": who}
+        return task | {"answer": answer} | ({"spans": objects(spans)} if spans else {})
+
+    rows = [row("a", n, SPANS[n]) for n in range(3)]
+    rows += [row("b", 2, SPANS[2][:1]), row("b", 0, [], "ignore"), row("b", 1, [])]
+    path = write("prodigy.jsonl", json_lines(rows))
+    outcome = score(path, "--tag-column", "annotator:a", "--prediction-column", "annotator:b")
+    assert outcome.counts == (1, 0, 1)
+    assert "1 text that only one" in outcome.err
+    assert "several annotators" in score(path, path).err
+    assert (
+        "annotator:a, annotator:b" in score(path, path, "--tag-column", "annotator:c", status=2).err
+    )
+
+
+@pytest.mark.parametrize("mark", [{"answer": "reject"}, {"deleted": True}, {"status": "rejected"}])
+def test_a_withdrawn_span_is_no_reference(score, mark):
+    records = [{"text": text, "spans": objects(spans)} for text, spans in PAIRS]
+    records[2]["spans"].append({"start": 3, "end": 6, "label": "PER"} | mark)
+    assert score(write("g", json_lines(records)), "gold.jsonl").counts == (4, 0, 0)
+
+
+def in_house(text, spans):
+    hits = [{"from": s, "to": e, "kind": x} for s, e, x in spans]
+    return {"page": {"body": text, "found": {"hits": hits}}}
+
+
+@pytest.mark.parametrize(
+    "save", [json_lines, json.dumps, lambda records: json.dumps({"job": {"out": records}})]
+)
+def test_the_error_offers_an_expression_that_works(score, save):
+    write("p.json", save([{"result": in_house(*pair)} for pair in PAIRS]))
+    said = score("gold.jsonl", "p.json", status=2).err
+    assert "body: text" in said
+    expression = re.search(r"--prediction-select '(.*)'", said)[1]
+    assert score("gold.jsonl", "p.json", "--prediction-select", expression).counts == (4, 0, 0)
+    assert score("p.json", "gold.jsonl", "--select", expression).counts == (4, 0, 0)
+
+
+def test_expressions(score):
+    write("p.json", json.dumps([in_house(*pair) for pair in PAIRS]))
+    spans = "page.found.hits[].[from, to, kind]"
+    each = f"{{text: page.body, spans: {spans}}}"
+    for expression in (each, f"[].{each}", f"map(&{spans}, @)"):
+        assert score("gold.jsonl", "p.json", "--prediction-select", expression).counts == (4, 0, 0)
+    write("p.jsonl", json_lines(in_house(*pair) for pair in PAIRS))
+    assert score("gold.jsonl", "p.jsonl", "--prediction-select", spans).counts == (4, 0, 0)
+    first = f"{{text: page.body, spans: {spans} | [:1]}}"
+    assert score("p.json", "--select", each, "--prediction-select", first).counts == (2, 0, 2)
+    scored = spanscore.score_files("p.json", "gold.jsonl", select=each)
+    assert scored.scores.f1 == 1
+
+
+def test_an_expression_may_select_answers(score):
+    answers = [json.dumps([{"text": t[s:e], "type": x} for s, e, x in p]) for t, p in PAIRS]
+    write("p.jsonl", json_lines({"log": {"said": answer}} for answer in answers))
+    flags = "--prediction-select", "{output: log.said}", "--output-format", "json"
+    assert score("gold.jsonl", "p.jsonl", *flags).counts == (4, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("expression", "says"),
+    [
+        ("a[", "not a JMESPath expression"),
+        ("nothing", "finds nothing in"),
+        ("length(`1`)", "does not fit"),
+        ("{a: text}", "--select gave"),
+    ],
+)
+def test_an_expression_that_fails(score, expression, says):
+    assert says in score("gold.jsonl", "gold.jsonl", "--select", expression, status=2).err
+
+
+def test_an_expression_needs_records(score):
+    write("c", "Al\tB-X\n")
+    assert (
+        "--prediction-select does not" in score("c", "c", "--prediction-select", "a", status=2).err
+    )
