@@ -20,7 +20,8 @@ def test_copies_keep_the_confidence_and_the_fragments(span):
     for twin in (copy.copy(span), copy.deepcopy(span), renamed, *pickled):
         assert (twin, twin.confidence, twin.fragments) == (span, 0.5, span.fragments)
     assert span._replace(confidence=None).confidence is None
-    assert span._replace(fragments=[(1, 2)]) == (1, 2, "ADR")
+    assert span._replace(fragments=iter([(1, 2)])) == (1, 2, "ADR")
+    assert span._replace(fragments=None) == (0, 4, "ADR")
     assert eval(repr(span)) == span
 
 

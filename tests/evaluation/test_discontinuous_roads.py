@@ -59,6 +59,23 @@ def test_converted_files_keep_the_fragments(cli, gold, suffix):
     assert "discontinuous" in cli("data", "convert", gold, "copy.conll", status=2).err
 
 
+W2NER = {"sentence": TOKENS, "ner": [{"index": [0, 3], "type": "ADR"}]}
+BIGBIO = {
+    "id": "0",
+    "document_id": "a",
+    "passages": [{"id": "1", "type": "abstract", "text": [TEXT], "offsets": [[0, 23]]}],
+    "entities": [
+        {"id": "2", "type": "ADR", "text": ["muscle", "fatigue"], "offsets": [[0, 6], [16, 23]]}
+    ],
+}
+
+
+@pytest.mark.parametrize("record", [W2NER, BIGBIO], ids=["w2ner", "bigbio"])
+def test_other_tools_records_have_fragments(cli, gold, record):
+    predicted = write("predicted.json", json.dumps([record]))
+    assert cli("score", gold, predicted, "--json").counts == (1, 0, 1)
+
+
 def test_a_prediction_that_cuts_tokens_shares_only_its_characters():
     gold = write("gold.jsonl", json.dumps({"text": TEXT, "spans": [[0, 6, "ADR"]]}))
     cutting = {"fragments": [[0, 2], [4, 6], [12, 14]], "label": "ADR"}  # shares 4 of 8

@@ -102,9 +102,9 @@ class Span(_Triple):
         return self._fragments or (self[:2],)
 
     def _replace(self, **changes: Any) -> Span:
-        if "fragments" in changes:
-            start, end, _ = span_over(changes["fragments"], self.label)
-            changes = {"start": start, "end": end, **changes}
+        if changes.get("fragments") is not None:
+            over = span_over(changes["fragments"], self.label)
+            changes = {"start": over.start, "end": over.end, **changes, "fragments": over.fragments}
         span = Span(**{**self._asdict(), "confidence": self.confidence, **changes})
         if span.fragments == self.fragments:
             span.__dict__ = {**vars(self), "confidence": span.confidence}
