@@ -10,8 +10,6 @@ import pytest
 from playwright.sync_api import expect
 from support.samples import GOLD, PREDICTED, ROOT, TOKENS, columns, json_lines, write
 
-from spanscore.formats.review_files import read_review
-
 TYPES = ["LOC", "PER", "<b>it's</b>", "__proto__"]
 CLICK_EACH_NUMBER = """() => [...document.querySelectorAll("article:not([hidden]) [data-show]")]
   .filter((button) => /\\d$/.test(button.textContent.trim())).map((button) => {
@@ -291,8 +289,10 @@ def test_suspects_are_reviewed_and_taken_away(report, cli):
     with page.expect_download() as saved:
         page.get_by_role("button", name="Download the accepted changes").click()
     saved.value.save_as("reviewed.json")
-    (reviewed,) = read_review(Path("reviewed.json"))
-    assert (reviewed.sentence, reviewed.mentions) == (12, [(3, 9, "LOC")])
+    command = page.locator(".review .command code").inner_text()
+    cli(*command.replace("DATA", "gold").split()[1:])
+    before, _, after = Path("gold").read_text("utf-8").rpartition("B-PER")
+    assert Path("CORRECTED").read_text("utf-8") == f"{before}B-LOC{after}"
 
 
 def test_the_audit_of_raw_text(report):
