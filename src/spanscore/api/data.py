@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from spanscore.analysis import transforms
+from spanscore.analysis.changes import CHANGES
+from spanscore.analysis.transforms import DEFAULT_SHARE as DEFAULT_SHARE
 from spanscore.annotation.corpus import Corpus
 from spanscore.api.arguments import Location
 from spanscore.corpora.catalogue import CATALOGUE, find_dataset, find_datasets, find_sources
@@ -26,6 +28,7 @@ from spanscore.formats.patching.corrections import find_corrections
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.replacing import check_replaceable
 from spanscore.formats.review_files import read_review
+from spanscore.formats.writing import FORMATS as FORMATS
 from spanscore.formats.writing import write_chunks, write_corpus
 from spanscore.protocols.protocol import PROTOCOLS
 from spanscore.scoring.options import REPAIRS, SCHEME, Options
@@ -62,6 +65,7 @@ class Conversion(Settings):
 
 
 _DATA = (*DATASET, ReadOptions.group())
+TRANSFORMS = transforms.TRANSFORMS + CHANGES
 LISTING = tuple(group.only("data_dir", "ontology") for group in DATASET)
 INSPECTING = (*_DATA, Options.group().only("scheme", "suffix", "ignore").titled("Tags"))
 CONVERTING = (Conversion.group(), *_DATA)
@@ -300,7 +304,7 @@ def transform(
     out: Location,
     *,
     transform: str,
-    share: float = transforms.DEFAULT_SHARE,
+    share: float = DEFAULT_SHARE,
     seed: int = 0,
     to: str = "jsonl",
     overwrite: bool = False,

@@ -5,19 +5,18 @@ from typing import Annotated
 
 import typer
 
-from spanscore.analysis.changes import CHANGES
-from spanscore.analysis.transforms import DEFAULT_SHARE, TRANSFORMS
 from spanscore.api import data as api
 from spanscore.api.train_and_test import FAMILIARITY, OVERLAP, familiarity, overlap
 from spanscore.cli.console import Output, say, show
 from spanscore.cli.flags import Given, with_flags
 from spanscore.errors import InputError, counted
-from spanscore.formats.writing import FORMATS
 from spanscore.tables import printable
 
 Data = Annotated[str, typer.Argument(help="A dataset, a file, a folder or hf:owner/name.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is at OUT.")]
-To = Annotated[str | None, typer.Option(help=f"{', '.join(FORMATS)}. Default: by OUT's ending.")]
+To = Annotated[
+    str | None, typer.Option(help=f"{', '.join(api.FORMATS)}. Default: by OUT's ending.")
+]
 
 
 @with_flags(*api.LISTING, Output.group())
@@ -111,10 +110,12 @@ def transform_data(
         str, typer.Argument(help="A dataset, a folder of split files, or a training file.")
     ],
     out: Annotated[Path, typer.Argument(help="The folder to write a file per split to.")],
-    name: Annotated[str, typer.Option("--transform", help=", ".join(TRANSFORMS + CHANGES))],
-    share: Annotated[float, typer.Option(help="The share that a reduction keeps.")] = DEFAULT_SHARE,
+    name: Annotated[str, typer.Option("--transform", help=", ".join(api.TRANSFORMS))],
+    share: Annotated[
+        float, typer.Option(help="The share that a reduction keeps.")
+    ] = api.DEFAULT_SHARE,
     seed: Annotated[int, typer.Option(help="The seed.")] = 0,
-    to: Annotated[str, typer.Option(help=", ".join(FORMATS))] = "jsonl",
+    to: Annotated[str, typer.Option(help=", ".join(api.FORMATS))] = "jsonl",
     overwrite: Overwrite = False,
     *,
     given: Given,

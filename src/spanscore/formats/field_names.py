@@ -34,7 +34,9 @@ _PREDICTION = re.compile(r"\b(pred|preds|predict\w*|guess|hyp|hat|model|system|s
 _ABOUT_ANOTHER = re.compile(
     r"\b(scores?|prob\w*|conf\w*|logits?|name|version|tokens?|words?|text)\b"
 )
-_NOT_MENTIONS = re.compile(r"relation|event|sent|chunk|link|comment|coref|cluster|offset|draft")
+_NOT_MENTIONS = re.compile(
+    r"relation|event|sent|chunk|link|comment|coref|cluster|offset|draft|^document$"
+)
 _ID_LIKE = re.compile(
     r"(ids?|key|idx|index|\b(no|nr|num|number|hash|name|file|filename|path|ur[il]|ref))\s*$"
 )

@@ -38,6 +38,7 @@ from spanscore.formats.records.metadata import HOLDERS
 from spanscore.formats.records.rows import CUT_FROM
 from spanscore.scoring.engine import Annotation
 from spanscore.scoring.options import Options
+from spanscore.startup import collection_paused
 
 FORMATS = ("conll", "csv", "json", "jsonl", "parquet")
 _COLUMN_SUFFIXES = ("txt", "tsv", "bio", "iob", "iob1", "iob2", "bioes", "iobes", "bilou", "bmes")
@@ -94,7 +95,7 @@ def write_chunks(
             digests.extend(map(_digest, rows))
             yield rows
 
-    with atomic_path(path) as partial:
+    with atomic_path(path) as partial, collection_paused():
         with ExitStack() as stack:
             stream: Any = stack.enter_context(partial.open("wb"))
             if path.suffix == ".gz":
