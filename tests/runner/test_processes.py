@@ -17,6 +17,7 @@ from support.servers import free_port
 import spanscore
 from spanscore.systems import processes
 
+LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
 PROLOGUE = """
 import json, os, time
 import spanscore
@@ -42,6 +43,7 @@ def two_processes(script):
     """With the variables that a launcher sets. The first process serves the store."""
     write("script.py", PROLOGUE + script)
     shared = {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free_port())}
+    shared["GLOO_SOCKET_IFNAME"] = LOOPBACK
     started = []
     for rank in "01":
         with open(f"errors-{rank}", "w") as errors:
@@ -83,6 +85,15 @@ note("alone", lambda: spanscore.run(by_rank, ROWS, distributed=False).scores.f1)
 spanscore.systems.processes._PIECE_BYTES = 5000
 run = spanscore.run(right, ROWS, out="run")
 note("same", lambda: [run.scores.micro.tp, run.cost.processes, run.errors().kinds["correct"]])
+note("changed", lambda: spanscore.robustness(right, ROWS[:40], changes="lower").changes["lower"].changed)
+
+import torch.distributed
+torch.distributed.init_process_group("gloo")
+if RANK == 0:
+    spanscore.run(right, ROWS, distributed=False)
+torch.distributed.barrier()
+note("in a group", lambda: spanscore.run(right, ROWS).cost.processes)
+torch.distributed.barrier()
 """
     with two_processes(script) as started:
         assert [process.wait(120) for process in started] == [0, 0], Path("errors-0").read_text()
@@ -91,6 +102,7 @@ note("same", lambda: [run.scores.micro.tp, run.cost.processes, run.errors().kind
     assert all("returned 1 result" in said for said in outcomes("failing"))
     assert outcomes("alone") == [1, 0]
     assert outcomes("same") == [[1200, 2, 1200]] * 2
+    assert (outcomes("changed"), outcomes("in a group")) == ([40, 40], [2, 2])
     assert sorted(os.listdir("run")) == [".lock", "predictions.jsonl", "result.json"]
 
 
@@ -152,7 +164,7 @@ def test_training_on_the_cpu_does_not_take_nccl_beside_a_gpu(monkeypatch):
     import torch
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", LOOPBACK)
     exchange = SimpleNamespace(gather=lambda value: [value], new_store=torch.distributed.HashStore)
     with processes.Processes(0, 1, exchange).gradient_group(torch.device("cpu")) as group:
         assert torch.distributed.get_backend(group) == "gloo"

@@ -201,7 +201,7 @@ def test_a_full_disk_fails_one_cell_and_only_that_is_redone(benchmark, monkeypat
     write_json = run_folder.write_json
 
     def full(path, value):
-        if path.parts[-2:] == ("seed-1", "result.json"):
+        if path.match("seed-1/*result.json"):
             raise OSError(28, "No space left on device")
         write_json(path, value)
 
