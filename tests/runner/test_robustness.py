@@ -33,6 +33,8 @@ def test_scores_and_the_mentions_lost_and_gained():
     assert figures(upper) == ((40, 40, 0), 40, 0, 10)
     assert figures(typos) == ((30, 0, 10), 40, 0, 0)
     assert figures(names) == ((10, 0, 30), 40, 30, 10)
+    assert result.doubts[0].startswith("After lower: The predictions have no mention")
+    assert not any("only the data has" in doubt for doubt in result.doubts)
     assert (upper.drop, typos.drop) == (pytest.approx(2 / 3 - 6 / 7), 0)
     assert (typos.interval, typos.p_value) == ((0, 0), 1)
     assert lower.interval[0] < lower.drop < lower.interval[1] < -0.7

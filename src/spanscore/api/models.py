@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from spanscore.analysis.resampling import Sampling
+from spanscore.api.arguments import Data, Location
 from spanscore.api.decisions import RULES, Decisions, decided
 from spanscore.runner.datasets import folder_name, run_each
 from spanscore.runner.robustness import RobustnessSettings, measure_robustness
@@ -22,9 +23,7 @@ from spanscore.systems.settings import Loading
 if TYPE_CHECKING:
     from spanscore._keywords import RobustnessKeywords, RunKeywords, Unpack
 
-PathName = str | os.PathLike[str]
-Model = PathName | Callable[..., object]
-Data = PathName | Iterable[Mapping[str, object]] | Mapping[str, Iterable[object]]
+Model = Location | Callable[..., object]
 
 RUN_FLAGS = (RunSettings.group().only("overwrite", "distributed"), *RUN)
 RUNNING = (*RUN, Loading.group(), RunSettings.group(), Sampling.group())
@@ -39,9 +38,9 @@ ROBUSTNESS = (
 @takes(*RUNNING, Decisions.group().without("no_text"), RULES)
 def run(
     model: Model,
-    data: Data | Iterable[PathName],
+    data: Data | Iterable[Location],
     *,
-    out: PathName | None = None,
+    out: Location | None = None,
     **options: Unpack[RunKeywords],
 ) -> Run:
     """Tag data with a model, and score it by the dataset's protocol.
@@ -72,7 +71,7 @@ def run(
 
 @takes(*ROBUSTNESS, *RUNNING)
 def robustness(
-    model: Model, data: Data, *, out: PathName | None = None, **options: Unpack[RobustnessKeywords]
+    model: Model, data: Data, *, out: Location | None = None, **options: Unpack[RobustnessKeywords]
 ) -> Robustness:
     """Run a model on data and on changed copies of it, and compare the scores.
 
@@ -89,11 +88,11 @@ def robustness(
 
     Example:
         >>> def capitals(sentences):
-        ...     return [["B-PER" if word.istitle() else "O" for word in s] for s in sentences]
+        ...     return [["B-PER" if w[0].isupper() else "O" for w in s] for s in sentences]
         >>> rows = [{"tokens": ["then", "Ada", "left"], "ner_tags": ["O", "B-PER", "O"]}]
-        >>> result = spanscore.robustness(capitals, rows, changes=["lower"], resamples=0)
-        >>> result.changes["lower"].drop, result.changes["lower"].lost
-        (-1.0, 1)
+        >>> result = spanscore.robustness(capitals, rows, changes=["upper"], resamples=0)
+        >>> result.changes["upper"].drop, result.changes["upper"].lost
+        (-0.5, 0)
     """
     folder, settings = None if out is None else Path(out), RobustnessSettings.parse(options)
     with Processes.joined(settings.run.distributed) as processes:

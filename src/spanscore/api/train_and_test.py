@@ -17,7 +17,7 @@ import numpy as np
 from spanscore.analysis.label_shift import WEIGHTINGS, Embeddings, Familiarity, measure
 from spanscore.analysis.overlap import Overlap, find_overlap
 from spanscore.annotation.arrays import as_builtin
-from spanscore.api.models import Data, PathName
+from spanscore.api.arguments import Data, Location
 from spanscore.corpora.catalogue import (
     CATALOGUE,
     find_dataset,
@@ -102,10 +102,10 @@ FAMILIARITY = (
 
 @takes(*FAMILIARITY[1:])
 def familiarity(
-    train: Data | Iterable[PathName] | Mapping[str, int],
-    test: Data | Iterable[PathName],
+    train: Data | Iterable[Location] | Mapping[str, int],
+    test: Data | Iterable[Location],
     *,
-    model: PathName | Callable[[list[str]], Any] = _MODEL,
+    model: Location | Callable[[list[str]], Any] = _MODEL,
     k: int = 1000,
     weighting: str = "zipf",
     **options: Unpack[FamiliarityKeywords],

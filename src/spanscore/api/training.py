@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from spanscore.api.models import Data, PathName
+from spanscore.api.arguments import Data, Location
 from spanscore.benchmarks.execution import BenchmarkRun
 from spanscore.benchmarks.plan import BenchmarkPlan, PlannedCells
 from spanscore.benchmarks.settings import BenchmarkSettings
@@ -49,7 +49,7 @@ _PROGRESS = RunSettings.group().only("progress")
 
 @takes(*TRAINING, _PROGRESS)
 def train(
-    model: PathName, data: Data, *, out: PathName, **options: Unpack[TrainKeywords]
+    model: Location, data: Data, *, out: Location, **options: Unpack[TrainKeywords]
 ) -> TrainedModel:
     """Fine-tune an encoder, keep its best epoch, and score it.
 
@@ -71,10 +71,10 @@ def train(
 
 @takes(*BENCHMARKING, _PROGRESS)
 def benchmark(
-    name: PathName | Iterable[PathName],
+    name: Location | Iterable[Location],
     *,
-    model: PathName,
-    out: PathName | None = None,
+    model: Location,
+    out: Location | None = None,
     dry_run: bool = False,
     **options: Unpack[BenchmarkKeywords],
 ) -> Summary | PlannedCells:

@@ -53,6 +53,7 @@ class Runner:
     """One system on one source. `training` and `cell` are added to the run record.
 
     `seen` holds the mentions of the training data. `out` is the folder that the user named.
+    A function's types are those that it predicts, here or in `predicted_before`.
     """
 
     source: Source
@@ -65,6 +66,7 @@ class Runner:
     training: Json | None = None
     cell: BenchmarkCell | None = None
     doubts: list[str] = field(default_factory=list)
+    predicted_before: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
         self._scoring, self._sampling = self.settings.scoring, self.settings.sampling
@@ -202,7 +204,7 @@ class Runner:
         replies = [r for part in paired.predictions if part.answers for r in part.answers.replies]
         if match is None and not replies:
             predicted = Evaluation.of(paired, plan.protocol, plan.options).as_written()[1]
-            match = self._match_types(sorted(predicted.used_types()), plan)
+            match = self._match_types(sorted(predicted.used_types() | self.predicted_before), plan)
         plan = match.applied_to(plan, self.source.name) if match else plan
         usage, price = _usage(replies), self.settings.pricing.price
         if price and not RunRecord(usage=usage).cost:

@@ -13,13 +13,14 @@ from spanscore.analysis.changes import CHANGES, WordChange, changed
 from spanscore.annotation.corpus import Sentence
 from spanscore.corpora.catalogue import find_dataset
 from spanscore.corpora.source import Source
-from spanscore.errors import InputError, choose, collecting, quoted, setting, warn
+from spanscore.errors import InputError, choose, collecting, quoted, setting
 from spanscore.formats.records.json_values import read_json_object
 from spanscore.runner.datasets import examples_for, folders_for, run_all, warn_of_lost_protocol
 from spanscore.runner.one_source import Runner
 from spanscore.runner.settings import RunSettings
 from spanscore.runs.folder import digest_of
 from spanscore.runs.robustness import ORIGINAL, Robustness, compare_changes
+from spanscore.runs.run import evaluation_of
 from spanscore.settings import Kind, Settings, option
 from spanscore.systems.kinds import is_function
 from spanscore.systems.processes import Processes
@@ -91,7 +92,10 @@ class RobustnessSettings(Settings):
 def measure_robustness(
     model: Any, data: Any, out: Path | None, given: RobustnessSettings, processes: Processes
 ) -> Robustness:
-    """The data is changed before the model loads, so that a fault in a change costs no time."""
+    """The data is changed before the model loads, so that a fault in a change costs no time.
+
+    The changed runs mostly repeat the original's warnings, so the comparison gives only the rest.
+    """
     settings = given.run.for_model(is_function(model))
     changes = given.changes or {name: name for name in CHANGES}
     with collecting() as doubts:
@@ -103,7 +107,7 @@ def measure_robustness(
     original = Runner(source, settings, first, examples, processes, out=out)
     sentences, runners, counts = original.references(), {}, {}
     for (name, change), folder in zip(changes.items(), folders, strict=True):
-        with collecting() as of_change:
+        with collecting(apart=True) as of_change:
             new = changed(sentences, change, settings.sampling.seed, given.names)
         counts[name] = sum(map(operator.is_not, sentences, new))
         if counts[name]:
@@ -112,12 +116,11 @@ def measure_robustness(
     processes.require_same({"changed sentences": counts})
     running = run_all(model, [original, *runners.values()], doubts)
     first_run, runs = next(running), {}
+    predicted = frozenset(evaluation_of(first_run).as_written()[1].used_types())
     for name, runner in runners.items():
-        with collecting(apart=True) as heard:
+        runner.predicted_before = predicted
+        with collecting(apart=True):
             runs[name] = next(running)
-        for doubt in heard:  # the original run has given most of them
-            if doubt.replace(runner.source.name, source.name) not in first_run.scores.doubts:
-                warn(doubt)
     return compare_changes(first_run, runs, counts, settings.sampling)
 
 

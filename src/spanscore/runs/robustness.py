@@ -130,8 +130,9 @@ def compare_changes(
 ) -> Robustness:
     """`counts` has each change's number of changed sentences, and `runs` those that had any."""
     before, evidence = _found(original), evidence_of(original.scores)
+    known = original.scores.doubts
     results, method = {name: ChangeResult() for name in counts}, None
-    doubts = dict.fromkeys(original.scores.doubts)
+    doubts: list[str] = []
     for name, run in runs.items():
         if len(after := _found(run)) != len(before):
             raise InputError(
@@ -141,8 +142,8 @@ def compare_changes(
         lost, gained = int((before & ~after).sum()), int((after & ~before).sum())
         drop = run.scores.main.value - original.scores.main.value
         results[name] = ChangeResult(counts[name], run, lost, gained, drop)
-        for doubt in run.scores.doubts:
-            doubts[doubt.replace(run.dataset, original.dataset)] = None
+        said = (doubt.replace(run.dataset, original.dataset) for doubt in run.scores.doubts)
+        doubts += [f"After {name}: {doubt}" for doubt in said if doubt not in known]
         if sampling.resamples:
             measure = evidence.averaging.measures[-1]
             statistic = of_average([run.scores, original.scores], evidence.main_average, measure)
@@ -155,11 +156,10 @@ def compare_changes(
                 f"paired bootstrap and randomization test: {sampling.resamples:,} resamples of "
                 f"{test.units:,} {test.unit}, seed {sampling.seed}"
             )
-            for doubt in test.doubts:
-                if doubt not in doubts:
-                    warn(doubt)
-                    doubts[doubt] = None
-    return Robustness(original, results, method, tuple(doubts))
+            doubts += test.interval_doubts
+    for doubt in (new := dict.fromkeys(doubts)):
+        warn(doubt)
+    return Robustness(original, results, method, (*known, *new))
 
 
 def _found(run: Run) -> Array:
