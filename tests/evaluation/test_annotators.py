@@ -191,3 +191,22 @@ def test_merging_says_what_it_left_and_replaces_nothing_unasked(cli):
     first, second = read_json_lines("disputes.jsonl")
     assert (first["sentence"], first["label"], second["sentence"]) == (0, [[0, 4, "PER"]], 4)
     assert first["by ben.txt"] == "Rosa [0:4] PER; Oslo [10:14] ORG"
+
+
+@pytest.mark.parametrize("merged", ["merged.jsonl", "merged.conll"])
+@pytest.mark.parametrize("disputes", ["disputes.jsonl", "disputes.json"])
+def test_a_decided_dispute_goes_back_into_the_merged_file(cli, merged, disputes):
+    texts = ["Mateo stayed", "🎉 Rosa left Oslo"]
+    tags = {"ada": ["B-PER O", "O B-PER O B-LOC"], "ben": ["B-PER O", "O B-PER O B-ORG"]}
+    for name, rows in tags.items():
+        write(f"{name}.jsonl", json_lines(records(rows, texts)))
+    given = ("--offsets", "characters")
+    cli("agree", "ada.jsonl", "ben.jsonl", "--merge", merged, "--disputes", disputes, *given)
+    if disputes.endswith("l"):
+        (reviewed,) = read_json_lines(disputes)
+        reviewed["label"].append([13, 17, "LOC"])  # in UTF-16 units, as doccano counts
+    else:
+        (reviewed,) = json.loads(Path(disputes).read_text("utf-8"))
+        reviewed["annotations"].append(reviewed["predictions"][0])  # Ada's version is taken
+    cli("data", "patch", merged, write(disputes, json.dumps(reviewed)), "--out", f"gold-{merged}")
+    assert spanscore.agreement([f"gold-{merged}", "ada.jsonl"]).pairs[0].f1 == 1

@@ -9,7 +9,7 @@ from typing import Any
 from spanscore.analysis.inconsistencies import Inconsistencies, Inconsistency
 from spanscore.analysis.suspicion import Opinion, ranking, suggestion, suspicions
 from spanscore.annotation.corpus import Corpus
-from spanscore.annotation.review import DOCCANO, Excerpt, Question, review_records
+from spanscore.annotation.review import DOCCANO, Excerpt, Question, review_records, words_of
 from spanscore.annotation.spans import Span
 from spanscore.errors import counted, listing, setting
 from spanscore.tables import Cell, Table, Tabular, decimal
@@ -70,7 +70,7 @@ class Suspect:
     def _row(self) -> list[Cell]:
         def only_in(spans: Sequence[Span], others: Sequence[Span]) -> str:
             found = sorted(set(spans).difference(others))
-            return listing((f"{self.text[start:end]} ({label})" for start, end, label in found), 4)
+            return listing((f"{words_of(self.text, span)} ({span.label})" for span in found), 4)
 
         references, suggested = self._in_characters
         changes = only_in(references, suggested), only_in(suggested, references)

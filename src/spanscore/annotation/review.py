@@ -74,8 +74,12 @@ def review_records(questions: Iterable[Question], tool: str) -> list[dict[str, A
     return list(map(write, questions))
 
 
+def words_of(text: str, span: Span) -> str:
+    return " … ".join(text[start:end] for start, end in span.fragments)
+
+
 def described(text: str, spans: Iterable[Span]) -> list[str]:
-    return [f"{text[start:end]} [{start}:{end}] {label}" for start, end, label in spans]
+    return [f"{words_of(text, span)} [{span.start}:{span.end}] {span.label}" for span in spans]
 
 
 def _doccano(question: Question) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -67,11 +67,11 @@ def _windows(dispute: Question) -> list[Extent]:
 def _pieces(dispute: Question, spans: Sequence[Span], window: Extent) -> Iterator[Piece]:
     first, stop = window
     spans = [span for span in spans if span.start < stop and span.end > first]
-    edges = {min(max(edge, first), stop) for span in spans for edge in (span.start, span.end)}
+    edges = {min(max(edge, first), stop) for span in spans for edge in chain(*span.fragments)}
     if first:
         yield Piece("…")
     for start, end in pairwise(sorted({first, stop, *edges})):
-        around = [span for span in spans if span.start < end and span.end > start]
+        around = [span for span in spans if any(a < end and b > start for a, b in span.fragments)]
         is_disputed = any(span not in dispute.mentions for span in around)
         kind = "wrong_type wanted" if is_disputed else "gold" if around else None
         text = re.sub(r"\s+", " ", dispute.text[start:end])
