@@ -26,7 +26,7 @@ from spanscore.tables import Cell, Table, Tabular, decimal, percent, percent_ran
 _SHOWN_CONFUSIONS = 10
 _COEFFICIENTS = {
     "kappa": ("Fleiss' kappa", "equal IOB2 tags beyond chance; most are O, so it runs high"),
-    "alpha": ("Krippendorff's alpha", "the same, and annotators may have skipped sentences"),
+    "alpha": ("Krippendorff's alpha", "equal IOB2 tags beyond chance, even with unseen sentences"),
     "unitizing_alpha": ("unitizing alpha", "equal extents beyond chance; near misses earn credit"),
 }
 
