@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ from spanscore.analysis import transforms
 from spanscore.analysis.changes import CHANGES
 from spanscore.analysis.transforms import DEFAULT_SHARE as DEFAULT_SHARE
 from spanscore.annotation.corpus import Corpus
-from spanscore.api.arguments import Location
+from spanscore.api.arguments import Data, Location
 from spanscore.corpora.catalogue import CATALOGUE, find_dataset, find_datasets, find_sources
 from spanscore.corpora.inspection import (
     Findings,
@@ -45,8 +45,6 @@ if TYPE_CHECKING:
         TransformKeywords,
         Unpack,
     )
-
-Data = Location | Iterable[Mapping[str, object]] | Mapping[str, Iterable[object]]
 
 
 @dataclass(frozen=True)
