@@ -192,8 +192,8 @@ def test_buckets_agree_with_documents():
                 ({n: of_lists(table, n) for n in ("old", "new")}, {"documents": table["doc"]}),
             )
         ]
-        assert [result.unit for result in results] == ["buckets of documents", "documents"]
+        assert [result.to_dict()["unit"] for result in results] == ["buckets of documents", "documents"]
         widths.append(np.divide(*(np.ptp(result.systems[0].interval) for result in results)))
-        gaps.append(abs(results[0].pairs[0].p - results[1].pairs[0].p))
+        gaps.append(abs(results[0].pairs[0].p_value - results[1].pairs[0].p_value))
     print(np.round(widths, 3), np.round(gaps, 3))
     assert (abs(np.mean(widths) - 1) < 0.03, max(gaps) < 0.04) == (True, True)

@@ -1,11 +1,12 @@
 """`score_frame` on Spark in local mode. `make test-spark` runs this, since it needs Java."""
 
 import os
+import re
 import sys
 
 import pytest
 from support.frames import tagged_table
-from support.samples import counts
+from support.samples import ROOT, counts
 
 import spanscore
 from spanscore import InputError, SpanscoreWarning, score_frame
@@ -79,3 +80,10 @@ def test_columns_of_spans_and_of_ids(spark):
     frame = spark.createDataFrame(rows, f"`a.b` {span}, c {span}, d array<int>, e array<int>")
     assert counts(score_frame(frame, "a.b", "c")) == (1, 1, 0)
     assert counts(score_frame(frame, "d", "e", labels=["O", "B-PER"])) == (1, 1, 0)
+
+
+def test_the_example_in_the_guide(spark):
+    guide = (ROOT / "docs/guides/scale.md").read_text().partition("### How long")[0]
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", guide, re.DOTALL)), names)
+    assert counts(names["on_spark"]) == (1750, 0, 250)

@@ -213,6 +213,11 @@ def check_comparable(systems: Mapping[str, Scores]) -> None:
                 f"{first_name} and {name} are not comparable: they differ in {listing(found)}. "
                 "Score them on the same data with the same options."
             )
+        if bool(evidence_of(first).groups) != bool(evidence_of(scores).groups):
+            raise InputError(
+                f"Only one of {first_name} and {name} was counted shard by shard. Give compare "
+                "their paths, and it scores both in the same way."
+            )
         if evidence_of(first).groups and evidence_of(first).slicing != evidence_of(scores).slicing:
             raise InputError(
                 f"{first_name} and {name} are sliced differently. Score both frames with the same "

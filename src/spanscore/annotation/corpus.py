@@ -257,9 +257,10 @@ class Corpus:
     @property
     def tags(self) -> Tags | None:
         """The tags as written, if the annotation came as tags."""
-        if isinstance(self.annotation, Tags):
-            return replace(self.annotation, locate=self.place)
-        return None
+        if not isinstance(self.annotation, Tags):
+            return None
+        is_placed = self.source or self.lines is not None
+        return replace(self.annotation, locate=self.place) if is_placed else self.annotation
 
     @cached_property
     def spans(self) -> SpanTable:

@@ -88,7 +88,7 @@ def score_each(
     """A run for each corpus and, in a benchmark's folder, for each setting and seed."""
     inputs = references_among([references]) if predictions is None else (references, [predictions])
     with text_hidden(hides_text):
-        return [scored.run for scored in score_inputs(*inputs, settings)]
+        return [scored.run for scored in score_inputs(*inputs, settings, may_stream=True)]
 
 
 def one_run(runs: Sequence[Run], name: str) -> Run:

@@ -167,14 +167,14 @@ def _in_groups(evaluation: Evaluation, batch: Batch, columns: Columns) -> Eviden
     if columns.id:
         if (column := _arrow(batch[columns.id])).null_count:
             raise InputError(f"Some rows have no {columns.id!r}. Give each row an id of its own.")
-        keys = ids = _hashes(column)
+        keys = ids = hashes_of(column)
     else:
         keys = mix(evidence.digests + np.diff(evaluation.gold.offsets).astype(np.uint64))
         if name := columns.texts or columns.tokens:
-            keys = keys + _hashes(_arrow(batch[name]))
+            keys = keys + hashes_of(_arrow(batch[name]))
     if columns.document:
         documents = _arrow(batch[columns.document])
-        hashes, is_known = mix(_hashes(documents)), np.asarray(documents.is_valid())
+        hashes, is_known = mix(hashes_of(documents)), np.asarray(documents.is_valid())
         ids = None if ids is None else ids + hashes
         keys = np.where(is_known, hashes, keys)  # a row without a document is one by itself
     digests = mix(evidence.digests + mix(keys if ids is None else keys + mix(ids)))
@@ -198,7 +198,7 @@ def _arrow(column: Any) -> Any:
     return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
 
 
-def _hashes(column: Any) -> Array:
+def hashes_of(column: Any) -> Array:
     """Of each value's text, so that every library's type for it gives the same hash.
 
     Results in stored states are added and compared by these, so they must never change.

@@ -27,6 +27,7 @@ from spanscore.errors import (
     notices,
     quoted,
     setting,
+    silence,
     warn,
 )
 from spanscore.evaluation.evaluation import evaluate
@@ -44,7 +45,7 @@ from spanscore.formats.reading import PredictionReading, ReadOptions
 from spanscore.generated.policy import Policy
 from spanscore.runs.folder import RunFolder, StoredRun, find_runs, warn_if_unfinished
 from spanscore.runs.record import DataRecord, RunRecord
-from spanscore.runs.run import Run, at_price, evaluation_of, new_run
+from spanscore.runs.run import Run, at_price, evaluation_of, new_run, streamed_run
 from spanscore.scoring.doubts import noting
 from spanscore.settings import DATA, Settings, option
 
@@ -124,11 +125,13 @@ def score_inputs(
     settings: ScoreSettings,
     skips_unfinished: bool = False,
     must_agree: bool = False,
+    may_stream: bool = False,
 ) -> list[ScoredInput]:
     """A run for each corpus and each of the predictions.
 
     Without `references`, the predictions are run folders. Without `predictions`, the references'
     file holds both sides. `must_agree` refuses runs on one dataset that recorded other options.
+    With `may_stream`, a run on many shards holds only counts until its sentences are asked for.
     """
     if references is None:
         return _completed(_rescored(predictions, settings, skips_unfinished), settings)
@@ -144,7 +147,7 @@ def score_inputs(
             + local * Path(references).exists()
         )
     with _rereadable([references, *predictions]) as paths:
-        scored = _Files(references, predictions, paths, settings, must_agree).scored()
+        scored = _Files(references, predictions, paths, settings, must_agree, may_stream).scored()
     return _completed(scored, settings)
 
 
@@ -204,6 +207,7 @@ class _Files:
     paths: dict[str, str]
     settings: ScoreSettings
     must_agree: bool
+    may_stream: bool
 
     def scored(self) -> list[ScoredInput]:
         names = self.predictions or [self.references]
@@ -221,6 +225,8 @@ class _Files:
             runs = {name: _run_for(source, stored[name], name) for name in stored}
             with collecting(list(source.doubts)) as doubts:
                 source = self._planned(source)
+                if self.may_stream and not runs and (run := self._streamed(source, names[0])):
+                    return [ScoredInput(names[0], run)]
                 gold = load_references(source)
                 records = {name: runs[name].record if name in runs else None for name in names}
                 records = dict(agreeing(self.settings.scoring, records, source, self.must_agree))
@@ -283,6 +289,32 @@ class _Files:
             evaluation.scores = noting(evaluation.scores, doubts)
         record = RunRecord(label, data=DataRecord.from_dict(source.to_record()))
         return new_run(evaluation, record.to_dict(), None, self.settings.training_mentions)
+
+    def _streamed(self, source: Source, name: str) -> Run | None:
+        gold, settings = source.plan, self.settings
+        is_whole = source.limit is None and settings.train is None
+        if not (is_whole and gold and gold.parts and gold.format.name == "parquet"):
+            return None
+        from spanscore.evaluation.shards import can_stream, score_shards
+
+        references = References(partial(load_references, source), gold, gold.options)
+        given, named = settings.data.reading, settings.predictions
+        with silence():
+            reading = recognise_predictions(Path(name), given, named, references)
+        if not can_stream(gold, reading, plan := resolve(settings.scoring, dataset=source)):
+            return None
+        try:
+            scores = score_shards((gold, reading), plan, named.allow_different_tokens)
+        except InputError:
+            if self.predictions:  # the two sides may still pair by id across their shards
+                return None
+            raise
+        record = RunRecord(Path(name).name, data=DataRecord.from_dict(source.to_record()))
+        return streamed_run(scores, record.to_dict(), replace(self, may_stream=False).first_run)
+
+    def first_run(self) -> Run:
+        with silence():  # all was said as it streamed past
+            return self.scored()[0].run
 
     @property
     def _reading(self) -> ReadOptions:

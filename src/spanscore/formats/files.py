@@ -52,6 +52,11 @@ def read(plan: ReadPlan) -> Iterator[Corpus]:
     yield from _finished(chunks, plan.source, plan.options)
 
 
+def read_parts(plan: ReadPlan) -> Iterator[Corpus]:
+    """Each file of a folder. Unlike `read`, this holds on to nothing, so ids may repeat."""
+    return _finished(_of_parts(checked(plan)), plan.source, plan.options)
+
+
 def read_whole(plan: ReadPlan) -> Corpus:
     return Corpus.join([chunk.packed() for chunk in read(plan)])
 
@@ -126,7 +131,8 @@ def _of_parts(plan: ReadPlan) -> Iterator[Corpus]:
             else:
                 doubted.add(part.source)
         corpus = _as_document(corpus, part, name_in(plan.file.path, part.file.path), documents)
-        documents.update(corpus.documents or ())
+        if part.shape is None:  # only columns count their documents
+            documents.update(corpus.documents or ())
         yield replace(corpus, source=plan.source, files=[part.source] * len(corpus))
     if doubted:
         more = counted(len(doubted), "more file")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
@@ -63,6 +63,7 @@ class Run(Tabular):
     gate: Gate | None = None
     hides_text: bool = False
     _redaction: Redaction | None = None
+    _load_whole: Callable[[], Run] | None = None
 
     @property
     def dataset(self) -> str:
@@ -121,7 +122,8 @@ class Run(Tabular):
         names = None if sensitive is None else NAMES.check("sensitive", sensitive)
         sampling = Sampling.parse({"resamples": resamples, "seed": seed})
         with self._analysing() as evaluation:
-            result = evaluation.redaction(self.scores, names, sampling, self.hides_text)
+            scores = with_sentences(self).scores
+            result = evaluation.redaction(scores, names, sampling, self.hides_text)
         return warn_of_leaks(result)
 
     def calibration(self) -> Calibration:
@@ -157,10 +159,10 @@ class Run(Tabular):
     @contextmanager
     def _analysing(self) -> Iterator[Evaluation]:
         """The sides with their text, which some figures need even where it is not shown."""
-        if self._evaluation is None:
-            raise InputError(f"This run covers {listing(self.parts)}. Use one of its .parts.")
         with text_hidden(self.hides_text):
-            yield self._evaluation
+            if (evaluation := with_sentences(self)._evaluation) is None:
+                raise InputError(f"This run covers {listing(self.parts)}. Use one of its .parts.")
+            yield evaluation
 
     @cached_property
     def _record(self) -> RunRecord:
@@ -180,6 +182,21 @@ def new_run(
     return Run(scores, record, folder, {}, documents, kept, training_mentions, probabilities)
 
 
+def streamed_run(scores: Scores, record: Mapping[str, Any], load: Callable[[], Run]) -> Run:
+    """It holds only counts. `load` gives it with its sentences."""
+    return Run(scores, record, _load_whole=cache(load))
+
+
+def with_sentences(run: Run) -> Run:
+    if run._load_whole is None:
+        return run
+    whole = run._load_whole()
+    if whole.scores.signature != run.scores.signature or whole.scores.micro != run.scores.micro:
+        raise InputError(f"{run.dataset} has changed since it was scored. Score it again.")
+    known = {name: getattr(whole, name) for name in ("scores", "documents", "_evaluation")}
+    return replace(run, **known, _load_whole=None)
+
+
 def record_of(run: Run) -> RunRecord:
     return run._record
 
@@ -193,6 +210,7 @@ def evaluation_of(run: Run) -> Evaluation:
 def without_text(run: Run) -> Run:
     if run.hides_text:
         return run
+    run = with_sentences(run)
     parts = {name: without_text(part) for name, part in run.parts.items()}
     if parts:
         scores = _pooled({name: part.scores for name, part in parts.items()})
@@ -232,7 +250,7 @@ def sliced_run(run: Run, field: str) -> Scores:
     if run.parts:
         return _pooled({name: sliced_run(part, field) for name, part in run.parts.items()})
     with run._analysing() as evaluation:
-        scores = evaluation.sliced_by(field, run.scores)
+        scores = evaluation.sliced_by(field, with_sentences(run).scores)
     return scores_without_text(scores, evaluation.gold) if run.hides_text else scores
 
 

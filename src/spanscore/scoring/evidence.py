@@ -121,9 +121,15 @@ class Evidence:
             **describe(self.options),
             **dict(self.protocol_settings),
             **dict(self.reading_settings),
-            "data": fingerprint(self.digests.sum(keepdims=True) if self.groups else self.digests),
+            "data": self._fingerprint,
             "version": __version__,
         }
+
+    @property
+    def _fingerprint(self) -> str:
+        if self.groups is None:
+            return fingerprint(self.digests)
+        return self.groups.fingerprint or fingerprint(self.digests.sum(keepdims=True))
 
     def scored_types(self) -> tuple[set[str], set[str]]:
         """Those that occur in the references, and in the predictions."""

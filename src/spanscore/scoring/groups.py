@@ -22,7 +22,8 @@ class Groups(NamedTuple):
     """The `keys` and the number of `sentences` of each row of a result. `unit` is what was hashed.
 
     `sample` has the lowest hashes of the sentences' ids. A part that is counted twice shows there
-    almost surely, unless it is under a thousandth of the whole.
+    almost surely, unless it is under a thousandth of the whole. Sentences that were read in order
+    keep the `fingerprint` that they would have had ungrouped.
     """
 
     unit: str
@@ -30,6 +31,7 @@ class Groups(NamedTuple):
     sentences: Array
     sample: Array
     is_bucketed: bool = False
+    fingerprint: str | None = None
 
     @classmethod
     def of_sentences(cls, unit: str, keys: Array, ids: Array | None) -> Groups:
@@ -60,7 +62,7 @@ class Groups(NamedTuple):
         return f"buckets of {self.unit}" if self.is_bucketed else self.unit
 
     def take(self, rows: Array) -> Groups:
-        return self._replace(keys=self.keys[rows], sentences=self.sentences[rows])
+        return self._replace(keys=self.keys[rows], sentences=self.sentences[rows], fingerprint=None)
 
     def merged(self, slices: Array | None) -> tuple[Groups, Array]:
         """One row per slice and key, in that order, and where each of the present rows goes."""

@@ -18,6 +18,7 @@ DESCRIPTIVE = frozenset({"scheme", "scheme_references", "prediction_map", "thres
 
 _SHIFTS = [np.array(bits, np.uint64) for bits in (30, 27, 31)]
 _FACTORS = [np.array(factor, np.uint64) for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)]
+FINGERPRINT_DIGITS = 12
 _LONGEST_LIST = 160
 _RESERVED = re.compile(r"[|:,=%\s\x00-\x1f\x7f-\x9f]")
 
@@ -92,7 +93,7 @@ def _utf8(text: str) -> bytes:
 
 
 def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:12]
+    return hashlib.sha256(data).hexdigest()[:FINGERPRINT_DIGITS]
 
 
 def mix(values: Array) -> Array:

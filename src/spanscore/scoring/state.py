@@ -169,13 +169,15 @@ def _groups_state(groups: Groups) -> State:
         "sentences": _packed(groups.sentences, "<i8"),
         "sample": _packed(groups.sample, "<u8"),
         "is_bucketed": groups.is_bucketed,
+        "fingerprint": groups.fingerprint,
     }
 
 
 def _groups(state: Mapping[str, Any]) -> Groups:
     keys, sample = _unpacked(state["keys"], "<u8"), _unpacked(state["sample"], "<u8")
     sentences = _unpacked(state["sentences"], "<i8")
-    return Groups(state["unit"], keys, sentences, sample, state["is_bucketed"])
+    in_order = state.get("fingerprint")
+    return Groups(state["unit"], keys, sentences, sample, state["is_bucketed"], in_order)
 
 
 def _packed(values: Array, kind: str) -> str:

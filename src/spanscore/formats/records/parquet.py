@@ -29,6 +29,11 @@ def plan(plan: ReadPlan) -> ReadPlan:
     return plan_records(plan, Stream.of("row", lambda: enumerate(rows(), 1), label_names=names))
 
 
+def row_count(path: Path) -> int:
+    with _opened(InputFile(path)) as (table, _):
+        return int(table.metadata.num_rows)
+
+
 def declared_labels(path: Path, column: str) -> list[str]:
     with _opened(InputFile(path)) as (_, names):
         return names.get(column, [])
