@@ -23,9 +23,9 @@ if TYPE_CHECKING:
     from spanscore.api.agreeing import agreement
     from spanscore.api.auditing import audit
     from spanscore.api.comparing import compare
-    from spanscore.api.decisions import gate, redaction
     from spanscore.api.files import load_run, score_files
     from spanscore.api.frames import score_frame
+    from spanscore.api.judging import gate, redaction
     from spanscore.api.lists import analyze_errors, calibration, score, score_generated, score_spans
     from spanscore.api.models import robustness, run
     from spanscore.api.reporting import write_report
@@ -113,7 +113,7 @@ _MODULES = {
     "training.model_folder": ("TrainedModel",),
     "api.train_and_test": ("familiarity",),
     "api.frames": ("score_frame",),
-    "api.decisions": ("gate", "redaction"),
+    "api.judging": ("gate", "redaction"),
     "analysis.gates": ("Gate",),
     "analysis.redaction": ("Redaction",),
     "api.comparing": ("compare",),

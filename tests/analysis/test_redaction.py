@@ -4,6 +4,7 @@ import random
 import unicodedata
 from collections import defaultdict
 
+import numpy as np
 import pytest
 from support.samples import json_lines, write
 
@@ -100,7 +101,9 @@ def test_a_target_out_of_reach_is_said():
         redaction(texts=[TEXT], references=[GOLD], predictions=[GOLD]).threshold_for(mention_leak=0)
 
 
-@pytest.mark.parametrize("masks", [[(4, 19)], [(4, 8), (9, 13), {"start": 15, "end": 19}]])
+@pytest.mark.parametrize(
+    "masks", [np.array([[4, 19]]), [(4, 8), (9, 13), {"start": 15, "end": 19}]]
+)
 def test_masks_are_not_paired(masks):
     result = redaction(texts=[TEXT], references=[GOLD], predictions=[masks])
     assert figures(result) == ((0, 12), (0, 2), (0, 1), 0)

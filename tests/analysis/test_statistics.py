@@ -55,7 +55,7 @@ def test_p_value_matches_enumeration(seed, average):
     scores = {n: score_spans(references=gold, predictions=p) for n, p in {"a": a, "b": b}.items()}
     for own in scores.values():
         object.__setattr__(own._evidence, "main_average", average)
-    pair = compare_scores(scores, 40_000, 0, None).pairs[0]
+    pair = compare_scores(scores, resampling.Sampling(40_000)).pairs[0]
     assert pair.p_value == pytest.approx(
         np.mean(np.array(differences) >= observed - 1e-12), abs=0.01
     )

@@ -6,6 +6,7 @@ import numpy as np
 
 import spanscore
 from spanscore.analysis.intervals import bootstrap
+from spanscore.analysis.resampling import Sampling
 
 # The spread of the documents' log lengths, the true F1, and how alike the documents' F1 are.
 KINDS = {"even": (0, 0.8, 1e4), "uneven": (0.5, 0.85, 15), "very uneven": (1, 0.93, 10)}
@@ -29,7 +30,7 @@ def coverage(kind, documents, trials, mentions=15):
         sizes = 1 + random.poisson(mentions * random.lognormal(0, spread, documents))
         chances = random.beta(truth * likeness, (1 - truth) * likeness, documents)
         scores = scores_with(sizes, random.binomial(sizes, chances))
-        low, high = bootstrap(scores, 1000, trial, None, main_only=True).main
+        low, high = bootstrap(scores, Sampling(1000, trial), main_only=True).main
         held += low <= truth <= high
     return held / trials
 

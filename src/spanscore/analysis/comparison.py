@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 from spanscore.analysis.cost import Cost, cost_table
 from spanscore.analysis.intervals import LEVEL, Interval, doubts_about, expanded_interval
-from spanscore.analysis.resampling import Sampling, with_documents
+from spanscore.analysis.resampling import Sampling
 from spanscore.analysis.significance import (
     POWER,
     SIGNIFICANT,
@@ -226,20 +226,15 @@ def check_comparable(systems: Mapping[str, Scores]) -> None:
 
 
 def compare_scores(
-    systems: Mapping[str, Scores],
-    resamples: int,
-    seed: int,
-    documents: Iterable[Any] | None,
-    first_only: bool = False,
+    systems: Mapping[str, Scores], sampling: Sampling, first_only: bool = False
 ) -> Comparison:
     """Tests every pair or, with `first_only`, the first system against each of the others.
 
     Its doubts are those about the size of the test set.
     """
-    sampling = Sampling(at_least("resamples", resamples, 1), at_least("seed", seed, 0))
     check_comparable(systems)
     scores = list(systems.values())
-    first = scores[0] = with_documents(scores[0], documents)
+    first = scores[0]
     evidence = evidence_of(first)
     statistic = of_main(scores)
     result = compare_statistic(first.main.name, statistic, list(systems), sampling, first_only)
@@ -248,7 +243,7 @@ def compare_scores(
     if all(evidence_of(system).slicing == evidence.slicing for system in scores):
         for value in first.slices:
             parts = {name: s.slices[value] for name, s in zip(systems, scores, strict=True)}
-            slices[value] = compare_scores(parts, resamples, seed, None, first_only)
+            slices[value] = compare_scores(parts, sampling, first_only)
     elif all(system.slices for system in scores):
         raise InputError(f"The systems' records differ in the field that {setting('by')} names.")
     return replace(
@@ -291,6 +286,7 @@ def compare_leaks(systems: Mapping[str, Redaction], sampling: Sampling, name: st
 def compare_statistic(
     figure: str, statistic: Statistic, names: list[str], sampling: Sampling, first_only: bool
 ) -> Comparison:
+    at_least("resamples", sampling.resamples, 1)
     draws, units = statistic.draws(sampling.resamples, sampling.seed), statistic.units
     systems, doubts = [], {}
     for name, value, sample, column in zip(

@@ -146,15 +146,12 @@ def confidence_intervals(
     """
     if (found := scores_of(scores)) is None:
         raise InputError(f"Pass Scores or a run, not {quoted(scores)}.")
-    documents = getattr(scores, "documents", None) if documents is None else documents
-    return bootstrap(found, resamples, seed, documents, main_only=False)
+    sampling = Sampling.parse({"resamples": resamples, "seed": seed})
+    return bootstrap(with_documents(found, documents), sampling, main_only=False)
 
 
-def bootstrap(
-    scores: Scores, resamples: int, seed: int, documents: Iterable[Any] | None, main_only: bool
-) -> Intervals:
-    resamples, seed = at_least("resamples", resamples, 1), at_least("seed", seed, 0)
-    scores, sampling = with_documents(scores, documents), Sampling(resamples, seed)
+def bootstrap(scores: Scores, sampling: Sampling, main_only: bool) -> Intervals:
+    at_least("resamples", sampling.resamples, 1)
     (whole,) = _drawn_together([(scores, Units.of(evidence_of(scores)))], sampling, main_only)
     return replace(whole, slices=_of_slices(scores.slices, sampling, main_only))
 

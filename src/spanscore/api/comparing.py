@@ -14,17 +14,19 @@ from spanscore.analysis.comparison import (
     compare_leaks,
     compare_scores,
 )
-from spanscore.analysis.gates import Gates, Judged, gate_of_several
+from spanscore.analysis.gates import Judged, gate_of_several
 from spanscore.analysis.redaction import MAIN, Redaction, input_doubts, regrouped, scores_behind
 from spanscore.analysis.resampling import with_documents
+from spanscore.analysis.rules import Gates
 from spanscore.analysis.seeds import SeedSummary, summarize_seeds
 from spanscore.analysis.statistic import SHARES
 from spanscore.api.arguments import Location, SpanRows, TagRows, Texts, TokenRows, Values
-from spanscore.api.decisions import Decisions, judged
+from spanscore.api.decisions import Decisions
 from spanscore.api.files import one_run
+from spanscore.api.judging import judged
 from spanscore.api.lists import evaluate_lists
 from spanscore.api.printouts import Printout, warn_of_size
-from spanscore.errors import InputError, at_least, listing, setting, text_hidden
+from spanscore.errors import InputError, listing, setting, text_hidden
 from spanscore.evaluation.inputs import (
     INPUTS,
     ScoredInput,
@@ -101,8 +103,7 @@ def compare(
         raise InputError("predictions must name two or more systems, as in {'a': ..., 'b': ...}.")
     references, tokens, texts, by = map(_reusable, (references, tokens, texts, by))
     documents, deciding = _reusable(documents), among(DECIDING, options)
-    sampling = {"resamples": at_least("resamples", resamples, 1), "seed": seed}
-    decisions = Decisions.parse(deciding | sampling)
+    decisions = Decisions.parse(deciding | {"resamples": resamples, "seed": seed})
     scoring = {name: value for name, value in options.items() if name not in deciding}
     with text_hidden(decisions.no_text):
         from_files = _scored_files(references, predictions, scoring, by)
@@ -130,10 +131,7 @@ def _compared(systems: Sequence[Judged], decisions: Decisions, only_leaks: bool)
     check_comparable(scores)
     leaks = {system.name: system.redaction for system in systems if system.redaction}
     shares = {name: compare_leaks(leaks, sampling, name) for name in SHARES if leaks}
-    if only_leaks:
-        result = shares[MAIN]
-    else:
-        result = compare_scores(scores, sampling.resamples, sampling.seed, None)
+    result = shares[MAIN] if only_leaks else compare_scores(scores, sampling)
     gate = gate_of_several(decisions.gates, systems, result) if decisions.gates.stated else None
     doubts = [
         f"{name}: {doubt}"
@@ -212,7 +210,6 @@ def compare_inputs(
             f"{setting(min(unused))} does not apply to the mean of --seeds. Leave it out."
         )
     sampling = decisions.sampling.unless_stated(resamples=RESAMPLES)
-    at_least("resamples", sampling.resamples, 1)
     decisions = replace(decisions, sampling=sampling)
     references, predictions = references_among(names)
     if references is not None and len(predictions) < 2:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from spanscore.analysis.gates import joined
 from spanscore.analysis.intervals import Intervals, bootstrap, too_little_of
 from spanscore.analysis.resampling import Sampling
 from spanscore.api.decisions import RULES, Decisions, decided
@@ -79,7 +78,8 @@ def printout_of(
     runs: Sequence[Run], analyses: Analyses, format_name: str, knows_training: bool
 ) -> Printout:
     runs = [decided(run, analyses.decisions) for run in runs]
-    printout = Printout(failures=joined([r.gate for r in runs if r.gate is not None]).reasons)
+    gates = (run.gate for run in runs if run.gate is not None)
+    printout = Printout(failures=[reason for gate in gates for reason in gate.reasons])
     if format_name in RUN_FORMATS:
         if any(run.slices for run in runs):
             raise InputError(f"--format {format_name} has no place for --by. Choose another.")
@@ -87,9 +87,7 @@ def printout_of(
     for run in runs:
         intervals, sampling = None, analyses.decisions.sampling
         if sampling.resamples:
-            intervals = bootstrap(
-                run.scores, sampling.resamples, sampling.seed, None, not analyses.intervals
-            )
+            intervals = bootstrap(run.scores, sampling, main_only=not analyses.intervals)
         warned = warn_of_size(intervals.doubts, run.scores.micro.support) if intervals else ()
         results = _analysed(run, analyses, knows_training) | outcomes_of(run)
         if format_name == "json":

@@ -11,8 +11,7 @@ from spanscore.evaluation.lists import load_lists
 from spanscore.evaluation.paired import Paired
 from spanscore.evaluation.plan import Plan
 from spanscore.scoring.options import OF_MATCHING, Options
-from spanscore.scoring.tag_input import as_sentences
-from spanscore.settings import NAMES, option
+from spanscore.scoring.tag_input import as_builtin, as_sentences
 
 MASKING = Options.group().without(*OF_MATCHING)
 # A mask of any type hides. Under this match, other names for types are no doubt.
@@ -21,15 +20,12 @@ ANY_TYPE = {"match": "boundary"}
 _UNTYPED = "MASK"
 
 
-def sensitive_option() -> Any:
-    return option(None, NAMES, "The reference types that must be hidden. Default: all.")
-
-
 def load_masks(
     references: Any, predictions: Any, plan: Plan, documents: Any = None, **text: Any
 ) -> Paired:
     """`text` has the tokens or the texts."""
     rows = as_sentences(predictions, "predictions", "a list of masks")
+    rows = list(map(as_builtin, rows))
     masks = [list(map(_typed, row)) if isinstance(row, (list, tuple)) else row for row in rows]
     paired = load_lists(references, masks, plan, **text)
     if documents is None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from spanscore.annotation.schemes import split_tag
 from spanscore.errors import InputError, listing, warn
@@ -15,7 +15,7 @@ from spanscore.protocols.protocol import PLAIN, Protocol, ProtocolChoice
 from spanscore.scoring.evidence import differing
 from spanscore.scoring.options import Options
 from spanscore.scoring.signature import DESCRIPTIVE, describe
-from spanscore.settings import TEXT, Settings, option
+from spanscore.settings import NAMES, TEXT, Settings, option
 
 if TYPE_CHECKING:
     from spanscore.corpora.source import Source
@@ -43,6 +43,10 @@ class ScoringSettings(Settings):
     @property
     def is_stated(self) -> bool:
         return bool(self.choice.stated or self.options.stated or self.policy.stated)
+
+
+def sensitive_option() -> Any:
+    return option(None, NAMES, "The reference types that must be hidden. Default: all.")
 
 
 SCORING = (ProtocolChoice.group(), Options.group(), Policy.group(), ScoringSettings.group())

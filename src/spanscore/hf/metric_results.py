@@ -10,9 +10,9 @@ from spanscore.analysis.resampling import Sampling
 from spanscore.errors import InputError, setting
 from spanscore.evaluation.evaluation import Evaluation, evaluate
 from spanscore.evaluation.lists import load_answers, load_spans, load_tags
-from spanscore.evaluation.masks import ANY_TYPE, MASKING, load_masks, sensitive_option
+from spanscore.evaluation.masks import ANY_TYPE, MASKING, load_masks
 from spanscore.evaluation.paired import Paired
-from spanscore.evaluation.plan import Plan
+from spanscore.evaluation.plan import Plan, sensitive_option
 from spanscore.generated.policy import Policy
 from spanscore.protocols.protocol import PROTOCOLS, Protocol, ProtocolChoice
 from spanscore.scoring.options import Options

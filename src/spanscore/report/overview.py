@@ -116,7 +116,7 @@ def paired_test(column: Column, resamples: int, seed: int) -> PairedTest | None:
         )
     if untested := [name for name in column.systems if name not in systems]:
         notes.append(f"Not tested, since they have several seeds: {listing(untested)}.")
-    comparison = compare_scores(systems, resamples, seed, None, are_many)
+    comparison = compare_scores(systems, Sampling(resamples, seed), are_many)
     leaks = {name: found for name in systems if (found := leaks_of(column.systems[name][0]))}
     if len(leaks) == len(systems) and len({found.sensitive for found in leaks.values()}) == 1:
         of_leaks = compare_leaks(leaks, Sampling(resamples, seed), MAIN)

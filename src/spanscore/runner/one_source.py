@@ -246,7 +246,7 @@ class Runner:
             return new_run(evaluation, record, None, mentions, probabilities)
         result, sampling = evaluation.scores.to_dict(), self._sampling
         if sampling.resamples:
-            intervals = bootstrap(evaluation.scores, sampling.resamples, sampling.seed, None, True)
+            intervals = bootstrap(evaluation.scores, sampling, main_only=True)
             result["intervals"] = intervals.to_dict()
         folder.write(self._predicted(journal), evaluation, {**result, "run": record}, mentions)
         return new_run(evaluation, record, folder.path, mentions, folder.probabilities)

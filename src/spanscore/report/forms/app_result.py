@@ -61,7 +61,7 @@ def app_result(
 
 def _main_interval(run: Run) -> Intervals:
     sampling = Sampling()
-    return bootstrap(run.scores, sampling.resamples, sampling.seed, None, main_only=True)
+    return bootstrap(run.scores, sampling, main_only=True)
 
 
 def _suggested_map(runs: Sequence[Run]) -> str:
