@@ -95,7 +95,7 @@ def test_f1_on_brat_folders_is_bratiaas(cli, tmp_path):
         ]
         write(f"project/{name}/{document}.ann", "".join(lines))
     theirs = bratiaa.compute_f1_agreement(str(tmp_path / "project"))
-    ours = cli("agree", "project/a", "project/b", "project/c", "--json").json
+    ours = cli("agree", "project", "--json").json
     assert (ours["f1"], ours["deviation"]) == pytest.approx(theirs.mean_sd_total())
     by_label = dict(zip(theirs.labels, theirs.mean_sd_per_label()[0], strict=True))
     assert {name: row["f1"] for name, row in ours["per_type"].items()} == pytest.approx(by_label)

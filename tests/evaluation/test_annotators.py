@@ -12,6 +12,7 @@ from spanscore import InputError, SpanscoreWarning
 TEXTS = ["Rosa left Oslo", "Yes", "we saw Vienna", "Yes", "Mateo stayed"]
 ADA = ["B-PER O B-LOC", "O", "O O B-LOC", "B-PER", "B-PER O"]
 BEN = ["B-PER O B-ORG", "O", "O O B-LOC", "B-PER", "O O"]
+NESTED = [[(0, 2, "X"), (0, 1, "Y")]]
 
 
 def columns(*annotators, texts=TEXTS):
@@ -172,11 +173,26 @@ def test_doubts(data, options, says):
         ({"a": [["I-X"]], "b": [["B-X"]]}, {"repair": "error", "scheme": "IOB2"}, "I-X"),
         ({"a": records(ADA), "b": [["O"]]}, {}, "Give all alike"),
         ([["O"]], {}, "mapping"),
+        ({}, {}, "has none"),
+        ({"a": [[(0, 1, "X")]], "b": [[]]}, {"scheme": "IOB2"}, "about tags"),
+        (
+            dict.fromkeys("ab", NESTED),
+            {"tokens": [["x", "y"]], "merge": "m.conll"},
+            "a .jsonl file",
+        ),
     ],
 )
 def test_refusals(data, options, says):
     with pytest.raises(InputError, match=says):
         spanscore.agreement(data, **options)
+
+
+def test_a_data_frame_with_a_sentence_that_nobody_saw_is_merged(tmp_path):
+    import pandas as pd
+
+    frame = pd.DataFrame({"ada": [["B-X"], float("nan")], "ben": [["B-X"], None]})
+    spanscore.agreement(frame, tokens=[["x"], ["y"]], merge=tmp_path / "gold.conll")
+    assert (tmp_path / "gold.conll").read_text() == "x\tB-X\n\ny\tO\n\n"
 
 
 def test_merging_says_what_it_left_and_replaces_nothing_unasked(cli):

@@ -114,6 +114,13 @@ def _write(result: Agreement, panel: Panel, paths: Mapping[str, Path]) -> None:
     questions = panel.disputes() if paths.keys() - {"merge"} else []
     disputed = counted(len(result.disputed_sentences), "sentence")
     if path := paths.get("merge"):
+        if not (
+            {".json", ".jsonl", ".parquet"} & set(path.suffixes) or panel.vote.majority.is_flat()
+        ):
+            raise InputError(
+                f"Some of the majority's mentions overlap or have gaps, which {path} cannot hold. "
+                f"Give {setting('merge')} a .jsonl file."
+            )
         write_corpus(panel.merged(), path)
         left = f"{counted(result.disputed_mentions, 'disputed mention')} in {disputed} to a person."
         if result.disputed_mentions and "disputes" not in paths:

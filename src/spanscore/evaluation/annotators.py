@@ -29,7 +29,7 @@ from spanscore.formats.plan import ANNOTATOR
 from spanscore.formats.reading import ReadOptions
 from spanscore.scoring.doubts import names_nothing
 from spanscore.scoring.engine import Annotation
-from spanscore.scoring.options import Options
+from spanscore.scoring.options import TAG_OPTIONS, Options
 from spanscore.scoring.span_input import read_spans
 from spanscore.scoring.tag_input import as_sentences, check_sizes
 from spanscore.settings import Settings
@@ -48,33 +48,23 @@ def load_panel(data: Any, settings: PanelSettings, tokens: Any = None, texts: An
     """`data` is one file of several annotators, a list of paths, or a mapping of names to data."""
     options = settings.options.stating(repair_references=settings.options.repair)
     options.check_match()
-    named, unseen = _named(data), list[Layer]()
-    if not named:
-        raise InputError("Agreement needs at least two annotators, and there is none.")
-    if len(named) > 1 and not any(map(_holds_records, named.values())):
-        layers, unseen = _from_lists(named, settings, tokens, texts)
-    elif tokens is not None or texts is not None:
-        raise InputError("Files and records bring their own text. Leave out tokens= and texts=.")
-    elif len(named) == 1:
-        layers = _from_one_file(next(iter(named.values())), settings.data.reading)
-    else:
-        corpora = {name: _read(name, given, settings.data) for name, given in named.items()}
-        layers = by_text(_with_text(corpora))
-    everything = [*layers.values(), *unseen]
+    layers, unseen = _load_layers(_named(data), settings, tokens, texts)
+    text = [*layers.values(), *unseen]
     layers = {name: _without_blank_sentences(layer) for name, layer in layers.items()}
     layers = {name: layer for name, layer in layers.items() if len(layer.sentences)}
     if len(layers) < 2:
-        raise InputError(
-            f"Agreement needs two annotators, and has only {listing(layers) or 'none'}."
-        )
+        raise InputError(f"Agreement needs two annotators, and has {listing(layers) or 'none'}.")
+    if not any(corpus.tags for corpus, _ in layers.values()):
+        settings.options.refuse(TAG_OPTIONS, "it is about tags, and these are spans")
 
     mentions, repairs, written = {}, {}, set[str]()
     for name, (corpus, _) in layers.items():
-        annotation = Annotation.of(corpus.tags or corpus.spans, name, options)
+        side = "annotator" if corpus.source.endswith(name) else name  # messages name both
+        annotation = Annotation.of(corpus.tags or corpus.spans, side, options)
         spans, decoding = annotation.decoded()
         mentions[name], repairs[name] = spans.renamed(annotation.scored_type), decoding.repairs
         written |= decoding.types
-    panel = replace(panel_of(everything, layers, mentions), repairs=repairs)
+    panel = replace(panel_of(text, layers, mentions), repairs=repairs)
     if panel.readers.max() < 2:
         raise InputError(
             f"No two of {listing(layers)} have a sentence in common. Check that they annotated "
@@ -86,12 +76,29 @@ def load_panel(data: Any, settings: PanelSettings, tokens: Any = None, texts: An
 
 
 def _named(data: Any) -> dict[str, Any]:
-    if isinstance(data, Mapping):
+    if hasattr(data, "items"):  # a mapping, or a data frame
         return {str(name): given for name, given in data.items()}
     paths = [data] if is_name(data) or not isinstance(data, Iterable) else list(data)
     if not all(map(is_name, paths)):
         raise InputError("Give a mapping of each annotator's name to their data, or paths.")
+    if len(paths) == 1:  # perhaps a project's folder, with one inside for each annotator
+        inside = sorted(Path(paths[0]).expanduser().glob("[!._]*"))
+        paths = folders if len(folders := list(filter(Path.is_dir, inside))) > 1 else paths
     return dict(zip(short_names([str(Path(path)) for path in paths]), paths, strict=True))
+
+
+def _load_layers(
+    named: Mapping[str, Any], settings: PanelSettings, tokens: Any, texts: Any
+) -> tuple[dict[str, Layer], list[Layer]]:
+    """Each annotator's, and any that has sentences which nobody saw."""
+    if len(named) > 1 and not any(map(_holds_records, named.values())):
+        return _from_lists(named, settings, tokens, texts)
+    if tokens is not None or texts is not None:
+        raise InputError("Files and records bring their own text. Leave out tokens= and texts=.")
+    if len(named) == 1:
+        return _from_one_file(next(iter(named.values())), settings.data.reading), []
+    corpora = {name: _read(name, given, settings.data) for name, given in named.items()}
+    return by_text(_with_text(corpora)), []
 
 
 def _holds_records(data: Any) -> bool:
@@ -156,32 +163,30 @@ def _from_lists(
         raise InputError("Pass texts= if the spans count characters, or else tokens=, not both.")
     reading = settings.data.reading
     reading.refuse(reading.stated - {"labels"}, "it is about files, and these are lists")
-    lists = {name: as_sentences(rows, name) for name, rows in named.items()}
-    tokens = None if tokens is None else as_sentences(tokens, "tokens")
-    texts = None if texts is None else as_sentences(texts, "texts", "a text")
-    sizes = {name: len(rows) for name, rows in lists.items()}
-    check_sizes(
-        sizes | {n: len(rows) for n, rows in (("tokens", tokens), ("texts", texts)) if rows}
-    )
-    layers = {}
-    for name, rows in lists.items():
-        seen = np.flatnonzero([row is not None for row in rows])
-        words = tokens
-        if len(seen) < len(rows):
-            words = tokens and [
-                () if row is None else w for row, w in zip(rows, tokens, strict=True)
-            ]
-            rows = [() if row is None else row for row in rows]
+    given = {**named, "tokens=": tokens, "texts=": texts}
+    lists = {name: as_sentences(rows, name) for name, rows in given.items() if rows is not None}
+    check_sizes({name: len(rows) for name, rows in lists.items()})
+    tokens, texts = lists.pop("tokens=", None), lists.pop("texts=", None)
+
+    def layer(name: str, rows: list[Any]) -> Layer:
+        is_seen = [not (row is None or isinstance(row, float)) for row in rows]  # pandas has NaN
+        seen, words = np.flatnonzero(is_seen), tokens
+        if len(seen) < len(rows):  # blanks keep the sentences' numbers in messages
+            rows, words = _blanked(rows, is_seen), tokens and _blanked(tokens, is_seen)
         if texts is None:
-            corpus = load_side(rows, name, settings.options, words)
+            corpus = replace(load_side(rows, name, settings.options, words), source=name)
         else:
             corpus = _on_texts(name, read_spans(rows, name, settings.options, texts), texts)
-        corpus = replace(corpus, source=name)
-        layers[name] = Layer(
-            corpus if len(seen) == len(rows) else corpus.select(seen.tolist()), seen
-        )
-    blank = Corpus("", np.zeros(len(rows) + 1, np.int64), SpanTable.blank(len(rows)))
-    return layers, [Layer(blank, np.arange(len(rows)))]
+        return Layer(corpus if len(seen) == len(rows) else corpus.select(seen.tolist()), seen)
+
+    layers = {name: layer(name, rows) for name, rows in lists.items()}
+    size = max(map(len, lists.values()))
+    is_covered = len(np.unique(np.concatenate([seen for _, seen in layers.values()]))) == size
+    return layers, [] if is_covered else [layer("data", [()] * size)]
+
+
+def _blanked(rows: list[Any], is_kept: list[bool]) -> list[Any]:
+    return [row if kept else () for row, kept in zip(rows, is_kept, strict=True)]
 
 
 def _on_texts(name: str, spans: SpanTable, texts: list[str]) -> Corpus:
