@@ -6,7 +6,6 @@ Flags, keywords, their help and their types for type checkers are all made from 
 from __future__ import annotations
 
 import inspect
-import textwrap
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cache, wraps
@@ -240,7 +239,7 @@ def takes(*groups: Group) -> Callable[[F], F]:
             default = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None)
             default = default.replace(default=...) if kind.takes_none else default
             own.append(default.replace(annotation=kind.nullable))
-            lines.append(textwrap.fill(f"    {name}: {help}", 96, subsequent_indent=" " * 8))
+            lines.append(f"    {name}: {help}")
         checked.__doc__ = "\n".join([inspect.getdoc(function) or "", "\nOptions:", *lines])
         checked.__annotations__ = dict(function.__annotations__)
         del checked.__annotations__["options"]  # its type exists only for type checkers

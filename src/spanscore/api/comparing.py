@@ -16,7 +16,7 @@ from spanscore.analysis.comparison import (
 )
 from spanscore.analysis.gates import Judged, gate_of_several
 from spanscore.analysis.redaction import MAIN, Redaction, input_doubts, regrouped, scores_behind
-from spanscore.analysis.resampling import with_documents
+from spanscore.analysis.resampling import Sampling, with_documents
 from spanscore.analysis.rules import Gates
 from spanscore.analysis.seeds import SeedSummary, summarize_seeds
 from spanscore.analysis.statistic import SHARES
@@ -54,6 +54,12 @@ System = TagRows | SpanRows | Scores | Run | Redaction | Location
 
 DECIDING = (Gates.group(), Decisions.group().without("leak_target"))
 RESAMPLES = 10_000
+COMPARING = (
+    Sampling.group().explained("resamples", f"Resamples for the tests. Default: {RESAMPLES}."),
+    Sampling.group(),
+    *DECIDING,
+    *INPUTS,
+)
 _OF_LISTS = {*Options.group().names, *ProtocolChoice.group().names}
 _TOO_FEW = "compare needs two or more systems. For one, use spanscore score."
 
@@ -199,10 +205,9 @@ def _judged(name: str, system: Any, by: object, documents: Any, decisions: Decis
     return judged(name, system, decisions)
 
 
-def compare_inputs(
-    names: Sequence[str], settings: ScoreSettings, decisions: Decisions, are_seeds: bool
-) -> Printout:
+def compare_inputs(names: Sequence[str], options: Mapping[str, Any], are_seeds: bool) -> Printout:
     """What `spanscore compare` prints: a comparison, or a mean of seeds, for each dataset."""
+    settings, decisions = ScoreSettings.parse(options), Decisions.parse(options)
     gates = decisions.gates
     unused = gates.stated | (decisions.stated - {"no_text"}) | settings.scoring.stated
     if are_seeds and unused:

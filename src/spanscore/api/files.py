@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from spanscore.api.arguments import Location
 from spanscore.api.decisions import DECISIONS, Decisions, decided
@@ -52,7 +52,7 @@ def score_files(
     name = as_name(references, "references")
     other = None if predictions is None else as_name(predictions, "predictions")
     decisions = Decisions.parse(options)
-    runs = score_each(name, other, ScoreSettings.parse(options), decisions.no_text)
+    runs = score_each(name, other, options)
     return decided(one_run(runs, other or name), decisions)
 
 
@@ -82,12 +82,11 @@ def load_run(folder: Location, **options: Unpack[LoadRunKeywords]) -> Run:
     return decided(one_run(runs, name), decisions)
 
 
-def score_each(
-    references: str, predictions: str | None, settings: ScoreSettings, hides_text: bool = False
-) -> list[Run]:
+def score_each(references: str, predictions: str | None, options: Mapping[str, Any]) -> list[Run]:
     """A run for each corpus and, in a benchmark's folder, for each setting and seed."""
     inputs = references_among([references]) if predictions is None else (references, [predictions])
-    with text_hidden(hides_text):
+    settings = ScoreSettings.parse(options)
+    with text_hidden(Decisions.parse(options).no_text):
         return [scored.run for scored in score_inputs(*inputs, settings, may_stream=True)]
 
 

@@ -46,9 +46,9 @@ def with_flags(*groups: Group) -> Callable[[Callable[..., None]], Callable[..., 
     return decorate
 
 
-def flags_of(function: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """A flag for each option that a public function takes."""
-    return with_flags(*function.groups)
+def groups_of(function: Any) -> tuple[Group, ...]:
+    """The options that a public function takes."""
+    return tuple(function.groups)
 
 
 def as_keywords(given: Given) -> dict[str, Any]:

@@ -7,10 +7,10 @@ import typer
 
 from spanscore.api.reporting import write_report, written_report
 from spanscore.cli.console import GateFailed, say
-from spanscore.cli.flags import Given, flags_of
+from spanscore.cli.flags import Given, groups_of, with_flags
 
 
-@flags_of(write_report)
+@with_flags(*groups_of(write_report))
 def report(
     inputs: Annotated[
         list[str],

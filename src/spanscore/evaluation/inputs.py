@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from spanscore.analysis.cost import Pricing
-from spanscore.analysis.overlap import sentence_hashes, warn_of_overlap
 from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.catalogue import find_sources, is_catalogued, second_dataset
 from spanscore.corpora.request import DATASET, DataRequest
@@ -155,6 +154,8 @@ def _completed(scored: list[ScoredInput], settings: ScoreSettings) -> list[Score
     """With what the user said of the systems: their price, and their training data."""
     runs = at_price([run for _, run in scored], settings.pricing.price)
     if settings.training is not None:
+        from spanscore.analysis.overlap import sentence_hashes, warn_of_overlap
+
         seen = sentence_hashes(settings.training.tokens())
         for number, run in enumerate(runs):
             with collecting() as doubts:
