@@ -10,8 +10,9 @@ from spanscore.analysis.resampling import document_ids
 from spanscore.evaluation.lists import load_lists
 from spanscore.evaluation.paired import Paired
 from spanscore.evaluation.plan import Plan
+from spanscore.scoring.containers import as_builtin
 from spanscore.scoring.options import OF_MATCHING, Options
-from spanscore.scoring.tag_input import as_builtin, as_sentences
+from spanscore.scoring.tag_input import as_sentences
 
 MASKING = Options.group().without(*OF_MATCHING)
 # A mask of any type hides. Under this match, other names for types are no doubt.
