@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from spanscore.analysis.resampling import document_ids
+from spanscore.annotation.arrays import as_builtin
 from spanscore.evaluation.lists import load_lists
 from spanscore.evaluation.paired import Paired
 from spanscore.evaluation.plan import Plan
-from spanscore.scoring.containers import as_builtin
 from spanscore.scoring.options import OF_MATCHING, Options
 from spanscore.scoring.tag_input import as_sentences
 
