@@ -11,9 +11,12 @@ import sys
 from pathlib import Path
 
 import pytest
+import typer
 from support import ace_documents
 from support.samples import ROOT, write
 from support.servers import serve
+
+from spanscore.cli.main import build_app
 
 PAGES = [
     *sorted(ROOT.glob("*.md")),
@@ -36,6 +39,16 @@ def test_links(page):
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
             plain = [re.sub(r"[^\w -]", "", heading) for heading in headings]  # as GitHub does
             assert anchor in [heading.lower().replace(" ", "-") for heading in plain]
+
+
+def test_every_flag_that_a_page_names_exists():
+    commands = [typer.main.get_command(build_app())]
+    for command in commands:
+        commands += getattr(command, "commands", {}).values()
+    flags = {flag for c in commands for p in c.params for flag in (*p.opts, *p.secondary_opts)}
+    flags |= {"--help", "--help-all", "--owner"}  # the last is that of scripts/build_space.py
+    for page in PAGES:
+        assert set(re.findall(r"`(--[\w-]+)", page.read_text())) <= flags, page
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
