@@ -10,13 +10,16 @@ theme:
   navigation_depth: 3
 extra_css: [site.css]
 
-# These come first. scripts/manual.py adds every other page to its section.
+# These come first, in this order. scripts/manual.py adds every other page to its section.
 nav:
   - index.md
   - tutorial.md
   - Guides:
       - guides/evaluate.md
       - guides/trainer.md
+      - guides/spaces.md
+      - guides/datasets.md
+      - guides/seqeval.md
       - guides/benchmarks.md
       - guides/crossner.md
       - guides/ace2005.md
@@ -24,8 +27,27 @@ nav:
       - guides/klue.md
       - guides/fine-grained.md
       - guides/zero-shot.md
+      - guides/familiarity.md
+      - guides/python.md
+      - guides/app.md
+      - guides/scale.md
+      - guides/discontinuous.md
       - guides/models.md
       - guides/llms.md
+      - guides/training.md
+      - guides/robustness.md
+      - guides/cost.md
+      - guides/errors.md
+      - guides/slices.md
+      - guides/report.md
+      - guides/export.md
+      - guides/thresholds.md
+      - guides/release-gates.md
+      - guides/redaction.md
+      - guides/data.md
+      - guides/gold-set.md
+      - guides/audit.md
+      - guides/overlap.md
   - Reference:
       - reference/python.md
       - reference/commands.md

@@ -3,6 +3,7 @@
 import pytest
 import typer
 
+from spanscore.cli.help import USUAL
 from spanscore.cli.main import build_app
 
 
@@ -44,6 +45,12 @@ def test_help_all_has_every_flag_and_help_counts_those_that_it_leaves_out(cli, w
     assert not any(option.required for option in options if option.name in left_out(short))
     if left_out(short):
         assert f"--help-all shows {len(left_out(short))} more options" in short
+
+
+def test_the_usual_options_exist():
+    by_name = {command.name: command for command in COMMANDS.values()}
+    for name, usual in USUAL.items():
+        assert set(usual.split()) <= {parameter.name for parameter in by_name[name].params}, name
 
 
 def test_a_flag_that_help_leaves_out_works(cli):
