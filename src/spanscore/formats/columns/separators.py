@@ -24,7 +24,7 @@ _QUOTE = ord('"')
 _SPACE_TOKEN = re.compile(rb"(?m)^  (?=[^ \t\n]+ ?$)")
 _QUOTED_CELL = re.compile(rb'"(?<![^\t\n]")((?:[^"\t\n]|"")+)"(?=[\t\n])')
 # A quote that starts a cell, and is neither closed before a separator nor a token by itself.
-_OPEN_QUOTE = re.compile(rb'"(?<![^\t\n]")(?!(?:[^"\t\n]|"")*"[\t\n]|\t[^"])')
+OPEN_QUOTE = re.compile(rb'"(?<![^\t\n]")(?!(?:[^"\t\n]|"")*"[\t\n]|\t[^"])')
 _IN_QUOTES = rb'"(?:[^"]|""){0,20000}'
 _ANY_CELL = rb'%b"|[^"\t\n][^\t\n]*|' % _IN_QUOTES
 _CELL = re.compile(rb"(%b)[\t\n]" % _ANY_CELL)
@@ -61,7 +61,7 @@ def with_cells_on_one_line(blocks: Iterator[bytes], width: int) -> Iterator[byte
     held = b""
     for block in blocks:
         block, parts, done, stop = held + block, [], 0, None
-        for opening in _OPEN_QUOTE.finditer(block) if b'"' in block else ():
+        for opening in OPEN_QUOTE.finditer(block) if b'"' in block else ():
             start = block.rfind(b"\n", 0, opening.start()) + 1
             if start < done:
                 continue

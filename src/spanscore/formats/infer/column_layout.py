@@ -23,7 +23,7 @@ from spanscore.formats.columns.layout import (
     unquoted,
     with_types_joined,
 )
-from spanscore.formats.columns.separators import with_cells_on_one_line
+from spanscore.formats.columns.separators import OPEN_QUOTE, with_cells_on_one_line
 from spanscore.formats.columns.sheets import csv_rows
 from spanscore.formats.infer.column_roles import ColumnRoles, holds_tag_lists
 from spanscore.formats.plan import ReadPlan
@@ -105,9 +105,12 @@ def detect_layout(lines: Sequence[str], plan: ReadPlan) -> Detected:
 
 def _with_whole_cells(lines: Sequence[str]) -> Sequence[str]:
     """With a space for each tab or line break in a quoted cell."""
+    data = "\n".join([*lines, ""]).encode()
+    if not OPEN_QUOTE.search(data):
+        return lines
     widths = Counter(line.count("\t") + 1 for line in _filled(lines))
     width = lines[0].count("\t") + 1 if _has_header(lines, "\t") else widths.most_common(1)[0][0]
-    text = b"".join(with_cells_on_one_line(iter(["\n".join([*lines, ""]).encode()]), width))
+    text = b"".join(with_cells_on_one_line(iter([data]), width))
     text = text.replace(FILLER + b"\n", b"").replace(TAB_IN_CELL, b" ").replace(BREAK_IN_CELL, b" ")
     whole = text.decode().split("\n")[:-1]
     return lines if whole == list(lines) else whole

@@ -15,6 +15,7 @@ PADDLE_JOINER = "\x02"
 
 RASA_SECTION = r"(?m)^(?:##|[ \t]*-)[ \t]*intent[ \t]*:"
 _RASA_MARK = r"""\[[^\[\]\n]+\](?:\([\w-]+(?::[^()/\n]*)?\)|\{ ?"entity")"""
+_TWO_TAGS = r"[-_]\S+[ \t]+\S*[-_]"
 # A file may have a few faulty lines, which its reader then names.
 _MOST = 0.8
 
@@ -109,6 +110,8 @@ def bracket_columns(rows: Sequence[Row]) -> list[int]:
 
 def has_ragged_tags(file: InputFile) -> bool:
     """Columns of tags have an `O` where a layer is empty. Here a row has none beside another."""
+    if not re.search(_TWO_TAGS, file.start):  # most files, and so the short way
+        return False
     tags = [row[1:] for row in token_rows(file.start.split("\n")[:-1] or file.first_lines)]
     several = [row for row in tags if len(row) > 1]
     if not several or len(several) == len(tags) or any("O" in row for row in several):

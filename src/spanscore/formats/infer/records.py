@@ -213,6 +213,8 @@ def _shape(
         borrows_text = offsets == "characters" or not (plan.options.offsets or has_tokens)
     if borrows_text:
         text, offsets = "text", "characters"
+    elif offsets == "characters" and not (tokens or text):
+        offsets = "tokens"  # with nothing to count in, the positions stand as they are
     ids = record_id(plan, sample)
     document = _stated(plan, sample, "document_field") or document_field(sample)
     return Shape(
