@@ -221,6 +221,10 @@ def test_a_decided_dispute_goes_back_into_the_merged_file(cli, merged, disputes)
     if disputes.endswith("l"):
         (reviewed,) = read_json_lines(disputes)
         reviewed["label"].append([13, 17, "LOC"])  # in UTF-16 units, as doccano counts
+        as_data = spanscore.agreement(
+            {"ada": "ada.jsonl", "review": write("as.jsonl", json.dumps(reviewed))}
+        )
+        assert as_data.f1 == 1
     else:
         (reviewed,) = json.loads(Path(disputes).read_text("utf-8"))
         reviewed["annotations"].append(reviewed["predictions"][0])  # Ada's version is taken

@@ -56,6 +56,8 @@ _STANZA = "{tokens: [?ner].text, ner_tags: [?ner].ner}"
 
 DIALECTS = (
     Dialect("run", ("tokens", "references", "spans", "unplaced"), planner="infer.records:plan_run"),
+    # Our suspects and disputes for doccano, before or after their review.
+    Dialect("doccano-review", ("label", "text", "sentence_id", "place"), offsets="utf-16"),
     Dialect("presidio", ("full_text", "spans")),
     Dialect(
         "flair",
