@@ -1,6 +1,7 @@
 """`score_frame` on pandas and Arrow, and results that travel as JSON."""
 
 import json
+from uuid import UUID
 
 import numpy as np
 import pyarrow as pa
@@ -192,8 +193,83 @@ def test_buckets_agree_with_documents():
                 ({n: of_lists(table, n) for n in ("old", "new")}, {"documents": table["doc"]}),
             )
         ]
-        assert [result.to_dict()["unit"] for result in results] == ["buckets of documents", "documents"]
+        assert [result.to_dict()["unit"] for result in results] == [
+            "buckets of documents",
+            "documents",
+        ]
         widths.append(np.divide(*(np.ptp(result.systems[0].interval) for result in results)))
         gaps.append(abs(results[0].pairs[0].p_value - results[1].pairs[0].p_value))
     print(np.round(widths, 3), np.round(gaps, 3))
     assert (abs(np.mean(widths) - 1) < 0.03, max(gaps) < 0.04) == (True, True)
+
+
+SMALL = {
+    "gold": [["B-PER", "O"], ["B-LOC"], [], ["B-LOC"]],
+    "old": [["B-PER", "O"], ["O"], [], ["O"]],
+}
+
+
+@pytest.mark.parametrize(
+    ("values", "names"),
+    [
+        (pandas.cut([1, 2, 3, 4], [0, 2, 4]), ["(0, 2]", "(2, 4]"]),
+        (pandas.PeriodIndex(["2020-01"] * 2 + ["2020-02"] * 2, freq="M"), ["2020-01", "2020-02"]),
+        ([2**70] * 2 + [1] * 2, [str(2**70), "1"]),
+        ([["a", "b"]] * 2 + [["a"]] * 2, ["['a', 'b']", "['a']"]),
+        ([{"a": 1}] * 2 + [{"a": 2}] * 2, ["{'a': 1}", "{'a': 2}"]),
+        ([UUID(int=1)] * 2 + [UUID(int=2)] * 2, [str(UUID(int=1)), str(UUID(int=2))]),
+    ],
+    ids=["bins", "months", "huge", "lists", "structs", "uuids"],
+)
+def test_any_column_slices_and_groups(values, names):
+    frame = pandas.DataFrame(SMALL | {"key": values, 0: "a column without a name"})
+    scores = score_frame(frame, "gold", "old", by="key", document="key")
+    assert [counts(scores.slices[name]) for name in names] == [(1, 0, 1), (0, 0, 1)]
+    assert spanscore.confidence_intervals(scores, resamples=5).to_dict()["units"] == 2
+    with pytest.raises(InputError, match="Did you mean 'key'"):
+        score_frame(frame, "gold", "old", by="keys")
+
+
+def test_large_ids_are_the_same_as_floats():
+    frame = pandas.DataFrame(SMALL | {"key": range(10**12, 10**12 + 4)})
+    floats = frame.astype({"key": float})
+    assert score_frame(floats, "gold", "old", id="key") == score_frame(
+        frame, "gold", "old", id="key"
+    )
+
+
+def test_the_names_of_a_datasets_ids_are_used():
+    datasets = pytest.importorskip("datasets")
+    tags = datasets.Sequence(datasets.ClassLabel(names=["O", "B-PER", "B-LOC"]))
+    rows = {"gold": [[1, 0], [2]], "old": [[1, 0], [0]]}
+    data = datasets.Dataset.from_dict(rows, datasets.Features(gold=tags, old=tags))
+    for frame in (data, data.select([1, 0]), data.data.table):
+        scores = score_frame(frame, "gold", "old")
+        assert (scores.per_type["PER"].tp, scores.per_type["LOC"].fn) == (1, 1)
+    with pytest.raises(InputError, match="not the order in labels="):
+        score_frame(data, "gold", "old", labels=["O", "B-LOC", "B-PER"])
+    with pytest.raises(InputError, match="not DatasetDict"):
+        score_frame(datasets.DatasetDict(test=data), "gold", "old")
+
+
+@pytest.mark.parametrize("make", [pa.table, pandas.DataFrame])
+def test_empty_lists_are_neither_tags_nor_spans(make):
+    rows = [make({side: [column[at]] for side, column in SMALL.items()}) for at in (2, 0, 1, 3)]
+    total = sum(score_frame(row, "gold", "old") for row in rows)
+    assert total == score_frame(make(SMALL), "gold", "old")
+    nothing_found = make({"gold": [[{"start": 0, "end": 2, "label": "PER"}]], "old": [[]]})
+    assert counts(score_frame(nothing_found, "gold", "old")) == (0, 0, 1)
+
+
+def test_parts_that_are_sliced_differently_do_not_add():
+    first = score_frame(TABLE.slice(0, 100), "gold", "old", by="genre")
+    for by in ("doc", None):
+        with pytest.raises(InputError, match=r"differ in by \(genre against"):
+            first + score_frame(TABLE.slice(100), "gold", "old", by=by)
+
+
+def test_an_empty_frame_has_typed_columns_and_no_intervals():
+    scores = score_frame(TABLE.slice(0, 0), "gold", "old")
+    assert [kind.kind for kind in scores.to_pandas().dtypes] == list("fffiiii")
+    with pytest.raises(InputError, match="nothing to resample"):
+        spanscore.confidence_intervals(scores)

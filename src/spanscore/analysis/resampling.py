@@ -55,7 +55,8 @@ class Units:
     @classmethod
     def of(cls, *systems: Evidence) -> Units:
         """Documents where any system knows of several, else sentences."""
-        size = systems[0].size
+        if not (size := systems[0].size):
+            raise InputError("This result has no sentences, so there is nothing to resample.")
         if groups := systems[0].groups:
             keys, numbers = np.unique(groups.keys, return_inverse=True)
             return cls(groups.name, len(keys), numbers)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -74,14 +75,21 @@ def score_frame(
 
         columns.check_among(frame.columns)
         return score_in_parts(partial(count_on_spark, frame, columns), plan)
-    if type(frame).__module__.startswith("datasets."):
+    if _is_instance(frame, "datasets", "Dataset"):
         frame = frame.with_format("arrow")[:]
-    if not type(frame).__module__.startswith(("pandas", "pyarrow")) or not hasattr(
-        frame, "columns"
-    ):
+    if _is_instance(frame, "pyarrow", "Table", "RecordBatch"):
+        columns.check_among(frame.column_names)
+    elif _is_instance(frame, "pandas", "DataFrame"):
+        columns.check_among(frame.columns)
+    else:
         raise InputError(
             "frame must be a pandas frame, an Arrow table or a Spark DataFrame, not "
             f"{type(frame).__name__}. Convert it, or score each of its parts and add the results."
         )
-    columns.check_among(frame.column_names if hasattr(frame, "num_rows") else frame.columns)
     return score_whole(frame, columns, plan)
+
+
+def _is_instance(value: object, library: str, *classes: str) -> bool:
+    """Without importing the library, which its caller has done if the value is from there."""
+    module = sys.modules.get(library)
+    return module is not None and any(isinstance(value, getattr(module, n)) for n in classes)

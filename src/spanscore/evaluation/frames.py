@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,17 +20,21 @@ from spanscore.evaluation.evaluation import Evaluation, evaluate
 from spanscore.evaluation.lists import load_lists
 from spanscore.evaluation.paired import Paired
 from spanscore.evaluation.plan import Plan
+from spanscore.formats.records.parquet import schema_label_names
 from spanscore.scoring.doubts import noting
 from spanscore.scoring.evidence import Evidence
 from spanscore.scoring.groups import Groups
+from spanscore.scoring.options import parse_labels
 from spanscore.scoring.scores import Scores, evidence_of
 from spanscore.scoring.signature import mix
 from spanscore.scoring.slices import slice_name
+from spanscore.scoring.tag_input import holds_tags, intern
 
 # Anything that gives a column by its name: a pandas frame, or an Arrow table or batch.
 Batch = Any
 
 _BATCHES_PER_SUM = 16
+_SIDES = ("references", "predictions")
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ class Columns:
         return list(dict.fromkeys(name for name in vars(self).values() if name is not None))
 
     def check_among(self, known: Iterable[str]) -> None:
-        names = list(known)
+        names = [name for name in known if isinstance(name, str)]
         for part, name in vars(self).items():
             if name is not None and names.count(choose("column", name, names, part)) > 1:
                 raise InputError(f"The frame has several columns called {name!r}. Rename them.")
@@ -60,7 +64,9 @@ def score_whole(frame: Batch, columns: Columns, plan: Plan) -> Scores:
     if not len(frame):
         return Scores(nothing_counted(columns, plan))
     with _naming_rows(frame, columns, is_whole=True):
-        evaluation = evaluate(_paired(frame, columns, plan), plan)
+        with collecting() as doubts:
+            paired = _paired(frame, columns, plan)
+        evaluation = evaluate(paired, plan, doubts)
     return Scores(_in_groups(evaluation, frame, columns))
 
 
@@ -132,8 +138,18 @@ def nothing_counted(columns: Columns, plan: Plan) -> Evidence:
 
 
 def _paired(batch: Batch, columns: Columns, plan: Plan) -> Paired:
-    text = [name and batch[name] for name in (columns.tokens, columns.texts)]
-    return load_lists(batch[columns.references], batch[columns.predictions], plan, *text)
+    gold, predicted = (_side(batch, side, getattr(columns, side)) for side in _SIDES)
+    tokens, texts = (name and batch[name] for name in (columns.tokens, columns.texts))
+    return load_lists(gold, predicted, plan, tokens, texts)
+
+
+def _side(batch: Batch, side: str, name: str) -> Any:
+    """Ids get the names that `datasets` keeps in an Arrow schema."""
+    is_arrow = isinstance(batch, (pa.Table, pa.RecordBatch))
+    labels = schema_label_names(batch.schema).get(name) if is_arrow else None
+    if not (labels and holds_tags(batch[name], side)):
+        return batch[name]
+    return replace(intern(batch[name], side), column_labels=parse_labels("labels", labels))
 
 
 @contextmanager
@@ -165,7 +181,7 @@ def _in_groups(evaluation: Evaluation, batch: Batch, columns: Columns) -> Eviden
     """Nothing that decides a row's group may depend on its predictions, or on its place."""
     evidence, ids = evidence_of(evaluation.scores), None
     if columns.id:
-        if (column := _arrow(batch[columns.id])).null_count:
+        if (column := _keys(batch[columns.id])).null_count:
             raise InputError(f"Some rows have no {columns.id!r}. Give each row an id of its own.")
         keys = ids = hashes_of(column)
     else:
@@ -173,7 +189,7 @@ def _in_groups(evaluation: Evaluation, batch: Batch, columns: Columns) -> Eviden
         if name := columns.texts or columns.tokens:
             keys = keys + hashes_of(_arrow(batch[name]))
     if columns.document:
-        documents = _arrow(batch[columns.document])
+        documents = _keys(batch[columns.document])
         hashes, is_known = mix(hashes_of(documents)), np.asarray(documents.is_valid())
         ids = None if ids is None else ids + hashes
         keys = np.where(is_known, hashes, keys)  # a row without a document is one by itself
@@ -182,20 +198,37 @@ def _in_groups(evaluation: Evaluation, batch: Batch, columns: Columns) -> Eviden
     evidence = replace(evidence, digests=digests, groups=groups)
     if not columns.by:
         return evidence.merged()
-    coded = _arrow(batch[columns.by]).dictionary_encode(null_encoding="encode")
+    coded = _keys(batch[columns.by]).dictionary_encode(null_encoding="encode")
     names = [slice_name(value) for value in coded.dictionary.to_pylist()]
     return evidence.merged((columns.by, names, np.asarray(coded.indices)))
 
 
 def _arrow(column: Any) -> Any:
-    """One plain Arrow array. Values of mixed kinds become text."""
+    """One Arrow array, in which a pandas column of mixed or special kinds has become text."""
     if not isinstance(column, (pa.Array, pa.ChunkedArray)):
-        try:
-            column = pa.array(column, from_pandas=True)
-        except (pa.ArrowInvalid, pa.ArrowTypeError):
-            column = pa.array(column.map(str, na_action="ignore"), from_pandas=True)
+        column = _from_pandas(column)
     column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+
+
+def _from_pandas(column: Any) -> Any:
+    with suppress(pa.ArrowException, OverflowError):
+        converted = pa.array(column, from_pandas=True)
+        if "extension<pandas." not in str(converted.type):  # periods and intervals
+            return converted
+    return pa.array(column.map(str, na_action="ignore"), from_pandas=True)
+
+
+def _keys(column: Any) -> Any:
+    """Ids, documents or slices as flat values. Lists, structs and UUIDs become text."""
+    column = _arrow(column)
+    if pa.types.is_floating(column.type):  # as pandas holds whole numbers beside gaps
+        with suppress(pa.ArrowInvalid):
+            return column.cast(pa.int64())
+    if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
+        values = column.to_pylist()
+        return pa.array([None if value is None else str(value) for value in values], pa.string())
+    return column
 
 
 def hashes_of(column: Any) -> Array:

@@ -13,7 +13,7 @@ import numpy as np
 
 from spanscore._version import __version__
 from spanscore.annotation.arrays import Array
-from spanscore.annotation.decoding import Decoding
+from spanscore.annotation.decoding import SPANS, Decoding
 from spanscore.annotation.spans import renumbering
 from spanscore.errors import InputError, listing, warn
 from spanscore.scoring.counts import Counts
@@ -87,6 +87,12 @@ class Evidence:
     @property
     def sentences(self) -> int:
         return int(self.groups.sentences.sum()) if self.groups else self.size
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether both sides were only empty lists, which may stand for tags or for spans."""
+        sides = self.references, self.predictions
+        return all(side.scheme == SPANS and not (side.types or side.repairs) for side in sides)
 
     @cached_property
     def listed_counts(self) -> Counts:
@@ -178,7 +184,8 @@ class Evidence:
         options = parts[0].options
         if isinstance(options.to_level, KnownLevels):
             options = options.with_levels_of([part.options for part in parts])
-        references, predictions = [p.references for p in parts], [p.predictions for p in parts]
+        read = [part for part in parts if not part.is_blank] or parts
+        references, predictions = [p.references for p in read], [p.predictions for p in read]
         return replace(
             parts[0],
             options=options,
@@ -210,11 +217,16 @@ class Evidence:
             views=_joined_views(parts),
             documents=_joined_documents(parts),
             noted=tuple(dict.fromkeys(doubt for part in parts for doubt in part.noted)),
-            slicing=(slicings[0][0], tuple(value for _, values in slicings for value in values))
-            if len(slicings := [part.slicing for part in parts if part.slicing]) == len(parts)
-            else None,
+            slicing=_joined_slicing(parts),
         )
         return whole.merged() if whole.groups else whole
+
+
+def _joined_slicing(parts: Sequence[Evidence]) -> tuple[str, tuple[str, ...]] | None:
+    slicings = [part.slicing for part in parts if part.slicing]
+    if len(slicings) < len(parts):
+        return None
+    return slicings[0][0], tuple(value for _, values in slicings for value in values)
 
 
 def _joined_views(parts: Sequence[Evidence]) -> dict[str, Counts]:
@@ -285,6 +297,8 @@ def check_addable(parts: Sequence[Evidence]) -> None:
         values = evidence.options.to_dict() | {"ignore": evidence.options.ignored_tags}
         sides = [side.name for side in evidence.secondary]
         further |= {"also": listing(sides)} if all(part.size for part in parts) else {}
+        if all(part.groups and part.size for part in parts):
+            further["by"] = evidence.slicing[0] if evidence.slicing else "none"
         return {"protocol": evidence.protocol, **values, **further}
 
     first = settings(parts[0])

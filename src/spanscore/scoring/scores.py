@@ -238,7 +238,8 @@ class Scores(Tabular):
         is_untyped = self._evidence.options.match in UNTYPED_MATCHES
         scores = {"micro": self.micro} if is_untyped else self.per_type
         rows = [[getattr(score, column) for column in columns] for score in scores.values()]
-        return pandas.DataFrame(rows, pandas.Index(list(scores), name="type"), columns)
+        frame = pandas.DataFrame(rows, pandas.Index(list(scores), name="type"), columns, float)
+        return frame.astype(dict.fromkeys(self._counted_columns, int))
 
     def to_metrics(self, prefix: str = "") -> dict[str, float]:
         """Only numbers, in one flat dictionary, for a tracker. `prefix` starts every key.
@@ -285,9 +286,8 @@ class Scores(Tabular):
         terms = self._counted, scores._counted
         heads = [term.head if isinstance(term, Sum) else term for term in terms]
         check_addable(heads)
-        if any(
-            head.groups for head in heads
-        ):  # these stay small, and their ids are checked at once
+        # The results of frames stay small, and their ids are checked at once.
+        if any(head.groups for head in heads):
             return Scores(added([self._evidence, evidence_of(scores)]))
         return Scores(Sum(Evidence.with_readings_of(heads), terms))
 

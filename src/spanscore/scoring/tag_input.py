@@ -68,7 +68,7 @@ def holds_tags(data: Any, side: str) -> bool:
     if getattr(data, "ndim", 0) == 2:
         return True
     if item := getattr(getattr(data, "type", None), "value_type", None):  # an Arrow list
-        return not item.num_fields
+        return not item.num_fields and str(item) != "null"
     for row in map(as_builtin, data if is_dataset_column(data) else as_sentences(data, side)):
         if not isinstance(row, (list, tuple)):
             return not isinstance(row, Mapping)
