@@ -48,6 +48,45 @@ def test_it_gives_what_the_whole_gives(tmp_path, monkeypatch, folders, options):
     assert pages[0] == pages[1]
 
 
+def shards_of(folder, *shards):
+    folder.mkdir()
+    for number, rows in enumerate(shards):
+        parquet.write_table(pa.Table.from_pylist(rows), folder / f"part-{number}.parquet")
+    return folder
+
+
+@pytest.fixture
+def streaming(monkeypatch):
+    monkeypatch.setattr("spanscore.evaluation.shards._HELD_ROWS", 1)
+
+
+PERSON = {"tokens": ["Ada"], "ner_tags": ["B-PER"]}
+NOBODY = {"tokens": ["ran"], "ner_tags": ["O"]}
+
+
+def test_rows_in_other_shards_pair_by_id(tmp_path, streaming):
+    gold = shards_of(tmp_path / "gold", [PERSON | {"id": 0}], [NOBODY | {"id": 1}])
+    rows = [{"id": 1, "ner_tags": ["O"]}], [{"id": 0, "ner_tags": ["B-PER"]}]
+    assert spanscore.score_files(gold, shards_of(tmp_path / "model", *rows)).scores.f1 == 1
+
+
+def test_a_copy_of_the_references_is_noticed(tmp_path, streaming):
+    gold = shards_of(tmp_path / "gold", [PERSON], [NOBODY])
+    model = shards_of(tmp_path / "model", [PERSON | {"mine": "Bo"}], [NOBODY | {"mine": "Bo"}])
+    with pytest.warns(spanscore.SpanscoreWarning, match="may be a copy"):
+        assert "may be a copy" in spanscore.score_files(gold, model).scores.doubts[0]
+    with pytest.raises(spanscore.InputError, match="applies to generated text"):
+        spanscore.score_files(gold, gold, unaligned="discard")
+
+
+def test_a_shard_may_be_empty_or_lack_the_slices(tmp_path, streaming):
+    row = PERSON | {"predictions": ["B-PER"]}
+    folder = shards_of(tmp_path / "shards", [], [row | {"genre": None}], [row | {"genre": "web"}])
+    assert set(spanscore.score_files(folder, by="genre").slices) == {"web", "(none)"}
+    with pytest.raises(spanscore.InputError, match="Did you mean 'genre'"):
+        spanscore.score_files(folder, by="genres")
+
+
 @pytest.mark.slow
 def test_memory_stays_level(tmp_path):
     def peak(shards):

@@ -54,6 +54,10 @@ def recognise_parts(
     """A JSON file without a mention may lack its tool's marks, so the next ones are asked too."""
     formats = (recognise(part, options, side).format for part in parts[:_FILES_TO_MARKS])
     found = next((row for row in formats if row.name != "json"), _BY_NAME["json"])
+    if found.name == "parquet":  # Spark and Dask write a file for an empty partition too
+        from spanscore.formats.records.parquet import row_count
+
+        parts = tuple(filter(row_count, parts)) or parts
     return ReadPlan(InputFile(path, options.encoding), found, options, side, parts=parts)
 
 
