@@ -33,7 +33,7 @@ from spanscore.evaluation.evaluation import evaluate
 from spanscore.evaluation.files import load_file, load_references, pair_under
 from spanscore.evaluation.plan import SCORING, Plan, ScoringSettings, agreeing, resolve
 from spanscore.evaluation.sides import reference_mentions
-from spanscore.evaluation.stored import load_folder, rescore
+from spanscore.evaluation.stored import load_folder, rescore, warn_if_read_otherwise
 from spanscore.formats.files import read
 from spanscore.formats.folders import is_glob
 from spanscore.formats.infer.copied_gold import check_perfect_score
@@ -227,7 +227,7 @@ class _Files:
             with collecting(list(source.doubts)) as doubts:
                 source = self._planned(source)
                 if self.may_stream and not runs and (run := self._streamed(source, names[0])):
-                    return [ScoredInput(names[0], run)]
+                    return [ScoredInput(names[0], replace(run, scores=noting(run.scores, doubts)))]
                 gold = load_references(source)
                 records = {name: runs[name].record if name in runs else None for name in names}
                 records = dict(agreeing(self.settings.scoring, records, source, self.must_agree))
@@ -263,9 +263,13 @@ class _Files:
             is_cut = source.limit and source.limit < (record.sentences or 0) and not gold.ids
             predictions = load_folder(stored, source.limit if is_cut else None).predictions
             paired = pair_under(plan, gold, predictions, source.limit, allowed)
+        evaluation = evaluate(paired, plan, doubts)
+        with collecting() as doubts:
+            warn_if_read_otherwise(stored, source, evaluation.scores)
+        evaluation.scores = noting(evaluation.scores, doubts)
         data = DataRecord.from_dict(source.to_record())
         return new_run(
-            evaluate(paired, plan, doubts),
+            evaluation,
             record.on_other_data(data).to_dict(),
             training_mentions=self.settings.training_mentions or stored.folder.training_mentions(),
         )

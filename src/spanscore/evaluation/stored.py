@@ -9,7 +9,9 @@ from spanscore._version import __version__
 from spanscore.annotation.characters import tokenize
 from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.catalogue import CATALOGUE
-from spanscore.errors import collecting, silence, warn
+from spanscore.corpora.source import Source
+from spanscore.corpora.user_data import file_checksums
+from spanscore.errors import collecting, setting, silence, warn
 from spanscore.evaluation.evaluation import Evaluation, check_field, evaluate, field_names
 from spanscore.evaluation.paired import Paired
 from spanscore.evaluation.plan import ScoringSettings, resolve
@@ -20,6 +22,9 @@ from spanscore.runs.run import Run, new_run
 from spanscore.scoring.doubts import noting
 from spanscore.scoring.options import Options
 from spanscore.scoring.scores import Scores, evidence_of
+
+# Any other setting may itself change which references count.
+_MAY_CHANGE_BESIDE_DATA = {"data", "version", "match", "repair", "scheme", "scheme_references"}
 
 
 def rescore(
@@ -102,6 +107,22 @@ def _warn_if_edited(stored: StoredRun, as_recorded: Scores) -> None:
         warn(
             f"{stored.folder.path} now scores differently from its result.json. Was it edited?"
             + reread
+        )
+
+
+def warn_if_read_otherwise(stored: StoredRun, source: Source, scores: Scores) -> None:
+    """A run does not record how its file was read, so that file may now give other references."""
+    evidence, record = evidence_of(scores), stored.record
+    if not source.plan or source.plan.options.stated or evidence.size != record.sentences:
+        return
+    then = stored.result.get("signature", "").split("|")
+    changed = {name for name, value in evidence.settings.items() if f"{name}:{value}" not in then}
+    has_other_references = "data" in changed and changed <= _MAY_CHANGE_BESIDE_DATA
+    if has_other_references and record.data.provenance.get("sha256") == file_checksums(source):
+        warn(
+            f"{stored.folder.path} was made on {source.name}, but read other references from it. "
+            f"Pass the options that it was read with, such as {setting('tag_column')} or "
+            f"{setting('cover_gaps')}, or score the run folder alone."
         )
 
 
