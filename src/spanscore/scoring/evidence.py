@@ -170,7 +170,7 @@ class Evidence:
         size = len(groups.keys)
         digests, slicing = np.zeros(size, np.uint64), None
         np.add.at(digests, row, self.digests)
-        if by:
+        if by and slices is not None:
             of_group = np.zeros(size, np.int64)
             of_group[row] = slices
             slicing = by[0], tuple(map(names.__getitem__, of_group.tolist()))

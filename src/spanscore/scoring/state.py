@@ -72,14 +72,15 @@ def evidence_in(state: Any) -> Evidence:
 
 def _evidence(state: Mapping[str, Any]) -> Evidence:
     slicing, documents = state["slicing"], state["documents"]
+    simple = {name: state[name] for name in _PLAIN}
+    simple |= {name: tuple(map(tuple, state[name])) for name in _PAIRS}
     return Evidence(
         _options(state["options"]),
         _counts(state["counts"]),
         _unpacked(state["digests"], "<u8"),
         _decoding(state["references"]),
         _decoding(state["predictions"]),
-        **{name: state[name] for name in _PLAIN},
-        **{name: tuple(map(tuple, state[name])) for name in _PAIRS},
+        **simple,
         secondary=tuple(
             SecondaryScore(name, average, _counts(counts), _options(options))
             for name, average, counts, options in state["secondary"]

@@ -333,7 +333,7 @@ def arrow_tags(data: Any) -> Tags | None:
 def _encoded(tags: Any, edge_type: type) -> tuple[Array, tuple[str, ...]]:
     """Most tags are O, and finding the others in the array's bytes is cheaper than hashing all."""
     _, edge_buffer, data = tags.buffers()
-    edges = np.frombuffer(edge_buffer, edge_type)[tags.offset :][: len(tags) + 1]
+    edges: Array = np.frombuffer(edge_buffer, edge_type)[tags.offset :][: len(tags) + 1]
     is_other = edges[1:] - edges[:-1] != 1
     if not is_other.all():
         is_other |= np.frombuffer(data, np.uint8).take(edges[:-1], mode="clip") != ord("O")
