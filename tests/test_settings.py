@@ -64,7 +64,9 @@ def test_examples_come_from_the_data_that_was_passed(tmp_path, monkeypatch):
 @pytest.mark.filterwarnings("ignore::spanscore.SpanscoreWarning")
 def test_two_protocols_pool_alike_in_either_order(real_data):
     names = ["demo", "klue-ner"]
-    first, second = (spanscore.run(first_word, own, limit=20) for own in (names, names[::-1]))
+    first, second = (
+        spanscore.run(first_word, ordered, limit=20) for ordered in (names, names[::-1])
+    )
     assert (first.scores.main, first.scores.signature) == (
         second.scores.main,
         second.scores.signature,

@@ -103,10 +103,10 @@ class Group(NamedTuple):
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(own.name for own in self.options)
+        return tuple(option.name for option in self.options)
 
     def only(self, *names: str) -> Group:
-        return Group(self.title, tuple(own for own in self.options if own.name in names))
+        return Group(self.title, tuple(option for option in self.options if option.name in names))
 
     def without(self, *names: str) -> Group:
         return self.only(*set(self.names).difference(names))
@@ -179,15 +179,15 @@ class Settings:
 @cache
 def _declarations(cls: Any) -> tuple[Group, dict[str, type[Settings]]]:
     options, parts = [], {}
-    for own in fields(cls):
-        if isinstance(own.default, Settings):
-            parts[own.name] = type(own.default)
-        elif kind := own.metadata.get("kind"):
-            help = own.metadata["help"]
+    for member in fields(cls):
+        if isinstance(member.default, Settings):
+            parts[member.name] = type(member.default)
+        elif kind := member.metadata.get("kind"):
+            help = member.metadata["help"]
             help += f" One of {listing(kind.choices, 40)}." if kind.choices else ""
-            if cls.SHOWS_DEFAULTS and type(own.default) in (str, int, float):
-                help += f" Default: {own.default}."
-            options.append(Option(own.name, kind, help))
+            if cls.SHOWS_DEFAULTS and type(member.default) in (str, int, float):
+                help += f" Default: {member.default}."
+            options.append(Option(member.name, kind, help))
     return Group(cls.TITLE, tuple(options)), parts
 
 
@@ -195,8 +195,8 @@ def declared(groups: Iterable[Group]) -> list[tuple[Option, str]]:
     """Each option with its heading. Where a name recurs, the first holds."""
     found: dict[str, tuple[Option, str]] = {}
     for group in groups:
-        for own in group.options:
-            found.setdefault(own.name, (own, group.title))
+        for option in group.options:
+            found.setdefault(option.name, (option, group.title))
     return list(found.values())
 
 
@@ -207,7 +207,7 @@ def among(groups: Iterable[Group], given: Mapping[str, Any]) -> dict[str, Any]:
 
 def by_name(keywords: Mapping[str, Any], options: Iterable[Option]) -> dict[str, Any]:
     """A caller's keywords under their options' names. An unknown one is refused."""
-    names = {own.keyword: own.name for own in options}
+    names = {option.keyword: option.name for option in options}
     return {names[choose("option", key, names)]: value for key, value in keywords.items()}
 
 
@@ -216,12 +216,12 @@ def takes(*groups: Group) -> Callable[[F], F]:
 
     Type checkers read them from `_keywords.pyi`, which `make keywords` writes from `.options`.
     """
-    options = {own.keyword: own for own, _ in declared(groups)}
+    options = {option.keyword: option for option, _ in declared(groups)}
 
     def decorate(function: F) -> F:
         signature = inspect.signature(function)
-        own = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
-        fixed = {parameter.name for parameter in own}
+        parameters = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
+        fixed = {parameter.name for parameter in parameters}
         writes = not {*fixed, *options}.isdisjoint(OUTPUT_ARGUMENTS)
 
         @wraps(function)
@@ -238,13 +238,13 @@ def takes(*groups: Group) -> Callable[[F], F]:
         for name, (_, kind, help) in options.items():
             default = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None)
             default = default.replace(default=...) if kind.takes_none else default
-            own.append(default.replace(annotation=kind.nullable))
+            parameters.append(default.replace(annotation=kind.nullable))
             lines.append(f"    {name}: {help}")
         checked.__doc__ = "\n".join([inspect.getdoc(function) or "", "\nOptions:", *lines])
         checked.__annotations__ = dict(function.__annotations__)
         del checked.__annotations__["options"]  # its type exists only for type checkers
         vars(checked).update(
-            __signature__=signature.replace(parameters=own), options=options, groups=groups
+            __signature__=signature.replace(parameters=parameters), options=options, groups=groups
         )
         return cast(F, checked)
 

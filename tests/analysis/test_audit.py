@@ -39,7 +39,7 @@ class Knowing(Predictor):
     def predict(self, sentences):
         for index, tokens in enumerate(sentences):
             said = [self.words.get(token, ("O", 0.96)) for token in tokens]
-            rows = [[p if own == tag else (1 - p) / 4 for own in LABELS] for tag, p in said]
+            rows = [[p if label == tag else (1 - p) / 4 for label in LABELS] for tag, p in said]
             ranges = [(n, n + 1) for n in range(len(tokens))]
             tags, sure = map(list, zip(*said, strict=True))
             yield index, TokenTags(tags, sure, packed(np.log(rows), ranges))
@@ -50,7 +50,7 @@ B = Knowing("b", Rosa=("B-PER", 0.96), Oslo=("B-LOC", 0.6))
 
 
 def ranking(audit):
-    return {own.sentence: own.suspicion for own in audit.suspects}
+    return {suspect.sentence: suspect.suspicion for suspect in audit.suspects}
 
 
 def test_sentences_are_ranked_by_their_least_likely_reference_tag(tmp_path):
@@ -105,8 +105,8 @@ def test_an_export_holds_the_references_and_replaces_nothing_unasked(cli, name):
             {"start": 7, "end": 11, "text": "Oslo", "labels": [t]} for t in ("PER", "LOC")
         ]
     assert "--overwrite" in cli("audit", "run", "--out", name, status=2).err
-    for own in ("gold.jsonl", "run/predictions.jsonl"):
-        assert "inputs" in cli("audit", "run", "--out", own, "--overwrite", status=2).err
+    for path in ("gold.jsonl", "run/predictions.jsonl"):
+        assert "inputs" in cli("audit", "run", "--out", path, "--overwrite", status=2).err
 
 
 def test_runs_without_probabilities_vote():
@@ -120,7 +120,8 @@ def test_runs_without_probabilities_vote():
     ]
     with pytest.warns(spanscore.SpanscoreWarning, match="only the data has LOC"):
         runs = [
-            spanscore.run(lambda _, own=own: [[], own], data, offsets="characters") for own in said
+            spanscore.run(lambda _, answer=answer: [[], answer], data, offsets="characters")
+            for answer in said
         ]
     with pytest.warns(spanscore.SpanscoreWarning, match="falls back on agreement"):
         audit = spanscore.audit(runs)

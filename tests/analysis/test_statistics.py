@@ -22,11 +22,11 @@ def f1(gold, predicted, average="micro"):
     )
     groups = [{s[-1] for s in gold | predicted}]
     groups = groups if average == "micro" else [{name} for name in groups[0]]
-    own = [
+    counted = [
         ({s for s in gold if s[-1] in names}, {s for s in predicted if s[-1] in names})
         for names in groups
     ]
-    return np.mean([2 * len(g & p) / max(len(g) + len(p), 1) for g, p in own] or [0])
+    return np.mean([2 * len(g & p) / max(len(g) + len(p), 1) for g, p in counted] or [0])
 
 
 def noisy(generator, gold, accuracy):
@@ -53,8 +53,8 @@ def test_p_value_matches_enumeration(seed, average):
         for swap in swaps
     ]
     scores = {n: score_spans(references=gold, predictions=p) for n, p in {"a": a, "b": b}.items()}
-    for own in scores.values():
-        object.__setattr__(own._evidence, "main_average", average)
+    for system in scores.values():
+        object.__setattr__(system._evidence, "main_average", average)
     pair = compare_scores(scores, resampling.Sampling(40_000)).pairs[0]
     assert pair.p_value == pytest.approx(
         np.mean(np.array(differences) >= observed - 1e-12), abs=0.01

@@ -61,7 +61,7 @@ def test_datasets_columns_after_selections_and_transforms(as_ids):
         data.select(range(7, 30)),
         data.shuffle(seed=0).select([5, 5, 1, 9, 20, 33]),
         datasets.concatenate_datasets([data.select(range(30, 50)), data]).with_format("numpy"),
-        data.with_transform(lambda rows: {n: [own[::-1] for own in c] for n, c in rows.items()}),
+        data.with_transform(lambda rows: {n: [row[::-1] for row in c] for n, c in rows.items()}),
     ]
     for view in views:
         gold, predicted = ([list(row[name]) for row in view] for name in "gp")

@@ -92,7 +92,7 @@ def test_a_benchmark_by_f_beta(benchmark):
 @pytest.mark.parametrize("override", [{"limit": 5}, {"shots": 3}, {"exclude_types": ["misc"]}])
 def test_no_published_row_stands_beside_another_task(override):
     assert zero_shot.under_each_protocol({}, {"per_type": True})["gollie"]["published"]
-    assert not any(own["published"] for own in zero_shot.under_each_protocol({}, override).values())
+    assert not any(row["published"] for row in zero_shot.under_each_protocol({}, override).values())
 
 
 @pytest.mark.parametrize(

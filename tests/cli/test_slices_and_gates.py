@@ -26,7 +26,7 @@ ROWS = [
 
 def expected():
     def of(side, genre):
-        return [tags for tags, own in zip(side, GENRES, strict=True) if own == genre]
+        return [tags for tags, its_genre in zip(side, GENRES, strict=True) if its_genre == genre]
 
     return {
         g or "(none)": pytest.approx(f1_score(of(GOLD, g), of(PREDICTED, g))) for g in set(GENRES)
@@ -43,9 +43,9 @@ def files(cli):
 def test_slices_of_files(cli, files):
     result = cli("score", "g.jsonl", "p", "--by", "genre", "--json").json
     slices = result["slices"]
-    assert {name: own["main"]["value"] for name, own in slices.items()} == expected()
+    assert {name: part["main"]["value"] for name, part in slices.items()} == expected()
     for count in ("tp", "fp", "fn"):
-        assert sum(own["micro"][count] for own in slices.values()) == result["micro"][count]
+        assert sum(part["micro"][count] for part in slices.values()) == result["micro"][count]
     low, high = slices["chat"]["intervals"]["main"]
     assert low < slices["chat"]["main"]["value"] < high
     assert "By genre" in cli("score", "g.jsonl", "p", "--by", "genre").out
@@ -55,15 +55,17 @@ def test_slices_of_files(cli, files):
 def test_slices_in_python_and_of_runs(tmp_path):
     spanscore.run(lambda sentences: PREDICTED, ROWS, out=tmp_path)
     halves = [
-        spanscore.score(references=GOLD[own], predictions=PREDICTED[own], by=np.array(GENRES)[own])
-        for own in (slice(40), slice(40, None))
+        spanscore.score(
+            references=GOLD[part], predictions=PREDICTED[part], by=np.array(GENRES)[part]
+        )
+        for part in (slice(40), slice(40, None))
     ]
     for result in (
         sum(halves),
         spanscore.load_run(tmp_path, by="genre"),
         spanscore.run(lambda sentences: PREDICTED, ROWS, by="genre"),
     ):
-        assert {name: own.f1 for name, own in result.slices.items()} == expected()
+        assert {name: part.f1 for name, part in result.slices.items()} == expected()
     with pytest.raises(spanscore.InputError, match="no field 'source'"):
         spanscore.run(lambda sentences: 1 / 0, ROWS, by="source")
     with pytest.raises(spanscore.InputError, match="2 values for 90"):
@@ -73,7 +75,9 @@ def test_slices_in_python_and_of_runs(tmp_path):
 def test_slices_by_document(cli):
     write("both", "-DOCSTART- O O\n\na B-X B-X\n\nb B-X O\n\n-DOCSTART- O O\n\nc B-X B-X\n")
     slices = cli("score", "both", "--by", "document", "--json").json["slices"]
-    assert [(own["micro"]["tp"], own["support"], own["sentences"]) for own in slices.values()] == [
+    assert [
+        (part["micro"]["tp"], part["support"], part["sentences"]) for part in slices.values()
+    ] == [
         (1, 2, 2),
         (1, 1, 1),
     ]
@@ -90,7 +94,7 @@ def test_slices_are_compared(cli, files):
         for name, side in (("a", GOLD), ("b", PREDICTED))
     }
     comparison = spanscore.compare(predictions=runs, by="genre", resamples=200)
-    assert {name: own.systems[1].f1 for name, own in comparison.slices.items()} == expected()
+    assert {name: part.systems[1].f1 for name, part in comparison.slices.items()} == expected()
     assert counts(runs["a"].scores)[1:] == (0, 0)
     assert "By slice" in str(comparison)
 

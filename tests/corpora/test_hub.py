@@ -38,8 +38,8 @@ configs:
 
 def parquet(names=(LABELS,), **tags):
     features = {"tokens": datasets.Sequence(datasets.Value("string"))}
-    for column, own in zip(tags, names, strict=True):
-        features[column] = datasets.Sequence(datasets.ClassLabel(names=own))
+    for column, class_names in zip(tags, names, strict=True):
+        features[column] = datasets.Sequence(datasets.ClassLabel(names=class_names))
     data, sink = {"tokens": TOKENS, **tags}, io.BytesIO()
     datasets.Dataset.from_dict(data, datasets.Features(features)).to_parquet(sink)
     return sink.getvalue()

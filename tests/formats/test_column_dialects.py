@@ -37,7 +37,7 @@ def test_what_the_conllu_package_writes(tmp_path, key):
     blank = dict.fromkeys(conllu.parser.DEFAULT_FIELDS)
     tokens = [blank | {"id": n, "form": word, "misc": misc} for n, word, misc in rows]
     metadata = [{"newdoc id": "d", "sent_id": "a", "genre": "web"}, {"sent_id": "b"}]
-    content = "".join(conllu.TokenList(tokens, own).serialize() for own in metadata)
+    content = "".join(conllu.TokenList(tokens, comments).serialize() for comments in metadata)
     corpus = read(write(tmp_path / "a", content), keeps_fields=True)
     words = [[t["form"] for t in row if isinstance(t["id"], int)] for row in conllu.parse(content)]
     assert (corpus.tokens(), corpus.ids, corpus.documents) == (words, ["a", "b"], ["d", "d"])
@@ -97,7 +97,7 @@ def test_hipe_documents_are_sequences(tmp_path):
     corpus = read(write(tmp_path / "a", HIPE), keeps_fields=True)
     assert (corpus.tokens(), corpus.ids) == ([["Bank", "Elm", "#", "#1"], ["Ulm"]], ["d1", "d2"])
     assert mentions(corpus) == [("Bank Elm", "org"), ("#1", "loc"), ("Ulm", "loc")]
-    assert [own["language"] for own in corpus.fields] == ["fr", "de"]
+    assert [fields["language"] for fields in corpus.fields] == ["fr", "de"]
 
 
 @pytest.mark.parametrize("delimiter", "\t;")

@@ -359,7 +359,7 @@ def test_scoring_columns_loads_no_other_reader_and_collects_garbage(tmp_path):
     code = (
         "import gc, sys; from spanscore.cli.main import main;"
         "from spanscore.cli import score; from spanscore.formats.table import FORMATS;"
-        "readers = {own.reader.partition(':')[0] for own in FORMATS};"
+        "readers = {row.reader.partition(':')[0] for row in FORMATS};"
         "score.show_runs = lambda *shown: print("
         "gc.isenabled(), [name for name in readers if f'spanscore.formats.{name}' in sys.modules]);"
         "main(['score', 'a', 'a'])"

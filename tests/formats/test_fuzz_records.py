@@ -20,11 +20,11 @@ def damaged(value):
     yield from ODD
     if isinstance(value, dict):
         for key, held in value.items():
-            yield {other: own for other, own in value.items() if other != key}
-            yield from (value | {key: own} for own in damaged(held))
+            yield {other: inner for other, inner in value.items() if other != key}
+            yield from (value | {key: inner} for inner in damaged(held))
     elif isinstance(value, list):
         for index, held in enumerate(value):
-            yield from ([*value[:index], own, *value[index + 1 :]] for own in damaged(held))
+            yield from ([*value[:index], inner, *value[index + 1 :]] for inner in damaged(held))
 
 
 @pytest.mark.slow

@@ -114,7 +114,7 @@ def test_a_copy_that_no_count_explains(cli):
     write("a", json.dumps({"text": "Mira met Osmo", "spans": [span | {"word": "osmo"}]}))
     assert "says 'osmo', but covers 'Mira'" in cli("data", "stats", "a").err
     harmless = [{"word": "mi ##ra"}, {"word": "[UNK]"}, {"entity": "Q42"}]
-    write("a", json.dumps({"text": "Míra met Osmo", "spans": [span | own for own in harmless]}))
+    write("a", json.dumps({"text": "Míra met Osmo", "spans": [span | extra for extra in harmless]}))
     assert cli("data", "stats", "a").err == ""
     spans = [{"start": n, "end": n + 1, "label": "X", "text": "a"} for n in range(3)]
     write("a", json.dumps({"tokens": ["a", "a", "b"], "spans": spans}))

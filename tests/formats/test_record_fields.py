@@ -87,7 +87,7 @@ def test_annotation_in_another_field_is_not_passed_over_in_silence(cli):
 
 
 def test_spans_as_json_text(cli):
-    records = [{"text": "Ann ran", "entities": own} for own in ("[]", '[[0, 3, "PER"]]')]
+    records = [{"text": "Ann ran", "entities": written} for written in ("[]", '[[0, 3, "PER"]]')]
     assert read(write("g", json_lines(records))).mention_texts() == ["Ann"]
 
 
@@ -118,7 +118,7 @@ def test_gliner_ends_that_may_be_exclusive_are_doubted(cli, spans, says):
 )
 def test_ids(tmp_path, fields, ids, documents):
     for base in (GOLD, {"text": "Ann", "label": []}, {"tokens": WORDS, "spans": []}):
-        corpus = read(write(tmp_path / "a", json_lines(base | own for own in fields)))
+        corpus = read(write(tmp_path / "a", json_lines(base | extra for extra in fields)))
         assert (corpus.ids, corpus.documents) == (ids, documents)
 
 
@@ -139,7 +139,7 @@ def test_text_is_borrowed_by_id(cli):
         {"id": "a", "text": "Ann ran", "label": [[0, 3, "PER"]]},
         {"id": "b", "text": "We saw Osmo", "label": [[7, 11, "PER"]]},
     ]
-    predicted = [{"id": own["id"], "spans": own["label"]} for own in reversed(gold)]
+    predicted = [{"id": record["id"], "spans": record["label"]} for record in reversed(gold)]
     write("g", json_lines(gold)), write("p", json_lines(predicted))
     assert cli("score", "g", "p", "--json").counts == (2, 0, 0)
     write("p", json_lines([predicted[0], {"id": "c", "spans": []}]))

@@ -58,33 +58,33 @@ def saved(name, content):
 
 
 def records(name, texts):
-    return saved(f"{name}.jsonl", [own.record for own in texts])
+    return saved(f"{name}.jsonl", [doc.record for doc in texts])
 
 
 def brat(name, texts):
-    for own in texts:
-        saved(f"{name}/{own.id}.txt", own.text.replace(" .", "\n."))
-        lines = (f"T{a}\t{label} {a} {b}\t{own.text[a:b]}\n" for a, b, label in own.mentions)
-        saved(f"{name}/{own.id}.ann", "".join(lines))
+    for doc in texts:
+        saved(f"{name}/{doc.id}.txt", doc.text.replace(" .", "\n."))
+        lines = (f"T{a}\t{label} {a} {b}\t{doc.text[a:b]}\n" for a, b, label in doc.mentions)
+        saved(f"{name}/{doc.id}.ann", "".join(lines))
     return name
 
 
 def pubtator(name, texts):
     lines = []
-    for own in texts:
-        lines += [f"{own.id}|t|{own.text[:-2]}", f"{own.id}|a|."]
-        lines += [f"{own.id}\t{a}\t{b}\t{own.text[a:b]}\t{label}" for a, b, label in own.mentions]
+    for doc in texts:
+        lines += [f"{doc.id}|t|{doc.text[:-2]}", f"{doc.id}|a|."]
+        lines += [f"{doc.id}\t{a}\t{b}\t{doc.text[a:b]}\t{label}" for a, b, label in doc.mentions]
     return saved(f"{name}.txt", "\n".join(lines))
 
 
 def bioc(name, texts):
-    def passages(own):
+    def passages(doc):
         found = [
             {"infons": {"type": label}, "locations": [{"offset": a, "length": b - a}]}
-            for a, b, label in own.mentions
+            for a, b, label in doc.mentions
         ]
-        title = {"offset": 0, "text": own.text[:-2], "annotations": found, "infons": {}}
-        return [title, {"offset": len(own.text) - 1, "text": "."}]
+        title = {"offset": 0, "text": doc.text[:-2], "annotations": found, "infons": {}}
+        return [title, {"offset": len(doc.text) - 1, "text": "."}]
 
     return saved(
         f"{name}.json", {"documents": [{"id": t.id, "passages": passages(t)} for t in texts]}
@@ -98,29 +98,29 @@ def score(cli):
 
 @pytest.mark.parametrize("value", [[], ["Mira"], [-100, 1, 0, 0, 0, 0, -100], [["O"] * 5]])
 def test_an_unknown_list_beside_a_copy_of_the_gold_is_refused(score, value):
-    copy = saved("p.jsonl", [own.record | {"bert": value} for own in GOLD])
+    copy = saved("p.jsonl", [doc.record | {"bert": value} for doc in GOLD])
     assert "bert" in score(records("g", GOLD), copy, status=2).err
 
 
 @pytest.mark.parametrize("value", [None, "", "Mira is a person"])
 def test_unknown_text_beside_a_copy_of_the_gold_is_a_doubt(score, value):
     gold = records("g", GOLD)
-    copy = saved("p.jsonl", [own.record | {"bert": value} for own in GOLD])
-    rows = [[own.text, own.tags, value] for own in GOLD]
+    copy = saved("p.jsonl", [doc.record | {"bert": value} for doc in GOLD])
+    rows = [[doc.text, doc.tags, value] for doc in GOLD]
     sheet = saved("p.csv", [["tokens", "tags", "bert"], *rows])
-    answers = saved("a.jsonl", [{"output": own.answer, "bert": value} for own in GOLD])
+    answers = saved("a.jsonl", [{"output": doc.answer, "bert": value} for doc in GOLD])
     for arguments in ([copy], [sheet], [answers, *AS_JSON]):
         assert "'bert' was not read" in score(gold, *arguments).out
 
 
 def test_predictions_that_begin_late_do_not_leave_the_gold_to_be_scored(score):
-    rows = [{"text": own.text, "spans": own.spans} for own in GOLD * 700]
+    rows = [{"text": doc.text, "spans": doc.spans} for doc in GOLD * 700]
     late = saved("p.jsonl", [*rows[:-1], rows[-1] | {"predictions": []}])
     assert "'predictions'" in score(saved("g.jsonl", rows), late, status=2).err
 
 
 def test_a_perfect_system_may_keep_the_fields_of_the_references(score):
-    rows = [own.record | {"topics": ["sea"]} for own in GOLD]
+    rows = [doc.record | {"topics": ["sea"]} for doc in GOLD]
     perfect = saved("p.jsonl", [row | {"model": "m", "scores": [0.5] * 5} for row in rows])
     outcome = score(saved("g.jsonl", rows), perfect)
     assert (outcome.counts, outcome.err) == ((3, 0, 0), "")
@@ -153,8 +153,8 @@ def test_the_id_that_the_references_have_is_used(score, key):
 
 
 def test_row_numbers_out_of_order_are_a_doubt(score):
-    gold = saved("g.jsonl", [own.record | {"id": None} for own in GOLD])
-    rows = [{"index": 2 - n, "tags": own.tags.split()} for n, own in enumerate(PREDICTED[::-1])]
+    gold = saved("g.jsonl", [doc.record | {"id": None} for doc in GOLD])
+    rows = [{"index": 2 - n, "tags": doc.tags.split()} for n, doc in enumerate(PREDICTED[::-1])]
     assert "out of order" in score(gold, saved("p.jsonl", rows)).err
 
 
@@ -186,7 +186,7 @@ def test_shuffled_predictions_as_tools_save_them(score, name, content, flags):
 
 
 def test_a_skipped_line_of_ner_annotator(score):
-    pairs = [[own.text, {"entities": own.mentions}] for own in GOLD]
+    pairs = [[doc.text, {"entities": doc.mentions}] for doc in GOLD]
     gold = saved("g.json", {"classes": ["PER", "LOC"], "annotations": [*pairs, None]})
     assert score(gold, records("p", PREDICTED)).counts == COUNTS
 
@@ -199,20 +199,20 @@ def test_a_copy_under_a_rarer_key_is_checked(score):
 
 @pytest.mark.parametrize("tool", ["label-studio", "prodigy"])
 def test_predictions_may_cover_tasks_that_were_left_out(score, tool):
-    def task(own):
-        is_done = own is not GOLD[1]
+    def task(doc):
+        is_done = doc is not GOLD[1]
         if tool == "prodigy":
             verdict = "accept" if is_done else "ignore"
-            return {"id": own.id, "text": own.text, "spans": own.spans, "answer": verdict}
-        result = [{"value": span | {"labels": [span["label"]]}} for span in own.spans]
+            return {"id": doc.id, "text": doc.text, "spans": doc.spans, "answer": verdict}
+        result = [{"value": span | {"labels": [span["label"]]}} for span in doc.spans]
         return {
-            "id": own.id,
-            "data": {"text": own.text},
+            "id": doc.id,
+            "data": {"text": doc.text},
             "annotations": [{"result": result}] * is_done,
         }
 
     gold = saved("g.json", list(map(task, GOLD)))
-    answers = saved("a.jsonl", [{"output": own.answer} for own in PREDICTED])
+    answers = saved("a.jsonl", [{"output": doc.answer} for doc in PREDICTED])
     for arguments in (
         [records("p", PREDICTED[::-1])],
         [answers, *AS_JSON],
@@ -250,7 +250,7 @@ def test_a_model_does_not_see_where_webanno_tokens_were_cut(cli):
 
     def model(batch):
         seen.extend(batch)
-        return [[(3, 6, "LOC")] if isinstance(own, str) else [(0, 1, "LOC")] for own in batch]
+        return [[(3, 6, "LOC")] if isinstance(doc, str) else [(0, 1, "LOC")] for doc in batch]
 
     assert spanscore.run(model, data).scores.f1 == 0
     assert spanscore.run(model, data, offsets="characters").scores.f1 == 1
@@ -295,7 +295,7 @@ def test_tags_are_read_from_a_sheet_that_has_token_spans_too(score):
 
 
 def test_predictions_among_the_metadata_are_a_doubt(score):
-    copy = saved("p.jsonl", [own.record | {"meta": {"bert": "O O O O O"}} for own in GOLD])
+    copy = saved("p.jsonl", [doc.record | {"meta": {"bert": "O O O O O"}} for doc in GOLD])
     assert "'meta.bert' was not read" in score(records("g", GOLD), copy).err
 
 

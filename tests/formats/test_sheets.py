@@ -175,7 +175,10 @@ SPAN_ROWS = [
 def test_a_sheet_of_spans_is_read_from_its_header(tmp_path, content):
     corpus = read(write(tmp_path / "spans.csv", content))
     assert corpus.texts == ["label", "Ana Li, of Porto"]
-    assert [own.spans for own in corpus.sentences()] == [[], [(0, 2, "PER"), (4, 5, "LOC")]]
+    assert [sentence.spans for sentence in corpus.sentences()] == [
+        [],
+        [(0, 2, "PER"), (4, 5, "LOC")],
+    ]
 
 
 @pytest.mark.parametrize("line", [2, 4])

@@ -179,9 +179,9 @@ def test_presidio(scored):
         {
             "full_text": t,
             "masked": "{{x}} y",
-            "spans": [dict(zip(keys, (s, e, x, t[s:e]), strict=True)) for s, e, x in own],
+            "spans": [dict(zip(keys, (s, e, x, t[s:e]), strict=True)) for s, e, x in spans],
         }
-        for t, own in zip(TEXTS, SPANS, strict=True)
+        for t, spans in zip(TEXTS, SPANS, strict=True)
     ]
     scored(write("g.json", json.dumps(records)), "presidio")
 
@@ -237,9 +237,9 @@ def test_pubannotation(cli, scored):
         {
             "sourceid": str(n),
             "text": t,
-            **({"denotations": [denotation(*s) for s in own]} if own else {}),
+            **({"denotations": [denotation(*s) for s in spans]} if spans else {}),
         }
-        for n, (t, own) in enumerate(zip(TEXTS, SPANS, strict=True))
+        for n, (t, spans) in enumerate(zip(TEXTS, SPANS, strict=True))
     ]
     scored(write("g.json", json.dumps(records)), "pubannotation")
     records[0]["denotations"][1:] = [denotation(15, 19, "_FRAGMENT"), denotation(20, 23, "LOC")]
@@ -254,8 +254,8 @@ def test_pubannotation(cli, scored):
 
 def test_cluener(cli, scored):
     records = [
-        {"text": t, "label": {x: {t[s:e]: [[s, e - 1]]} for s, e, x in own}}
-        for t, own in zip(TEXTS, SPANS, strict=True)
+        {"text": t, "label": {x: {t[s:e]: [[s, e - 1]]} for s, e, x in spans}}
+        for t, spans in zip(TEXTS, SPANS, strict=True)
     ]
     scored(write("g.json", json_lines(records)), "cluener")
     write("submitted", json_lines({"id": n, "label": r["label"]} for n, r in enumerate(records)))

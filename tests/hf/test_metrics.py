@@ -159,8 +159,8 @@ def test_two_processes(tmp_path, name, split):
     code = (
         "import json, sys, evaluate, spanscore; rank, (gold, predicted) = int(sys.argv[1]), json.loads(sys.argv[2]);"
         f"metric = evaluate.load(spanscore.metric_path({name!r}), num_process=2, process_id=rank, cache_dir={str(tmp_path)!r});"
-        f"own = slice({split}, None) if rank else slice({split});"
-        "print(json.dumps(metric.compute(references=gold[own], predictions=predicted[own])))"
+        f"part = slice({split}, None) if rank else slice({split});"
+        "print(json.dumps(metric.compute(references=gold[part], predictions=predicted[part])))"
     )
     processes = [
         subprocess.Popen(
@@ -232,7 +232,7 @@ def test_inside_a_trainer(tiny_tagger, tmp_path, extra, preprocess):
         rows.append({"input_ids": encoding["input_ids"], "labels": labels})
         best = model(torch.tensor([encoding["input_ids"]])).logits[0].argmax(-1)
         predicted.append(
-            [LABELS[own] for own, label in zip(best, labels, strict=True) if label != -100]
+            [LABELS[tag_id] for tag_id, label in zip(best, labels, strict=True) if label != -100]
         )
         gold.append(tags)
     trainer = transformers.Trainer(

@@ -106,7 +106,7 @@ def test_the_modules_inside_combine(in_batches):
         for side, rows in SIDES.items()
     }
     inputs["tokens"] = tokens = [["가"] * len(row) for row in TOKENS]  # klue_ner counts characters
-    modules = [spanscore.load_metric(name, **own) for name, own in options.items()]
+    modules = [spanscore.load_metric(name, **keywords) for name, keywords in options.items()]
     expected = {f"{m.name}_{k}": v for m in modules for k, v in m.compute(**inputs).items()}
     combined = evaluate.combine(modules, force_prefix=True)
     if in_batches:

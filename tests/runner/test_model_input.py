@@ -58,7 +58,7 @@ def test_the_loaded_rows_of_ace_give_a_model_their_text(tmp_path, language):
 @pytest.mark.parametrize("name", ["out.conll", "out.csv", "out.jsonl"])
 @pytest.mark.parametrize("end", [5, 6])
 def test_converting_says_when_the_tokens_show_a_mentions_edge(cli, name, end):
-    rows = [{"text": TEXT, "label": [[0, own, "PER"], [17, 21, "LOC"]]} for own in (6, end)]
+    rows = [{"text": TEXT, "label": [[0, stop, "PER"], [17, 21, "LOC"]]} for stop in (6, end)]
     write("in.jsonl", "\n".join(map(json.dumps, rows)))
     said = cli("data", "convert", "in.jsonl", name).err
     assert ("cut at the edges of 1 mention." in said) == (end == 5 and name != "out.jsonl")

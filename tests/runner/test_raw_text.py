@@ -161,7 +161,7 @@ def test_prompts_and_the_places_of_answers_do_not_depend_on_the_gold(tmp_path):
             places.add(repr(read_json_lines(out / "predictions.jsonl")[0]["character_spans"]))
     assert found == [(0, 2, 1), (2, 0, 0)]
     assert (len(prompts), len(places)) == (1, 1)
-    assert all("Obamas saw the U.S." in own and '"U.S."' in own for own in prompts)
+    assert all("Obamas saw the U.S." in prompt and '"U.S."' in prompt for prompt in prompts)
 
 
 def test_a_raw_text_run_of_1_0_0_opens_with_a_warning(cli):

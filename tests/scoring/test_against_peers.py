@@ -133,10 +133,10 @@ def test_matching_is_the_best_assignment(match):
     generator = random.Random(0)
     gold, predicted = ([random_nested(generator) for _ in range(1500)] for _ in range(2))
     best = 0
-    for own, other in zip(gold, predicted, strict=True):
-        matrix = np.array([[credit(match, a, b) for b in other] for a in own], float).reshape(
-            len(own), len(other)
-        )
+    for references, other in zip(gold, predicted, strict=True):
+        matrix = np.array(
+            [[credit(match, a, b) for b in other] for a in references], float
+        ).reshape(len(references), len(other))
         best += matrix[linear_sum_assignment(matrix, maximize=True)].sum()
     scores = spanscore.score_spans(references=gold, predictions=predicted, match=match)
     assert scores.precision == pytest.approx(best / sum(map(len, predicted)))

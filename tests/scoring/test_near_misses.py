@@ -14,9 +14,9 @@ def best_credit(gold, predicted, credit):
         return 0
     first, rest = gold[0], gold[1:]
     paired = (
-        credit(first, own) + best_credit(rest, predicted - {own}, credit)
-        for own in predicted
-        if credit(first, own)
+        credit(first, found) + best_credit(rest, predicted - {found}, credit)
+        for found in predicted
+        if credit(first, found)
     )
     return max([best_credit(rest, predicted, credit), *paired])
 
@@ -25,12 +25,12 @@ def best_credit(gold, predicted, credit):
 @pytest.mark.parametrize("whole", ["union", "reference"])
 @pytest.mark.parametrize("least", [0.3, 0.5, 1])
 def test_the_pairing_is_the_best_possible(match, whole, least):
-    def credit(gold, own):
-        shared = set(range(*gold[:2])) & set(range(*own[:2]))
-        total = set(range(*gold[:2])) | set(range(*own[:2]) if whole == "union" else ())
+    def credit(gold, found):
+        shared = set(range(*gold[:2])) & set(range(*found[:2]))
+        total = set(range(*gold[:2])) | set(range(*found[:2]) if whole == "union" else ())
         if len(shared) / len(total) < least:
             return 0
-        return gold[2] == own[2] if match == "overlap" else 1 if gold[:2] == own[:2] else 0.5
+        return gold[2] == found[2] if match == "overlap" else 1 if gold[:2] == found[:2] else 0.5
 
     generator = random.Random(0)
 

@@ -81,13 +81,13 @@ def test_generated_strings_count_as_the_model_wrote_them():
 
 def test_gliner_cuts_at_a_half_and_keeps_the_surest_of_overlapping_spans():
     gold = [[(0, 2, "loc"), (4, 5, "misc"), (6, 7, "loc")]]
-    own = [[(0, 3, "loc", 0.6), (0, 2, "loc", 0.9), (2, 4, "loc", 0.5), (4, 5, "else", 0.7)]]
-    own[0].append((6, 7, "loc", 0.4))
-    scores = score_spans(references=gold, predictions=own, protocol="gliner")
+    predicted = [[(0, 3, "loc", 0.6), (0, 2, "loc", 0.9), (2, 4, "loc", 0.5), (4, 5, "else", 0.7)]]
+    predicted[0].append((6, 7, "loc", 0.4))
+    scores = score_spans(references=gold, predictions=predicted, protocol="gliner")
     assert (counts(scores), "threshold:0.5" in scores.signature) == ((2, 1, 1), True)
-    lower = score_spans(references=gold, predictions=own, protocol="gliner", threshold=0.3)
+    lower = score_spans(references=gold, predictions=predicted, protocol="gliner", threshold=0.3)
     assert counts(lower) == (3, 1, 0)
-    curve = spanscore.calibration(references=gold, predictions=own, protocol="gliner").curve
+    curve = spanscore.calibration(references=gold, predictions=predicted, protocol="gliner").curve
     assert curve[-1].f1 == lower.f1
 
 

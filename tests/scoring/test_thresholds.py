@@ -17,8 +17,8 @@ SURE = [[(0, 1, "A", 0.9), (2, 3, "B", 0.6)], [(1, 2, "A", 0.6), (3, 4, "A", 0.2
 def random_spans(generator, sentences, confident=False, most=5):
     def span():
         start = generator.randrange(7)
-        own = (start, start + generator.randint(1, 2 if most < 5 else 4), generator.choice("AB"))
-        return (*own, generator.randint(0, 10) / 10) if confident else own
+        triple = (start, start + generator.randint(1, 2 if most < 5 else 4), generator.choice("AB"))
+        return (*triple, generator.randint(0, 10) / 10) if confident else triple
 
     return [[span() for _ in range(generator.randint(0, most))] for _ in range(sentences)]
 
@@ -100,7 +100,7 @@ def test_calibration_agrees_with_scikit_learn_on_ties():
     expected = metrics.average_precision_score(right, sure) * reached
     assert found.average_precision == pytest.approx(expected)
     assert found.brier == pytest.approx(metrics.brier_score_loss(right, sure))
-    bins = [(own.accuracy, own.confidence) for own in found.bins]
+    bins = [(band.accuracy, band.confidence) for band in found.bins]
     assert np.allclose(np.transpose(bins), calibration_curve(right, sure, n_bins=10))
 
 
@@ -124,8 +124,8 @@ def test_each_point_is_the_score_at_its_threshold(options):
     for point in found.curve:
         scores = score_spans(**sides, **options, threshold=point.threshold)
         assert (point.precision, point.recall) == pytest.approx((scores.precision, scores.recall))
-        for name, own in found.per_type.items():
-            (same,) = (p for p in own.curve if p.threshold == point.threshold)
+        for name, part in found.per_type.items():
+            (same,) = (p for p in part.curve if p.threshold == point.threshold)
             assert same.f1 == pytest.approx(scores.per_type[name].f1)
 
 

@@ -22,18 +22,18 @@ def test_same_values_and_text(name, seed):
     gold = random_tags(generator, lengths, letters, ("A", "a-very-long-type-name", "G"))
     predicted = random_tags(generator, lengths, letters, ("A", "a-very-long-type-name", "P"))
     shared = {"zero_division": ["warn", 0, 1][seed % 3], "mode": name and "strict"}
-    own, other = (
+    our_options, other = (
         {**shared, "scheme": name and getattr(module, name)} for module in (scheme, seqeval.scheme)
     )
     for function in ("f1_score", "precision_score", "recall_score"):
         for average in (None, "micro", "macro", "weighted"):
             expected = getattr(theirs, function)(gold, predicted, average=average, **other)
             assert np.array_equal(
-                getattr(ours, function)(gold, predicted, average=average, **own), expected
+                getattr(ours, function)(gold, predicted, average=average, **our_options), expected
             )
     for arguments in ({}, {"digits": 4}, {"output_dict": True}):
         expected = theirs.classification_report(gold, predicted, **arguments, **other)
-        assert ours.classification_report(gold, predicted, **arguments, **own) == expected
+        assert ours.classification_report(gold, predicted, **arguments, **our_options) == expected
         assert ours.classification_report(gold, predicted, **arguments, **other) == expected
     for function in ("accuracy_score", "performance_measure"):
         assert getattr(ours, function)(gold, predicted) == getattr(theirs, function)(

@@ -59,9 +59,9 @@ def respelt(rows, suffix, delimiter="-"):
 
 
 def assert_same(ours, theirs):
-    for own, expected in zip(ours, theirs, strict=True):
-        assert np.shape(own) == np.shape(expected)
-        assert own == pytest.approx(expected, abs=1e-12)
+    for found, expected in zip(ours, theirs, strict=True):
+        assert np.shape(found) == np.shape(expected)
+        assert found == pytest.approx(expected, abs=1e-12)
 
 
 @pytest.mark.parametrize("module", MODULES)
@@ -70,12 +70,12 @@ def test_every_public_name_takes_the_same_arguments(module):
     for name, item in vars(theirs).items():
         if getattr(item, "__module__", None) != theirs.__name__ or name.startswith("_"):
             continue
-        own = getattr(ours, name)
+        our_item = getattr(ours, name)
         if inspect.isclass(item):
-            assert not [m for m in vars(item) if m[0] != "_" and not hasattr(own, m)]
+            assert not [m for m in vars(item) if m[0] != "_" and not hasattr(our_item, m)]
         for parameter in inspect.signature(item).parameters.values():
             if parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL):
-                found = inspect.signature(own).parameters[parameter.name]
+                found = inspect.signature(our_item).parameters[parameter.name]
                 assert (found.kind, found.default) == (parameter.kind, parameter.default), name
 
 
@@ -95,7 +95,7 @@ def test_get_entities(letters, suffix):
 def test_chunk_helpers():
     ours, theirs = both("metrics.sequence_labeling")
     for before, letter, name in itertools.product("BIESO.", "BIESO.", "AB"):
-        as_bilou = [{"E": "L", "S": "U"}.get(own, own) for own in (before, letter)]
+        as_bilou = [{"E": "L", "S": "U"}.get(mark, mark) for mark in (before, letter)]
         for function in ("start_of_chunk", "end_of_chunk"):
             expected = getattr(theirs, function)(before, letter, "A", name)
             assert getattr(ours, function)(before, letter, "A", name) is expected
@@ -113,22 +113,22 @@ def test_precision_recall_fscore_support(name, zero_division):
     generator = random.Random(1)
     lengths = [generator.randint(1, 5) for _ in range(40)]
     gold, predicted = (well_formed(generator, name or "IOB2", lengths, ("A", t)) for t in "GP")
-    own, other = ({"scheme": getattr(m, name)} if name else {} for m in both("scheme"))
+    our_options, other = ({"scheme": getattr(m, name)} if name else {} for m in both("scheme"))
     for average, beta in itertools.product(AVERAGES, (0, 0.5, 1, 2, np.inf)):
         shared = {"average": average, "beta": beta, "zero_division": zero_division}
         assert_same(
-            ours.precision_recall_fscore_support(gold, predicted, **shared, **own),
+            ours.precision_recall_fscore_support(gold, predicted, **shared, **our_options),
             theirs.precision_recall_fscore_support(gold, predicted, **shared, **other),
         )
     if name:
-        assert ours.unique_labels(gold, predicted, **own) == ["A", "G", "P"]
+        assert ours.unique_labels(gold, predicted, **our_options) == ["A", "G", "P"]
         for shared in ({"digits": 3}, {"output_dict": True}):
             expected = theirs.classification_report(gold, predicted, **shared, **other)
-            assert ours.classification_report(gold, predicted, **shared, **own) == expected
-        given = {"entities_pred": scheme.Entities(gold, **own), "average": "micro"}
-        assert ours.precision_recall_fscore_support(gold, predicted, **given, **own)[2] == 1
+            assert ours.classification_report(gold, predicted, **shared, **our_options) == expected
+        given = {"entities_pred": scheme.Entities(gold, **our_options), "average": "micro"}
+        assert ours.precision_recall_fscore_support(gold, predicted, **given, **our_options)[2] == 1
     with pytest.raises(ValueError, match="beta"):
-        ours.precision_recall_fscore_support(gold, predicted, beta=-1, **own)
+        ours.precision_recall_fscore_support(gold, predicted, beta=-1, **our_options)
 
 
 def test_check_consistent_length():
@@ -156,8 +156,12 @@ def test_entities_and_tokens(name, suffix, delimiter):
                 repr(entities.entities),
                 entities.unique_tags,
                 {entity.to_tuple() for entity in entities.filter("A")},
-                repr([(own.entities, own.extended_tokens) for own in tokens]),
-                [(token.prefix.name, token.tag) for own in tokens for token in own.tokens],
+                repr([(sentence.entities, sentence.extended_tokens) for sentence in tokens]),
+                [
+                    (token.prefix.name, token.tag)
+                    for sentence in tokens
+                    for token in sentence.tokens
+                ],
                 module.Entities([], *reading).entities,
             )
         )
@@ -168,7 +172,7 @@ def test_entities_and_tokens(name, suffix, delimiter):
 def test_one_sentence_is_read_as_in_a_corpus_even_if_ill_formed(name):
     kind, generator = getattr(scheme, name), random.Random(3)
     letters = [key for key in "IBESUL" if scheme.Prefixes[key] in kind.allowed_prefix]
-    tags = ["O", "O", *(f"{letter}-{own}" for letter in letters for own in "AB")]
+    tags = ["O", "O", *(f"{letter}-{label}" for letter in letters for label in "AB")]
     rows = [generator.choices(tags, k=8) for _ in range(60)]
     alone = [scheme.Tokens(row, kind, sent_id=n).entities for n, row in enumerate(rows)]
     assert alone == scheme.Entities(rows, kind).entities
@@ -184,7 +188,7 @@ def test_entities_refuse_other_letters_and_keep_valid_ioe1():
 @pytest.mark.parametrize("name", SCHEMES)
 def test_token_transitions(name):
     def answers(kind):
-        tokens = [kind(f"{letter}-{own}") for letter in "IOBESUL" for own in "AB"]
+        tokens = [kind(f"{letter}-{label}") for letter in "IOBESUL" for label in "AB"]
         steps = [
             (token.is_start(before), token.is_inside(before), token.is_end(before))
             for before, token in itertools.product(tokens, tokens)

@@ -57,7 +57,7 @@ def predicted(row):
 def test_spans_and_confidences_are_its_own(cli, folder, model, threshold):
     flags = ["--threshold", threshold] if threshold else []
     cli("run", folder, "demo", "--out", "run", "--type-names", "LOC=place,PER=person", *flags)
-    types, total = {name: own for own, name in NAMES.items()}, 0
+    types, total = {name: label for label, name in NAMES.items()}, 0
     for row in read_json_lines("run/predictions.jsonl"):
         entities = model.predict_entities(
             " ".join(row["tokens"]), list(types), threshold=threshold or 0.5

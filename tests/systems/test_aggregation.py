@@ -78,12 +78,12 @@ def test_each_aggregation_is_the_pipelines(name, tmp_path):
         spanscore.run(model, DATA, tokenizer=tokenizer, aggregation=strategy, out=out, resamples=0)
         rows = read_json_lines(out / "predictions.jsonl")
         expected = list(map(mentions, TEXTS, pipeline(model, tokenizer, strategy)(TEXTS)))
-        for row, own in zip(rows, expected, strict=True):
+        for row, wanted in zip(rows, expected, strict=True):
             found = {
                 (s["start"], s["end"], s["label"]): s["confidence"] for s in row["character_spans"]
             }
-            assert found == pytest.approx(own, abs=1e-4)
-        distinct.add(repr([sorted(own) for own in expected]))
+            assert found == pytest.approx(wanted, abs=1e-4)
+        distinct.add(repr([sorted(wanted) for wanted in expected]))
     assert len(distinct) == 4
 
 
@@ -126,10 +126,12 @@ def test_a_pipeline_object_is_scored_as_it_is_set_only_on_request():
     with pytest.warns(spanscore.SpanscoreWarning, match="aggregation='simple'"):
         plain = spanscore.run(tagger, "demo")
     assert plain.scores.micro == spanscore.run(tagger, "demo", aggregation="first").scores.micro
-    own = spanscore.run(lambda texts: tagger(texts), "demo", offsets="characters").scores.micro
+    of_pipeline = spanscore.run(
+        lambda texts: tagger(texts), "demo", offsets="characters"
+    ).scores.micro
     assert (
         spanscore.run(tagger, "demo", aggregation="simple").scores.micro
-        == own
+        == of_pipeline
         != plain.scores.micro
     )
 
@@ -165,7 +167,10 @@ def test_probabilities_on_words_are_the_models_own(tmp_path):
             )
         # After a token of another type, I- opens a mention as B- does.
         fitting = [
-            [own == tag or (tag[0] == "B" and own[2:] == tag[2:] != before[2:]) for own in LABELS]
+            [
+                label == tag or (tag[0] == "B" and label[2:] == tag[2:] != before[2:])
+                for label in LABELS
+            ]
             for before, tag in zip(["O", *gold], gold, strict=False)
         ]
         np.testing.assert_allclose(

@@ -65,8 +65,8 @@ class Service:
 def service(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     monkeypatch.setattr(endpoint, "_FIRST_DELAY", 0.01)
-    with serve(own := Service()) as url:
-        own.arguments = [
+    with serve(running := Service()) as url:
+        running.arguments = [
             "run",
             "some-model",
             "demo",
@@ -76,7 +76,7 @@ def service(monkeypatch):
             "run",
             "--json",
         ]
-        yield own
+        yield running
 
 
 def test_faults_are_retried(cli, service):

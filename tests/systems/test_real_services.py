@@ -59,12 +59,12 @@ def service(cli, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "made-up-key")
     monkeypatch.setattr(endpoint, "_FIRST_DELAY", 0.01)
     write("data.jsonl", json_lines(ROWS))
-    with serve(own := Service()) as own.url:
+    with serve(running := Service()) as running.url:
         command = ["run", "m", "data.jsonl", "--out", "run", "--json", "--endpoint"]
-        own.run = lambda *flags, path="/v1", status=0: cli(
-            *command, own.url + path, *flags, status=status
+        running.run = lambda *flags, path="/v1", status=0: cli(
+            *command, running.url + path, *flags, status=status
         )
-        yield own
+        yield running
 
 
 @pytest.mark.parametrize(

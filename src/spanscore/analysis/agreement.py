@@ -14,7 +14,7 @@ from spanscore._version import __version__
 from spanscore.analysis.coefficients import coefficients
 from spanscore.analysis.intervals import Interval
 from spanscore.analysis.pairing import WRONG_TYPE, Pairing
-from spanscore.analysis.pairwise import Pair, PairwiseF1
+from spanscore.analysis.pairwise import AnnotatorPair, PairwiseF1
 from spanscore.analysis.panel import Panel
 from spanscore.analysis.resampling import Sampling
 from spanscore.annotation.spans import Span
@@ -72,7 +72,7 @@ class Agreement(Tabular):
     f1: float | None
     interval: Interval | None
     deviation: float | None
-    pairs: list[Pair]
+    pairs: list[AnnotatorPair]
     annotators: Mapping[str, Mean]
     per_type: Mapping[str, Mean]
     confusion: Mapping[tuple[str, str], int]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from spanscore.analysis.inconsistencies import Inconsistencies, Inconsistency
-from spanscore.analysis.suspicion import Opinion, ranking, suggestion, suspicions
+from spanscore.analysis.suspicion import SystemOpinion, ranking, suggestion, suspicions
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.review import DOCCANO, Excerpt, Question, review_records, words_of
 from spanscore.annotation.spans import Span
@@ -151,7 +151,7 @@ class Audit(Tabular):
 def find_suspects(
     corpus: Corpus,
     scored_type: Callable[[str], str | None],
-    opinions: Sequence[Opinion],
+    opinions: Sequence[SystemOpinion],
     top: int,
 ) -> Iterator[Suspect]:
     """The `top` worst sentences of a corpus whose spans are the references as written."""

@@ -27,7 +27,7 @@ Estimate = tuple[float | None, Interval | None]
 
 
 @dataclass(frozen=True)
-class Pair:
+class AnnotatorPair:
     """The F1 of the annotators `a` and `b`, on the `sentences` that both saw."""
 
     a: str
@@ -50,7 +50,8 @@ class PairwiseF1:
         shared, self._counts = self._count(panel, options)
         self._overall, self._by_type = self._draw(panel.types, sampling.seed)
         self.pairs = [
-            Pair(a, b, *self.mean_of([index]), *sizes) for index, (a, b, sizes) in enumerate(shared)
+            AnnotatorPair(a, b, *self.mean_of([index]), *sizes)
+            for index, (a, b, sizes) in enumerate(shared)
         ]
 
     def mean_of(self, pairs: Sequence[int]) -> Estimate:

@@ -15,7 +15,7 @@ from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.spans import Span, SpanTable, gap_keys
 
 
-class Opinion(NamedTuple):
+class SystemOpinion(NamedTuple):
     """One system's mentions, and its probability of each token's reference tag, or NaN."""
 
     mentions: SpanTable
@@ -38,7 +38,7 @@ def completed(predicted: SpanTable, references: SpanTable, lacks: Collection[str
     return overlaid([predicted, *kept]).normalised() if any(map(len, kept)) else predicted
 
 
-def suspicions(offsets: Array, references: SpanTable, opinions: Sequence[Opinion]) -> Array:
+def suspicions(offsets: Array, references: SpanTable, opinions: Sequence[SystemOpinion]) -> Array:
     """For each sentence, one minus the lowest support for a token, as a mean over the systems.
 
     A system without probabilities supports a token fully, unless it is in a disputed mention.
@@ -57,7 +57,7 @@ def suspicions(offsets: Array, references: SpanTable, opinions: Sequence[Opinion
 
 
 def ranking(
-    corpus: Corpus, references: SpanTable, opinions: Sequence[Opinion], suspicion: Array
+    corpus: Corpus, references: SpanTable, opinions: Sequence[SystemOpinion], suspicion: Array
 ) -> Array:
     """The sentences, worst first. Among equals, the mentions that systems propose decide.
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from spanscore.analysis.transforms import TRANSFORMS, transform
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, notices, warn
-from spanscore.training.data import Target, TrainingData, flat_sentences, flattened
+from spanscore.training.data import TargetDataset, TrainingData, flat_sentences, flattened
 from spanscore.training.recipes import ZERO_SHOT, Recipe
 
 
@@ -18,7 +18,7 @@ from spanscore.training.recipes import ZERO_SHOT, Recipe
 class Job:
     """One model, scored on each target. Without a recipe, the given model is used as it is."""
 
-    targets: tuple[Target, ...]
+    targets: tuple[TargetDataset, ...]
     setting: str
     seed: int
     recipe: Recipe | None
@@ -35,7 +35,7 @@ class Job:
             return TrainingData([], [], "no training", frozenset(), tests)
         if self.setting == "multilingual":
             return replace(self._multilingual(recipe), tests=tests)
-        source = target.source_domain and Target(target.source_domain, None)
+        source = target.source_domain and TargetDataset(target.source_domain, None)
         if self.setting == ZERO_SHOT and source:
             return replace(source.load(recipe, self.seed), tests=tests)
         data = target.load(recipe, self.seed)
@@ -83,7 +83,7 @@ class Job:
 
 
 def plan_jobs(
-    targets: Sequence[Target],
+    targets: Sequence[TargetDataset],
     settings: Sequence[str],
     seeds: Sequence[int],
     train_sizes: Sequence[int | None],

@@ -29,7 +29,7 @@ from spanscore.scoring.scores import FORMAT
 from spanscore.systems.kinds import gliner_config
 from spanscore.systems.settings import Connection, Prompting
 from spanscore.tables import Cell, Table, Tabular
-from spanscore.training.data import Target
+from spanscore.training.data import TargetDataset
 from spanscore.training.recipes import SETTING_OPTIONS, ZERO_SHOT, Recipe, benchmark_for
 
 # These change how fast or where the work is done, and not what is measured.
@@ -189,13 +189,13 @@ class BenchmarkPlan:
             files += sorted(Path(self.model).rglob("*.onnx*"))
         return digest_of(list(map(sha256_of, files)))
 
-    def _targets(self, names: Sequence[str]) -> list[Target]:
+    def _targets(self, names: Sequence[str]) -> list[TargetDataset]:
         request = self.run.data
         news, targets = f"crossner/{SOURCE_DOMAIN}", []
         for dataset in datasets_with(names, request):
             is_target_domain = dataset.name.startswith("crossner/") and dataset.name != news
             source_domain = find_dataset(news, request) if is_target_domain else None
-            targets.append(Target(dataset, dataset.source(request.split), source_domain))
+            targets.append(TargetDataset(dataset, dataset.source(request.split), source_domain))
         return targets
 
     def _jobs(self) -> list[Job]:

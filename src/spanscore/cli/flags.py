@@ -24,8 +24,8 @@ def with_flags(*groups: Group) -> Callable[[Callable[..., None]], Callable[..., 
     def decorate(function: Callable[..., None]) -> Callable[..., None]:
         flags = declared(groups)
         # Not get_type_hints: Python 3.10's hides Typer's annotations inside an Optional.
-        own = inspect.signature(function, eval_str=True).parameters.values()
-        parameters = [parameter for parameter in own if parameter.name != "given"]
+        written = inspect.signature(function, eval_str=True).parameters.values()
+        parameters = [parameter for parameter in written if parameter.name != "given"]
         parameters += [_parameter(*flag) for flag in flags]
 
         def command(**arguments: Any) -> None:

@@ -21,7 +21,7 @@ from spanscore.errors import InputError, counted, listing, quoted, setting, warn
 from spanscore.evaluation.files import load_references
 from spanscore.evaluation.ids import given_ids
 from spanscore.evaluation.inputs import as_name, is_name, short_names
-from spanscore.evaluation.line_up import Layer, by_id, by_text, panel_of
+from spanscore.evaluation.line_up import AnnotatorRows, by_id, by_text, panel_of
 from spanscore.evaluation.lists import load_side
 from spanscore.formats.columns.layout import BLANKS
 from spanscore.formats.files import annotators_of, read_annotator
@@ -89,7 +89,7 @@ def _named(data: Any) -> dict[str, Any]:
 
 def _load_layers(
     named: Mapping[str, Any], settings: PanelSettings, tokens: Any, texts: Any
-) -> tuple[dict[str, Layer], list[Layer]]:
+) -> tuple[dict[str, AnnotatorRows], list[AnnotatorRows]]:
     """Each annotator's, and any that has sentences which nobody saw."""
     if len(named) > 1 and not any(map(_holds_records, named.values())):
         return _from_lists(named, settings, tokens, texts)
@@ -117,7 +117,7 @@ def _read(name: str, data: Any, request: DataRequest) -> Corpus:
     return corpus if is_name(data) else replace(corpus, source=name)
 
 
-def _from_one_file(data: Any, reading: ReadOptions) -> dict[str, Layer]:
+def _from_one_file(data: Any, reading: ReadOptions) -> dict[str, AnnotatorRows]:
     if not is_name(data):
         raise InputError("Agreement needs two annotators. Give each one's data under their name.")
     path = Path(os.path.expanduser(data))
@@ -145,19 +145,19 @@ def _with_text(corpora: dict[str, Corpus]) -> dict[str, Corpus]:
     return corpora
 
 
-def _without_blank_sentences(layer: Layer) -> Layer:
+def _without_blank_sentences(layer: AnnotatorRows) -> AnnotatorRows:
     """In a table, an annotator's cells are empty where they did not look."""
     corpus, sentences = layer
     if not (tags := corpus.tags) or not any(blanks := [name in BLANKS for name in tags.names]):
         return layer
     filled = offsets_of(~np.array(blanks)[tags.ids])[corpus.offsets]
     seen = np.flatnonzero(np.diff(filled))
-    return Layer(corpus.select(seen.tolist()), sentences[seen])
+    return AnnotatorRows(corpus.select(seen.tolist()), sentences[seen])
 
 
 def _from_lists(
     named: Mapping[str, Any], settings: PanelSettings, tokens: Any, texts: Any
-) -> tuple[dict[str, Layer], list[Layer]]:
+) -> tuple[dict[str, AnnotatorRows], list[AnnotatorRows]]:
     """They pair by position, and `None` stands for a sentence that an annotator did not see."""
     if tokens is not None and texts is not None:
         raise InputError("Pass texts= if the spans count characters, or else tokens=, not both.")
@@ -168,7 +168,7 @@ def _from_lists(
     check_sizes({name: len(rows) for name, rows in lists.items()})
     tokens, texts = lists.pop("tokens=", None), lists.pop("texts=", None)
 
-    def layer(name: str, rows: list[Any]) -> Layer:
+    def layer(name: str, rows: list[Any]) -> AnnotatorRows:
         is_seen = [not (row is None or isinstance(row, float)) for row in rows]  # pandas has NaN
         seen, words = np.flatnonzero(is_seen), tokens
         if len(seen) < len(rows):  # blanks keep the sentences' numbers in messages
@@ -177,7 +177,9 @@ def _from_lists(
             corpus = replace(load_side(rows, name, settings.options, words), source=name)
         else:
             corpus = _on_texts(name, read_spans(rows, name, settings.options, texts), texts)
-        return Layer(corpus if len(seen) == len(rows) else corpus.select(seen.tolist()), seen)
+        return AnnotatorRows(
+            corpus if len(seen) == len(rows) else corpus.select(seen.tolist()), seen
+        )
 
     layers = {name: layer(name, rows) for name, rows in lists.items()}
     size = max(map(len, lists.values()))

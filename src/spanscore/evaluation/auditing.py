@@ -13,7 +13,7 @@ import numpy as np
 from spanscore.analysis.audit import Audit, find_suspects
 from spanscore.analysis.inconsistencies import find_inconsistencies
 from spanscore.analysis.pairing import is_among
-from spanscore.analysis.suspicion import Opinion, completed
+from spanscore.analysis.suspicion import SystemOpinion, completed
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.corpus import Corpus, Words
 from spanscore.annotation.spans import SpanTable
@@ -77,7 +77,7 @@ def audit_folds(
     mentions, probabilities = zip(*map(_opinion, runs), strict=True)
     predicted = Corpus("", joined.offsets, SpanTable.join(mentions)).select(order).spans
     by_sentence = np.split(np.concatenate(probabilities), joined.offsets[1:-1])
-    opinion = Opinion(predicted, np.concatenate([by_sentence[index] for index in order]))
+    opinion = SystemOpinion(predicted, np.concatenate([by_sentence[index] for index in order]))
     name = f"{runs[0].model} in {len(runs)} folds"
     return _audit(_placed_as(joined.select(order), data), runs[0], [opinion], [name], settings)
 
@@ -93,7 +93,11 @@ def recorded_data(run: Run) -> Corpus | None:
 
 
 def _audit(
-    corpus: Corpus, run: Run, opinions: Sequence[Opinion], names: list[str], settings: AuditSettings
+    corpus: Corpus,
+    run: Run,
+    opinions: Sequence[SystemOpinion],
+    names: list[str],
+    settings: AuditSettings,
 ) -> Audit:
     if corpus.words is None:
         raise InputError(f"{run.dataset} has no text to audit. Give references with their tokens.")
@@ -162,13 +166,13 @@ def _with_probabilities(run: Run, folder: str, reading: ScoreSettings) -> Run:
     return run
 
 
-def _opinion(run: Run) -> Opinion:
+def _opinion(run: Run) -> SystemOpinion:
     record = record_of(run)
     # Only a tagger's types are known. That another system never gave one may be its opinion.
     unmatched = (record.unmatched_types or {}) if "labels" in record.model_details else {}
     foreign = unmatched.get("model", ())
     predicted = _scored(run, 1).renamed(lambda name: None if name in foreign else name)
-    return Opinion(
+    return SystemOpinion(
         completed(predicted, _scored(run, 0), unmatched.get("data", ())), _probabilities(run)
     )
 
@@ -180,7 +184,7 @@ def _probabilities(run: Run) -> Array | None:
     return known if rows and len(known) == gold.offsets[-1] else None
 
 
-def _warn_of_methods(runs: Sequence[Run], opinions: Sequence[Opinion]) -> None:
+def _warn_of_methods(runs: Sequence[Run], opinions: Sequence[SystemOpinion]) -> None:
     """Nobody expects probabilities of a file."""
     without = [
         _name(run)

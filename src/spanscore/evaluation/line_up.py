@@ -23,14 +23,14 @@ from spanscore.evaluation.projection import projected
 from spanscore.scoring.options import Options
 
 
-class Layer(NamedTuple):
+class AnnotatorRows(NamedTuple):
     """One annotator's sentences, and the numbers of the same text's sentences among all."""
 
     corpus: Corpus
     sentences: Array
 
 
-def by_id(corpora: Mapping[str, Corpus]) -> dict[str, Layer]:
+def by_id(corpora: Mapping[str, Corpus]) -> dict[str, AnnotatorRows]:
     """For the annotators of one file, whose records have the same ids. Its order is kept."""
     lines: dict[Hashable, int] = {}
     for corpus in corpora.values():
@@ -39,18 +39,20 @@ def by_id(corpora: Mapping[str, Corpus]) -> dict[str, Layer]:
         lines |= zip(corpus.ids or (), first, strict=True)
     number = {name: index for index, name in enumerate(sorted(lines, key=lines.__getitem__))}
     return {
-        name: Layer(corpus, np.array([number[key] for key in corpus.ids or ()]))
+        name: AnnotatorRows(corpus, np.array([number[key] for key in corpus.ids or ()]))
         for name, corpus in corpora.items()
     }
 
 
-def by_text(corpora: Mapping[str, Corpus]) -> dict[str, Layer]:
+def by_text(corpora: Mapping[str, Corpus]) -> dict[str, AnnotatorRows]:
     """For separate files, whose ids need not agree. The longest one gives the order."""
     if all(has_same_tokens(first, second) for first, second in pairwise(corpora.values())):
-        return {name: Layer(corpus, np.arange(len(corpus))) for name, corpus in corpora.items()}
+        return {
+            name: AnnotatorRows(corpus, np.arange(len(corpus))) for name, corpus in corpora.items()
+        }
     corpora = _with_common_breaks(corpora)
     known = _identities(max(corpora.values(), key=lambda corpus: corpus.offsets[-1]))
-    layers = {name: Layer(corpus, _find(corpus, known)) for name, corpus in corpora.items()}
+    layers = {name: AnnotatorRows(corpus, _find(corpus, known)) for name, corpus in corpora.items()}
     readers = np.bincount(np.concatenate([sentences for _, sentences in layers.values()]))
     lone = [
         f"{corpus.place(corpus.offsets[alone[0]])} ({counted(len(alone), 'such sentence')})"
@@ -66,7 +68,9 @@ def by_text(corpora: Mapping[str, Corpus]) -> dict[str, Layer]:
 
 
 def panel_of(
-    text: Sequence[Layer], layers: Mapping[str, Layer], mentions: Mapping[str, SpanTable]
+    text: Sequence[AnnotatorRows],
+    layers: Mapping[str, AnnotatorRows],
+    mentions: Mapping[str, SpanTable],
 ) -> Panel:
     """Everybody's `mentions` on one set of tokens. `text` also has sentences that nobody saw."""
 
@@ -189,10 +193,10 @@ def _numbers(keys: Sequence[Hashable]) -> dict[Hashable, list[int]]:
     return numbers
 
 
-def _union(layers: Sequence[Layer]) -> Corpus:
+def _union(layers: Sequence[AnnotatorRows]) -> Corpus:
     """Every sentence once, from the layer that knows most about its tokens."""
 
-    def merit(layer: Layer) -> tuple[bool, bool, int]:
+    def merit(layer: AnnotatorRows) -> tuple[bool, bool, int]:
         return layer.corpus.words is not None, layer.corpus.tokens_given, layer.corpus.offsets[-1]
 
     is_missing = np.ones(max(layer.sentences.max(initial=0) for layer in layers) + 1, bool)
@@ -214,7 +218,7 @@ def _selected(corpus: Corpus, sentences: Array) -> Corpus:
     return corpus if is_whole else corpus.select(sentences.tolist())
 
 
-def _placed(layer: Layer, mentions: SpanTable, common: Corpus) -> SpanTable:
+def _placed(layer: AnnotatorRows, mentions: SpanTable, common: Corpus) -> SpanTable:
     """A layer's mentions on the common sentences and tokens."""
     seen, theirs = (
         replace(corpus, ids=None, documents=None)  # their order is settled

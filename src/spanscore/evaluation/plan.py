@@ -94,7 +94,7 @@ class Plan:
 
     def renaming(self, aliases: Mapping[str, str | None]) -> Plan:
         """The user's own map of predicted types goes before these."""
-        return replace(self, given=self.given.renaming({**aliases, **self.given.own_renames}))
+        return replace(self, given=self.given.renaming({**aliases, **self.given.stated_renames}))
 
 
 def resolve(

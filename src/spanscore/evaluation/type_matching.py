@@ -30,7 +30,7 @@ class TypeMatch:
 
         The user's map goes first. Mapping a type to itself turns its alias off.
         """
-        options, overrides = plan.options, plan.given.own_renames
+        options, overrides = plan.options, plan.given.stated_renames
         gold = {name for written in data if (name := options.mapped_type(written, predicted=False))}
         plain = replace(options, prediction_map=())
         # A type that the taxonomy or `type_map` already brings onto the data needs no alias.

@@ -42,15 +42,15 @@ class TextFile:
     def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.path, self.encoding = path, encoding
         self.is_packed = False  # known once it has been opened
-        self._raw = Replay(self._read)
+        self._bytes = Replay(self._read)
 
-    def raw_blocks(self) -> Iterator[bytes]:
-        return self._raw.items(_KEPT_BLOCKS)
+    def byte_blocks(self) -> Iterator[bytes]:
+        return self._bytes.items(_KEPT_BLOCKS)
 
     @cached_property
     def first_bytes(self) -> bytes:
         start = b""
-        for block in self.raw_blocks():
+        for block in self.byte_blocks():
             start += block[:_FIRST_BYTES]
             if len(start) >= _FIRST_BYTES:
                 break
@@ -78,7 +78,7 @@ class TextFile:
 
     def text(self, keep_line_ends: bool = False) -> str:
         """A whole document."""
-        start, *more = list(islice(self.raw_blocks(), 2)) or [b""]
+        start, *more = list(islice(self.byte_blocks(), 2)) or [b""]
         # Setting up a stream costs more than reading a small file, and brat has thousands.
         if not more and b"\0" not in start and (keep_line_ends or b"\r" not in start):
             if _encoding_of(start, str(self.path), self.encoding) == "utf-8":
@@ -92,15 +92,15 @@ class TextFile:
 
     def decoded(self, keep_line_ends: bool = False) -> Iterator[tuple[int, bytes]]:
         """UTF-8 blocks, each with the number of the line that it starts in."""
-        return _decoded(self.raw_blocks(), str(self.path), self.codec, keep_line_ends)
+        return _decoded(self.byte_blocks(), str(self.path), self.codec, keep_line_ends)
 
     def _read(self) -> Iterator[bytes]:
         path = self.path
         note_reading(path)
         try:
-            with path.open("rb") as raw:
-                self.is_packed = raw.peek(2)[:2] == b"\x1f\x8b"
-                stream = _LimitedGzip(str(path), fileobj=raw) if self.is_packed else raw
+            with path.open("rb") as file:
+                self.is_packed = file.peek(2)[:2] == b"\x1f\x8b"
+                stream = _LimitedGzip(str(path), fileobj=file) if self.is_packed else file
                 yield from iter(partial(stream.read, _BLOCK_BYTES), b"")
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise InputError(
@@ -117,7 +117,7 @@ class TextFile:
         ):  # One option serves all files of a command, and some may be UTF-8.
             with suppress(UnicodeDecodeError):
                 if sum(
-                    not text.isascii() for text in codecs.iterdecode(self.raw_blocks(), "utf-8")
+                    not text.isascii() for text in codecs.iterdecode(self.byte_blocks(), "utf-8")
                 ):
                     return "utf-8-sig"
         return name
@@ -154,9 +154,9 @@ def _with_whole_line_ends(texts: Iterator[str]) -> Iterator[str]:
 
 
 def _decoded(
-    raw: Iterable[bytes], source: str, name: str, keep_line_ends: bool
+    blocks: Iterable[bytes], source: str, name: str, keep_line_ends: bool
 ) -> Iterator[tuple[int, bytes]]:
-    texts, line = codecs.iterdecode(raw, name, "surrogateescape"), 1
+    texts, line = codecs.iterdecode(blocks, name, "surrogateescape"), 1
     advice = (
         f"Save it as UTF-8, or name its code page, such as {setting('encoding', 'cp1252')} for "
         f"Western text or {setting('encoding', 'cp1251')} for Cyrillic."

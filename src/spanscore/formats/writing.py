@@ -26,7 +26,7 @@ from spanscore.annotation.text_arrays import Texts
 from spanscore.errors import InputError, choose, counted, quoted, setting, silence, warn
 from spanscore.formats.atomic import atomic_path, json_line
 from spanscore.formats.columns.layout import DOCUMENT_START
-from spanscore.formats.columns.sheets import FORMULA, OWN_HEADER
+from spanscore.formats.columns.sheets import FORMULA, WRITTEN_HEADER
 from spanscore.formats.field_names import is_header_name
 from spanscore.formats.files import read_file
 from spanscore.formats.folders import suffix_of
@@ -295,7 +295,7 @@ def _csv(stream: IO[bytes], batches: Batches, outline: _Outline) -> None:
         stream.write(text.getvalue().encode())
 
     keys = outline.fields
-    write([[*OWN_HEADER, *map(as_text, keys)]])
+    write([[*WRITTEN_HEADER, *map(as_text, keys)]])
     for number, row in enumerate(chain.from_iterable(batches), 1):
         names = as_text(row.document), as_text(row.id) if outline.has_distinct_ids else number
         fields = [as_text((row.fields or {}).get(key)) for key in keys]

@@ -16,7 +16,7 @@ from spanscore.corpora.catalogue import CATALOGUE
 from spanscore.corpora.entry import DEFAULT, Declaration
 from spanscore.corpora.request import CorpusOptions, DataRequest
 from spanscore.errors import choose
-from spanscore.hf.rows import Rows
+from spanscore.hf.rows import DatasetRows
 
 
 class RowsBuilder(datasets.GeneratorBasedBuilder):
@@ -24,7 +24,7 @@ class RowsBuilder(datasets.GeneratorBasedBuilder):
 
     VERSION = datasets.Version("1.0.0")
 
-    def __init__(self, rows: Rows, entry: Declaration | None, **arguments: Any) -> None:
+    def __init__(self, rows: DatasetRows, entry: Declaration | None, **arguments: Any) -> None:
         self._rows, self._entry = rows, entry
         # Older versions of datasets cannot read a newer one's cache.
         content = f"{__version__} {datasets.__version__.partition('.')[0]} {rows.digest()}"
@@ -84,7 +84,7 @@ class CorpusBuilder(RowsBuilder):
         request = replace(request, token=arguments.get("token"))
         name = choose("dataset", corpus or self.CORPUS, CATALOGUE)
         config_name = config_name or (DEFAULT if DEFAULT in CATALOGUE[name].configs else None)
-        rows = Rows.of_catalogue(
+        rows = DatasetRows.of_catalogue(
             f"{name}/{config_name}" if config_name else name, splits or (), request
         )
         super().__init__(rows, CATALOGUE[name], cache_dir=cache_dir, **arguments)

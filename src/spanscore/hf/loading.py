@@ -128,7 +128,7 @@ def load_dataset(
     import datasets
 
     from spanscore.hf.builder import RowsBuilder
-    from spanscore.hf.rows import Rows
+    from spanscore.hf.rows import DatasetRows
 
     data = _with_config(name, config)
     request = replace(DataRequest.parse({**options, "data_dir": data_dir}), token=token)
@@ -141,11 +141,11 @@ def load_dataset(
         for settings in (request.reading, tags):
             settings.refuse(settings.stated, f"it is for files, and {data} is a named dataset")
         entry = CATALOGUE[str(data).partition("/")[0]]
-        rows = Rows.of_catalogue(str(data), splits, request)
+        rows = DatasetRows.of_catalogue(str(data), splits, request)
     else:
         request.options.refuse(["level"], f"it is for named datasets, and {data} is not one")
         entry, found = None, find_dataset(data, request)
-        rows = Rows.of_users_data(found, splits, tags)
+        rows = DatasetRows.of_users_data(found, splits, tags)
         asked = asked or (list(rows.splits) if found.has(None) else [])
     cache_dir = cache_dir or writable(Path(datasets.config.HF_DATASETS_CACHE))
     builder = RowsBuilder(rows, entry, cache_dir=str(cache_dir))

@@ -30,7 +30,7 @@ _OF_SPANS = ("start", "end", "label")
 
 
 @dataclass(frozen=True)
-class Rows:
+class DatasetRows:
     """`types` are those of every split, so that all splits number their labels alike."""
 
     splits: Mapping[str, Sequence[Source]]
@@ -39,7 +39,7 @@ class Rows:
     span_keys: tuple[str, ...] = _OF_SPANS
 
     @classmethod
-    def of_catalogue(cls, name: str, wanted: Sequence[str], request: DataRequest) -> Rows:
+    def of_catalogue(cls, name: str, wanted: Sequence[str], request: DataRequest) -> DatasetRows:
         """Without `wanted`, every split that any of the name's corpora has."""
         corpora = find_datasets(name, request)
         splits = {
@@ -60,7 +60,7 @@ class Rows:
         return cls(splits, tuple(sorted(types)), columns, span_keys)
 
     @classmethod
-    def of_users_data(cls, data: Dataset, wanted: Sequence[str], options: Options) -> Rows:
+    def of_users_data(cls, data: Dataset, wanted: Sequence[str], options: Options) -> DatasetRows:
         """A single file has no splits, so it is whichever one is asked for."""
         if data.has(None) and len(wanted) > 1:
             raise InputError(f"{data.name} has no splits, so it cannot give {listing(wanted)}.")

@@ -64,7 +64,7 @@ def encode_dataset(
     corpora = {split: source.whole() for split, source in sources.items()}
     types = {name for corpus in corpora.values() for name in corpus.spans.used_types()}
     declared = {name for source in sources.values() for name in source.types}
-    names = label_list(named) if named else _own_labels(dataset, types)
+    names = label_list(named) if named else _column_labels(dataset, types)
     names = names or iob2_labels(types | declared)
 
     limit = tokenizer_limit(tokenizer)
@@ -95,7 +95,7 @@ def label_list(labels: Labels) -> list[str]:
     return [named[key] for key in sorted(named)]
 
 
-def _own_labels(dataset: Any, types: Collection[str]) -> list[str]:
+def _column_labels(dataset: Any, types: Collection[str]) -> list[str]:
     """The class labels of the column that holds these types' tags, so that ids keep their sense."""
     first = next(iter(dataset.values())) if isinstance(dataset, Mapping) else dataset
     features = getattr(first, "features", None)

@@ -17,7 +17,7 @@ from spanscore.evaluation.evaluation import evaluate
 from spanscore.evaluation.lists import load_tags
 from spanscore.evaluation.plan import Plan
 from spanscore.hf.trainer_data import label_list
-from spanscore.hf.trainer_sets import Answer, EvaluationSet
+from spanscore.hf.trainer_sets import EvaluationSet, PaddedRow
 from spanscore.protocols.protocol import Protocol, ProtocolChoice
 from spanscore.scoring.options import STRING_MATCHES, UNTYPED_MATCHES, Options
 from spanscore.scoring.scores import Scores, evidence_of, ratios_of, summary_metrics
@@ -184,7 +184,7 @@ class SentenceHook(MetricsHook):
         names = label_list(self._options.labels or ())
         self._sets = [EvaluationSet(dataset, names, self._plan) for dataset in datasets]
 
-    def _read(self, outputs: Any, references: Any, inputs: Any) -> Iterator[Answer]:
+    def _read(self, outputs: Any, references: Any, inputs: Any) -> Iterator[PaddedRow]:
         given = repeat(None) if inputs is None else _rows(inputs)
         for output, gold, ids in zip(_rows(outputs), _rows(references), given, strict=False):
             if output.ndim == 2:
@@ -194,9 +194,9 @@ class SentenceHook(MetricsHook):
                     "The model did not give a finite score for each label of each subword. If "
                     "training diverged, lower the learning rate."
                 )
-            yield Answer(output, gold, ids)
+            yield PaddedRow(output, gold, ids)
 
-    def _result(self, kept: Sequence[Answer]) -> dict[str, float]:
+    def _result(self, kept: Sequence[PaddedRow]) -> dict[str, float]:
         results = [
             self._metrics(candidate.evaluate(outputs).scores, candidate.types)
             for candidate in self._sets

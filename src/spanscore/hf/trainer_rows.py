@@ -81,7 +81,7 @@ def read_windows(records: Iterable[str]) -> Iterator[tuple[StoredSentence, list[
         windows.sort(key=lambda window: window["first"])
         held = list(map(StoredSentence.from_json, windows[0].get("holds", ())))
         units = [w["first"] + unit for w in windows for unit in range(len(w["heads"]))]
-        if not held or units != [n for own in held for n in range(len(own.encoded.heads))]:
+        if not held or units != [n for kept in held for n in range(len(kept.encoded.heads))]:
             start = f" ({quoted(' '.join(held[-1].gold.tokens), 40)})" if held else ""
             raise InputError(
                 f"The dataset does not have each window of sentence {index}{start} once, so that "

@@ -23,7 +23,7 @@ from spanscore.tagging.label_set import LabelSet
 from spanscore.tagging.labelling import UNLABELLED
 
 
-class Answer(NamedTuple):
+class PaddedRow(NamedTuple):
     """One padded row from `Trainer`. `outputs` are logits or ids; it may not pass `inputs`."""
 
     outputs: Array
@@ -51,7 +51,7 @@ class EvaluationSet:
     def __len__(self) -> int:
         return len(self._columns)
 
-    def align(self, answers: Sequence[Answer]) -> list[Array] | None:
+    def align(self, answers: Sequence[PaddedRow]) -> list[Array] | None:
         """Each row's outputs from its first subword on, or None if the answers are to other rows.
 
         `Trainer` does not say which dataset it evaluates, so the rows' labels have to.

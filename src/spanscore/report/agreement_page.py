@@ -17,7 +17,7 @@ from spanscore.report.views.templates import render
 _CONTEXT_CHARACTERS = 100
 
 
-class Piece(NamedTuple):
+class Stretch(NamedTuple):
     """Text between two edges of mentions. `kind` is a style, and `types` end with this piece."""
 
     text: str
@@ -28,7 +28,7 @@ class Piece(NamedTuple):
 class Passage(NamedTuple):
     sentence: int
     about: str
-    versions: dict[str, list[Piece]]
+    versions: dict[str, list[Stretch]]
 
 
 def render_agreement(agreement: Agreement, disputes: Sequence[Question]) -> str:
@@ -64,17 +64,17 @@ def _windows(dispute: Question) -> list[Extent]:
     return windows
 
 
-def _pieces(dispute: Question, spans: Sequence[Span], window: Extent) -> Iterator[Piece]:
+def _pieces(dispute: Question, spans: Sequence[Span], window: Extent) -> Iterator[Stretch]:
     first, stop = window
     spans = [span for span in spans if span.start < stop and span.end > first]
     edges = {min(max(edge, first), stop) for span in spans for edge in chain(*span.fragments)}
     if first:
-        yield Piece("…")
+        yield Stretch("…")
     for start, end in pairwise(sorted({first, stop, *edges})):
         around = [span for span in spans if any(a < end and b > start for a, b in span.fragments)]
         is_disputed = any(span not in dispute.mentions for span in around)
         kind = "wrong_type wanted" if is_disputed else "gold" if around else None
         text = re.sub(r"\s+", " ", dispute.text[start:end])
-        yield Piece(text, kind, [s.label for s in around if s.end == end])
+        yield Stretch(text, kind, [s.label for s in around if s.end == end])
     if stop < len(dispute.text):
-        yield Piece("…")
+        yield Stretch("…")

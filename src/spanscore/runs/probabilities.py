@@ -96,10 +96,10 @@ class ReferenceProbabilities:
         name, must_open, is_later, goes_on = place
         fits = np.array(
             [
-                own == name
+                scored == name
                 and (letter not in _OPENING if is_later else letter in _OPENING or not must_open)
                 and not (goes_on and letter in _CLOSING)
-                for letter, own in self._labels
+                for letter, scored in self._labels
             ]
         )
         return fits if fits.any() else None

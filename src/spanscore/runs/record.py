@@ -15,6 +15,7 @@ from spanscore.scoring.options import Options
 Json = Mapping[str, Any]
 # A stored run has these even where they are null.
 _ALWAYS_STORED = ("policy", "shared_types", "seen", "usage")
+_DATA_KEYS = ("name", "split", "limit", "language")
 
 
 @dataclass(frozen=True)
@@ -31,14 +32,12 @@ class DataRecord:
     @classmethod
     def from_dict(cls, stored: Json) -> DataRecord:
         rest = dict(stored)
-        own = {
-            name: rest.pop(name) for name in ("name", "split", "limit", "language") if name in rest
-        }
-        return cls(**own, options=CorpusOptions.parse(rest.pop("options", {})), provenance=rest)
+        plain = {name: rest.pop(name) for name in _DATA_KEYS if name in rest}
+        return cls(**plain, options=CorpusOptions.parse(rest.pop("options", {})), provenance=rest)
 
     def to_dict(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in ("name", "split", "limit", "language")}
-        return {**own, "options": self.options.to_record(), **self.provenance}
+        plain = {name: getattr(self, name) for name in _DATA_KEYS}
+        return {**plain, "options": self.options.to_record(), **self.provenance}
 
     @property
     def revision(self) -> str | None:

@@ -171,7 +171,7 @@ class Options(Settings):
             base = base.without("scheme_references")
         if "match" in self.stated and self.match not in OVERLAP_MATCHES:
             base = base.without("min_overlap", "overlap_of")
-        return super().over(base).renaming(dict(base.prediction_map) | self.own_renames)
+        return super().over(base).renaming(dict(base.prediction_map) | self.stated_renames)
 
     def with_levels_of(self, others: Sequence[Options]) -> Options:
         """For a sum, whose other parts may have types that this one has not met."""
@@ -220,7 +220,7 @@ class Options(Settings):
         )
 
     @property
-    def own_renames(self) -> dict[str, str | None]:
+    def stated_renames(self) -> dict[str, str | None]:
         return dict(self.prediction_map + self.unaliased)
 
     @cached_property

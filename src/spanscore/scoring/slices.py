@@ -20,7 +20,7 @@ NO_VALUE = "(none)"
 DOCUMENT = "document"
 
 
-class Slice(Scores):
+class SliceScores(Scores):
     """Repairs, tallies and doubts are known only for the whole."""
 
     doubts = ()
@@ -70,7 +70,7 @@ def members(evidence: Evidence) -> dict[str, Array]:
 
 def slices_of(whole: Evidence) -> dict[str, Scores]:
     groups = members(whole)
-    return dict(zip(groups, map(Slice, _parts(whole, list(groups.values()))), strict=True))
+    return dict(zip(groups, map(SliceScores, _parts(whole, list(groups.values()))), strict=True))
 
 
 def discontinuous_views(whole: Evidence) -> dict[str, Scores]:
@@ -81,7 +81,9 @@ def discontinuous_views(whole: Evidence) -> dict[str, Scores]:
         for name, counts in whole.views.items()
     }
     return {
-        name: Slice(replace(view, protocol_settings=(*view.protocol_settings, ("view", name))))
+        name: SliceScores(
+            replace(view, protocol_settings=(*view.protocol_settings, ("view", name)))
+        )
         for name, view in views.items()
     }
 

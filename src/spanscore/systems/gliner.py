@@ -38,7 +38,7 @@ _PARTS = {
 }
 
 
-class Window(NamedTuple):
+class WordWindow(NamedTuple):
     """It answers for the mentions whose middle lies between its last two fields, in words."""
 
     first: int
@@ -47,7 +47,9 @@ class Window(NamedTuple):
     answers_to: float
 
 
-def windows(sizes: Sequence[int], most_subwords: int, most_words: int, widest: int) -> list[Window]:
+def windows(
+    sizes: Sequence[int], most_subwords: int, most_words: int, widest: int
+) -> list[WordWindow]:
     """`sizes` are the words' subwords. Overlaps hold the `widest` mention, if there is room."""
     before = list(accumulate(sizes, initial=0))
     found, first, answers_from = [], 0, 0.0
@@ -56,7 +58,7 @@ def windows(sizes: Sequence[int], most_subwords: int, most_words: int, widest: i
         stop = max(first + 1, min(fitting, first + most_words))
         size = stop - first
         overlap = 0 if stop == len(sizes) else min(max(widest, size // 4), size // 2)
-        found.append(Window(first, stop, answers_from, answers_to := stop - overlap / 2))
+        found.append(WordWindow(first, stop, answers_from, answers_to := stop - overlap / 2))
         first, answers_from = stop - overlap, answers_to
     return found
 
@@ -71,7 +73,7 @@ def without_overlaps(spans: Iterable[Span]) -> list[Span]:
     return sorted(kept)
 
 
-class _Words(str):
+class _SplitText(str):
     """A window for GLiNER's `inference`, which then reports places in words and not characters."""
 
     words: list[str]
@@ -157,10 +159,13 @@ class Gliner(Predictor):
         return list(map(without_overlaps, found))
 
     def _infer(self, rows: list[list[str]]) -> list[list[dict[str, Any]]]:
-        texts = [_Words(" ".join(words)) for words in rows]
+        texts = [_SplitText(" ".join(words)) for words in rows]
         for text, words in zip(texts, rows, strict=True):
             text.words = words
-        splitter, self._processor.words_splitter = self._processor.words_splitter, _Words.numbered
+        splitter, self._processor.words_splitter = (
+            self._processor.words_splitter,
+            _SplitText.numbered,
+        )
         arguments = {"threshold": self._threshold, "batch_size": self._batch_size}
         if "return_relations" in inspect.signature(self.model.inference).parameters:
             arguments["return_relations"] = False
@@ -171,7 +176,7 @@ class Gliner(Predictor):
         finally:
             self._processor.words_splitter = splitter
 
-    def _windows(self, words: list[str]) -> list[Window]:
+    def _windows(self, words: list[str]) -> list[WordWindow]:
         """GLiNER itself drops the words beyond either of its two limits."""
         sizes = [0] * len(words)
         if words:

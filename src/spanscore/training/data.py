@@ -29,7 +29,7 @@ class TrainingData:
 
 
 @dataclass(frozen=True)
-class Target:
+class TargetDataset:
     """A dataset, with the split that is reported and its source domain where it has them."""
 
     dataset: Dataset

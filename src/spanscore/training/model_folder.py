@@ -28,7 +28,7 @@ from spanscore.settings import DATA, Settings, option, whole
 from spanscore.startup import collection_paused
 from spanscore.systems.processes import Processes
 from spanscore.tables import Table, Tabular, percent
-from spanscore.training.data import Target, TrainingData
+from spanscore.training.data import TargetDataset, TrainingData
 from spanscore.training.recipes import Recipe, benchmark_for, dev_heading
 
 if TYPE_CHECKING:
@@ -123,7 +123,7 @@ def _train(
         test = second_dataset(settings.test, request).source(request.split)
     elif request.split or (is_reported and (dataset.refuse or dataset.has("test"))):
         test = dataset.source(request.split)
-    target = Target(dataset, test)
+    target = TargetDataset(dataset, test)
     if not target.can_train:
         raise InputError(f"{dataset.name} has no training split apart from the test data.")
     protocol = settings.run.scoring.choice.for_source(dataset.training_source())

@@ -17,7 +17,7 @@ from spanscore.formats.columns.layout import Layout
 from spanscore.formats.columns.pieces import Piece
 from spanscore.formats.columns.review import Review, Reviewer
 from spanscore.formats.columns.separators import tab_separated
-from spanscore.formats.columns.sheets import FORMULA, OWN_HEADER
+from spanscore.formats.columns.sheets import FORMULA, WRITTEN_HEADER
 
 _GUARD = re.compile(r"\n'(?=" + FORMULA.pattern.replace(r"\s", r"[^\S\n]") + ")")
 
@@ -178,7 +178,7 @@ class _Parser:
     def _piece(self, grid: Grid, rows: Array, offsets: Array, line: int, **details: Any) -> Piece:
         layout = self._layout
         words = None if layout.token is None else grid.words(rows, layout.token)
-        if words and layout.header[: len(OWN_HEADER)] == OWN_HEADER:
+        if words and layout.header[: len(WRITTEN_HEADER)] == WRITTEN_HEADER:
             words = _unguarded(words)
         layers = [grid.tags(rows, column, offsets) for column in layout.tag_columns]
         return Piece(layers, words, (rows + line).astype(np.int32), **details)

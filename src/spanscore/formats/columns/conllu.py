@@ -45,7 +45,7 @@ def read_conllu(plan: ReadPlan) -> Iterator[Corpus]:
     is_numbered = bool(marked) and not any(map(is_clearly_tag, marked))
     is_numbered = is_numbered and all(map(_NUMBERED.fullmatch, marked))
     depth = 1 + max(value.count("-") for value in marked) if is_numbered else 1
-    words = _Words(plan.source, header, token, place, depth if is_numbered else 0)
+    words = _Rewriter(plan.source, header, token, place, depth if is_numbered else 0)
     layout = Layout("\t", 2 + depth, 1, 2, index=0, layers=tuple(range(3, 2 + depth)))
     blocks = map(words.as_columns, plan.file.blocks())
     layout = replace(layout, keeps_fields=plan.keeps_fields)
@@ -140,7 +140,7 @@ def _chosen(
 
 
 @dataclass
-class _Words:
+class _Rewriter:
     """Rewrites the blocks of a file, line for line, as an index, a word and its tags."""
 
     source: str

@@ -18,7 +18,7 @@ from spanscore.formats.columns.pieces import Piece
 from spanscore.formats.reading import CHUNK_SENTENCES
 
 # Under this header, an apostrophe keeps a spreadsheet from taking a token for a formula.
-OWN_HEADER = ("document", "sentence_id", "token", "ner_tag")
+WRITTEN_HEADER = ("document", "sentence_id", "token", "ner_tag")
 FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 

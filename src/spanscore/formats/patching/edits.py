@@ -25,7 +25,7 @@ class ExactText:
 
     def __init__(self, path: Path, encoding: str | None) -> None:
         file = TextFile(path, encoding)
-        self.path, data = path, b"".join(file.raw_blocks())
+        self.path, data = path, b"".join(file.byte_blocks())
         marked = (name for name in _BYTE_ORDER_MARKS if data.startswith("\ufeff".encode(name)))
         self._codec = next(marked, file.codec.removesuffix("-sig"))
         text = data.decode(self._codec)

@@ -97,7 +97,7 @@ def _write_copy(
         staged = {path: Path(folder, path.relative_to(root)) for path in targets}
         for path, copy in staged.items():
             copy.parent.mkdir(parents=True, exist_ok=True)
-            data = patched[path] if path in patched else b"".join(TextFile(path).raw_blocks())
+            data = patched[path] if path in patched else b"".join(TextFile(path).byte_blocks())
             copy.write_bytes(
                 gzip.compress(data, mtime=0) if targets[path].suffix == ".gz" else data
             )

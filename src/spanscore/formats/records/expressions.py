@@ -173,8 +173,8 @@ def _size(value: Any) -> int:
 def way_forward(plan: ReadPlan) -> str:
     """For records in which no field fits: their shape, and an expression to start from."""
     assert plan.records
-    is_raw = plan.format.name == "json"
-    sample = plan.file.json.values().sample if is_raw else plan.records.sample
+    is_plain_json = plan.format.name == "json"
+    sample = plan.file.json.values().sample if is_plain_json else plan.records.sample
     value = max(sample[:20], key=_size)
     if plan.options.select:
         return f" {plan.select_flag} gave {outline(plan.records.fields)}."

@@ -77,7 +77,7 @@ def label_names(features: Mapping[str, Any]) -> dict[str, list[str]]:
 
 def _unpacked(file: InputFile) -> bytes:
     data = bytearray()
-    for block in file.raw_blocks():
+    for block in file.byte_blocks():
         data += block
         limits.check_size(len(data), limits.MAX_DOCUMENT_BYTES, str(file.path), "Unpack it first.")
     return bytes(data)

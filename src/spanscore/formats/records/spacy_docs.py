@@ -74,7 +74,7 @@ def _spans(spans: Any) -> list[dict[str, Any]]:
 
 def _within_limits(file: InputFile) -> bytes:
     data, unpacker, size = bytearray(), zlib.decompressobj(), 0
-    for block in file.raw_blocks():
+    for block in file.byte_blocks():
         data += block
         limits.check_size(len(data), limits.MAX_DOCUMENT_BYTES, str(file.path), "Split it.")
         with suppress(zlib.error):  # spaCy says so

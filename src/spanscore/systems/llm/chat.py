@@ -12,7 +12,7 @@ from spanscore.errors import InputError, quoted, setting
 from spanscore.generated.replies import Reply
 from spanscore.generated.thinking import left_open
 from spanscore.systems import pretrained
-from spanscore.systems.llm.prompting import LanguageModel, Question
+from spanscore.systems.llm.prompting import LanguageModel, PromptedSentence
 from spanscore.systems.settings import Loading, Prompting
 
 
@@ -40,7 +40,7 @@ class ChatModel(LanguageModel):
         decoding = {"strategy": "greedy", "max_new_tokens": limit, **self._switches}
         return {**pretrained.describe(self.model), "decoding": decoding}
 
-    def answer(self, questions: Sequence[Question]) -> Iterator[tuple[int, Reply]]:
+    def answer(self, questions: Sequence[PromptedSentence]) -> Iterator[tuple[int, Reply]]:
         texts = [self._in_template(question.prompt) for question in questions]
         prompts = [
             list(self.tokenizer(text, add_special_tokens=not self._has_template)["input_ids"])

@@ -21,7 +21,7 @@ from spanscore.errors import IncompleteRunError, InputError, counted, setting, w
 from spanscore.generated.replies import Reply, read_reply, refusal_of, token_counts
 from spanscore.runs.predictions import Failure
 from spanscore.systems.llm.background import in_background
-from spanscore.systems.llm.prompting import LanguageModel, Question
+from spanscore.systems.llm.prompting import LanguageModel, PromptedSentence
 from spanscore.systems.settings import Connection, Prompting
 
 _DEFAULT_MAX_TOKENS = 2048
@@ -85,7 +85,9 @@ class EndpointModel(LanguageModel):
     def details(self) -> dict[str, Any]:
         return {"endpoint": self._public_url, "decoding": self._decoding}
 
-    def answer(self, questions: Sequence[Question]) -> Iterator[tuple[int, Reply | Failure]]:
+    def answer(
+        self, questions: Sequence[PromptedSentence]
+    ) -> Iterator[tuple[int, Reply | Failure]]:
         too_long: dict[int, _TooLong] = {}
         for index, outcome in self._outcomes([question.prompt for question in questions]):
             if isinstance(outcome, _TooLong):

@@ -28,7 +28,7 @@ from spanscore.tagging.inputs import Sentences, text_of
 _VARIABLES = ("sentence", "types", "examples", "output_format")
 
 
-class Question(NamedTuple):
+class PromptedSentence(NamedTuple):
     prompt: str
     sentence: str
 
@@ -46,7 +46,9 @@ class LanguageModel(Predictor):
     def details(self) -> dict[str, Any]:
         raise NotImplementedError
 
-    def answer(self, questions: Sequence[Question]) -> Iterator[tuple[int, Reply | Failure]]:
+    def answer(
+        self, questions: Sequence[PromptedSentence]
+    ) -> Iterator[tuple[int, Reply | Failure]]:
         """Each question's position with its `output`, `truncated` and `usage`, or a `failure`."""
         raise NotImplementedError
 
@@ -73,7 +75,7 @@ class LanguageModel(Predictor):
     def predict(self, sentences: Sentences) -> Iterator[tuple[int, Reply | Failure]]:
         asked = list(self._contexts)
         questions = [
-            Question(self._prompt(text, context), text)
+            PromptedSentence(self._prompt(text, context), text)
             for text in (text_of(tokens, self._separator)[0] for tokens in sentences)
             for context in self._contexts.values()
         ]

@@ -17,7 +17,7 @@ from spanscore.systems import pretrained
 from spanscore.systems.tagger.fast_linear import large_weights
 
 
-class _Layer(NamedTuple):
+class _EncoderLayer(NamedTuple):
     """A layer's modules, or the paths to them."""
 
     query: Any
@@ -36,7 +36,7 @@ class _Layer(NamedTuple):
 
 _BERT = (
     "encoder.layer",
-    _Layer(
+    _EncoderLayer(
         *(f"attention.self.{name}" for name in ("query", "key", "value", "dropout")),
         *(f"attention.output.{name}" for name in ("dense", "dropout", "LayerNorm")),
         *(f"intermediate.{name}" for name in ("dense", "intermediate_act_fn")),
@@ -45,7 +45,7 @@ _BERT = (
 )
 _DISTILBERT = (
     "transformer.layer",
-    _Layer._make(
+    _EncoderLayer._make(
         (
             *(f"attention.{name}" for name in ("q_lin", "k_lin", "v_lin", "dropout", "out_lin")),
             None,
@@ -107,7 +107,9 @@ class Unpadded:
         layers, paths = _LAYOUTS[type(model).__name__]
         self._model, self._heads = model, model.config.num_attention_heads
         self._layers = [
-            _Layer._make(attrgetter(path)(layer) if path else torch.nn.Identity() for path in paths)
+            _EncoderLayer._make(
+                attrgetter(path)(layer) if path else torch.nn.Identity() for path in paths
+            )
             for layer in model.base_model.get_submodule(layers)
         ]
 
@@ -126,7 +128,7 @@ class Unpadded:
         return logits.new_zeros(*is_real.shape, logits.shape[-1]).index_put((is_real,), logits)
 
     def _attend(
-        self, layer: _Layer, states: torch.Tensor, shapes: Sequence[tuple[int, int]]
+        self, layer: _EncoderLayer, states: torch.Tensor, shapes: Sequence[tuple[int, int]]
     ) -> torch.Tensor:
         """`shapes` has the count and the length of each run of equally long rows."""
         sizes = [count * length for count, length in shapes]
