@@ -1,7 +1,7 @@
 """Tables with a row per mention, with their texts here, there or nowhere."""
 
 import pytest
-from support.layout_samples import ROWS, SENTENCES, TEXT
+from support.layout_samples import ROWS, SENTENCES, TEXT, TEXT_AND_TAGS
 from support.samples import json_lines, read_json_lines, write
 
 HEADER = "doc_id,start,end,text,label\n"
@@ -62,7 +62,7 @@ def test_no_predictions(score):
 def test_a_text_that_only_the_predictions_name(score, gold):
     outcome = score(gold, PREDICTED + "c,0,3,Ida,PER\nc,5,9,Bram,PER\n")
     assert outcome.counts == (1, 3, 2)
-    assert "2 predicted mentions there count as wrong" in outcome.err
+    assert "counts as wrong: 2 mentions" in outcome.err
 
 
 def test_references_that_list_every_text_lack_none(score):
@@ -90,6 +90,26 @@ def test_beside_brat(cli):
     write("g/e.ann", "T1\tPER 0 3\tIda\n")
     write("p.csv", HEADER + "d.txt,31,36,Orrin,PER\nd.txt,25,30,Quill,LOC\n")
     assert cli("score", "g", "p.csv", "--json").counts == COUNTS
+
+
+def test_beside_xml(cli):
+    write("g/a.xml", TEXT_AND_TAGS), write("g/b.xml", TEXT_AND_TAGS)
+    write("p.csv", PREDICTED + "b,30,35,Orrin,PER\n")
+    assert cli("score", "g", "p.csv", "--json").counts == (2, 1, 4)
+
+
+@pytest.mark.parametrize("has_texts", [True, False])
+def test_references_without_texts_beside_records(score, has_texts):
+    records = [
+        {"id": "c", "text": "Ida left", "spans": [[0, 3, "PER"]]},
+        {"id": "a", "text": SENTENCES[0], "spans": [[0, 10, "PER"], [24, 29, "LOC"]]},
+    ]
+    kept = [{key: r[key] for key in r if has_texts or key != "text"} for r in records]
+    assert score(GOLD, json_lines(kept)).counts == (1, 2, 2)
+
+
+def test_references_without_texts_cannot_meet_tags(score):
+    assert "g has no texts" in score(GOLD, COLUMNS, status=2).err
 
 
 AWS = "File,Line,Begin Offset,End Offset,Type\n"

@@ -115,12 +115,23 @@ def _seen_by_both(gold: Corpus, predicted: Corpus, reading: ReadPlan) -> tuple[C
 
 def _annotations(gold: Corpus, reading: ReadPlan, limit: int | None) -> Corpus:
     """Under a limit, the rest is read only if ids may put it first."""
+    if gold.words is None and (table := _table_of_mentions(reading)):
+        from spanscore.formats.standoff.mention_rows import beside_table
+
+        return beside_table(read_whole(reading), table.corpus, reading).part(0, len(gold))
     if not limit:
         return read_whole(reading)
     start, whole = tee(chunk.packed() for chunk in read(reading))
     predicted = Corpus.join(list(first_sentences(start, limit)))
     is_enough = not gold.ids or is_in_step(gold, predicted)
     return predicted if is_enough else Corpus.join(list(whole))
+
+
+def _table_of_mentions(reading: ReadPlan) -> References | None:
+    """The references, if they have a row per mention and the predictions do not."""
+    gold = reading.references
+    is_table = gold and gold.plan and gold.plan.format.name == "mention-rows"
+    return gold if is_table and reading.format.name != "mention-rows" else None
 
 
 def _replies_in_order(gold: Corpus, reading: ReadPlan, limit: int | None) -> list[Reply]:

@@ -29,7 +29,7 @@ def function_named(name: str) -> Any:
 
 @dataclass(frozen=True)
 class Format:
-    """A row of the format table. `reader` and `planner` are names for `function_named`.
+    """A row of the format table. Its functions are names for `function_named`.
 
     Attributes:
         reader: Takes a `ReadPlan`, and yields the sentences in chunks.
@@ -37,6 +37,7 @@ class Format:
         holds_both_sides: Whether one file may give the references and the predictions.
         offsets: What its character offsets count, unless the user or a span's own text says.
         names_records: Whether its reader itself takes `id_field` and `document_field`.
+        documents: For a format of whole texts, takes a `ReadPlan` and yields each `Document`.
         planner: Completes a `ReadPlan`, where the format leaves something to be inferred.
     """
 
@@ -48,6 +49,7 @@ class Format:
     other_names: tuple[str, ...] = ()
     offsets: str = "characters"
     names_records: bool = False
+    documents: str | None = None
     planner: str | None = None
 
     @property

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from spanscore.formats.dialects import DIALECTS
 from spanscore.formats.infer import layout_marks, marks, mention_columns
@@ -36,6 +37,18 @@ def _records(
     )
 
 
+def _whole_texts(
+    name: str,
+    has_marks: Callable[[InputFile], bool],
+    documents: str,
+    takes: tuple[str, ...],
+    **details: Any,
+) -> Format:
+    """These have one reader too, which cuts their documents at the line ends."""
+    reader, documents = "standoff.documents:read_whole_texts", f"standoff.{documents}"
+    return Format(name, has_marks, reader, takes, documents=documents, **details)
+
+
 def _columns(name: str, has_marks: Callable[[InputFile], bool], *other_names: str) -> Format:
     planner = "infer.columns:plan_columns"
     return Format(
@@ -52,7 +65,7 @@ FORMATS = (
         _FIELDS,
         ("arrow", "save_to_disk"),
     ),
-    Format("brat", marks.is_brat, "standoff.brat:read_brat", _STANDOFF),
+    _whole_texts("brat", marks.is_brat, "brat:documents", _STANDOFF),
     _records("parquet", marks.is_parquet, "records.parquet:plan"),
     _records("docbin", marks.is_docbin, "records.spacy_docs:plan", _SPANS, ("spacy-docbin",)),
     # JSON, with the general reader last. Label Studio may also be CSV, and BioC XML.
@@ -65,7 +78,14 @@ FORMATS = (
         False,
         ("bioc-xml", "bioc-json"),
     ),
-    Format("uima", layout_marks.is_uima, "standoff.uima:read", _TYPED, False, ("xmi",), "utf-16"),
+    _whole_texts(
+        "uima",
+        layout_marks.is_uima,
+        "uima:documents",
+        _TYPED,
+        other_names=("xmi",),
+        offsets="utf-16",
+    ),
     Format(
         "pubannotation",
         marks.is_pubannotation,
@@ -90,16 +110,15 @@ FORMATS = (
     ),
     _records("json", marks.is_json, "infer.records:plan_json", _FIELDS, ("jsonl",)),
     # Other XML, and marks in the text.
-    Format("gate", layout_marks.is_gate, "standoff.xml_documents:read_gate", _TAGS, True),
-    Format(
+    _whole_texts("gate", layout_marks.is_gate, "xml_documents:gate", _TAGS, holds_both_sides=True),
+    _whole_texts(
         "text-and-tags",
         layout_marks.is_text_and_tags,
-        "standoff.xml_documents:read_text_and_tags",
+        "xml_documents:text_and_tags",
         _TYPED_STANDOFF,
-        False,
-        ("i2b2", "medtator"),
+        other_names=("i2b2", "medtator"),
     ),
-    Format("enamex", layout_marks.is_enamex, "standoff.inline:read_enamex"),
+    _whole_texts("enamex", layout_marks.is_enamex, "inline:enamex", ()),
     # Lines of text, with the general reader last.
     Format("pubtator", marks.is_pubtator, "standoff.pubtator:read", _STANDOFF),
     Format(

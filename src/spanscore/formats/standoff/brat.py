@@ -9,11 +9,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, counted, listing, quoted, setting, warn
 from spanscore.formats.infer.marks import is_brat_name
 from spanscore.formats.plan import ReadPlan
-from spanscore.formats.standoff.documents import Document, read_documents
+from spanscore.formats.standoff.documents import Document
 from spanscore.formats.text import read_text
 
 _EXTENT = r"[0-9]{1,12} +[0-9]{1,12}"
@@ -41,11 +40,11 @@ def _names_below(folder: Path) -> list[str]:
     return list(map("/".join, sorted(found)))
 
 
-def read_brat(plan: ReadPlan) -> Iterator[Corpus]:
+def documents(plan: ReadPlan) -> Iterator[Document]:
     path = plan.file.path
     gold = (plan.references and plan.references.path) or path
     lender = gold if gold.is_dir() else gold.parent
-    return read_documents(_documents(path, lender, plan.options.encoding), plan, None)
+    return _documents(path, lender, plan.options.encoding)
 
 
 def _documents(path: Path, lender: Path, encoding: str | None) -> Iterator[Document]:

@@ -16,7 +16,7 @@ from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.text_arrays import Texts
 from spanscore.errors import InputError, quoted
 from spanscore.formats.input_file import InputFile
-from spanscore.formats.plan import ReadPlan
+from spanscore.formats.plan import ReadPlan, function_named
 from spanscore.formats.reading import CHUNK_SENTENCES
 from spanscore.formats.standoff.cutting import cut_at_lines, cut_into_tokens
 from spanscore.formats.standoff.mentions import StatedMentions
@@ -75,6 +75,15 @@ def extents_in(cell: str, where: str) -> list[Extent]:
     if not edges or len(edges) % 2 or re.search(r"[^-~–:,;\s0-9()\[\]]|^-", cell):
         raise InputError(f"{where}: {quoted(cell)} is not a start and an end. Write them as 4-9.")
     return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def read_whole_texts(plan: ReadPlan) -> Iterator[Corpus]:
+    return read_documents(documents_of(plan), plan, None)
+
+
+def documents_of(plan: ReadPlan) -> Iterable[Document]:
+    found: Iterable[Document] = function_named(plan.format.documents or "")(plan)
+    return found
 
 
 def read_documents(

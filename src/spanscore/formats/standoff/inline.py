@@ -23,11 +23,7 @@ _EXAMPLE = re.compile(r"\s*[-*+]\s+(.*)")
 _RASA_MARK = re.compile(r"\[([^\[\]]+)\](?:\(([^():]+)(?::[^()]*)?\)|(\{[^{}]*\}|\[\{[^\[\]]*\]))")
 
 
-def read_enamex(plan: ReadPlan) -> Iterator[Corpus]:
-    return read_documents(_enamex_documents(plan), plan, None)
-
-
-def _enamex_documents(plan: ReadPlan) -> Iterator[Document]:
+def enamex(plan: ReadPlan) -> Iterator[Document]:
     """Each DOC element is a document. Other elements are no part of the text, and end a line."""
     text, name, place = plan.file.text(), document_name(plan.file), f"{plan.source}, line"
     document, count = Document("", place, name), 1

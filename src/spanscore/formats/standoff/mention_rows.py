@@ -6,51 +6,38 @@ The texts may be in a column, in files beside the table, with the references, or
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from spanscore.annotation.characters import Extent
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.spans import Span, SpanTable
-from spanscore.errors import InputError, counted, listing, quoted, setting, warn
+from spanscore.errors import InputError, counted, listing, quoted, setting, silence, warn
 from spanscore.formats.infer.mention_columns import (
     Cells,
     MentionColumns,
-    has_mention_rows,
     read_table,
 )
-from spanscore.formats.input_file import InputFile
+from spanscore.formats.infer.sides import part_plans
 from spanscore.formats.plan import ANNOTATOR, ReadPlan, References
 from spanscore.formats.standoff.documents import (
     Document,
+    documents_of,
     extents_in,
     read_documents,
     stated_mentions,
 )
+from spanscore.formats.standoff.text_index import TextIndex, TextKey
 from spanscore.formats.text import read_text
 
 _WHOLE = re.compile(r"([0-9]{1,15})(?:[.,]0{1,2})?")  # a data frame makes floats beside a gap
 _TEXT_FOLDERS = ("", "texts", "txt")
 
 
-class _Key(NamedTuple):
-    """What a row says about its text. Any of the three may be empty."""
-
-    document: str
-    sentence: str
-    text: str = ""
-
-    @property
-    def name(self) -> str:
-        return ":".join(filter(None, (self.document, self.sentence)))
-
-
-Documents = dict[_Key, Document]
+Documents = dict[TextKey, Document]
 
 
 def read(plan: ReadPlan) -> Iterator[Corpus]:
@@ -97,13 +84,13 @@ def _of_one_annotator(
 def _grouped(rows: list[tuple[int, Cells]], columns: MentionColumns, plan: ReadPlan) -> Documents:
     """In the order of their first rows. A row without a mention names a text that has none."""
     place, documents = _place(plan), Documents()
-    key = _Key("", "")
+    key = TextKey("", "")
     for number, cells in rows:
         where, text = f"{place} {number}", cells.get(columns.text or "", "")
         filled = {name: cell.strip() for name, cell in cells.items() if cell.strip()}
         names = [_id(filled, column, where) for column in (columns.document, columns.sentence)]
         if text.strip() or names != list(key[:2]):  # a text may stand in its first row only
-            key = _Key(names[0], names[1], text)
+            key = TextKey(names[0], names[1], text)
         filled.pop(columns.text or "", None)
         edges = [filled.pop(name, "") for name in columns.place]
         label, copy = filled.pop(columns.type, ""), filled.pop(columns.copy or "", None)
@@ -170,10 +157,10 @@ def _counts_tokens(
     return columns.names_tokens or (by_default and not (counts_characters or columns.text))
 
 
-def _text_of_file(name: str, folders: Iterable[Path], plan: ReadPlan) -> str:
+def _text_of_file(name: str, plan: ReadPlan) -> str:
     """Only the name counts, so that a table cannot point at a file elsewhere."""
     file = re.split(r"[/\\]", name)[-1][:200].removesuffix(".txt") + ".txt"
-    paths = (folder / below / file for folder in folders for below in _TEXT_FOLDERS)
+    paths = (plan.file.path.parent / below / file for below in _TEXT_FOLDERS)
     path = next((path for path in paths if path != plan.file.path and path.is_file()), None)
     return read_text(path, plan.options.encoding, keep_line_ends=True) if path and name else ""
 
@@ -185,9 +172,9 @@ def _with_texts_of_files(
         return documents
     found = Documents()
     for name in dict.fromkeys(key.document for key in documents):
-        text = _text_of_file(name, [plan.file.path.parent], plan)
+        text = _text_of_file(name, plan)
         for line, part in enumerate(text.split("\n") if columns.has_lines else [text]):
-            key = _Key(name, str(line) if columns.has_lines else "")
+            key = TextKey(name, str(line) if columns.has_lines else "")
             if part.strip():
                 found[key] = replace(documents.get(key) or Document("", "", None), text=part)
     return found | {key: document for key, document in documents.items() if key not in found}
@@ -264,27 +251,16 @@ def _beside(
     references: References, documents: Documents, columns: MentionColumns, plan: ReadPlan
 ) -> Corpus:
     """In the order of the references. A text of theirs that no row names has no mention."""
-    gold, path = references.corpus, references.path
-    is_table = bool(
-        path and path.is_file() and has_mention_rows(InputFile(path, plan.file.encoding))
-    )
-    index = _Index(gold, documents, columns.has_lines and not is_table)
-    ordered = [Document("", "", None) for _ in index.groups]
-    strangers = Documents()
-    for key, document in documents.items():
-        if (found := index.take(key)) is None:
-            strangers[key] = document
-        else:
-            ordered[found] = document
-    if strangers and (not is_table or len(strangers) == len(documents) > 1):
-        raise _unknown_texts(strangers, gold)
+    gold = references.corpus
+    is_table = references.plan is not None and references.plan.format is plan.format
+    index = TextIndex(gold, list(documents), columns.has_lines and not is_table)
+    ordered, strangers = _in_order(documents, index, gold, is_table)
     if gold.words is None:
         return _with_unplaced(_without_texts(ordered, plan), strangers, gold)
-
-    folders = [plan.file.path.parent, *([path if path.is_dir() else path.parent] if path else [])]
+    whole = _whole_texts(references.plan) if index.needs_whole_texts else {}
     for document, (name, rows) in zip(ordered, index.groups, strict=True):
         if index.needs_whole_texts and document.pieces and not document.text:
-            document.text = _text_of_file(name or "", folders, plan)
+            document.text = whole.get(name) or _text_of_file(name or "", plan)
             if not document.text:
                 raise InputError(
                     f"{document.place} {document.line}: the offsets count through all of "
@@ -299,79 +275,64 @@ def _beside(
     return _with_unplaced(corpus, strangers, gold)
 
 
-class _Index:
-    """Finds the references' sentence, or their document, that some rows are about."""
-
-    def __init__(self, gold: Corpus, keys: Iterable[_Key], counts_lines: bool) -> None:
-        self.spelt = gold.spelt() if gold.words else []
-        self._counts_lines, self._taken = counts_lines, set[int]()
-        documents: dict[str | None, list[int]] = defaultdict(list)
-        for row, name in enumerate(gold.documents or [None] * len(gold)):
-            documents[name].append(row)
-        self._documents = dict(documents)
-        keys = list(keys)
-        self._has_one_file = len({key.document for key in keys}) == 1
-        is_whole = self._names_documents(gold, keys)
-        is_cut = gold.lines is None and not gold.tokens_given
-        self.needs_whole_texts = is_whole and (is_cut or len(documents) < len(gold))
-        ids = gold.ids or [None] * len(gold)
-        sentences = [(name, [row]) for row, name in enumerate(ids)]
-        self.groups = list(documents.items()) if is_whole else sentences
-        self._by_name: dict[str | None, list[int]] = defaultdict(list)
-        self._by_text: dict[str, list[int]] = defaultdict(list)
-        for number, (name, rows) in enumerate(self.groups):
-            self._by_name[name].append(number)
-            if not is_whole and gold.documents:
-                self._by_name[f"{gold.documents[rows[0]]}:{name}"].append(number)
-            if not is_whole and self.spelt:
-                self._by_text["".join(self.spelt[number][0].split())].append(number)
-
-    def _names_documents(self, gold: Corpus, keys: list[_Key]) -> bool:
-        names = {name for key in keys for name in _spellings(key.document)}
-        if not gold.documents or any(key.sentence for key in keys):
-            return False
-        texts = {text for text, _ in self.spelt}
-        if len(self._documents) < len(gold) and all(key.text in texts for key in keys):
-            return False
-        is_one = len(self._documents) == len(keys) == 1
-        return names.isdisjoint(gold.ids or ()) and (is_one or not names.isdisjoint(gold.documents))
-
-    def take(self, key: _Key) -> int | None:
-        """Each is given out once. A text in the rows decides among ids, or stands in for one."""
-        names = (*_spellings(key.name), key.sentence * (not self._counts_lines))
-        named = next((self._by_name[name] for name in names if name in self._by_name), [])
-        same_text = self._by_text.get("".join(key.text.split()), []) if key.text else []
-        found = [number for number in named if number in same_text] or same_text or named
-        if not found and self._counts_lines and key.sentence.isdecimal():
-            files = filter(None, map(self._documents.get, _spellings(key.document)))
-            rows = next(files, range(len(self.groups) * self._has_one_file))
-            found = list(rows[int(key.sentence[:15]) :][:1])
-        if not found and not key.name and len(self.groups) == 1:
-            found = [0]
-        free = [number for number in found if number not in self._taken]
-        if not free or (len(named) > 1 and not same_text):
-            return None
-        self._taken.add(free[0])
-        return free[0]
+def beside_table(corpus: Corpus, gold: Corpus, plan: ReadPlan) -> Corpus:
+    """Predictions of another format, as the rows that references without texts can meet."""
+    is_raw = corpus.texts is not None and corpus.lines is not None
+    if not (corpus.ids and gold.ids and (is_raw or corpus.words is None)):
+        raise InputError(
+            f"{gold.source} has no texts, so its offsets cannot be found in {plan.source}. Give it "
+            "a column with each text, or put the texts beside it as .txt files named by their ids."
+        )
+    documents = Documents()
+    rows = corpus.in_characters(corpus.spans) if is_raw else corpus.spans.rows()
+    for number, (name, spans) in enumerate(zip(corpus.ids, rows, strict=True), 1):
+        if (key := TextKey(name or "", "")) in documents:
+            raise InputError(f"{plan.source} has the id {quoted(name)} twice. Remove one.")
+        documents[key] = Document("", f"{plan.source}, record", None, line=number)
+        for span in spans:
+            documents[key].add(span.fragments, span.label, None, number, span.confidence)
+    ordered, strangers = _in_order(documents, TextIndex(gold, list(documents), False), gold, True)
+    plan = replace(plan, options=plan.options.without("offsets"))  # its reader has applied them
+    return _with_unplaced(_without_texts(ordered, plan), strangers, gold)
 
 
-def _spellings(name: str) -> tuple[str, str]:
-    return name, name.removesuffix(".txt")
+def _in_order(
+    documents: Documents, index: TextIndex, gold: Corpus, may_lack_texts: bool
+) -> tuple[list[Document], Documents]:
+    """A document for each text of the references, and those that the references lack."""
+    ordered, strangers = [Document("", "", None) for _ in index.groups], Documents()
+    for key, document in documents.items():
+        if (found := index.take(key)) is None:
+            strangers[key] = document
+        else:
+            ordered[found] = document
+    if strangers and (not may_lack_texts or len(strangers) == len(documents) > 1):
+        first = next(iter(strangers.values()))
+        known = [name for name, _ in index.groups if name] or gold.documents
+        advice = "It has no ids. Add them, or give the rows a column with their text."
+        if known:
+            ids = listing(map(repr, dict.fromkeys(known)), 4)
+            advice = (
+                f"Its ids are {ids}. Give both sides the same distinct ids, or name their column "
+                f"with {setting('id_field')}."
+            )
+        raise InputError(
+            f"{first.place} {first.line}: {_listed(strangers)} is not one text of {gold.source}. "
+            + advice
+        )
+    return ordered, strangers
 
 
-def _unknown_texts(strangers: Documents, gold: Corpus) -> InputError:
-    first = next(iter(strangers.values()))
-    names = listing((quoted(key.name or key.text, 30) for key in strangers), 4)
-    known = gold.ids or gold.documents
-    advice = (
-        f"Its ids are {listing(map(repr, dict.fromkeys(known)), 4)}. Give both sides the same, "
-        f"distinct ids, or name their column with {setting('id_field')}."
-        if known
-        else "It has no ids. Add them, or give the rows a column with their text."
-    )
-    return InputError(
-        f"{first.place} {first.line}: {names} is not one text of {gold.source}. {advice}"
-    )
+def _whole_texts(gold: ReadPlan | None) -> dict[str | None, str]:
+    if not (gold and gold.format.documents):
+        return {}
+    with silence():
+        parts = part_plans(gold) if gold.parts else [gold]
+        return {found.name: found.text for part in parts for found in documents_of(part)}
+
+
+def _listed(documents: Documents) -> str:
+    return listing((quoted(key.name or key.text, 30) for key in documents), 4)
 
 
 def _with_unplaced(corpus: Corpus, strangers: Documents, gold: Corpus) -> Corpus:
@@ -381,9 +342,8 @@ def _with_unplaced(corpus: Corpus, strangers: Documents, gold: Corpus) -> Corpus
         return corpus
     warn(
         f"{gold.source} has no row for {counted(len(strangers), 'text')} of {corpus.source} "
-        f"({listing((quoted(key.name or key.text, 30) for key in strangers), 4)}), so "
-        f"{counted(len(stated), 'predicted mention')} there count as wrong. If they were not "
-        "annotated, remove their rows."
+        f"({_listed(strangers)}). What is predicted there counts as wrong: "
+        f"{counted(len(stated), 'mention')}. If those texts were not annotated, leave them out."
     )
     unplaced = [Span(0, 0, span.label, span.confidence) for span in stated.spans()]
     loose: list[list[Span]] = [[]] * (len(corpus) - 1) + [unplaced]

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.schemes import UNTYPED
 from spanscore.annotation.span_records import as_whole
 from spanscore.errors import InputError, counted, listing, quoted, warn
 from spanscore.formats.plan import ReadPlan
 from spanscore.formats.records.json_values import objects_in, read_objects, whole_in
-from spanscore.formats.standoff.documents import Document, document_name, read_documents
+from spanscore.formats.standoff.documents import Document, document_name
 from spanscore.formats.standoff.xml_documents import parse_xml
 
 # A feature structure as UIMA's JSON has it: its `%ID`, its `%TYPE` and its features.
@@ -38,10 +36,9 @@ class _Layer(NamedTuple):
         return f"{self.short_name}.{self.feature}".rstrip(".")
 
 
-def read(plan: ReadPlan) -> Iterator[Corpus]:
+def documents(plan: ReadPlan) -> list[Document]:
     cases = _from_json(plan) if plan.file.is_json else [_from_xmi(plan)]
-    documents = (_document(plan, *cas, number) for number, cas in enumerate(cases))
-    return read_documents(documents, plan, None)
+    return [_document(plan, *cas, number) for number, cas in enumerate(cases)]
 
 
 def _from_xmi(plan: ReadPlan) -> tuple[list[Structure], list[Structure]]:

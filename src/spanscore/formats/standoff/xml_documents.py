@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, counted, listing, notices, quoted, setting, warn
 from spanscore.formats.input_file import InputFile
 from spanscore.formats.plan import ReadPlan
@@ -15,7 +13,6 @@ from spanscore.formats.standoff.documents import (
     Document,
     document_name,
     extents_in,
-    read_documents,
 )
 
 if TYPE_CHECKING:
@@ -55,7 +52,7 @@ def _child(root: Element, name: str, source: str) -> Element:
     return found[0]
 
 
-def read_text_and_tags(plan: ReadPlan) -> Iterator[Corpus]:
+def text_and_tags(plan: ReadPlan) -> list[Document]:
     """As i2b2, MAE and MedTator write it."""
     root, asked = parse_xml(plan.file), plan.shared_column
     text = "".join(_child(root, "TEXT", plan.source).itertext())
@@ -80,10 +77,10 @@ def read_text_and_tags(plan: ReadPlan) -> Iterator[Corpus]:
         document.add(extents, label, tag.get("text"), number)
     if unplaced:
         warn(f"{plan.source}: left out {counted(unplaced, 'tag')} without a place in the text.")
-    return read_documents([document], plan, None)
+    return [document]
 
 
-def read_gate(plan: ReadPlan) -> Iterator[Corpus]:
+def gate(plan: ReadPlan) -> list[Document]:
     root = parse_xml(plan.file)
     holder = _child(root, "TextWithNodes", plan.source)
     pieces, nodes = [holder.text or ""], {}
@@ -102,7 +99,7 @@ def read_gate(plan: ReadPlan) -> Iterator[Corpus]:
                 "Save the document from GATE again."
             )
         document.add([(start, end)], annotation.get("Type", ""), None, name)
-    return read_documents([document], plan, None)
+    return [document]
 
 
 def _gate_set(root: Element, plan: ReadPlan) -> list[Element]:
