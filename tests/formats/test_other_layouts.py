@@ -148,6 +148,12 @@ def test_ragged_tags(mentions):
     assert mentions(same_type) == [("#Bank of Quill Mills", "ORG"), ("Quill Mills", "ORG")]
 
 
+def test_a_ragged_mention_ends_with_its_sentence(cli, mentions):
+    with_fault = "a O\nb B-X B-Y\n\nc I-X\nd O\ne B-X\n"
+    assert mentions(with_fault) == [("b", "X"), ("b", "Y"), ("c", "X"), ("e", "X")]
+    assert "data, line 4" in cli("data", "stats", "data").err
+
+
 def test_a_token_may_hold_the_separator(mentions):
     assert mentions("1/2/B-NUM //O #/O\n") == [("1/2", "NUM")]
     assert mentions("a|b|X|B-Y ||X|O c|X|O d|X|O e|X|O\n") == [("a|b", "Y")]

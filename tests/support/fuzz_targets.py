@@ -5,6 +5,7 @@ Hypothesis drives them in the tests, and atheris at length:
 """
 
 import contextlib
+import json
 import sys
 import tempfile
 import warnings
@@ -23,6 +24,7 @@ with instrumented:
     from spanscore import InputError, score_generated
     from spanscore.annotation.corpus import Corpus
     from spanscore.corpora.builtin.declared import TOKEN_TAB_TAG as LAYOUT
+    from spanscore.data import patch
     from spanscore.formats.files import read_file, read_fixed_columns, read_whole
     from spanscore.formats.infer.planning import complete, recognise
     from spanscore.formats.plan import References
@@ -102,13 +104,22 @@ def other_layouts(data):
 
 def mention_rows(data):
     """As predictions beside references of each kind, since each lends its text in its own way."""
-    gold = saved("gold", _MENTIONS_BESIDE[len(data) % len(_MENTIONS_BESIDE)].encode())
-    references = Corpus.join(list(read_file(gold, ReadOptions())))
-    options = ReadOptions(
-        side="predictions", references=lambda: references, reference_file=(gold, ReadOptions())
+    content = _MENTIONS_BESIDE[len(data) % len(_MENTIONS_BESIDE)]
+    gold = recognise(saved("gold", content.encode()), ReadOptions())
+    options = ReadOptions(input_format="mention-rows", keeps_fields=True)
+    plan = recognise(saved("rows", data), options, "predictions")
+    read_whole(replace(plan, references=References(lambda: read_whole(gold), gold)))
+    read_whole(recognise(plan.file.path, options))
+
+
+def patching(data):
+    """Whatever is read takes a review that gives its first sentence one mention of a new type."""
+    path = saved("unpatched", data)
+    text = read_whole(recognise(path, ReadOptions())).spelt()[0][0]
+    review = {"sentence": 0, "text": text, "label": [[0, len(text), "NEW"]]}
+    patch(
+        path, saved("review", json.dumps(review).encode()), out=FOLDER / "patched", overwrite=True
     )
-    for reading in (options, ReadOptions(keeps_fields=True)):
-        list(read_file(saved("rows", data), replace(reading, input_format="mention-rows")))
 
 
 def expressions(data):
@@ -215,6 +226,7 @@ SEEDS = {
         b'a # b a @@\x01<think></think>A @@ a # ## <entity type="A">b &amp;</entity> [{"text": "a", "type": "A"}] A@@a###'
     ],
 }
+SEEDS[patching] = [*SEEDS[columns], *SEEDS[sheets], *SEEDS[hipe], *SEEDS[json_records]]
 
 
 def attempt(target, data):

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import count
+from operator import ne
 
 import numpy as np
 
@@ -54,10 +55,33 @@ def read_ragged(plan: ReadPlan) -> Iterator[Corpus]:
         return f"{token}\t{' '.join(tags)}" if is_token else line
 
     for chunk, tags in _read_rewritten(plan, rewrite):
-        cells = [_by_layer(str(cell).split()) for cell in tags.names]
-        layers = dict.fromkeys(layer for cell in cells for layer in cell) or {("", 0): None}
-        names = (tuple(cell.get(layer, "O") for cell in cells) for layer in layers)
-        yield nested(chunk, [replace(tags, names=layer) for layer in names])
+        yield replace(chunk, annotation=_decoded_apart(chunk, tags))
+
+
+def _decoded_apart(chunk: Corpus, cells: Tags) -> SpanTable:
+    """Each run of tags in a layer is decoded as if it were a sentence."""
+    by_cell = [_by_layer(str(name).split()) for name in cells.names]
+    tagged = np.flatnonzero(np.array(list(map(bool, by_cell)))[cells.ids]).tolist()
+    entries = sorted(
+        (layer, position, tag)
+        for position in tagged
+        for layer, tag in by_cell[cells.ids[position]].items()
+    )
+    if not entries:
+        return SpanTable.from_rows([[]] * len(chunk))
+    layers, places, tags = zip(*entries, strict=True)
+    positions = np.array(places)
+    sentences = row_of(chunk.offsets, positions)
+    is_other_layer = np.array(list(map(ne, layers[1:], layers)), bool)
+    breaks = is_other_layer | (np.diff(positions) != 1) | (np.diff(sentences) != 0)
+    edges = np.flatnonzero(np.concatenate([[True], breaks, [True]]))
+    runs = replace(Tags.from_rows([tags]), offsets=edges)
+    lines = None if chunk.lines is None else chunk.lines[positions]
+    spans = nested(Corpus(chunk.source, edges, runs, lines=lines), [runs]).spans
+    first = edges[spans.sentence]
+    origin = positions[first] - chunk.offsets[sentences[first]]
+    moved = replace(spans, start=origin + spans.start, end=origin + spans.end)
+    return replace(moved, size=len(chunk), sentence=sentences[first]).normalised()
 
 
 def _by_layer(tags: list[str]) -> dict[tuple[str, int], str]:
