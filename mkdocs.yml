@@ -28,6 +28,7 @@ nav:
       - guides/fine-grained.md
       - guides/zero-shot.md
       - guides/familiarity.md
+      - guides/own-files.md
       - guides/python.md
       - guides/app.md
       - guides/scale.md
