@@ -50,9 +50,14 @@ def _checked(is_valid: Callable[[Any], bool], wanted: str) -> Callable[[str, Any
     return check
 
 
+def one_or_several(value: Any) -> list[Any]:
+    """A string is one value."""
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
 def _names(name: str, value: Any) -> tuple[str, ...]:
     value = value.to_pylist() if hasattr(value, "to_pylist") else value  # an Arrow array
-    names = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    names = one_or_several(value)
     if not all(isinstance(item, str) for item in names):
         raise InputError(f"{setting(name)} must list names, not {listing(names)}.")
     return tuple(sorted(set(map(str, names))))

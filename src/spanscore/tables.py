@@ -64,6 +64,12 @@ def decimal(value: float | None, places: int = 4) -> Figure:
     return Figure("" if value is None else f"{value:.{places}f}", value)
 
 
+def shortened(text: str, longest: int = 60) -> str:
+    """On one line, for a cell."""
+    text = " ".join(text.split())
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
 def printable(text: str) -> str:
     """`text` with each control character written as its escape."""
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

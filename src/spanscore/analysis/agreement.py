@@ -20,7 +20,7 @@ from spanscore.analysis.resampling import Sampling
 from spanscore.annotation.spans import Span
 from spanscore.errors import counted, listing
 from spanscore.scoring.options import UNTYPED_MATCHES, Options
-from spanscore.scoring.signature import describe
+from spanscore.scoring.signature import describe, signature_line
 from spanscore.tables import Cell, Table, Tabular, decimal, percent, percent_range
 
 _SHOWN_CONFUSIONS = 10
@@ -239,6 +239,4 @@ def _signature(options: Options) -> str:
     settings = {"protocol": "agreement", "match": options.match, "repair": options.repair}
     unused = ("repair_references", "prediction_map", "macro_over", "zero_division")
     settings |= {name: value for name, value in describe(options).items() if name not in unused}
-    return "|".join(
-        f"{name}:{value}" for name, value in {**settings, "version": __version__}.items()
-    )
+    return signature_line({**settings, "version": __version__})

@@ -12,7 +12,7 @@ from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.review import DOCCANO, Excerpt, Question, review_records, words_of
 from spanscore.annotation.spans import Span
 from spanscore.errors import counted, listing, setting
-from spanscore.tables import Cell, Table, Tabular, decimal
+from spanscore.tables import Cell, Table, Tabular, decimal, shortened
 
 _LISTS = {
     "different_types": "Strings with different types",
@@ -74,7 +74,7 @@ class Suspect:
 
         references, suggested = self._in_characters
         changes = only_in(references, suggested), only_in(suggested, references)
-        text = _shortened(self.text)
+        text = shortened(self.text)
         return [self.sentence, decimal(self.suspicion), *changes, text, self.place or ""]
 
 
@@ -140,8 +140,8 @@ class Audit(Tabular):
         every, rows = self._listed(name), []
         for found in every[: self.top or None]:
             for n, (label, at) in enumerate(found.sentences.items()):
-                text = "" if n else _shortened(found.text)
-                row: list[Cell] = [text, _shortened(label), len(at), listing(at, 5)]
+                text = "" if n else shortened(found.text)
+                row: list[Cell] = [text, shortened(label), len(at), listing(at, 5)]
                 rows.append(row)
         more = f"{self.top:,} of {len(every):,}; {setting('top', 0)} shows all."
         notes = [more] if 0 < self.top < len(every) else []
@@ -178,8 +178,3 @@ def find_suspects(
     for index, rows, name, text, tokens, place, spelt in zip(*columns, in_characters, strict=True):
         about = name, text, None if is_text else tokens, place
         yield Suspect(index, float(suspicion[index]), *corrected(rows), *about, corrected(spelt))
-
-
-def _shortened(text: str, longest: int = 60) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= longest else text[: longest - 1] + "…"

@@ -13,7 +13,7 @@ from itertools import accumulate, pairwise
 from math import ceil
 from typing import NamedTuple
 
-from spanscore.annotation.characters import Extent, find_tokens, join_tokens, tokenize
+from spanscore.annotation.characters import find_tokens, spelt, tokenize
 from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.annotation.spans import Span, moved
 from spanscore.errors import InputError, choose, counted, quoted, setting, warn
@@ -86,12 +86,6 @@ def changed(
     return [edited(sentence, list(edits(sentence))) for sentence in sentences]
 
 
-def _spelt(sentence: Sentence, separator: str) -> tuple[str, list[Extent]]:
-    if sentence.text and (extents := find_tokens(sentence.text, sentence.tokens)):
-        return sentence.text, extents
-    return join_tokens(sentence.tokens, separator)
-
-
 def _respelt(sentence: Sentence, first: int, tokens: Sequence[str]) -> Iterator[Edit]:
     """An edit for each of the tokens from `first` on that differs."""
     for at, token in enumerate(tokens, first):
@@ -122,7 +116,7 @@ def _words(sentence: Sentence) -> Iterator[tuple[int, int]]:
     """The tokens of each word. A raw text's are also cut at mentions, which no change may show."""
     starts = list(range(len(sentence.tokens)))
     if sentence.text:
-        text, extents = _spelt(sentence, " ")
+        text, extents = spelt(sentence.tokens, sentence.text, " ")
         inside = {at for start, end in tokenize(text) for at in range(start + 1, end)}
         starts = [n for n in starts if extents[n][0] not in inside]
     return pairwise([*starts, len(sentence.tokens)])
@@ -130,7 +124,7 @@ def _words(sentence: Sentence) -> Iterator[tuple[int, int]]:
 
 def _typos(sentence: Sentence, separator: str, generator: random.Random) -> Iterator[Edit]:
     """Two neighbouring letters trade places in some words. A word keeps its first letter."""
-    text, extents = _spelt(sentence, separator)
+    text, extents = spelt(sentence.tokens, sentence.text, separator)
     fragments = (pair for span in sentence.spans for pair in span.fragments)
     edges = {at for first, stop in fragments for at in (extents[first][0], extents[stop - 1][1])}
     places = (
@@ -191,7 +185,7 @@ class _NameSwaps:
 
     def _mentions(self, sentence: Sentence) -> Iterator[tuple[Span, _Name]]:
         """Those that can be replaced without losing another."""
-        text, extents = _spelt(sentence, self._separator)
+        text, extents = spelt(sentence.tokens, sentence.text, self._separator)
         depth = Counter(at for span in sentence.spans for at in range(span.start, span.end))
         for span in sorted(sentence.spans):
             start, end, _ = span

@@ -15,6 +15,7 @@ from spanscore.annotation.arrays import Array
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.spans import SpanTable
 from spanscore.annotation.wording import Wording
+from spanscore.scoring.ratios import f_score
 from spanscore.tables import Cell, Table, Tabular, percent
 
 if TYPE_CHECKING:
@@ -48,8 +49,7 @@ class Slice:
     def f1(self) -> float | None:
         if self.precision is None or self.recall is None:
             return None
-        total = self.precision + self.recall
-        return 2 * self.precision * self.recall / total if total else 0.0
+        return float(f_score(self.precision, self.recall))
 
     def to_dict(self) -> dict[str, Any]:
         return {"precision": self.precision, "recall": self.recall, "f1": self.f1, **asdict(self)}

@@ -72,7 +72,7 @@ class Intervals(Tabular):
     @property
     def method(self) -> str:
         """How the intervals were made, in a few words."""
-        return f"{LEVEL:.0%} bootstrap, {self.resamples:,} resamples of {self.units:,} {self.unit}"
+        return bootstrap_method(self.resamples, f"{self.units:,} {self.unit}")
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints under `intervals`, with each interval as a list."""
@@ -272,6 +272,10 @@ def doubts_about(interval: Interval, sizes: Array, units: Units) -> tuple[str, .
             f"few to be sure: up to {unseen_share(count):.0%} of such {units.name} may differ.",
         )
     return ()
+
+
+def bootstrap_method(resamples: int, units: str) -> str:
+    return f"{LEVEL:.0%} bootstrap, {resamples:,} resamples of {units}"
 
 
 def too_little_of(names: Collection[str]) -> list[str]:

@@ -8,12 +8,11 @@ from dataclasses import asdict, dataclass, fields
 from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Any
 
-from spanscore.annotation.aliases import match_types
 from spanscore.annotation.corpus import Corpus
-from spanscore.annotation.folding import fold
+from spanscore.annotation.folding import fold, match_types
 from spanscore.annotation.spans import Span
 from spanscore.errors import counted, warn
-from spanscore.tables import Cell, Table, Tabular, percent
+from spanscore.tables import Cell, Table, Tabular, percent, shortened
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -97,13 +96,12 @@ class Overlap(Tabular):
 
 
 def _row(repeat: Repeat) -> list[Cell]:
-    text = " ".join(repeat.text.split())
     return [
         repeat.sentence,
         repeat.train_sentence,
         "exact" if repeat.word_for_word else "folded",
         "differ" if repeat.labels_differ else "same",
-        text if len(text) <= _LONGEST_SHOWN else f"{text[: _LONGEST_SHOWN - 1]}…",
+        shortened(repeat.text, _LONGEST_SHOWN),
     ]
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -94,12 +94,6 @@ class Pairing:
         found[self.reference[self.kind == CORRECT]] = True
         right[self.prediction[self.kind == CORRECT]] = True
         return found, right
-
-
-def overlaid(tables: Sequence[SpanTable]) -> SpanTable:
-    """The rows of several tables over the same sentences, one table after the other."""
-    joined, size = SpanTable.join(tables), tables[0].size
-    return replace(joined, size=size, sentence=joined.sentence % max(size, 1))
 
 
 def is_among(spans: SpanTable, others: SpanTable) -> Array:

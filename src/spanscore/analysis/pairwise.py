@@ -8,7 +8,12 @@ from itertools import chain
 
 import numpy as np
 
-from spanscore.analysis.intervals import LEVEL, Interval, doubts_about, expanded_interval
+from spanscore.analysis.intervals import (
+    Interval,
+    bootstrap_method,
+    doubts_about,
+    expanded_interval,
+)
 from spanscore.analysis.panel import Panel
 from spanscore.analysis.resampling import Resampler, Sample, Sampling, Units, document_numbers
 from spanscore.analysis.statistic import by_type
@@ -46,7 +51,7 @@ class PairwiseF1:
     def __init__(self, panel: Panel, options: Options, sampling: Sampling) -> None:
         self._units, described = _units(panel, sampling.seed)
         self._resamples = sampling.resamples if self._units.count > 1 else 0
-        self.method = f"{LEVEL:.0%} bootstrap, {self._resamples:,} resamples of {described}"
+        self.method = bootstrap_method(self._resamples, described)
         shared, self._counts = self._count(panel, options)
         self._overall, self._by_type = self._draw(panel.types, sampling.seed)
         self.pairs = [

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanscore.analysis.pairing import is_among, overlaid
+from spanscore.analysis.pairing import is_among
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.review import Excerpt, Question
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.spans import SpanTable, overlaid
 
 
 class Annotator(NamedTuple):

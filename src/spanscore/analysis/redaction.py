@@ -12,6 +12,7 @@ import numpy as np
 from spanscore.analysis.intervals import (
     LEVEL,
     Interval,
+    bootstrap_method,
     doubts_about,
     expanded_interval,
     too_little_of,
@@ -34,7 +35,7 @@ from spanscore.annotation.arrays import Array
 from spanscore.errors import InputError, listing, setting, suggestion, warn
 from spanscore.scoring.options import OF_MATCHING
 from spanscore.scoring.scores import Scores, evidence_of, figure_name
-from spanscore.scoring.signature import names_field
+from spanscore.scoring.signature import names_field, signature_line
 from spanscore.scoring.slices import members
 from spanscore.settings import SHARE
 from spanscore.tables import Cell, Figure, Table, Tabular, percent, percent_range
@@ -191,8 +192,8 @@ class Redaction(Tabular):
         """Every setting that can change a count, and a fingerprint of the references."""
         settings = evidence_of(self._scores).settings
         sensitive = "all" if self.sensitive is None else names_field(self.sensitive)
-        kept = (f"{name}:{value}" for name, value in settings.items() if name not in OF_MATCHING)
-        return "|".join(["measure:redaction", f"sensitive:{sensitive}", *kept])
+        kept = {name: value for name, value in settings.items() if name not in OF_MATCHING}
+        return signature_line({"measure": "redaction", "sensitive": sensitive, **kept})
 
     def threshold_for(
         self,
@@ -364,9 +365,7 @@ class Redaction(Tabular):
         notes = list(self._size_doubts)
         if self.intervals:
             units = f"{self._units.count:,} {self._units.name}"
-            notes.insert(
-                0, f"{LEVEL:.0%} bootstrap, {self._sampling.resamples:,} resamples of {units}"
-            )
+            notes.insert(0, bootstrap_method(self._sampling.resamples, units))
         if self.documents.sensitive and not self.documents.leaked:
             bound = percent(unseen_share(self.documents.sensitive))
             notes.append(f"Nothing leaked, but up to {bound}% of such documents still may.")

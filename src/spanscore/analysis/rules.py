@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from spanscore.analysis.statistic import AVERAGES, LEAKS, SHARES
 from spanscore.errors import InputError, choose, quoted, setting
 from spanscore.scoring.ratios import MEASURES
-from spanscore.settings import SWITCH, Kind, Settings, number, option
+from spanscore.settings import SWITCH, Kind, Settings, number, one_or_several, option
 
 EACH_TYPE, EACH_SLICE, REDACTION = "each-type", "each-slice", "redaction"
 
@@ -61,7 +60,7 @@ def _rule(name: str, text: str) -> Rule:
 
 
 def _texts(name: str, value: Any) -> list[str]:
-    texts = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    texts = one_or_several(value)
     if not all(isinstance(text, str) for text in texts):
         raise InputError(f"{setting(name)} must be a text or a list of texts, not {quoted(value)}.")
     return list(dict.fromkeys(texts))

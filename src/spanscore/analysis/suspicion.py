@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanscore.analysis.pairing import covered, is_among, overlaid, regions
+from spanscore.analysis.pairing import covered, is_among, regions
 from spanscore.annotation.arrays import Array, run_starts, sort_keys
 from spanscore.annotation.corpus import Corpus
-from spanscore.annotation.spans import Span, SpanTable, gap_keys
+from spanscore.annotation.spans import Span, SpanTable, gap_keys, overlaid
 
 
 class SystemOpinion(NamedTuple):

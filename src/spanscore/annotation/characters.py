@@ -38,6 +38,12 @@ def find_tokens(text: str, tokens: Sequence[str]) -> list[Extent] | None:
     return None if text[end:].strip() else extents
 
 
+def spelt(tokens: Sequence[str], text: str | None, separator: str) -> tuple[str, list[Extent]]:
+    """The text if the tokens spell it, or else the tokens joined, and where each stands."""
+    extents = None if text is None else find_tokens(text, tokens)
+    return join_tokens(tokens, separator) if text is None or extents is None else (text, extents)
+
+
 def trim(text: str, start: int, end: int) -> Extent:
     """The extent without whitespace at its edges."""
     # No slice is taken, since thousands of long spans may overlap.

@@ -20,7 +20,7 @@ from spanscore.annotation.arrays import (
     row_of,
     split_rows,
 )
-from spanscore.annotation.characters import Extent, find_tokens, in_characters, join_tokens
+from spanscore.annotation.characters import Extent, in_characters, spelt
 from spanscore.annotation.decoding import Decoding, decode_leniently
 from spanscore.annotation.encoding import encode
 from spanscore.annotation.folding import are_characters
@@ -291,13 +291,7 @@ class Corpus:
 
     def spelt(self) -> list[tuple[str, list[Extent]]]:
         """Each raw text, or else the tokens joined, and where each token stands in it."""
-        separator, spelt = self.separator(), []
-        for tokens, text in zip(self.tokens(), self.texts or repeat(None), strict=False):
-            if text is None or (extents := find_tokens(text, tokens)) is None:
-                spelt.append(join_tokens(tokens, separator))
-            else:
-                spelt.append((text, extents))
-        return spelt
+        return list(map(spelt, self.tokens(), self.texts or repeat(None), repeat(self.separator())))
 
     def in_characters(self, spans: SpanTable) -> list[list[Span]]:
         """Each sentence's mentions as characters of `spelt`. One without a place is left out."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 # What tokenizers and exports add to a copy of a text, or take from it.
@@ -13,6 +14,24 @@ _LOOKALIKES = str.maketrans(
     dict.fromkeys("'`\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb\u2032", '"')
     | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-")
 )
+_SYNONYMS = (
+    ("per", "person", "pers", "ps"),
+    ("loc", "location", "lc"),
+    ("org", "organization", "organisation", "og"),
+    ("misc", "miscellaneous"),
+    ("date", "dat", "dt"),
+    ("time", "tim", "ti"),
+    ("quantity", "qt"),
+    ("fac", "facility"),
+    ("veh", "vehicle"),
+    ("wea", "weapon"),
+    ("product", "prod"),
+    ("event", "evt"),
+    ("group", "grp"),
+    ("corporation", "corp"),
+    ("creativework", "cw"),
+)
+_MEANING = {name: group[0] for group in _SYNONYMS for name in group}
 
 
 class _Folds(dict[int, str]):
@@ -67,3 +86,29 @@ def find_named(names: Iterable[str], known: Sequence[str]) -> list[str]:
     """Those of `names` that are known, in the order of `known`."""
     found = [name for name in names if simplified(name) in known]
     return sorted(found, key=lambda name: known.index(simplified(name)))
+
+
+def spelling(name: str) -> str:
+    """A name without its case and separators."""
+    return name.casefold().replace("_", "").replace("-", "").replace(" ", "")
+
+
+def meaning(name: str) -> str:
+    return _MEANING.get(spelling(name), spelling(name))
+
+
+def match_types(names: Iterable[str], targets: Iterable[str]) -> dict[str, str]:
+    """Map each name that is not a target to the one target that means the same, if there is one.
+
+    A target that `names` already holds is taken: a model with both spellings tells them apart.
+    """
+    given, wanted = set(names), set(targets)
+    mapping: dict[str, str] = {}
+    for key in (spelling, meaning):
+        candidates = defaultdict(list)
+        for target in wanted - given:
+            candidates[key(target)].append(target)
+        for name in given - wanted - mapping.keys():
+            if len(found := candidates.get(key(name), [])) == 1:
+                mapping[name] = found[0]
+    return dict(sorted(mapping.items()))

@@ -23,7 +23,7 @@ class Excerpt:
         part = corpus.select(sentences)
         self.sentences, self.tokens = sentences, part.tokens()
         self.ids = part.ids or [None] * len(sentences)
-        separator = "" if corpus.is_character_level() else " "
+        separator = corpus.separator()
         spelt = replace(part, texts=part.texts or list(map(separator.join, self.tokens))).spelt()
         self.texts = [text for text, _ in spelt]
         self._corpus, self._wording = corpus, Wording.of_tokens(spelt, part.offsets, True)
@@ -74,8 +74,8 @@ def review_records(questions: Iterable[Question], tool: str) -> list[dict[str, A
     return list(map(write, questions))
 
 
-def words_of(text: str, span: Span) -> str:
-    return " … ".join(text[start:end] for start, end in span.fragments)
+def words_of(text: str, span: Span, gap: str = " … ") -> str:
+    return gap.join(text[start:end] for start, end in span.fragments)
 
 
 def described(text: str, spans: Iterable[Span]) -> list[str]:

@@ -280,7 +280,7 @@ def as_whole(value: Any) -> Any:
 
 
 def span_records(spans: Iterable[Span]) -> list[dict[str, Any]]:
-    return [s._asdict() | _known(kind=kind_of(s), confidence=s.confidence) for s in spans]
+    return [s._asdict() | without_none(kind=kind_of(s), confidence=s.confidence) for s in spans]
 
 
 def with_kinds(spans: list[Span], values: Sequence[Any]) -> list[Span]:
@@ -295,7 +295,7 @@ def with_kinds(spans: list[Span], values: Sequence[Any]) -> list[Span]:
 def unplaced_records(loose: Iterable[Span]) -> list[dict[str, Any]]:
     """`touches` and `characters` list the start and the end of each fragment in turn."""
     return [
-        _known(
+        without_none(
             label=span.label,
             touches=list(chain(*span.fragments)) if span.start < span.end else None,
             characters=list(chain(*extent_of(span) or ())) or None,
@@ -327,5 +327,5 @@ def _pairs(edges: Sequence[int]) -> Fragments:
     return join_fragments(zip(edges[::2], edges[1::2], strict=True))
 
 
-def _known(**values: Any) -> dict[str, Any]:
+def without_none(**values: Any) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value is not None}

@@ -453,3 +453,9 @@ def share_types(first: SpanTable, second: SpanTable) -> tuple[SpanTable, SpanTab
         return first, second
     types = tuple(sorted({*first.types, *second.types}))
     return first.over(types), second.over(types)
+
+
+def overlaid(tables: Sequence[SpanTable]) -> SpanTable:
+    """The rows of several tables over the same sentences, one table after the other."""
+    joined, size = SpanTable.join(tables), tables[0].size
+    return replace(joined, size=size, sentence=joined.sentence % max(size, 1))

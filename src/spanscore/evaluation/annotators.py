@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from spanscore.analysis.panel import Panel
-from spanscore.annotation.aliases import match_types
 from spanscore.annotation.arrays import offsets_of
 from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.folding import match_types
 from spanscore.annotation.spans import SpanTable
 from spanscore.corpora.catalogue import find_dataset
 from spanscore.corpora.request import DataRequest

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from spanscore.annotation.aliases import meaning
+from spanscore.annotation.folding import meaning
 from spanscore.evaluation.evaluation import Evaluation
 from spanscore.scoring.options import Options
 from spanscore.scoring.positions import count_positions

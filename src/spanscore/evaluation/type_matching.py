@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
-from spanscore.annotation.aliases import match_types
+from spanscore.annotation.folding import match_types
 from spanscore.corpora.builtin.openner import core_mapping
 from spanscore.evaluation.evaluation import Evaluation
 from spanscore.evaluation.plan import Plan, SystemFacts

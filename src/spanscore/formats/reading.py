@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 from spanscore.errors import InputError, quoted, setting
 from spanscore.formats.standoff.counts import NAMED_COUNTS
 from spanscore.scoring.options import LABELS, Labels
 from spanscore.settings import SWITCH, TEXT, Kind, Settings, one_of, option
 
+T = TypeVar("T")
 CHUNK_SENTENCES = 4096
 OFFSETS = one_of(("tokens", "inclusive", *NAMED_COUNTS))
 _COLUMN = Kind("str | int", lambda name, value: str(value), "COLUMN")
+
+
+def in_chunks(items: Iterable[T]) -> Iterator[list[T]]:
+    rest = iter(items)
+    while chunk := list(islice(rest, CHUNK_SENTENCES)):
+        yield chunk
 
 
 def _three_keys(name: str, value: Any) -> tuple[str, ...]:

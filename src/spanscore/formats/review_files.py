@@ -7,15 +7,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from spanscore.annotation.characters import trim
 from spanscore.annotation.review import DOCCANO, ID_KEY, INDEX_KEY, LABEL_STUDIO
 from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, counted, quoted, warn
 from spanscore.formats.atomic import atomic_path, json_line, write_json
 from spanscore.formats.input_file import InputFile
-from spanscore.formats.records.json_values import objects_in, parse_json, read_objects, whole_in
+from spanscore.formats.records.json_values import (
+    Object,
+    objects_in,
+    parse_json,
+    read_objects,
+    whole_in,
+)
 from spanscore.formats.records.sheet_records import sheet_records
-
-Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ def tool_of(path: Path) -> str:
     return tools[path.suffix]
 
 
-def write_review(path: Path, records: list[Record]) -> None:
+def write_review(path: Path, records: list[Object]) -> None:
     if tool_of(path) == LABEL_STUDIO:
         write_json(path, records)
         return
@@ -69,15 +74,15 @@ def read_review(path: Path) -> list[Reviewed]:
     return [reviewed for reviewed in found if reviewed]
 
 
-def _sheet(path: Path) -> Iterator[tuple[int, Record]]:
+def _sheet(path: Path) -> Iterator[tuple[int, Object]]:
     for number, row in sheet_records(InputFile(path)):
-        cells: Record = {name: cell for name, cell in row.items() if cell}
+        cells: Object = {name: cell for name, cell in row.items() if cell}
         if "label" in cells:
             cells["label"] = parse_json(cells["label"], str(path), number)
         yield number, cells
 
 
-def _doccano_example(place: str, row: Record) -> Reviewed:
+def _doccano_example(place: str, row: Object) -> Reviewed:
     if "entities" in row:  # a project with relations
         keys = ("start_offset", "end_offset", "label")
         given = [[entity.get(key) for key in keys] for entity in objects_in(row, "entities", place)]
@@ -95,7 +100,7 @@ def _doccano_example(place: str, row: Record) -> Reviewed:
     return _reviewed(place, row, [_span(place, value, characters) for value in given])
 
 
-def _whole_task(place: str, task: Record) -> Reviewed | None:
+def _whole_task(place: str, task: Object) -> Reviewed | None:
     given = [a for a in objects_in(task, "annotations", place) if not a.get("was_cancelled")]
     if not given:
         return None
@@ -105,9 +110,9 @@ def _whole_task(place: str, task: Record) -> Reviewed | None:
     return _from_regions(place, data, values)
 
 
-def _flat_tasks(rows: Iterable[tuple[str, Record]]) -> Iterator[Reviewed | None]:
+def _flat_tasks(rows: Iterable[tuple[str, Object]]) -> Iterator[Reviewed | None]:
     """A row is one annotation, and has no key for regions unless some were marked."""
-    tasks: dict[str, list[tuple[str, Record]]] = {}
+    tasks: dict[str, list[tuple[str, Object]]] = {}
     for place, row in rows:
         tasks.setdefault(str(row.get("id", place)), []).append((place, row))
     for versions in tasks.values():
@@ -120,7 +125,7 @@ def _age(annotation: Mapping[str, Any]) -> str:
     return str(annotation.get("updated_at") or "")
 
 
-def _from_regions(place: str, about: Record, regions: Iterable[Record]) -> Reviewed:
+def _from_regions(place: str, about: Object, regions: Iterable[Object]) -> Reviewed:
     text = _text(place, about)
     characters = {position: position for position in range(len(text) + 1)}
     mentions = []
@@ -138,7 +143,7 @@ def _from_regions(place: str, about: Record, regions: Iterable[Record]) -> Revie
     return _reviewed(place, about, mentions)
 
 
-def _text(place: str, about: Record) -> str:
+def _text(place: str, about: Object) -> str:
     if not isinstance(text := about.get("text"), str):
         raise InputError(f"{place} has no 'text'. Export the tasks with their data.")
     return text
@@ -156,13 +161,11 @@ def _span(place: str, value: object, characters: dict[int, int]) -> Span:
     )
 
 
-def _reviewed(place: str, about: Record, spans: Iterable[Span]) -> Reviewed:
-    text, mentions = about["text"], set()
-    for start, end, label in spans:
-        covered = text[start:end]  # a double click takes the space after a word too
-        if stripped := covered.strip():
-            first = start + covered.index(stripped)
-            mentions.add(Span(first, first + len(stripped), label))
+def _reviewed(place: str, about: Object, spans: Iterable[Span]) -> Reviewed:
+    text = about["text"]
+    # A double click takes the space after a word too.
+    trimmed = (Span(*trim(text, start, end), label) for start, end, label in spans)
+    mentions = {span for span in trimmed if span.start < span.end}
     index = None if about.get(INDEX_KEY) is None else whole_in(about, INDEX_KEY, place)
     name = None if about.get(ID_KEY) is None else str(about[ID_KEY])
     return Reviewed(index, name, text, sorted(mentions), place)

@@ -76,6 +76,10 @@ class TextFile:
         for block in self.blocks():
             yield from block.decode().split("\n")[:-1]
 
+    def filled_lines(self) -> Iterator[tuple[int, str]]:
+        """Those that are not blank, each with its number."""
+        return ((number, line) for number, line in enumerate(self.lines(), 1) if line.strip())
+
     def text(self, keep_line_ends: bool = False) -> str:
         """A whole document."""
         start, *more = list(islice(self.byte_blocks(), 2)) or [b""]

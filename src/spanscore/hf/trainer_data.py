@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from spanscore.annotation.aliases import match_types
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.encoding import flatten, iob2_labels
+from spanscore.annotation.folding import match_types
 from spanscore.annotation.text_arrays import is_unspaced
 from spanscore.corpora.catalogue import find_dataset
 from spanscore.corpora.request import DataRequest

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from spanscore.annotation.aliases import meaning
+from spanscore.annotation.folding import meaning
 from spanscore.corpora.taxonomies import TAXONOMIES, Taxonomy, find_taxonomy, level_option
 from spanscore.errors import InputError, setting
 from spanscore.scoring.options import Options

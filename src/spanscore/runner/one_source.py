@@ -28,13 +28,14 @@ from spanscore.evaluation.predictions import load_predictions
 from spanscore.evaluation.sides import reference_mentions
 from spanscore.evaluation.stored import may_have_seen_references, rescore
 from spanscore.evaluation.type_matching import TypeMatch
+from spanscore.formats.records.json_values import read_json_object
+from spanscore.formats.replacing import has_keys
 from spanscore.generated.policy import Policy
 from spanscore.generated.replies import Reply, token_counts
 from spanscore.runner.predicting import Predicting, probe
 from spanscore.runner.progress import progress_bar
 from spanscore.runner.settings import RunSettings
 from spanscore.runner.survey import Survey, survey
-from spanscore.runner.trained_on import was_trained_on
 from spanscore.runs.folder import RunFolder, digest_of, mixed_inputs, package_versions
 from spanscore.runs.journal import Journal
 from spanscore.runs.predictions import Prediction, TokenSpans, from_row
@@ -46,6 +47,7 @@ from spanscore.systems.predictor import Predictor, Setup, Task
 from spanscore.systems.processes import Processes
 
 _CHUNK_SENTENCES = 4096
+TRAINING_RECORD = "training.json"
 
 
 @dataclass
@@ -234,7 +236,7 @@ class Runner:
             seed=self._sampling.seed,
             inputs=self._inputs(model),
             training=self.training,
-            trained_on_data=was_trained_on(model["name"], self.source),
+            trained_on_data=_was_trained_on(model["name"], self.source),
             cell=self.cell,
             packages=package_versions(),
         ).to_dict()
@@ -298,3 +300,17 @@ def _usage(replies: Sequence[Reply]) -> dict[str, int] | None:
     for reply in replies:
         usage.update(token_counts(reply.usage), truncated_outputs=int(reply.truncated))
     return dict(usage) or None
+
+
+def _was_trained_on(model: str, source: Source) -> bool | None:
+    """`None` where nothing is known about the model's training."""
+    path = Path(model, TRAINING_RECORD)
+    if not has_keys(path, "recipe", "data"):
+        return None
+    if not isinstance(data := read_json_object(path)["data"], Mapping):
+        return None
+    if None not in (data.get("split"), source.split) and data.get("split") != source.split:
+        return False  # one file can hold several splits
+    if (trained := data.get("sha256")) and (tested := file_checksums(source)):
+        return not set(tested.values()).isdisjoint(trained.values())
+    return (data.get("name"), data.get("split")) == (source.name, source.split)

@@ -21,7 +21,7 @@ from spanscore.runner.settings import RunSettings
 from spanscore.runs.folder import digest_of
 from spanscore.runs.robustness import ORIGINAL, Robustness, compare_changes
 from spanscore.runs.run import evaluation_of
-from spanscore.settings import Kind, Settings, option
+from spanscore.settings import Kind, Settings, one_or_several, option
 from spanscore.systems.kinds import is_function
 from spanscore.systems.processes import Processes
 
@@ -33,8 +33,7 @@ def _changes(name: str, value: Any) -> Changes:
     if isinstance(value, Mapping):
         named = list(value.items())
     else:
-        listed = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-        named = [(getattr(change, "__name__", change), change) for change in listed]
+        named = [(getattr(change, "__name__", change), change) for change in one_or_several(value)]
     for _, change in named:
         if not callable(change):
             choose("change", change, CHANGES, name)

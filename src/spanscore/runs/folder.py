@@ -9,7 +9,6 @@ import platform
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,10 +16,10 @@ from spanscore._version import __version__
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, listing, quoted, setting, warn
 from spanscore.formats.atomic import atomic_path, json_line, write_json
-from spanscore.formats.reading import CHUNK_SENTENCES
+from spanscore.formats.reading import in_chunks
 from spanscore.formats.records.json_values import parse_json, read_json_object
 from spanscore.formats.replacing import check_replaceable, has_keys, starts_with_marks
-from spanscore.formats.text import read_lines
+from spanscore.formats.text import TextFile
 from spanscore.runs.journal import shards_of
 from spanscore.runs.predictions import Prediction
 from spanscore.runs.probabilities import REFERENCE_PROBABILITIES
@@ -188,8 +187,7 @@ class RunFolder:
 
     def _rows(self, sentences: int) -> Iterator[list[tuple[int, Any]]]:
         path, count = self.path / PREDICTIONS, 0
-        lines = ((n, line) for n, line in enumerate(read_lines(path), 1) if line.strip())
-        while batch := list(islice(lines, CHUNK_SENTENCES)):
+        for batch in in_chunks(TextFile(path).filled_lines()):
             count += len(batch)
             yield [(number, parse_json(line, str(path), number)) for number, line in batch]
         if count != sentences:

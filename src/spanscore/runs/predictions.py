@@ -11,6 +11,7 @@ from spanscore.annotation.span_records import (
     read_unplaced,
     span_records,
     unplaced_records,
+    without_none,
 )
 from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, quoted
@@ -91,12 +92,12 @@ def to_row(prediction: Prediction) -> dict[str, Any]:
         case TextSpans(text, spans):
             return {"text": text, "text_spans": span_records(spans)}
         case TokenTags():
-            row = _known(tags=prediction.tags, confidences=prediction.confidences)
+            row = without_none(tags=prediction.tags, confidences=prediction.confidences)
         case TextTags():
             row = {"text": prediction.text, "text_tags": prediction.tags}
     if others := prediction.others:
         row |= {"text": others.text, "other_aggregations": others.tags}
-    return row | _known(distribution=prediction.distribution)
+    return row | without_none(distribution=prediction.distribution)
 
 
 def from_row(row: Row, where: str) -> Prediction | None:
@@ -126,10 +127,6 @@ def from_row(row: Row, where: str) -> Prediction | None:
 def is_number_per_token(values: Any, tokens: int) -> bool:
     is_list = isinstance(values, list) and len(values) == tokens
     return is_list and set(map(type, values)) <= {float, int, type(None)}
-
-
-def _known(**values: Any) -> dict[str, Any]:
-    return {key: value for key, value in values.items() if value is not None}
 
 
 def _text_tags(units: Any, where: str) -> list[TextTag]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 
-from spanscore.annotation.aliases import match_types, spelling
+from spanscore.annotation.folding import match_types, spelling
 from spanscore.errors import listing, setting, suggestion, warn
 from spanscore.scoring.evidence import Evidence
 from spanscore.scoring.options import UNTYPED_MATCHES

@@ -10,7 +10,17 @@ from typing import Any
 from spanscore.annotation.arrays import as_builtin
 from spanscore.annotation.schemes import SCHEMES, is_padding, scheme_name
 from spanscore.errors import InputError, quoted, setting, warn
-from spanscore.settings import NAMES, SHARE, SWITCH, Kind, Settings, number, one_of, option
+from spanscore.settings import (
+    NAMES,
+    SHARE,
+    SWITCH,
+    Kind,
+    Settings,
+    number,
+    one_of,
+    one_or_several,
+    option,
+)
 
 REPAIRS = ("conlleval", "discard", "error")
 OVERLAP_MATCHES = ("overlap", "partial")
@@ -61,8 +71,7 @@ def parse_type_map(option: str, value: Any) -> TypeMap:
 def _ignore(option: str, value: Any) -> tuple[int | str, ...]:
     if value is None:
         return ()
-    value = as_builtin(value)
-    values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    values = one_or_several(as_builtin(value))
     if not all(isinstance(item, str) or hasattr(item, "__index__") for item in values):
         raise InputError(f"{setting(option)} must be an id or a tag, not {quoted(value)}.")
     return tuple(sorted({v.strip() if isinstance(v, str) else int(v) for v in values}, key=str))

@@ -14,7 +14,7 @@ from spanscore.scoring.counts import FN, FP, PARTIAL, TP
 from spanscore.scoring.evidence import Evidence, Sum, added, check_addable, differing
 from spanscore.scoring.options import UNTYPED_MATCHES, Options
 from spanscore.scoring.ratios import F1
-from spanscore.scoring.signature import DESCRIPTIVE
+from spanscore.scoring.signature import DESCRIPTIVE, signature_line
 from spanscore.tables import Cell, Table, Tabular, percent
 
 if TYPE_CHECKING:
@@ -174,7 +174,7 @@ class Scores(Tabular):
     @property
     def signature(self) -> str:
         """Every setting and a fingerprint of the references, in one line to cite."""
-        return "|".join(f"{name}:{value}" for name, value in self._evidence.settings.items())
+        return signature_line(self._evidence.settings)
 
     def differences(self, other: Scores | Scored) -> list[str]:
         """What keeps two results from being comparable. Empty if they are."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 import numpy as np
@@ -44,6 +44,10 @@ def sentence_digests(spans: SpanTable) -> Array:
 @lru_cache(64)
 def _type_hashes(types: tuple[str, ...]) -> Array:
     return np.array([int(_digest(_utf8(name)), 16) for name in types], np.uint64)
+
+
+def signature_line(settings: Mapping[str, str]) -> str:
+    return "|".join(f"{name}:{value}" for name, value in settings.items())
 
 
 def fingerprint(digests: Array) -> str:

@@ -18,9 +18,8 @@ from spanscore.errors import InputError, collecting, notices, require_extra, set
 from spanscore.formats.atomic import write_json
 from spanscore.formats.replacing import check_replaceable, has_keys
 from spanscore.inputs import spare
-from spanscore.runner.one_source import Runner
+from spanscore.runner.one_source import TRAINING_RECORD, Runner
 from spanscore.runner.settings import RunSettings
-from spanscore.runner.trained_on import TRAINING_RECORD
 from spanscore.runs.folder import RunFolder, digest_of, locked, package_versions
 from spanscore.runs.run import Run
 from spanscore.scoring.scores import FORMAT

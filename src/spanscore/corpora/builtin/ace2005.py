@@ -1,16 +1,21 @@
-"""ACE 2005 entity mentions, from the user's licensed copy."""
+"""ACE 2005 entity mentions, from the user's licensed copy. An archive is read, never unpacked."""
 
 from __future__ import annotations
 
 import hashlib
+import io
 import os
+import tarfile
+import zipfile
+import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import IO
 
+from spanscore import limits
 from spanscore.annotation.corpus import Corpus
-from spanscore.corpora.builtin.ace_files import SUFFIXES, read_documents
 from spanscore.corpora.download import github_file
 from spanscore.corpora.entry import Declaration, Entry
 from spanscore.corpora.request import DataRequest
@@ -57,6 +62,12 @@ _LIST_CHECKSUMS = {
     "miwa-bansal/dev": "13320a905f1b4bb86078be5078989c2d98deffdfb520aeca9da98c38b2425a35",
     "miwa-bansal/test": "ee97f67a59bd7d426d95257854d191f5f6f3398c5680f8958d6ce58257288323",
 }
+ARCHIVES = (".tgz", ".tar.gz", ".tar", ".zip")
+SUFFIXES = (".sgm", ".apf.xml")
+
+_MAX_FILE_BYTES = 16 * limits.MIB
+
+Member = tuple[str, int, Callable[[], IO[bytes] | None]]
 
 
 def _instructions() -> str:
@@ -226,3 +237,61 @@ ACE2005 = Declaration(
     is_raw_text=True,
     entry=Ace2005,
 )
+
+
+def read_documents(location: Path, language: str, version: str) -> dict[str, dict[str, bytes]]:
+    """The bytes of each document's files, by id and suffix."""
+    documents: dict[str, dict[str, bytes]] = {}
+    try:
+        for name, size, open_member in _members(location):
+            parts = PurePosixPath(name).parts
+            suffix = next((suffix for suffix in SUFFIXES if name.endswith(suffix)), None)
+            if suffix is None or len(parts) < 4 or parts[-1].startswith("._"):
+                continue
+            if (parts[-4].lower(), parts[-2]) == (language, version):
+                limits.check_size(size, _MAX_FILE_BYTES, name, "It is not an ACE document.")
+                if (stream := open_member()) is not None:
+                    with stream:
+                        data = stream.read(_MAX_FILE_BYTES)
+                    documents.setdefault(parts[-1].removesuffix(suffix), {})[suffix] = data
+    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, OSError) as error:
+        raise InputError(
+            f"{location} is cut short or unreadable ({error}). Get it again."
+        ) from None
+    return documents
+
+
+def _members(location: Path) -> Iterator[Member]:
+    if location.is_dir():
+        files = sorted(path for suffix in SUFFIXES for path in location.rglob(f"*{suffix}"))
+        for path in files:
+            yield path.absolute().as_posix(), path.stat().st_size, partial(io.FileIO, path)
+        if not files:
+            for archive in sorted(p for p in location.iterdir() if p.name.endswith(ARCHIVES)):
+                yield from _members(archive)
+        return
+    unpacked = 0
+    for name, size, open_member in _archived(location):
+        if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
+            raise InputError(
+                f"{location} has the member {name!r}, which points outside its folder. "
+                "Use the archive as LDC ships it."
+            )
+        unpacked += size
+        limits.check_expansion(unpacked, location.stat().st_size, str(location))
+        yield name, size, open_member
+
+
+def _archived(path: Path) -> Iterator[Member]:
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            for entry in archive.infolist():
+                yield entry.filename, entry.file_size, partial(archive.open, entry)
+        return
+    with tarfile.open(path) as tar:
+        for member in tar:
+            if member.isfile():
+                yield member.name, member.size, partial(tar.extractfile, member)
+        # Only reading to the end makes gzip check its length and checksum.
+        if tar.fileobj is not None:
+            tar.fileobj.read(limits.MIB)

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from spanscore.annotation.aliases import spelling
 from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.folding import spelling
 from spanscore.corpora.download import hub_listing
 from spanscore.corpora.entry import Declaration, Entry
 from spanscore.corpora.request import CorpusOptions, DataRequest

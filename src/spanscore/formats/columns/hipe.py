@@ -14,8 +14,8 @@ from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, counted, listing, warn
 from spanscore.formats.columns.bulk import read_pieces
 from spanscore.formats.columns.layout import BLANKS, Layout, named_columns
-from spanscore.formats.columns.markers import Markers
 from spanscore.formats.columns.pieces import with_distinct_ids
+from spanscore.formats.columns.review import Markers
 from spanscore.formats.field_names import is_prediction_name, simplified
 from spanscore.formats.infer.marks import HIPE_COARSE, HIPE_TOKEN, hipe_header
 from spanscore.formats.plan import ReadPlan

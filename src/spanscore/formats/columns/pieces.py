@@ -15,7 +15,7 @@ from spanscore.annotation.arrays import Array
 from spanscore.annotation.corpus import Corpus, Words
 from spanscore.annotation.decoding import Chunks
 from spanscore.annotation.schemes import read_alphabet
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.spans import overlaid
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, setting, warn
 
@@ -73,9 +73,7 @@ def nested(corpus: Corpus, layers: Sequence[Tags]) -> Corpus:
                 "tags are always read as conlleval reads them."
             )
         tables.append(chunks.spans())
-    spans = SpanTable.join(tables)
-    spans = replace(spans, size=len(corpus), sentence=spans.sentence % len(corpus))
-    return replace(corpus, annotation=spans.normalised())
+    return replace(corpus, annotation=overlaid(tables).normalised())
 
 
 def with_distinct_ids(chunks: Iterator[Corpus], ids_group_rows: bool = False) -> Iterator[Corpus]:

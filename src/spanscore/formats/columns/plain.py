@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
 
 from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.errors import quoted, warn
@@ -12,7 +11,7 @@ from spanscore.formats.columns.layout import SPACES, Layout
 from spanscore.formats.columns.pieces import Piece, with_distinct_ids
 from spanscore.formats.columns.sheets import read_sentence_rows
 from spanscore.formats.plan import ReadPlan
-from spanscore.formats.reading import CHUNK_SENTENCES
+from spanscore.formats.reading import in_chunks
 
 
 def read(plan: ReadPlan) -> Iterator[Corpus]:
@@ -32,13 +31,9 @@ def pieces_of(plan: ReadPlan, layout: Layout) -> Iterator[Piece]:
 
 
 def _lines_of_tags(plan: ReadPlan) -> Iterator[Corpus]:
-    rows = (
-        Sentence([], tags=list(line.split()), line=number)
-        for number, line in enumerate(plan.file.lines(), 1)
-        if line.strip()
-    )
-    while chunk := list(islice(rows, CHUNK_SENTENCES)):
-        yield Corpus.from_sentences(plan.source, chunk)
+    for lines in in_chunks(plan.file.filled_lines()):
+        rows = [Sentence([], tags=list(line.split()), line=number) for number, line in lines]
+        yield Corpus.from_sentences(plan.source, rows)
 
 
 def _with_spaced_types_checked(pieces: Iterator[Piece], source: str) -> Iterator[Piece]:

@@ -15,7 +15,7 @@ from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, setting
 from spanscore.formats.columns.layout import Layout, Row, cell_items, split_line, unquoted
 from spanscore.formats.columns.pieces import Piece
-from spanscore.formats.reading import CHUNK_SENTENCES
+from spanscore.formats.reading import in_chunks
 
 # Under this header, an apostrophe keeps a spreadsheet from taking a token for a formula.
 WRITTEN_HEADER = ("document", "sentence_id", "token", "ner_tag")
@@ -66,8 +66,7 @@ def not_csv(source: str, line: int, cause: str) -> InputError:
 
 
 def read_sentence_rows(lines: Iterator[str], source: str, layout: Layout) -> Iterator[Piece]:
-    rows = _filled_rows(lines, source, layout)
-    while chunk := list(islice(rows, CHUNK_SENTENCES)):
+    for chunk in in_chunks(_filled_rows(lines, source, layout)):
         yield _piece(chunk, source, layout)
 
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import groupby
 
 from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.errors import InputError, counted, quoted
 from spanscore.formats.columns.layout import unquoted
 from spanscore.formats.infer.layout_marks import PADDLE_JOINER, glued_tags, is_comment
 from spanscore.formats.plan import ReadPlan
-from spanscore.formats.reading import CHUNK_SENTENCES
+from spanscore.formats.reading import in_chunks
 
 _PADDLE_HEADER = re.compile(r'"?text\w*"?\t"?(?:label|tag)s?"?\s*', re.IGNORECASE)
 _ATIS_LINE = re.compile(r"\s*BOS\s(.*)\bEOS\s+(\S.*)")
@@ -55,7 +55,7 @@ def read_atis(plan: ReadPlan) -> Iterator[Corpus]:
         row.fields = {"intent": intent} if plan.keeps_fields else None
         return row
 
-    return _chunks((sentence(*row) for row in _filled_lines(plan)), plan.source)
+    return _chunks((sentence(*row) for row in plan.file.filled_lines()), plan.source)
 
 
 def read_paddle(plan: ReadPlan) -> Iterator[Corpus]:
@@ -70,12 +70,8 @@ def read_paddle(plan: ReadPlan) -> Iterator[Corpus]:
             )
         return _paired(cells[0], cells[1], number, plan.source)
 
-    rows = (row for row in _filled_lines(plan) if not _PADDLE_HEADER.fullmatch(row[1]))
+    rows = (row for row in plan.file.filled_lines() if not _PADDLE_HEADER.fullmatch(row[1]))
     return _chunks((sentence(*row) for row in rows), plan.source)
-
-
-def _filled_lines(plan: ReadPlan) -> Iterator[tuple[int, str]]:
-    return (row for row in enumerate(plan.file.lines(), 1) if row[1].strip())
 
 
 def _paired(tokens: list[str], tags: list[str], number: int, source: str) -> Sentence:
@@ -88,5 +84,4 @@ def _paired(tokens: list[str], tags: list[str], number: int, source: str) -> Sen
 
 
 def _chunks(sentences: Iterator[Sentence], source: str) -> Iterator[Corpus]:
-    while chunk := list(islice(sentences, CHUNK_SENTENCES)):
-        yield Corpus.from_sentences(source, chunk)
+    return (Corpus.from_sentences(source, chunk) for chunk in in_chunks(sentences))

@@ -10,6 +10,7 @@ from typing import Any
 
 from spanscore.annotation.characters import Extent, TokenGrid, tokenize
 from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.review import words_of
 from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, counted, quoted
 from spanscore.formats.review_files import Reviewed
@@ -74,7 +75,7 @@ class Correction:
         return replace(self, tokens=tokenize(self.text, chain(*self.tokens, *fragments)))
 
     def words_of(self, span: Span, gap: str = " ") -> str:
-        return gap.join(self.text[start:end] for start, end in span.fragments)
+        return words_of(self.text, span, gap)
 
 
 def _has_same_place(first: Span, second: Span) -> bool:

@@ -20,10 +20,10 @@ from spanscore.formats.folders import is_glob, name_in, suffix_of
 from spanscore.formats.infer.planning import complete, recognise, recognise_parts
 from spanscore.formats.infer.sides import part_plans
 from spanscore.formats.patching.brat import patched_annotations
-from spanscore.formats.patching.columns import column_edits
 from spanscore.formats.patching.corrections import Correction
 from spanscore.formats.patching.edits import ExactText
 from spanscore.formats.patching.records import has_plain_records, json_edits, sheet_edits
+from spanscore.formats.patching.tags import column_edits
 from spanscore.formats.plan import ReadPlan
 from spanscore.formats.replacing import check_replaceable
 from spanscore.formats.standoff.brat import text_beside

@@ -223,11 +223,7 @@ def _tags(tags: Any, where: str) -> list[Any]:
 def _words(rows: list[list[str]]) -> Words | None:
     """Raises `TypeError` unless all are strings."""
     words = list(chain.from_iterable(rows))
-    lines = "\n".join(words)
-    if lines.count("\n") == len(words) - 1:
-        with suppress(UnicodeEncodeError):
-            return Words(lines.encode() + b"\n")
-    return Words(words) if words else None
+    return Words(words).packed() if words else None
 
 
 def _strings(tokens: Any, key: str | None, where: str, text: str = "") -> list[str]:

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.corpus import Corpus, Sentence
+from spanscore.annotation.decoding import decode_leniently
+from spanscore.annotation.encoding import encode
+from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, counted, warn
 from spanscore.formats.plan import ReadPlan
 from spanscore.formats.records.borrowing import with_reference_text
 from spanscore.formats.records.metadata import names_in, other_fields
 from spanscore.formats.records.rows import CUT_FROM, RowReader, Rows
 from spanscore.formats.records.stream import Batch, Record, in_batches
-from spanscore.formats.records.twin_fields import first_disagreement
 
 
 def read(plan: ReadPlan) -> Iterator[Corpus]:
@@ -113,7 +117,7 @@ class _RecordReader:
             tags, sentence.line = record.get(self._twin or ""), row
             if isinstance(tags, list) and set(map(type, tags)) <= {str, int} and -100 not in tags:
                 pairs.append((sentence, [labels.get(tag, tag) for tag in tags]))
-        if (found := first_disagreement(pairs)) is None:
+        if (found := _first_disagreement(pairs)) is None:
             return
         problem = (
             f"{rows.where(found.line)}: {self._shape.annotation!r} and {self._twin!r} mark "
@@ -124,3 +128,38 @@ class _RecordReader:
             raise InputError(f"{problem}.")
         warn(f"{problem}; {self._shape.annotation!r} is being used.")
         self._twin = None
+
+
+def _first_disagreement(pairs: Sequence[tuple[Sentence, list[Any]]]) -> Sentence | None:
+    """The first sentence whose tags mark other mentions than its spans.
+
+    If only one of them was edited, or filled with predictions, the other gives a wrong score.
+    """
+    # Tags can show only one layer of nested spans, and it is not known which.
+    pairs = [(row, tags) for row, tags in pairs if len(tags) == len(row.tokens) and _is_flat(row)]
+    if not pairs:
+        return None
+    spans = SpanTable.from_rows([row.spans for row, _ in pairs])
+    tags = Tags.from_rows([tags for _, tags in pairs])
+    if not all(isinstance(name, str) for name in tags.names):
+        # An id without a name means what the spans say where it first occurs.
+        expected = encode(spans, tags.offsets)
+        names: dict[int, str] = {}
+        for tag_id, other in zip(tags.ids.tolist(), expected.ids.tolist(), strict=True):
+            names.setdefault(tag_id, expected.names[other])
+        tags = Tags(
+            tags.ids, tuple(names.get(i, "O") for i in range(len(tags.names))), tags.offsets
+        )
+    try:
+        marked = decode_leniently(tags, "tags").rows()
+    except InputError:
+        return None  # these are not entity tags
+    rows = zip(pairs, marked, spans.rows(), strict=True)
+    return next((row for (row, _), found, said in rows if found != said), None)
+
+
+def _is_flat(sentence: Sentence) -> bool:
+    spans = sorted(set(sentence.spans))
+    if any(len(span.fragments) > 1 for span in spans):
+        return False
+    return all(left.end <= right.start for left, right in pairwise(spans))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from spanscore.errors import InputError, quoted
 from spanscore.formats.field_names import is_annotation_name, may_hold_mentions
-from spanscore.formats.reading import CHUNK_SENTENCES
+from spanscore.formats.reading import in_chunks
 from spanscore.formats.replay import Replay
 
 Record = Mapping[str, Any]
@@ -98,9 +98,7 @@ class Stream:
 
 
 def in_batches(numbered: Numbered) -> Iterator[Batch]:
-    numbered = iter(numbered)
-    while batch := list(islice(numbered, CHUNK_SENTENCES)):
-        yield Batch(*zip(*batch, strict=True))
+    return (Batch(*zip(*chunk, strict=True)) for chunk in in_chunks(numbered))
 
 
 def as_record(value: Any, where: str) -> Record:

@@ -11,12 +11,10 @@ from spanscore.errors import InputError, counted, listing, warn
 from spanscore.formats.field_names import find_named
 from spanscore.formats.input_file import InputFile
 from spanscore.formats.plan import ReadPlan
-from spanscore.formats.records.json_values import objects_in, read_objects, whole_in
+from spanscore.formats.records.json_values import Object, objects_in, read_objects, whole_in
 from spanscore.formats.records.metadata import other_fields
 from spanscore.formats.standoff.documents import Document, read_documents
 from spanscore.formats.standoff.xml_documents import parse_xml
-
-Object = dict[str, Any]
 
 _TYPES = ("type", "entitytype", "label", "category", "class")
 _PARTS = {

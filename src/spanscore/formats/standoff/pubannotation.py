@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from spanscore.annotation.characters import Extent
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, listing, quoted
 from spanscore.formats.plan import ReadPlan
-from spanscore.formats.records.json_values import objects_in, read_objects, whole_in
+from spanscore.formats.records.json_values import Object, objects_in, read_objects, whole_in
 from spanscore.formats.records.metadata import other_fields
 from spanscore.formats.standoff.documents import Document, read_documents
-
-Object = dict[str, Any]
 
 _FRAGMENT = "_FRAGMENT"
 _STANDARD_KEYS = (

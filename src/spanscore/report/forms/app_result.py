@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from spanscore.analysis.intervals import Intervals, bootstrap
 from spanscore.analysis.resampling import Sampling
-from spanscore.annotation.aliases import match_types
+from spanscore.annotation.folding import match_types
 from spanscore.report.exports import run_json
 from spanscore.report.html_report import render_report
 from spanscore.report.views.templates import fill
