@@ -187,6 +187,73 @@ def test_refusals(data, options, says):
         spanscore.agreement(data, **options)
 
 
+@pytest.mark.parametrize(
+    "tokens", [["Rosa", "left", "Oslo"], ["[CLS]", "Rosa", "left", "Oslo", "[SEP]"]]
+)
+def test_padding_is_left_out(tokens, tmp_path):
+    padded = {"ada": [[-100, 1, 0, 2, -100], None], "ben": [[-100, 1, 0, 0, -100], [-100, 2]]}
+    tokens = [tokens, ["[CLS]", "Rome"] if len(tokens) > 3 else ["Rome"]]
+    merged = tmp_path / "gold.conll"
+    result = spanscore.agreement(
+        padded, labels=["O", "B-PER", "B-LOC"], tokens=tokens, merge=merged
+    )
+    assert (result.f1, result.pairs[0].tokens) == (pytest.approx(2 / 3), 3)
+    assert merged.read_text() == "Rosa\tB-PER\nleft\tO\nOslo\tO\n\nRome\tB-LOC\n\n"
+
+
+def prodigy(number, text, work):
+    for who, row in work.items():
+        found = [{"start": a, "end": b, "label": label} for a, b, label in row or ()]
+        about = {"_input_hash": number, "_task_hash": -number, "_annotator_id": who}
+        yield {
+            "text": text,
+            "spans": found,
+            "answer": "ignore" if row is None else "accept",
+            **about,
+        }
+
+
+def argilla(number, text, work):
+    rows = [
+        [{"start": a, "end": b, "label": label} for a, b, label in row or ()]
+        for row in work.values()
+    ]
+    states = ["discarded" if row is None else "submitted" for row in work.values()]
+    responses = {
+        "ner.responses": rows,
+        "ner.responses.users": list(work),
+        "ner.responses.status": states,
+    }
+    yield {"id": str(number), "text": text, **responses}
+
+
+def tab(number, text, work):
+    def mention(start, end, label):
+        place = {"start_offset": start, "end_offset": end, "span_text": text[start:end]}
+        return {**place, "entity_type": label, "identifier_type": "DIRECT"}
+
+    seen = {who: row for who, row in work.items() if row is not None}
+    annotations = {
+        who: {"entity_mentions": [mention(*span) for span in row]} for who, row in seen.items()
+    }
+    yield {"doc_id": str(number), "text": text, "annotations": annotations}
+
+
+@pytest.mark.parametrize("export", [prodigy, argilla, tab])
+def test_an_export_with_several_annotators(cli, export):
+    work = {
+        "Rosa left Oslo": {"ada": [(0, 4, "PER"), (10, 14, "LOC")], "ben": [(0, 4, "PER")]},
+        "Mateo stayed": {"ada": [(0, 5, "PER")], "ben": []},
+        "Vienna won": {"ada": [(0, 6, "ORG")], "ben": None},
+    }
+    rows = [row for n, task in enumerate(work.items(), 1) for row in export(n, *task)]
+    path = write("export.json", json.dumps(rows))
+    (pair,) = cli("agree", path, "--json").json["pairs"]
+    assert (pair["a"], pair["b"], pair["sentences"], pair["f1"]) == ("ada", "ben", 2, 2 / (3 + 1))
+    sides = "--tag-column", "annotator:ada", "--prediction-column", "annotator:ben"
+    assert cli("score", path, *sides, "--json").counts == (1, 0, 2)
+
+
 def test_a_data_frame_with_a_sentence_that_nobody_saw_is_merged(tmp_path):
     import pandas as pd
 

@@ -90,8 +90,16 @@ def load_answers(references: Any, predictions: Any, plan: Plan, tokens: Any) -> 
 
 
 def load_side(data: Any, side: str, options: Options, tokens: Any = None) -> Corpus:
-    """Tags or spans by themselves."""
-    return _corpus(_annotation(data, side, options), tokens)
+    """Tags or spans by themselves, without the positions that are ignored."""
+    annotation = _annotation(data, side, options)
+    if isinstance(annotation, SpanTable) or (kept := scored_positions(annotation, options)) is None:
+        return _corpus(annotation, tokens)
+    if tokens is not None:
+        tokens = as_rows(tokens, "tokens", "tokens")
+        if np.array_equal(offsets_of(map(len, tokens)), annotation.offsets):  # of the padding too
+            words = np.fromiter(chain.from_iterable(tokens), object)[kept]
+            tokens = np.split(words, np.searchsorted(kept, annotation.offsets[1:-1]))
+    return _corpus(annotation.keep(kept), tokens)
 
 
 def _paired(gold: Corpus, predicted: Tags | SpanTable) -> Paired:
