@@ -81,6 +81,7 @@ def outputs(cli):
         (0, "score gold.jsonl masks.jsonl --errors --match strings --calibration"),
         (0, "score gold.jsonl answers.jsonl --errors --match strings --json"),
         (3, "score gold.jsonl masks.jsonl --by patient --require each-slice.f1>0"),
+        (0, "score gold.jsonl masks.jsonl --by id"),
         (0, "score miscopied.jsonl miscopied.jsonl --json"),
         (2, "score tags.conll other.conll"),
         (2, "score tags.conll swapped.conll"),
@@ -132,6 +133,13 @@ def test_a_type_that_is_a_mention_is_refused(outputs):
     records = [gold_record(*numbered) for numbered in enumerate(TEXTS)]
     write("invented.jsonl", json_lines({**r, "spans": [[0, 5, "Zqville3"]]} for r in records))
     (_, shown), (status, hidden) = outputs("score", "gold.jsonl", "invented.jsonl")
+    assert (has_text(shown), has_text(hidden), status) == (True, False, 2)
+
+
+def test_tokens_that_were_read_as_the_references_types_are_refused(outputs):
+    (_, shown), (status, hidden) = outputs(
+        "score", "gold.jsonl", "masks.jsonl", "--tag-column", "text"
+    )
     assert (has_text(shown), has_text(hidden), status) == (True, False, 2)
 
 

@@ -38,7 +38,13 @@ def scores_without_text(scores: Scores, gold: Corpus | None) -> Scores:
             f"{setting('no_text', True)} cannot hold: {counted(count, 'predicted type')} would "
             f"show a mention of the data. Rename or drop them with {setting('prediction_map')}."
         )
-    if from_text:
+    if gold is not None and _are_types_text(gold):
+        raise InputError(
+            f"{setting('no_text', True)} cannot hold: most references have their own text as their "
+            f"type. Name the column or field of the types with {setting('tag_column')}."
+        )
+    ids = {*(gold.ids or ()), *(gold.documents or ())} if gold is not None else set()
+    if from_text or (values and ids.issuperset(values)):
         numbers = {name: f"slice {n}" for n, name in enumerate(dict.fromkeys(values), 1)}
         evidence = replace(evidence, slicing=(field, tuple(map(numbers.__getitem__, values))))
     return Scores(replace(evidence, noted=noted))
@@ -67,3 +73,14 @@ def _from_text(names: Collection[str], gold: Corpus | None) -> set[str]:
         return any(words[start : start + size] in known for start in starts for size in sizes)
 
     return {name for name in names if has_text(tuple(_WORD.findall(name)))}
+
+
+def _are_types_text(gold: Corpus) -> bool:
+    """As when the tokens were read as tags."""
+    if (wording := gold.wording()) is None:
+        return False
+    spans = gold.spans
+    typed = zip(spans.type.tolist(), wording.strings(spans), strict=True)
+    return 2 * sum(spans.types[number] in (text or "").split() for number, text in typed) > len(
+        spans
+    )
