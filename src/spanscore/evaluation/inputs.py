@@ -44,7 +44,7 @@ from spanscore.formats.reading import PredictionReading, ReadOptions
 from spanscore.generated.policy import Policy
 from spanscore.runs.folder import RunFolder, StoredRun, find_runs, warn_if_unfinished
 from spanscore.runs.record import DataRecord, RunRecord
-from spanscore.runs.run import Run, at_price, evaluation_of, new_run, streamed_run
+from spanscore.runs.run import Run, at_price, evaluation_of, new_run, read_with, streamed_run
 from spanscore.scoring.doubts import noting
 from spanscore.settings import DATA, Settings, option
 
@@ -151,8 +151,10 @@ def score_inputs(
 
 
 def _completed(scored: list[ScoredInput], settings: ScoreSettings) -> list[ScoredInput]:
-    """With what the user said of the systems: their price, and their training data."""
-    runs = at_price([run for _, run in scored], settings.pricing.price)
+    """With what the user said of the inputs: how to read them, their price, the training data."""
+    data, scoring = settings.data, settings.scoring
+    reading = data.options, data.reading, settings.predictions, scoring.policy, scoring.choice
+    runs = at_price([read_with(run, *reading) for _, run in scored], settings.pricing.price)
     if settings.training is not None:
         from spanscore.analysis.overlap import sentence_hashes, warn_of_overlap
 

@@ -23,7 +23,7 @@ from spanscore.scoring.options import Options
 from spanscore.scoring.ratios import Averaging
 from spanscore.scoring.scores import Average, Scores, evidence_of, figure_name, pooled
 from spanscore.scoring.slices import DOCUMENT, sliced
-from spanscore.settings import NAMES
+from spanscore.settings import NAMES, Settings
 from spanscore.tables import Cell, Table, Tabular, percent, percent_range
 
 if TYPE_CHECKING:
@@ -64,6 +64,7 @@ class Run(Tabular):
     hides_text: bool = False
     _redaction: Redaction | None = None
     _load_whole: Callable[[], Run] | None = None
+    _reading: tuple[Settings, ...] = ()
 
     @property
     def dataset(self) -> str:
@@ -195,6 +196,15 @@ def with_sentences(run: Run) -> Run:
         raise InputError(f"{run.dataset} has changed since it was scored. Score it again.")
     known = {name: getattr(whole, name) for name in ("scores", "documents", "_evaluation")}
     return replace(run, **known, _load_whole=None)
+
+
+def read_with(run: Run, *reading: Settings) -> Run:
+    return replace(run, _reading=reading)
+
+
+def reading_of(run: Run) -> tuple[Settings, ...]:
+    """What the user said about reading its inputs, which its scores do not keep."""
+    return run._reading
 
 
 def record_of(run: Run) -> RunRecord:

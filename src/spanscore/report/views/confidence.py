@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import json
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,10 +17,10 @@ from spanscore.errors import InputError, as_flag
 from spanscore.report.views.names import PublicNames
 from spanscore.runs.folder import RunFolder
 from spanscore.runs.record import RunRecord
-from spanscore.runs.run import Run, evaluation_of, limit_of, record_of
-from spanscore.scoring.options import Options
+from spanscore.runs.run import Run, evaluation_of, limit_of, reading_of, record_of
 from spanscore.scoring.ratios import f_score
 from spanscore.scoring.scores import evidence_of
+from spanscore.settings import Settings
 from spanscore.tables import Cell, Table, percent
 
 _DRAWN_POINTS = 500
@@ -103,19 +106,28 @@ def _score_command(run: Run, names: PublicNames) -> str:
         "split": (record.data.split, recorded.data.split),
     }
     flags = _flags(evidence.options.without("threshold"), recorded.options)
+    for settings in reading_of(run):
+        flags |= _flags(settings, type(settings)())
     for name, (value, usual) in choices.items():
-        flags += [as_flag(name), str(value)] if value and value != usual else []
-    return shlex.join(["spanscore", "score", *names.inputs(run), *flags, "--threshold"])
+        flags |= {name: [as_flag(name), str(value)]} if value and value != usual else {}
+    words = chain.from_iterable(flags.values())
+    return shlex.join(["spanscore", "score", *names.inputs(run), *words, "--threshold"])
 
 
-def _flags(options: Options, recorded: Options) -> list[str]:
-    flags = []
-    for name, kind, _ in options.group().options:
-        value = getattr(options, name)
-        if name not in options.stated or value == getattr(recorded, name):
+def _flags(settings: Settings, recorded: Settings) -> dict[str, list[str]]:
+    """The words of the command for each option that differs from the recorded one."""
+    flags: dict[str, list[str]] = {}
+    for name, kind, _ in settings.group().options:
+        value = getattr(settings, name)
+        if name not in settings.stated or value == getattr(recorded, name):
             continue
-        if kind.form in ("MAP", "LABELS"):
+        if isinstance(value, Mapping) or kind.form in ("MAP", "NAME|MAP", "LABELS"):
             value = json.dumps(dict(value), ensure_ascii=False)
+        elif name == "partition":  # it may be a local folder
+            value = Path(value).name
+        elif isinstance(value, tuple) and kind.form is str:  # a flag that cannot be repeated
+            value = ",".join(value)
+        flags[name] = []
         for item in value if isinstance(value, (tuple, frozenset)) else [value]:
-            flags += [as_flag(name)] if item is True else [as_flag(name), str(item)]
+            flags[name] += [as_flag(name)] if item is True else [as_flag(name), str(item)]
     return flags
