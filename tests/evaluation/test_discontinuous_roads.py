@@ -132,6 +132,22 @@ def test_a_tagger_hears_what_is_out_of_its_reach(gold):
     assert counts(run) == (1, 1, 1)
 
 
+@pytest.mark.parametrize("change", ["lower", "typos", "names"])
+def test_a_changed_copy_keeps_gaps_and_nesting(gold, cli, change):
+    cli("data", "transform", gold, "copy", "--transform", change)
+    copy = json.loads(Path("copy/train.jsonl").read_text())
+    assert [span.get("fragments") for span in copy["spans"]] == [None, GAPPED["fragments"]]
+    as_tags = cli("data", "transform", gold, "tags", "--transform", change, "--to", "conll")
+    assert "IOB2 tags had to" in as_tags.err
+
+
+def test_the_audit_shows_a_gap(gold, cli):
+    gapless = write(
+        "gapless.jsonl", json.dumps({"tokens": TOKENS, "spans": [[0, 2, "ADR"], [0, 4, "ADR"]]})
+    )
+    assert "muscle … fatigue (ADR)" in cli("audit", gold, gapless).out
+
+
 def test_fragments_skip_the_ignored_positions():
     gold = write("gold.jsonl", json.dumps({"tokens": TOKENS, "tags": ["B-ADR", "X", "X", "I-ADR"]}))
     predicted = write("predicted.jsonl", json.dumps({"tokens": TOKENS, "spans": [GAPPED]}))

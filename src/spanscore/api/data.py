@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from spanscore.analysis import transforms
 from spanscore.analysis.changes import CHANGES
 from spanscore.analysis.transforms import DEFAULT_SHARE as DEFAULT_SHARE
-from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.api.arguments import Data, Location
 from spanscore.corpora.catalogue import CATALOGUE, find_dataset, find_datasets, find_sources
 from spanscore.corpora.inspection import (
@@ -330,13 +330,20 @@ def transform(
         ['permuted/train.jsonl', 'permuted/validation.jsonl', 'permuted/test.jsonl']
     """
     dataset = find_dataset(data, DataRequest.parse(options))
-    splits = {split or "train": flat_sentences(dataset.source(split)) for split in dataset.openers}
+    read = _whole_sentences if transform in CHANGES else flat_sentences
+    splits = {split or "train": read(dataset.source(split)) for split in dataset.openers}
     paths = {split: Path(out, f"{split}.{to}") for split in (*SPLITS, *splits)}
     for path in paths.values():
         check_replaceable(path, False, overwrite)
     changed = transforms.transform(splits, transform, seed, share)
     for split, sentences in changed.items():
-        write_corpus(Corpus.from_sentences(split, sentences), paths[split], to)
+        write_corpus(Corpus.from_sentences(split, sentences), paths[split], to, lossy=True)
     if stale := [path for split, path in paths.items() if split not in splits and path.exists()]:
         warn(f"{listing(stale)} did not come from this data. Remove it before you use {out}.")
     return Written({str(paths[split]): len(sentences) for split, sentences in changed.items()})
+
+
+def _whole_sentences(source: Source) -> list[Sentence]:
+    """With nested and discontinuous mentions as they are."""
+    corpus = source.whole()
+    return [replace(row, tags=None) for row in corpus.sentences(corpus.spans)]
