@@ -107,6 +107,31 @@ torch.distributed.barrier()
 
 
 @pytest.mark.slow
+def test_a_slow_process_meets_no_time_out(cli):
+    script = """
+from datetime import timedelta
+import torch.distributed
+
+torch.distributed.init_process_group("gloo")
+torch.distributed.barrier()
+torch.distributed.distributed_c10d._set_pg_timeout(timedelta(seconds=1))
+torch.distributed.distributed_c10d._get_default_store().set_timeout(timedelta(seconds=1))
+asked = []
+
+def slow(sentences):
+    asked.extend(sentences)
+    time.sleep(3 if RANK and len(asked) > 600 else 0)  # over its last batch
+    return tagger("B-PER")(sentences)
+
+note("slow", lambda: spanscore.run(slow, ROWS).scores.micro.tp)
+note("asked", lambda: len(asked) > 600)
+"""
+    with two_processes(script) as started:
+        assert [process.wait(120) for process in started] == [0, 0], Path("errors-0").read_text()
+    assert (outcomes("slow"), outcomes("asked")) == ([1200, 1200], [True, True])
+
+
+@pytest.mark.slow
 def test_a_process_that_waits_says_why(cli):
     script = """
 from spanscore.systems import processes
