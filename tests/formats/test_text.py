@@ -4,7 +4,7 @@ import pytest
 from support.samples import write
 
 from spanscore import InputError
-from spanscore.formats.text import read_lines
+from spanscore.formats.text import TextFile
 
 TEXTS = [
     "a O\n",
@@ -22,13 +22,13 @@ def test_unicode(tmp_path, encoding, mark):
     for text in TEXTS:
         for end in ("\n", "\r\n", "\r", "\r\r\n"):
             path = write(tmp_path / "file", (mark + text.replace("\n", end)).encode(encoding))
-            assert list(read_lines(path)) == text.splitlines()
+            assert list(TextFile(path).lines()) == text.splitlines()
 
 
 @pytest.mark.parametrize("text", ["é O", "ñu O", "Köln B-LOC\n"])
 def test_a_very_short_file_in_a_code_page(tmp_path, text):
     path = write(tmp_path / "file", text.encode("cp1252"))
     with pytest.raises(InputError, match=r"line 1: the byte .* encoding='cp1252'"):
-        list(read_lines(path))
-    assert list(read_lines(path, "cp1252")) == text.splitlines()
-    assert list(read_lines(write(path, text), "cp1252")) == text.splitlines()
+        list(TextFile(path).lines())
+    assert list(TextFile(path, "cp1252").lines()) == text.splitlines()
+    assert list(TextFile(write(path, text), "cp1252").lines()) == text.splitlines()

@@ -12,7 +12,6 @@ from spanscore.analysis.resampling import Sampling
 from spanscore.analysis.rules import EACH_SLICE, EACH_TYPE, REDACTION, Gates, Target
 from spanscore.analysis.significance import SIGNIFICANT, holm, p_figure, p_value, points, too_few
 from spanscore.analysis.statistic import (
-    AVERAGES,
     SHARES,
     Statistic,
     of_average,
@@ -20,6 +19,7 @@ from spanscore.analysis.statistic import (
     of_types,
 )
 from spanscore.errors import InputError, choose, listing, setting, warn
+from spanscore.scoring.ratios import AVERAGES
 from spanscore.scoring.scores import Scores, evidence_of, figure_name
 from spanscore.tables import Cell, Table, Tabular, percent
 

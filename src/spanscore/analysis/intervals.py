@@ -12,7 +12,6 @@ import numpy as np
 
 from spanscore.analysis.resampling import Resampler, Sample, Sampling, Units, with_documents
 from spanscore.analysis.statistic import (
-    AVERAGES,
     by_type,
     resampled_average,
     resampled_ratios,
@@ -21,6 +20,7 @@ from spanscore.analysis.statistic import (
 from spanscore.annotation.arrays import Array
 from spanscore.errors import InputError, at_least, listing, quoted
 from spanscore.scoring.counts import OUTCOMES, Counts
+from spanscore.scoring.ratios import AVERAGES
 from spanscore.scoring.scores import Scored, Scores, evidence_of, scores_of
 from spanscore.tables import Cell, Table, Tabular, percent, percent_range
 

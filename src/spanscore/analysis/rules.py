@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from spanscore.analysis.statistic import AVERAGES, LEAKS, SHARES
+from spanscore.analysis.statistic import LEAKS, SHARES
 from spanscore.errors import InputError, choose, quoted, setting
-from spanscore.scoring.ratios import MEASURES
+from spanscore.scoring.ratios import AVERAGES, MEASURES
 from spanscore.settings import SWITCH, Kind, Settings, number, one_or_several, option
 
 EACH_TYPE, EACH_SLICE, REDACTION = "each-type", "each-slice", "redaction"

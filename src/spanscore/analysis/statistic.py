@@ -14,7 +14,6 @@ from spanscore.scoring.options import UNTYPED_MATCHES
 from spanscore.scoring.ratios import Averaging, support
 from spanscore.scoring.scores import Scores, evidence_of
 
-AVERAGES = ("micro", "macro", "weighted")
 # The figures of a redactor.
 LEAKS = ("character_leak", "mention_leak", "document_leak")
 SHARES = (*LEAKS, "over_masking")

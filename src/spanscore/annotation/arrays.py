@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+H = TypeVar("H", bound=Hashable)
 
 _KEY_CAPACITY = 2**62
 
@@ -60,6 +61,14 @@ def joined_by(owner: Array, texts: list[str], separator: str) -> list[str]:
     if not len(owner) or len(owner) == owner[-1] + 1:
         return texts
     return list(map(separator.join, split_rows(texts, offsets_of(np.bincount(owner)))))
+
+
+def places_of(values: Iterable[H]) -> dict[H, list[int]]:
+    """The indices at which each value stands, in the order of its first."""
+    places: dict[H, list[int]] = {}
+    for index, value in enumerate(values):
+        places.setdefault(value, []).append(index)
+    return places
 
 
 def run_starts(values: Array) -> Array:

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from spanscore.errors import KEYWORDS, as_flag, warn
+from spanscore.errors import as_flag, warn
 from spanscore.formats.option_text import READERS, REPEATED
 from spanscore.settings import Group, Option, declared
 
@@ -49,10 +49,6 @@ def with_flags(*groups: Group) -> Callable[[Callable[..., None]], Callable[..., 
 def groups_of(function: Any) -> tuple[Group, ...]:
     """The options that a public function takes."""
     return tuple(function.groups)
-
-
-def as_keywords(given: Given) -> dict[str, Any]:
-    return {KEYWORDS.get(name, name): value for name, value in given.items()}
 
 
 def _last(name: str, values: list[Any]) -> Any:

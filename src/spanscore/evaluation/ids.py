@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from spanscore.annotation.arrays import places_of
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, counted, listing, setting, warn
 
@@ -79,10 +80,7 @@ def document_order(gold: Identified, predicted: Identified, is_limited: bool) ->
         return None
     if set(gold.known or ()) & set(predicted.known or ()):
         return None
-    rows: dict[str | None, list[int]] = {}
-    for index, name in enumerate(found):
-        rows.setdefault(name, []).append(index)
-    names = dict.fromkeys(wanted)
+    rows, names = places_of(found), dict.fromkeys(wanted)
     texts, predicted_texts = gold.texts(), predicted.texts()
     if names.keys() == rows.keys() or (is_limited and names.keys() <= rows.keys()):
         order = [index for name in names for index in rows[name]]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spanscore.analysis.panel import Annotator, Panel
-from spanscore.annotation.arrays import Array, offsets_of, split_rows
+from spanscore.annotation.arrays import Array, offsets_of, places_of, split_rows
 from spanscore.annotation.corpus import Corpus, Words
 from spanscore.annotation.folding import without_whitespace
 from spanscore.annotation.spans import SpanTable
@@ -162,7 +162,7 @@ def _find(corpus: Corpus, known: list[_Identity]) -> Array:
     rows = _identities(corpus)
     if "".join(row.text for row in rows) == "".join(row.text for row in known):
         return np.arange(len(known))  # perhaps with other sentence breaks
-    here, there = (_numbers([row.text for row in side]) for side in (rows, known))
+    here, there = (places_of(row.text for row in side) for side in (rows, known))
     unique = {
         numbers[0]: there[text][0]
         for text, numbers in here.items()
@@ -173,7 +173,7 @@ def _find(corpus: Corpus, known: list[_Identity]) -> Array:
         for field in range(len(_Identity._fields))
         if all(rows[index][field] == known[number][field] for index, number in unique.items())
     ]
-    free = _numbers([tuple(row[field] for field in agreeing) for row in known])
+    free = places_of(tuple(row[field] for field in agreeing) for row in known)
     found, shift = [], next((number - index for index, number in unique.items()), 0)
     for index, row in enumerate(rows):
         if candidates := free.get(tuple(row[field] for field in agreeing)):
@@ -184,13 +184,6 @@ def _find(corpus: Corpus, known: list[_Identity]) -> Array:
             found.append(len(known))
             known.append(row)
     return np.array(found)
-
-
-def _numbers(keys: Sequence[Hashable]) -> dict[Hashable, list[int]]:
-    numbers = defaultdict(list)
-    for number, key in enumerate(keys):
-        numbers[key].append(number)
-    return numbers
 
 
 def _union(layers: Sequence[AnnotatorRows]) -> Corpus:

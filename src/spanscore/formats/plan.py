@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +10,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spanscore.annotation.corpus import Corpus
-from spanscore.errors import setting
+from spanscore.errors import InputError, listing, setting
 from spanscore.formats.input_file import InputFile
 from spanscore.formats.reading import ReadOptions
 
@@ -179,6 +179,14 @@ class ReadPlan:
         ):
             return self.options.tag_column
         return gold.options.tag_column
+
+    def lacks_predictions(self) -> InputError:
+        return InputError(f"{self.source} holds one annotation. Pass the predictions after it.")
+
+    def lacks_field(self, key: str, flag: str, known: Iterable[object]) -> InputError:
+        return InputError(
+            f"{self.source} has no field {key!r}. Give {flag} one of {listing(known)}."
+        )
 
     @property
     def offsets_flag(self) -> str:

@@ -127,10 +127,6 @@ class TextFile:
         return name
 
 
-def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
-    return TextFile(path, encoding).lines()
-
-
 def read_text(path: Path, encoding: str | None = None, keep_line_ends: bool = False) -> str:
     return TextFile(path, encoding).text(keep_line_ends)
 

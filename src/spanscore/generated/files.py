@@ -9,7 +9,7 @@ from dataclasses import replace
 from math import isnan
 from typing import Any, NamedTuple
 
-from spanscore.errors import InputError, listing, quoted
+from spanscore.errors import InputError, quoted
 from spanscore.formats.folders import name_in
 from spanscore.formats.infer.records import json_records, record_id
 from spanscore.formats.input_file import JSON_SUFFIXES
@@ -64,10 +64,7 @@ def plan_outputs(plan: ReadPlan) -> ReadPlan:
     objects = [record for _, record in records if isinstance(record, Mapping)]
     key = plan.options.tag_column or (answer_field(objects, plan.file.path) if objects else "")
     if objects and not any(key in record for record in objects):
-        raise InputError(
-            f"{plan.source} has no field {key!r}. Give {plan.tag_flag} one of "
-            f"{listing(objects[0])}."
-        )
+        raise plan.lacks_field(key, plan.tag_flag, objects[0])
     named_by = record_id(plan, objects)
     if named_by == "id" and ("choices" in objects[0] or objects[0].get("object") == "response"):
         named_by = None  # the service's own

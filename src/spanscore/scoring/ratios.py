@@ -17,6 +17,7 @@ from spanscore.scoring.options import UNTYPED_MATCHES, Options
 
 MEASURES = ("precision", "recall", "f1")
 F1 = MEASURES.index("f1")
+AVERAGES = ("micro", "macro", "weighted")
 
 
 def f_score(precision: Any, recall: Any, beta: float = 1) -> Any:

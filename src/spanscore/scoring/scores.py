@@ -13,7 +13,7 @@ from spanscore.annotation.decoding import SPANS, Decoding
 from spanscore.scoring.counts import FN, FP, PARTIAL, TP
 from spanscore.scoring.evidence import Evidence, Sum, added, check_addable, differing
 from spanscore.scoring.options import UNTYPED_MATCHES, Options
-from spanscore.scoring.ratios import F1
+from spanscore.scoring.ratios import AVERAGES, F1
 from spanscore.scoring.signature import DESCRIPTIVE, signature_line
 from spanscore.tables import Cell, Table, Tabular, percent
 
@@ -260,7 +260,7 @@ class Scores(Tabular):
             ratios = map(percent, ratios_of(self, score).values())
             return [name, *ratios, *(getattr(score, count, "") for count in counts)]
 
-        averages = ("micro", "macro", "weighted") if self.per_type else ("micro",)
+        averages = AVERAGES if self.per_type else ("micro",)
         figures = [f"{figure_name(name)} {percent(value)}" for name, value in self.also.items()]
         figures += [f"{figure_name(name)} {count:,}" for name, count in self.tallies.items()]
         table = Table(

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from spanscore.annotation.arrays import Array, as_builtin
+from spanscore.annotation.arrays import Array, as_builtin, places_of
 from spanscore.errors import InputError, quoted, setting
 from spanscore.scoring.counts import Counts
 from spanscore.scoring.evidence import Evidence
@@ -60,9 +60,7 @@ def refuse_groups(scores: Scores, option: str) -> None:
 
 def members(evidence: Evidence) -> dict[str, Array]:
     """The sentences of each slice, the largest first."""
-    found: dict[str, list[int]] = {}
-    for sentence, name in enumerate(evidence.slicing[1] if evidence.slicing else ()):
-        found.setdefault(name, []).append(sentence)
+    found = places_of(evidence.slicing[1] if evidence.slicing else ())
     rows = {name: np.array(sentences) for name, sentences in found.items()}
     sizes = evidence.groups.sentences if evidence.groups else np.ones(evidence.size, int)
     return dict(sorted(rows.items(), key=lambda item: -sizes[item[1]].sum()))

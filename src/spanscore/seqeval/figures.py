@@ -12,13 +12,12 @@ from spanscore.annotation.arrays import offsets_of
 from spanscore.errors import InputError, choose, quoted, setting
 from spanscore.scoring.doubts import warn_of_doubts
 from spanscore.scoring.engine import count, read_sides, read_span_sides
+from spanscore.scoring.ratios import AVERAGES
 from spanscore.scoring.scores import Score, Scores
 from spanscore.scoring.tag_input import as_rows, check_lengths
 from spanscore.seqeval.arguments import SeqevalOptions
 from spanscore.seqeval.reporters import DictReporter, StringReporter
 from spanscore.seqeval.scheme import is_custom, strict_spans
-
-_AVERAGES = ("micro", "macro", "weighted")
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class Figures:
     ) -> tuple[Any, Any, Any, Any]:
         """Precision, recall, F-beta and support; without an average, an array of each."""
         if average is not None:
-            choose("average", average, _AVERAGES)
+            choose("average", average, AVERAGES)
         if not beta >= 0:
             raise InputError(f"{setting('beta')} must be at least 0, not {quoted(beta)}.")
         scores = self.settings.warn_as_seqeval(warn_of_doubts(self.scores), average, warn_for)
@@ -75,7 +74,7 @@ class Figures:
             reporter.write(name, score.precision, score.recall, score.f1, score.support)
         if scores.per_type:
             reporter.write_blank()
-        for name in _AVERAGES:
+        for name in AVERAGES:
             mean = getattr(scores, name)
             support = scores.micro.support
             reporter.write(f"{name} avg", mean.precision, mean.recall, mean.f1, support)

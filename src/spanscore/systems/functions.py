@@ -11,7 +11,6 @@ from spanscore.annotation.characters import TokenGrid, in_characters
 from spanscore.annotation.span_records import read_span_row
 from spanscore.annotation.spans import Span, moved
 from spanscore.errors import InputError, choose, counted, quoted
-from spanscore.formats.standoff.cutting import check_extent
 from spanscore.runs.folder import digest_of
 from spanscore.runs.predictions import (
     Prediction,
@@ -50,7 +49,7 @@ class FunctionPredictor(Predictor):
         self._separator, self._covers_gaps = " ", False
 
     def prepare(self, task: Task) -> Setup:
-        self._separator = "" if task.per_character else " "
+        self._separator = task.separator
         self._covers_gaps = task.covers_gaps
         details = {"offsets": "characters" if self._takes_text else "tokens"}
         if task.raw_text and not self._takes_text:
@@ -101,7 +100,11 @@ class FunctionPredictor(Predictor):
         if self._takes_text:
             for span in spans:
                 if span.end > len(text):
-                    check_extent(text, span, where)
+                    raise InputError(
+                        f"{where}: the span from {span.start} to {span.end} ends beyond the text, "
+                        f"which has {len(text)} characters. Count characters, not bytes, and make "
+                        "the end exclusive."
+                    )
             return prediction_from_characters(tokens, self._separator, spans)
         for span in spans:
             if span.end > len(tokens):

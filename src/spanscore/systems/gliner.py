@@ -101,7 +101,7 @@ class Gliner(Predictor):
     def prepare(self, task: Task) -> Setup:
         if not task.names:
             raise InputError(f"{self.name} is told the data's types, and the data has none.")
-        self._separator = "" if task.per_character else " "
+        self._separator = task.separator
         self._types = {name: label for label, name in task.names.items()}
         threshold = _THRESHOLD if task.threshold is None else task.threshold
         if isinstance(threshold, tuple):  # scoring then cuts each type at its own

@@ -35,6 +35,10 @@ class Task:
     all_aggregations: bool = False  # on tokens too, where they take extra work
     covers_gaps: bool = False  # as the references' were covered
 
+    @property
+    def separator(self) -> str:
+        return "" if self.per_character else " "
+
 
 @dataclass(frozen=True)
 class Setup:

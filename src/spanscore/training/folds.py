@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import random
-from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from spanscore.annotation.arrays import places_of
 from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.corpora.download import cache_folder
 from spanscore.corpora.source import Source
@@ -89,10 +89,10 @@ def split_into_folds(sentences: Sequence[Sentence], count: int, seed: int) -> li
     Either would otherwise teach a model the very references that it is to doubt.
     """
     has_documents = len({row.document for row in sentences}) > 1
-    groups: dict[Hashable, list[int]] = defaultdict(list)
-    for index, row in enumerate(sentences):
-        is_in_document = has_documents and row.document is not None
-        groups[row.document if is_in_document else tuple(row.tokens)].append(index)
+    groups = places_of(
+        row.document if has_documents and row.document is not None else tuple(row.tokens)
+        for row in sentences
+    )
     if len(groups) < count:
         units = counted(len(groups), "document" if has_documents else "distinct sentence")
         raise InputError(

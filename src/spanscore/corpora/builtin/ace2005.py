@@ -31,7 +31,7 @@ from spanscore.errors import (
     warn,
 )
 from spanscore.formats.standoff.ace import KINDS, AceSelection, parse_ace
-from spanscore.formats.text import decode_bytes, read_lines
+from spanscore.formats.text import TextFile, decode_bytes
 
 # Mentions per split with the lu-roth partition, by the `mentions` option.
 PUBLISHED_MENTIONS = {
@@ -220,7 +220,7 @@ def _list_in(folder: Path, split: str) -> Path | None:
 
 
 def _read_ids(path: Path) -> list[str]:
-    ids = (line.strip().rpartition("/")[2] for line in read_lines(path))
+    ids = (line.strip().rpartition("/")[2] for line in TextFile(path).lines())
     return list(dict.fromkeys(i.removesuffix(".sgm").removesuffix(".apf.xml") for i in ids if i))
 
 

@@ -61,7 +61,7 @@ def _layout(plan: ReadPlan) -> Layout:
             f"{plan.source} has no HIPE header. Start it with TOKEN, a tab and NE-COARSE-LIT."
         )
     if plan.paired and not (plan.options.tag_column and plan.other_column):
-        raise InputError(f"{plan.source} holds one annotation. Pass the predictions after it.")
+        raise plan.lacks_predictions()
     delimiter, header = found
     plain = list(map(simplified, header))
     named = named_columns(plan.shared_column, header, plan.source, plan.tag_flag)

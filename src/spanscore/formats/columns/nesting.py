@@ -134,7 +134,7 @@ def _bracket_layout(plan: ReadPlan) -> tuple[int, int]:
     if asked := plan.shared_column:
         return word, column_named(asked, header, plan.source, plan.tag_flag)
     if plan.paired:
-        raise InputError(f"{plan.source} holds one annotation. Pass the predictions after it.")
+        raise plan.lacks_predictions()
     if is_conll_2012:
         return word, _CONLL_2012_MENTIONS
     opened = {at: _OPENING.findall("".join(cells_of(rows, at))) for at in found}

@@ -83,7 +83,7 @@ def complete(plan: ReadPlan) -> ReadPlan:
     if plan.is_complete or plan.parts:
         return plan
     if plan.paired and not plan.format.holds_both_sides:
-        raise InputError(f"{plan.source} holds one annotation. Pass the predictions after it.")
+        raise plan.lacks_predictions()
     if plan.format.planner:
         plan = function_named(plan.format.planner)(plan)
     return replace(plan, is_complete=True)

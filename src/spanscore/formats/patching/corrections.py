@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
+from spanscore.annotation.arrays import places_of
 from spanscore.annotation.characters import Extent, TokenGrid, tokenize
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.review import words_of
@@ -119,10 +119,7 @@ def _located(
     corpus: Corpus, texts: list[str], review: Iterable[Reviewed]
 ) -> Iterator[tuple[int, Reviewed]]:
     """Sentences may have moved since the export, so the text must fit, and then the id counts."""
-    by_text = defaultdict(list)
-    for index, text in enumerate(texts):
-        by_text[text].append(index)
-    ids = set(corpus.ids or ()) - {None}
+    by_text, ids = places_of(texts), set(corpus.ids or ()) - {None}
     for reviewed in review:
         found = by_text.get(reviewed.text, [])
         if corpus.ids and reviewed.id in ids:

@@ -10,25 +10,11 @@ from itertools import chain, pairwise
 import numpy as np
 
 from spanscore.annotation.arrays import Array, row_of
-from spanscore.annotation.characters import Extent, TokenGrid, tokenize, trim, trimmed_fragments
+from spanscore.annotation.characters import Extent, TokenGrid, tokenize, trimmed_fragments
 from spanscore.annotation.corpus import Corpus, Sentence, Words
 from spanscore.annotation.spans import Span, span_over
 from spanscore.annotation.text_arrays import Texts
-from spanscore.errors import InputError
 from spanscore.formats.standoff.mentions import StatedMentions
-
-
-def check_extent(text: str, span: Span, where: str) -> None:
-    if span.end > len(text):
-        raise InputError(
-            f"{where}: the span from {span.start} to {span.end} ends beyond the text, which has "
-            f"{len(text)} characters. Count characters, not bytes, and make the end exclusive."
-        )
-    if not range(*trim(text, span.start, span.end)):
-        raise InputError(
-            f"{where}: the span from {span.start} to {span.end} covers only whitespace. "
-            "Correct its offsets or remove it."
-        )
 
 
 def tokenize_around(text: str, spans: Iterable[Span]) -> list[Extent]:

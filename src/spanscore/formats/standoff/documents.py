@@ -13,6 +13,7 @@ import numpy as np
 
 from spanscore.annotation.characters import Extent
 from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.span_records import MAX_POSITION
 from spanscore.annotation.text_arrays import Texts
 from spanscore.errors import InputError, quoted
 from spanscore.formats.input_file import InputFile
@@ -23,7 +24,6 @@ from spanscore.formats.standoff.mentions import StatedMentions
 from spanscore.formats.standoff.offsets import OffsetCheck
 
 _CHUNK_CHARACTERS = 2**18
-_MAX_POSITION = 2**53
 
 # Start, end, label, copy of the text, whether it continues the one before, and number in the file.
 Piece = tuple[int, int, str, str | None, bool, int | str]
@@ -56,7 +56,7 @@ class Document:
         if confidence is not None:
             self.confidences[len(self.pieces)] = confidence
         for index, (start, end) in enumerate(extents):
-            if max(abs(start), abs(end)) > _MAX_POSITION or not label.strip():
+            if max(abs(start), abs(end)) > MAX_POSITION or not label.strip():
                 raise InputError(
                     f"{self.place} {number} lacks a type or has an impossible offset. Correct it."
                 )

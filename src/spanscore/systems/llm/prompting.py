@@ -53,7 +53,7 @@ class LanguageModel(Predictor):
         raise NotImplementedError
 
     def prepare(self, task: Task) -> Setup:
-        self._separator = "" if task.per_character else " "
+        self._separator = task.separator
         rows = self._example_rows(task)
         # The examples may have types that the scored data lacks.
         labels = {span.label for row in rows for span in row.spans}
