@@ -10,14 +10,7 @@ from typing import TYPE_CHECKING, Any
 from spanscore.analysis.cost import Cost, cost_table
 from spanscore.analysis.intervals import LEVEL, Interval, doubts_about, expanded_interval
 from spanscore.analysis.resampling import Sampling
-from spanscore.analysis.significance import (
-    POWER,
-    SIGNIFICANT,
-    Pair,
-    p_figure,
-    points,
-    tested_pairs,
-)
+from spanscore.analysis.significance import POWER, SIGNIFICANT, Pair, p_figure, points, tested_pairs
 from spanscore.analysis.statistic import SHARES, Statistic, of_main
 from spanscore.errors import InputError, at_least, listing, setting
 from spanscore.scoring.scores import FORMAT, Score, Scores, evidence_of, figure_name

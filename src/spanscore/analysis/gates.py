@@ -11,13 +11,7 @@ from spanscore.analysis.cost import Cost
 from spanscore.analysis.resampling import Sampling
 from spanscore.analysis.rules import EACH_SLICE, EACH_TYPE, REDACTION, Gates, Target
 from spanscore.analysis.significance import SIGNIFICANT, holm, p_figure, p_value, points, too_few
-from spanscore.analysis.statistic import (
-    SHARES,
-    Statistic,
-    of_average,
-    of_main,
-    of_types,
-)
+from spanscore.analysis.statistic import SHARES, Statistic, of_average, of_main, of_types
 from spanscore.errors import InputError, choose, listing, setting, warn
 from spanscore.scoring.ratios import AVERAGES
 from spanscore.scoring.scores import Scores, evidence_of, figure_name

@@ -11,12 +11,7 @@ from typing import Any
 import numpy as np
 
 from spanscore.analysis.resampling import Resampler, Sample, Sampling, Units, with_documents
-from spanscore.analysis.statistic import (
-    by_type,
-    resampled_average,
-    resampled_ratios,
-    type_samples,
-)
+from spanscore.analysis.statistic import by_type, resampled_average, resampled_ratios, type_samples
 from spanscore.annotation.arrays import Array
 from spanscore.errors import InputError, at_least, listing, quoted
 from spanscore.scoring.counts import OUTCOMES, Counts

@@ -8,12 +8,7 @@ from itertools import chain
 
 import numpy as np
 
-from spanscore.analysis.intervals import (
-    Interval,
-    bootstrap_method,
-    doubts_about,
-    expanded_interval,
-)
+from spanscore.analysis.intervals import Interval, bootstrap_method, doubts_about, expanded_interval
 from spanscore.analysis.panel import Panel
 from spanscore.analysis.resampling import Resampler, Sample, Sampling, Units, document_numbers
 from spanscore.analysis.statistic import by_type

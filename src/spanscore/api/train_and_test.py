@@ -27,15 +27,7 @@ from spanscore.corpora.catalogue import (
 )
 from spanscore.corpora.inspection import well_formed, well_formed_chunks
 from spanscore.corpora.request import DATASET, CorpusOptions, DataRequest
-from spanscore.errors import (
-    InputError,
-    counted,
-    listing,
-    quoted,
-    require_extra,
-    setting,
-    warn,
-)
+from spanscore.errors import InputError, counted, listing, quoted, require_extra, setting, warn
 from spanscore.formats.reading import ReadOptions
 from spanscore.scoring.options import Options
 from spanscore.settings import Kind, Settings, one_of, option, takes, whole

@@ -68,11 +68,7 @@ class RobustnessSettings(Settings):
 
     changes: Changes | None = option(
         None,
-        Kind(
-            "Iterable[str | Callable[[str], str]] | Callable[[str], str]",
-            _changes,
-            "LIST",
-        ),
+        Kind("Iterable[str | Callable[[str], str]] | Callable[[str], str]", _changes, "LIST"),
         f"Any of {', '.join(CHANGES)}. Default: all.",
     )
     names: Mapping[str, list[str]] | None = option(

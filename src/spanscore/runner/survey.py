@@ -28,10 +28,7 @@ class Survey(NamedTuple):
 
 
 def survey(
-    source: Source,
-    settings: RunSettings,
-    plan: Plan,
-    examples: Callable[[], Corpus],
+    source: Source, settings: RunSettings, plan: Plan, examples: Callable[[], Corpus]
 ) -> Survey:
     """Read the references once, so that a fault in them costs no model time."""
     scoring, protocol, options = settings.scoring, plan.protocol, plan.options

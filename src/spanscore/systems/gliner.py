@@ -16,9 +16,7 @@ from spanscore.annotation.characters import Extent, in_characters
 from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, counted, setting
 from spanscore.formats.records.json_values import read_json_object
-from spanscore.runs.predictions import (
-    Prediction,
-)
+from spanscore.runs.predictions import Prediction
 from spanscore.systems import pretrained
 from spanscore.systems.functions import prediction_from_characters
 from spanscore.systems.kinds import gliner_config

@@ -7,10 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from spanscore.annotation.corpus import Corpus
-from spanscore.runs.predictions import (
-    Failure,
-    Prediction,
-)
+from spanscore.runs.predictions import Failure, Prediction
 from spanscore.scoring.options import Threshold
 from spanscore.tagging.inputs import Sentences
 

@@ -8,13 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from spanscore.annotation.arrays import Array
-from spanscore.runs.predictions import (
-    OtherAggregations,
-    TextTag,
-    TextTags,
-    TokenTags,
-    text_tags,
-)
+from spanscore.runs.predictions import OtherAggregations, TextTag, TextTags, TokenTags, text_tags
 from spanscore.runs.probabilities import packed
 from spanscore.tagging.label_set import LabelSet
 from spanscore.tagging.subwords import Encoded

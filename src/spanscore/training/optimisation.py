@@ -141,9 +141,7 @@ class Optimisation:
             (exempt if is_norm or _UNDECAYED.search(name) else decayed).append(weight)
         groups: list[dict[str, Any]] = [{"params": decayed}, {"params": exempt, "weight_decay": 0}]
         return torch.optim.AdamW(
-            groups,
-            weight_decay=self.recipe.weight_decay,
-            fused=self.device.type in ("cpu", "cuda"),
+            groups, weight_decay=self.recipe.weight_decay, fused=self.device.type in ("cpu", "cuda")
         )
 
 

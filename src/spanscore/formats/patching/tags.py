@@ -12,13 +12,7 @@ import numpy as np
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.decoding import Chunks
 from spanscore.annotation.encoding import encode
-from spanscore.annotation.schemes import (
-    BARE,
-    SCHEMES,
-    UNTYPED,
-    read_alphabet,
-    split_tag,
-)
+from spanscore.annotation.schemes import BARE, SCHEMES, UNTYPED, read_alphabet, split_tag
 from spanscore.annotation.spans import Span, SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, quoted, setting

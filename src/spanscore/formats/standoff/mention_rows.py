@@ -16,11 +16,7 @@ from spanscore.annotation.characters import Extent
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.spans import Span, SpanTable
 from spanscore.errors import InputError, counted, listing, quoted, setting, silence, warn
-from spanscore.formats.infer.mention_columns import (
-    Cells,
-    MentionColumns,
-    read_table,
-)
+from spanscore.formats.infer.mention_columns import Cells, MentionColumns, read_table
 from spanscore.formats.infer.sides import part_plans
 from spanscore.formats.plan import ANNOTATOR, ReadPlan, References
 from spanscore.formats.standoff.documents import (

@@ -9,11 +9,7 @@ from spanscore.errors import InputError, counted, listing, notices, quoted, sett
 from spanscore.formats.input_file import InputFile
 from spanscore.formats.plan import ReadPlan
 from spanscore.formats.records.json_values import whole_in
-from spanscore.formats.standoff.documents import (
-    Document,
-    document_name,
-    extents_in,
-)
+from spanscore.formats.standoff.documents import Document, document_name, extents_in
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

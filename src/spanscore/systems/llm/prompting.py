@@ -18,9 +18,7 @@ from spanscore.errors import InputError, choose, setting
 from spanscore.formats.text import read_text
 from spanscore.generated.replies import Reply
 from spanscore.generated.syntax import render
-from spanscore.runs.predictions import (
-    Failure,
-)
+from spanscore.runs.predictions import Failure
 from spanscore.systems.predictor import Predictor, Setup, Task
 from spanscore.systems.settings import Prompting
 from spanscore.tagging.inputs import Sentences, text_of

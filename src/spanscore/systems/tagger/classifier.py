@@ -12,9 +12,7 @@ import transformers
 
 from spanscore.annotation.arrays import Array
 from spanscore.errors import InputError, setting, warn
-from spanscore.runs.predictions import (
-    Prediction,
-)
+from spanscore.runs.predictions import Prediction
 from spanscore.scoring.options import Options
 from spanscore.systems import pretrained
 from spanscore.systems.predictor import Predictor, Setup, Task
