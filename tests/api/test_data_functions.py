@@ -104,6 +104,13 @@ def test_no_field_changes_how_the_copy_is_read(cli, key, name):
     assert spanscore.data.stats(name).to_dict()["types"] == {"LOC": 1, "PER": 2}
 
 
+@pytest.mark.parametrize("value", ["O", "B-12", 2020])
+def test_a_sheet_gets_no_column_that_could_pass_for_tags(cli, value):
+    write("a.jsonl", json_lines([record | {"group": value} for record in RECORDS]))
+    assert "dropped: the field 'group'." in cli("data", "convert", "a.jsonl", "b.csv").err
+    assert cli("score", "a.jsonl", "b.csv", "--json").counts == (3, 0, 0)
+
+
 def test_the_scheme_is_that_of_the_whole_file(cli):
     write("a.txt", "Ida\tB-PER\n\n" * 5000 + "Ida\tS-PER\n")
     with pytest.warns(SpanscoreWarning, match="5,000 ill-formed mentions as IOBES") as heard:

@@ -19,7 +19,7 @@ import numpy as np
 
 from spanscore.annotation.corpus import Corpus, Sentence, rechunk
 from spanscore.annotation.encoding import encode, follows_twin, iob2_labels
-from spanscore.annotation.schemes import SCHEMES
+from spanscore.annotation.schemes import SCHEMES, is_marked_tag
 from spanscore.annotation.span_records import span_records
 from spanscore.annotation.spans import SpanTable
 from spanscore.annotation.text_arrays import Texts
@@ -147,6 +147,7 @@ class _Outline:
     has_distinct_ids: bool = True
     losses: Counter[str] = field(default_factory=Counter)
     cut_words: int = 0
+    _like_tags: set[str] = field(default_factory=set)
     _ids: set[str | None] = field(default_factory=lambda: {None})
 
     def add(self, chunk: Corpus) -> None:
@@ -166,6 +167,8 @@ class _Outline:
                 # The field that gave the id or the document is written as that.
                 if not (self._is_reserved(key) and str(value) in names):
                     self.field_types.setdefault(key, set()).add(_type_of(value))
+                if self.format == "csv" and _could_be_tag(str(value)):
+                    self._like_tags.add(key)
         if self.scheme:
             self.losses += _as_tags_can_hold(chunk, self.scheme)[1]
         if self.format in _TOKEN_PER_LINE and chunk.texts:
@@ -178,7 +181,7 @@ class _Outline:
     def _is_reserved(self, key: str) -> bool:
         """Whether a field of this name would be read back as something else."""
         if self.format == "csv":
-            return is_header_name(key)
+            return is_header_name(key) or key in self._like_tags
         return self.format == "conll" or key in _RECORD_KEYS
 
     @property
@@ -215,6 +218,10 @@ class _Outline:
                 "those edges, and scores too high. To run or train one, use the original or write "
                 "a .jsonl file."
             )
+
+
+def _could_be_tag(cell: str) -> bool:
+    return is_marked_tag(cell) or cell.removeprefix("-").isdecimal()
 
 
 def _type_of(value: object) -> type:

@@ -15,7 +15,7 @@ PADDLE_JOINER = "\x02"
 
 RASA_SECTION = r"(?m)^(?:##|[ \t]*-)[ \t]*intent[ \t]*:"
 _RASA_MARK = r"""\[[^\[\]\n]+\](?:\([\w-]+(?::[^()/\n]*)?\)|\{ ?"entity")"""
-_TWO_TAGS = r"[-_]\S+[ \t]+\S*[-_]"
+_TWO_TAGS = r"[ \t]\S*[-_]\S+[ \t]+\S*[-_]"
 # A file may have a few faulty lines, which its reader then names.
 _MOST = 0.8
 
@@ -34,12 +34,9 @@ def is_uima(file: InputFile) -> bool:
 
 def is_text_and_tags(file: InputFile) -> bool:
     """The text may be so long that the tags are not in sight."""
-    first_child = r"\s*(?:<[?!][^>]*>\s*)*<[^<>]+>\s*(?:<META\s*/>\s*|<META>.*?</META>\s*)?<TAGS\b"
-    has_text = re.search(r"<TEXT\s*>\s*<!\[CDATA\[", file.start)
-    has_both = re.search(r"</TEXT>\s*<TAGS\b", file.start) or re.match(
-        first_child, file.start, re.S
-    )
-    return bool(file.xml_root and (has_text or has_both))
+    tags_first = r"\s*(?:<[?!][^>]*>\s*)*<[^<>]+>\s*(?:<META\s*/>\s*|<META>.*?</META>\s*)?<TAGS\b"
+    marks = r"<TEXT\s*>\s*<!\[CDATA\[", r"</TEXT>\s*<TAGS\b", rf"(?s)\A{tags_first}"
+    return bool(file.xml_root) and any(re.search(mark, file.start) for mark in marks)
 
 
 def is_gate(file: InputFile) -> bool:
@@ -110,8 +107,8 @@ def bracket_columns(rows: Sequence[Row]) -> list[int]:
 
 def has_ragged_tags(file: InputFile) -> bool:
     """Columns of tags have an `O` where a layer is empty. Here a row has none beside another."""
-    if not re.search(_TWO_TAGS, file.start):  # most files, and so the short way
-        return False
+    if not re.search(_TWO_TAGS, file.start):
+        return False  # most files, and so the short way
     tags = [row[1:] for row in token_rows(file.start.split("\n")[:-1] or file.first_lines)]
     several = [row for row in tags if len(row) > 1]
     if not several or len(several) == len(tags) or any("O" in row for row in several):
