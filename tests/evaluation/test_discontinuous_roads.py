@@ -10,6 +10,7 @@ from support.samples import write
 
 import spanscore
 from spanscore import Span, SpanscoreWarning
+from spanscore.systems.predictor import Predictor
 
 pytestmark = pytest.mark.usefixtures("cli")  # for its empty folder
 
@@ -130,6 +131,17 @@ def test_a_tagger_hears_what_is_out_of_its_reach(gold):
     with pytest.warns(SpanscoreWarning, match="1 of 2 references are discontinuous"):
         run = spanscore.run(lambda rows: [["B-ADR", "I-ADR", "O", "B-ADR"]], gold)
     assert counts(run) == (1, 1, 1)
+
+
+@pytest.mark.hf
+def test_so_does_a_system_whose_spans_have_no_gaps(gold, monkeypatch):
+    from spanscore.systems.gliner import Gliner
+
+    monkeypatch.setattr(Predictor, "lacks_gaps", Gliner.lacks_gaps)
+    with pytest.warns(SpanscoreWarning, match="1 of 2 references are discontinuous"):
+        spanscore.run(lambda rows: [[(0, 2, "ADR")]], gold, out="run")
+    with pytest.warns(SpanscoreWarning, match="1 of 2 references are discontinuous"):
+        assert counts(spanscore.load_run("run")) == (1, 0, 1)
 
 
 @pytest.mark.parametrize("change", ["lower", "typos", "names"])

@@ -40,7 +40,8 @@ def check_counts(scores: Scores, plan: Plan, gold: Corpus | None = None) -> None
 
         check_input(protocol, evidence, gold)
     if evidence.views and (evidence.predictions.scheme != SPANS or is_generated):
-        _warn_of_reach(scores, "Generated answers" if is_generated else "Tags")
+        gapped, total = scores.discontinuous["mentions"].micro.support, scores.micro.support
+        warn_of_reach(gapped, total, "Generated answers" if is_generated else "Tags")
     if options.ignored_tags:
         _check_ignored(evidence, gold)
     if options.prediction_map and not is_generated:
@@ -54,11 +55,10 @@ def check_counts(scores: Scores, plan: Plan, gold: Corpus | None = None) -> None
         )
 
 
-def _warn_of_reach(scores: Scores, form: str) -> None:
+def warn_of_reach(gapped: int, total: int, form: str) -> None:
     warn(
-        f"{scores.discontinuous['mentions'].micro.support:,} of {scores.micro.support:,} "
-        f"references are discontinuous. {form} cannot hold them, so an exact match is out of "
-        "this system's reach there. They still count as references."
+        f"{gapped:,} of {total:,} references are discontinuous. {form} cannot hold them, so an "
+        "exact match is out of this system's reach there. They still count as references."
     )
 
 

@@ -22,6 +22,7 @@ from spanscore.annotation.corpus import Corpus, Sentence, rechunk
 from spanscore.corpora.source import Source
 from spanscore.corpora.user_data import file_checksums
 from spanscore.errors import IncompleteRunError, collecting, counted, notices, setting, warn
+from spanscore.evaluation.checks import warn_of_reach
 from spanscore.evaluation.evaluation import Evaluation, evaluate
 from spanscore.evaluation.plan import Plan, ScoringSettings, resolve
 from spanscore.evaluation.predictions import load_predictions
@@ -136,7 +137,7 @@ class Runner:
             with collecting(self.doubts):
                 self._predict(predictor, next(iter(journals), None), job)
             return self.processes.from_main(
-                lambda: self._finish(folder, journals[0], model, plan, match, predictor.hardware)
+                lambda: self._finish(folder, journals[0], model, plan, match, predictor)
             )
 
     def _require_same_job(self, predictor: Predictor, model: Json, plan: Plan) -> None:
@@ -198,7 +199,7 @@ class Runner:
         model: Mapping[str, Any],
         plan: Plan,
         match: TypeMatch | None,
-        hardware: str | None,
+        predictor: Predictor,
     ) -> Run:
         # Without a folder, the journal goes with its scratch folder.
         held = None if self.folder else list(self._predicted(journal))
@@ -212,6 +213,9 @@ class Runner:
         if price and not RunRecord(usage=usage).cost:
             with collecting(self.doubts):
                 warn(f"The server counted no tokens, so {setting('price')} gives no cost.")
+        if predictor.lacks_gaps and (is_gapped := paired.references.spans.is_discontinuous()).any():
+            with collecting(self.doubts):
+                warn_of_reach(int(is_gapped.sum()), len(is_gapped), "Its spans")
         doubts = list(dict.fromkeys((*self.source.doubts, *self.doubts)))
         evaluation, mentions = evaluate(paired, plan, doubts), self.seen
         record = RunRecord(
@@ -230,7 +234,7 @@ class Runner:
             shared_types=match.shared_score(evaluation) if match else None,
             seen=None if mentions is None else _seen_scores(evaluation, mentions),
             usage=usage,
-            timing=_timing(journal, hardware, self.processes.count),
+            timing=_timing(journal, predictor.hardware, self.processes.count),
             price=price and list(price),
             doubts=doubts,
             seed=self._sampling.seed,

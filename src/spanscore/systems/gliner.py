@@ -81,7 +81,7 @@ class _SplitText(str):
 
 
 class Gliner(Predictor):
-    takes_names = True
+    takes_names = lacks_gaps = True
 
     def __init__(self, model: Any, system: SystemSettings) -> None:
         loading, self._tagging = system.loading, system.tagging

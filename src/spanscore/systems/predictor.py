@@ -57,6 +57,8 @@ class Predictor:
     is_identified = True
     # Whether it is told the types' names, although it writes no text.
     takes_names = False
+    # Whether it gives spans, but never one with a gap.
+    lacks_gaps = False
     # What it runs on, in words. That is no part of its identity.
     hardware: str | None = None
 
