@@ -162,6 +162,11 @@ def _scored_files(
         for key, system in systems.items()
         if is_name(system) or (is_name(references) and isinstance(system, Run) and system.folder)
     }
+    if not names and is_name(references):
+        raise InputError(
+            "references= names data, but no system is a file or a run folder. Tags and spans need "
+            "the references as lists, and results that are already scored need none."
+        )
     if not names:
         return {}
     data = None if references is None else as_name(references, "With files, references")
@@ -176,8 +181,8 @@ def _scored_files(
 def _scored_lists(
     references: object, predictions: object, options: Mapping[str, Any], **text: object
 ) -> Run:
-    if references is None:
-        raise InputError("tags and spans need references=.")
+    if references is None or is_name(references):
+        raise InputError("tags and spans need references=, as tags or spans too.")
     for name in sorted(options.keys() - _OF_LISTS):
         raise InputError(f"{setting(name)} is for files, and these are tags or spans.")
     evaluation = evaluate_lists(load_lists, references, predictions, options, **text)

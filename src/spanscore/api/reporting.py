@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -74,7 +74,7 @@ def written_report(
     from spanscore.report.html_report import render_report
 
     path, decisions = Path(out).expanduser(), Decisions.parse(options)
-    given: Any = [runs] if isinstance(runs, Run) or is_name(runs) else runs
+    given: Any = runs if isinstance(runs, Iterable) and not is_name(runs) else [runs]
     check_replaceable(path, is_report(path), overwrite)
     benchmarks = []
     with collecting() as doubts, text_hidden(decisions.no_text):

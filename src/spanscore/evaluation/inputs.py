@@ -33,7 +33,7 @@ from spanscore.evaluation.evaluation import evaluate
 from spanscore.evaluation.files import load_file, load_references, pair_under
 from spanscore.evaluation.plan import SCORING, Plan, ScoringSettings, agreeing, resolve
 from spanscore.evaluation.sides import reference_mentions
-from spanscore.evaluation.stored import load_folder, rescore, warn_if_read_otherwise
+from spanscore.evaluation.stored import folder_of, load_folder, rescore, warn_if_read_otherwise
 from spanscore.formats.files import read
 from spanscore.formats.folders import is_glob
 from spanscore.formats.infer.copied_gold import check_perfect_score
@@ -99,7 +99,7 @@ def is_name(value: object) -> bool:
 
 def as_name(value: object, what: str) -> str:
     """A path or a dataset's name. A `Path` is always a file, and a run stands for its folder."""
-    value = value.folder if isinstance(value, Run) and value.folder else value
+    value = folder_of(value, what) if isinstance(value, Run) else value
     if not isinstance(value, (str, os.PathLike)):
         raise InputError(
             f"{what} must be a path, a dataset's name or a run folder, not {quoted(value)}. For "
@@ -220,7 +220,7 @@ class _Files:
         stored = {
             name: [folder.open() for folder in find_runs(Path(name))]
             for name in self.predictions
-            if is_run_folder(name)
+            if find_runs(Path(name))  # here a dataset's name can only mean a folder
         }
         sources = self._sources([run.record for runs in stored.values() for run in runs], stored)
         found: dict[int, list[ScoredInput]] = {index: [] for index in range(len(names))}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from spanscore._version import __version__
 from spanscore.annotation.characters import tokenize
@@ -11,14 +12,15 @@ from spanscore.annotation.corpus import Corpus
 from spanscore.corpora.catalogue import CATALOGUE
 from spanscore.corpora.source import Source
 from spanscore.corpora.user_data import file_checksums
-from spanscore.errors import collecting, setting, silence, warn
+from spanscore.errors import InputError, collecting, setting, silence, warn
 from spanscore.evaluation.evaluation import Evaluation, check_field, evaluate, field_names
 from spanscore.evaluation.paired import Paired
 from spanscore.evaluation.plan import ScoringSettings, resolve
 from spanscore.evaluation.predictions import load_predictions
 from spanscore.runs.folder import RunFolder, StoredRun
 from spanscore.runs.predictions import Prediction
-from spanscore.runs.run import Run, new_run
+from spanscore.runs.record import RunRecord
+from spanscore.runs.run import Run, new_run, record_of
 from spanscore.scoring.doubts import noting
 from spanscore.scoring.options import Options
 from spanscore.scoring.scores import Scores, evidence_of
@@ -64,6 +66,24 @@ def rescore(
         training_mentions or folder.training_mentions(),
         folder.probabilities if has_its_types else None,
     )
+
+
+def folder_of(run: Run, what: str) -> Path:
+    """The folder that a run stands for. One that was scored again with other options has none."""
+
+    def settings(record: RunRecord) -> tuple[object, ...]:
+        plan = resolve(ScoringSettings(), record)
+        return plan.protocol.name, plan.options.to_dict(), plan.policy, record.data.limit
+
+    if run.folder is None:
+        raise InputError(f"{what}: this run has no folder to read. Make it with out=.")
+    for part in run.parts.values() or [run]:
+        if part.folder and settings(record_of(part)) != settings(RunFolder(part.folder).record()):
+            raise InputError(
+                f"{what}: this run was scored with other options than {part.folder} records. "
+                "Pass its .folder, and those options again."
+            )
+    return run.folder
 
 
 def load_folder(stored: StoredRun, limit: int | None = None, checks_edits: bool = True) -> Paired:
