@@ -31,7 +31,7 @@ def perfect(sentences):
 
 
 def supports(result):
-    return {name: own.micro.support for name, own in result.slices.items()}
+    return {name: part.micro.support for name, part in result.slices.items()}
 
 
 def test_another_protocol_replaces_the_recorded_match_and_threshold(cli):
@@ -87,7 +87,7 @@ def test_slices_of_generated_text():
         tokens=[["Ada"], ["Bob"]],
         by=["news", "chat"],
     )
-    assert {name: own.f1 for name, own in scores.slices.items()} == {"news": 1, "chat": 0}
+    assert {name: part.f1 for name, part in scores.slices.items()} == {"news": 1, "chat": 0}
 
 
 def test_slices_of_several_datasets(cli):
@@ -97,7 +97,7 @@ def test_slices_of_several_datasets(cli):
     }
     runs = {model.__name__: spanscore.run(model, data) for model in (perfect, unsure)}
     slices = spanscore.compare(predictions=runs, by="info.origin.language", resamples=10).slices
-    assert {name: own.support for name, own in slices.items()} == {"nl": 80, "en": 40}
+    assert {name: part.support for name, part in slices.items()} == {"nl": 80, "en": 40}
 
 
 @pytest.mark.filterwarnings("ignore:.*only the data has")
@@ -107,7 +107,7 @@ def test_slices_of_named_datasets(real_data, tmp_path):
         return [["O"] * len(tokens) for tokens in sentences]
 
     def sizes(run):
-        return {name: own["sentences"] for name, own in run.to_dict()["slices"].items()}
+        return {name: part["sentences"] for name, part in run.to_dict()["slices"].items()}
 
     spanscore.run(nothing, "multiconer2/en", split="dev", limit=9, out=tmp_path)
     assert sizes(spanscore.load_run(tmp_path, by="domain")) == {"en": 9}

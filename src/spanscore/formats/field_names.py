@@ -93,5 +93,11 @@ def header_place(lines: Sequence[str]) -> int:
     return max(counts, key=counts.__getitem__, default=0)
 
 
+def sheet_header(lines: Sequence[str]) -> tuple[int, str]:
+    """The `header_place`, and the separator of that line."""
+    place = header_place(lines)
+    return place, max(",;\t", key=lines[place].count)
+
+
 def as_words(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z0-9])|[\W_]+", " ", name[:200]).lower()

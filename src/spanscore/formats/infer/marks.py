@@ -14,7 +14,13 @@ from spanscore.errors import InputError
 from spanscore.formats.columns.layout import Row, is_clearly_tag, split_line, unquoted
 from spanscore.formats.columns.sheets import csv_rows
 from spanscore.formats.dialects import DIALECTS
-from spanscore.formats.field_names import TEXTS, TOKENS, header_place, is_header_name, simplified
+from spanscore.formats.field_names import (
+    TEXTS,
+    TOKENS,
+    is_header_name,
+    sheet_header,
+    simplified,
+)
 from spanscore.formats.infer import column_layout
 from spanscore.formats.infer.unknown import other_kind
 from spanscore.formats.input_file import InputFile
@@ -190,8 +196,7 @@ def is_span_csv(file: InputFile) -> bool:
         lines = list(islice(file.lines(), _LINES_TO_FIRST_SPAN))
     if not re.search(_CELL_OF_SPANS.removeprefix(r"\s*"), "\n".join(lines)):
         return False
-    above = header_place(lines)
-    delimiter = max(",;\t", key=lines[above].count)
+    above, delimiter = sheet_header(lines)
     rows = csv_rows(lines[above:], "", delimiter, may_be_cut=True, is_spaced=True)
     cells = []
     with suppress(InputError):  # the reader refuses it, with the right line

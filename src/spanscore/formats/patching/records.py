@@ -9,7 +9,7 @@ from spanscore.annotation.characters import Extent, trim
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, setting, warn
 from spanscore.formats.columns.layout import cell_items
-from spanscore.formats.field_names import header_place
+from spanscore.formats.field_names import sheet_header
 from spanscore.formats.patching.corrections import Correction
 from spanscore.formats.patching.edits import Edit, ExactText, cells_at, parts_at, requote, unquote
 from spanscore.formats.patching.span_lists import SpanWriter
@@ -76,8 +76,7 @@ def sheet_edits(
 ) -> Iterator[Edit]:
     assert plan.records
     text, lines = file.text, plan.file.text().split("\n")
-    above = header_place(lines)
-    delimiter = max(",;\t", key=lines[above].count)
+    above, delimiter = sheet_header(lines)
     starts = [0, 0, *(at + 1 for at, character in enumerate(text) if character == "\n")]
     starts = starts if starts[2:] else file.line_starts
     header = cells_at(text, starts[above + 1], delimiter, True)

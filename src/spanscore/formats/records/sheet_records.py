@@ -11,7 +11,7 @@ from typing import Any
 
 from spanscore.errors import InputError, quoted
 from spanscore.formats.columns.sheets import csv_rows
-from spanscore.formats.field_names import TEXTS, header_place, simplified
+from spanscore.formats.field_names import TEXTS, sheet_header, simplified
 from spanscore.formats.infer.records import plan_records
 from spanscore.formats.input_file import InputFile
 from spanscore.formats.plan import ReadPlan
@@ -43,8 +43,7 @@ def sheet_records(file: InputFile) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row below the header, with the number of its line."""
     path, text = file.path, file.text(keep_line_ends=True)
     lines = text.split("\n" if "\n" in text else "\r")
-    above = header_place(lines)
-    delimiter = max(",;\t", key=lines[above].count)
+    above, delimiter = sheet_header(lines)
     is_spaced = f"{delimiter} " in lines[above]
     every = csv_rows(lines[above:], str(path), delimiter, above + 1, is_spaced=is_spaced)
     rows = (row for row in every if any(map(str.strip, row[1])))
