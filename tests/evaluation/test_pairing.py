@@ -153,6 +153,16 @@ def test_a_field_that_both_sides_share_pairs_them(cli, key):
     assert (outcome.counts, key in outcome.err) == ((4, 0, 0), True)
 
 
+def test_a_shared_id_may_be_nested_or_in_a_sheet(cli):
+    gold = [row | {"meta": {"row_id": row["task_id"]}} for row in rows(3, "task_id")]
+    write("g", json_lines(gold))
+    write("p", json_lines({key: row[key] for key in ("meta", "ner_tags")} for row in gold[::-1]))
+    lines = [f"{row['task_id']},{' '.join(row['ner_tags'])}\n" for row in gold[::-1]]
+    write("p.csv", "".join(["task_id,tags\n", *lines]))
+    for predicted in ("p", "p.csv"):
+        assert cli("score", "g", predicted, "--json").counts == (3, 0, 0)
+
+
 def test_a_field_that_is_no_id_by_its_name_is_pointed_out(cli):
     gold = rows(4, "case")
     write("g", json_lines(gold)), write("p", json_lines(without_tokens(gold[1:] + gold[:1])))

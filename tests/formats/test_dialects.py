@@ -184,6 +184,29 @@ def test_whole_documents(score):
         assert score("gold.jsonl", write("p.json", json.dumps(whole))).counts == (4, 0, 0)
 
 
+def test_aws_names_its_texts_by_their_files(score):
+    named = [{"id": n, "text": text, "label": s} for n, (text, s) in zip("cab", PAIRS, strict=True)]
+    replies = [aws(*pair) | {"File": f"{n}.txt"} for n, pair in zip("cab", PAIRS, strict=True)]
+    outcome = score(write("g", json_lines(named)), write("p", json_lines(replies[::-1])))
+    assert outcome.counts == (4, 0, 0)
+
+
+def test_replies_count_through_brat_documents(score):
+    write("brat/a.txt", "Rain\nAl ran"), write("brat/a.ann", "T1\tPER 5 7\tAl\n")
+    write("brat/b.txt", "Bo ran"), write("brat/b.ann", "T1\tPER 0 2\tBo\n")
+    replies = {"b": aws("", []), "a": aws("", [(5, 7, "PER")])}
+    write("p", json_lines(reply | {"File": f"{name}.txt"} for name, reply in replies.items()))
+    for name, reply in replies.items():
+        write(f"replies/{name}.json", json.dumps(reply))
+    assert score("brat", "p").counts == score("brat", "replies").counts == (1, 0, 1)
+
+
+def test_one_sentence_of_stanza(cli):
+    tokens = [token | {"start_char": 0} for token in stanza(*PAIRS[0])]
+    stats = cli("data", "stats", write("p.json", json.dumps(tokens)), "--json").json
+    assert (stats["sentences"], stats["mentions"]) == (1, 2)
+
+
 def test_google_without_offsets_or_with_an_error(score):
     replies = [google("utf-8", 1)(*pair) for pair in PAIRS]
     write("p", json_lines([replies[0], {"error": {"code": 429}}, replies[2]]))

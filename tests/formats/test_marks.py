@@ -32,7 +32,7 @@ def test_what_is_not_read_is_named(cli, content, says):
     assert says in cli("score", write("file", content), "file", status=2).err
 
 
-@pytest.mark.parametrize("header", ["Wort\tm_ner", "surface\tgold_2", "w\tNER\tb_ner"])
+@pytest.mark.parametrize("header", ["Wort\tm_ner", "surface\tgold_2", "w\tNER\tM_NER"])
 def test_a_header_is_never_a_mention(cli, header):
     more = "\tO" * (header.count("\t") - 1)
     write("g", f"{header}\nAl\tB-PER{more}\nran\tO{more}\n")

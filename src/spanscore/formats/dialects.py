@@ -21,7 +21,6 @@ class Dialect:
         spans: Turns each field that has the first mark into a list of spans.
         drops: The fields that could be taken for mentions, and are none.
         offsets: What the spans count, unless the user or a span's own text says.
-        order: The fields by which a service numbers records that it writes in any order.
         planner: Does what an expression cannot, for a plan that has its records.
     """
 
@@ -31,7 +30,6 @@ class Dialect:
     spans: str = ""
     drops: tuple[str, ...] = ()
     offsets: str | None = None
-    order: tuple[str, ...] = ()
     planner: str | None = None
 
     def fits(self, fields: Mapping[str, Any]) -> bool:
@@ -142,7 +140,7 @@ DIALECTS = (
         ("Entities/BeginOffset", "Entities/Type"),
         spans=_AWS,
         offsets="characters",
-        order=("File", "Line"),
+        planner="records.adapters:plan_aws",
     ),
     Dialect("argilla", ("*.responses", "*.responses.users"), planner="records.argilla:plan"),
     Dialect("argilla", ("fields", "responses", "suggestions"), planner="records.argilla:plan"),

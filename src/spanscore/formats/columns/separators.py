@@ -86,7 +86,11 @@ def _on_one_line(row: bytes, width: int) -> bytes | None:
     texts = (c[1:-1].replace(b'""', b'"') if c.startswith(b'"') else c for c in cells)
     line = b"\0".join(texts).translate(_IN_CELL)
     fillers = [FILLER] * line.count(BREAK_IN_CELL)
-    return b"\n".join([line, *fillers, b""]) if len(cells) == width else None
+    return (
+        b"\n".join([line, *fillers, b""])
+        if len(cells) >= width and not any(cells[width:])
+        else None
+    )
 
 
 def _after(blocks: Iterator[bytes], lines: int) -> Iterator[bytes]:

@@ -226,7 +226,10 @@ def _sentences(document: _Document, mentions: list[Span], source: str) -> list[S
     """Tokens are cut at the edges of mentions, and sentences that a mention crosses are joined."""
     edges = sorted({edge for span in mentions if span.start < span.end for edge in span[:2]})
     tokens = [
-        part for own in document.tokens if not own.is_part for part in _cut(own, edges, source)
+        part
+        for token in document.tokens
+        if not token.is_part
+        for part in _cut(token, edges, source)
     ]
     for before, token in pairwise(tokens):
         if token.begin < before.end or token.end < token.begin:
@@ -240,8 +243,8 @@ def _sentences(document: _Document, mentions: list[Span], source: str) -> list[S
     )
     spans = sorted(
         s
-        for s, own in zip(placed, mentions, strict=True)
-        if s.start < s.end and own.start < own.end
+        for s, stated in zip(placed, mentions, strict=True)
+        if s.start < s.end and stated.start < stated.end
     )
     if lost := len(mentions) - len(spans):
         warn(f"{source}: left out {counted(lost, 'annotation')} that covers no text.")

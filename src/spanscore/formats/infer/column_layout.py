@@ -242,15 +242,25 @@ def _has_tag(row: Row) -> bool:
 
 def _names_tags_below(row: Row, below: Sequence[Row]) -> bool:
     """A name such as `m_ner` or `gold_2` above a column of tags, whatever the others are called."""
-    if row[0].startswith("#") or any(map(_PLAINLY_TAG.match, row[1:])):
+    if row[0].startswith("#"):
         return False
-    columns = zip(*(other for other in below if len(other) == len(row)), strict=True)
-    return any(
-        any(map(names.is_annotation_name, names.as_words(name).split()))
-        and not (name.isupper() and set(cells) == {"O"})
-        and sum(map(is_clearly_tag, cells)) >= 0.9 * len(cells)
-        for name, cells in list(zip(row, columns, strict=False))[1:]
-    )
+    has_tag = any(map(_PLAINLY_TAG.match, row[1:]))
+    rows = [other for other in below if len(other) == len(row)]
+    for column, name in list(enumerate(row))[1:]:
+        cells = [other[column] for other in rows]
+        is_named = any(map(names.is_annotation_name, names.as_words(name).split()))
+        if (
+            is_named
+            and not _PLAINLY_TAG.match(name)
+            and (rows or names.simplified(name) in names.TAGS)
+        ):
+            # Above nothing but O, a name such as MODEL may be a type without a prefix.
+            is_no_tag = any(map(_PLAINLY_TAG.match, set(cells) - {"O"})) or not (
+                has_tag or name.isupper()
+            )
+            if is_no_tag and sum(map(is_clearly_tag, cells)) >= 0.9 * len(cells):
+                return True
+    return False
 
 
 def _stands_above_tags(row: Row, below: Sequence[Row]) -> bool:

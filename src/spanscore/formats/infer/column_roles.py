@@ -77,6 +77,8 @@ class ColumnRoles:
         """The tokens' column, and each that could be the one to read tags from."""
         asked, token = self.asked_tags, self._token
         free = [c for c in range(self.width) if c not in self._counters and c not in asked]
+        if token is None and any(map(holds_tag_lists, self.columns)):
+            free = [c for c in free if not names.is_id_like_name(self.header[c])]
         if token is None:
             untagged = [column for column in free if not holds_tags(self.columns[column])]
             if self.width == 2 and len(untagged) == 1:

@@ -29,10 +29,14 @@ _SAMPLE_BYTES = 2**18
 
 
 class ChosenColumns(NamedTuple):
-    """The choice for the references, by which that for the predictions goes."""
+    """The choice for the references, by which that for the predictions goes.
+
+    `first_rows` are those of a sheet with a row per sentence, by the names of its columns.
+    """
 
     candidates: Candidates
     choice: Choice
+    first_rows: list[dict[str, str]]
 
 
 def plan_columns(plan: ReadPlan) -> ReadPlan:
@@ -54,10 +58,13 @@ def plan_columns(plan: ReadPlan) -> ReadPlan:
     used = (*layout.tag_columns, layout.sentence, layout.document)
     unread = {name: roles.columns[at][0] for at, name in layout.other_columns() if at not in used}
     tag, *layers = choice.columns
+    rows = zip(*roles.columns, strict=True) if layout.per_row else ()
     plan = replace(
         plan,
         layout=replace(layout, tag=tag, layers=tuple(layers)),
-        columns=ChosenColumns(candidates, choice),
+        columns=ChosenColumns(
+            candidates, choice, [dict(zip(roles.header, r, strict=True)) for r in rows]
+        ),
         unread=unread,
         is_certain=tag in candidates.predicted,
     )
@@ -129,7 +136,7 @@ def _choice(plan: ReadPlan, candidates: Candidates, roles: ColumnRoles) -> Choic
 
 def _like_references(here: Candidates, chosen: ChosenColumns) -> Mirror | None:
     """Whether this has the tag columns of the references' file, or a copy of them and more."""
-    gold, choice = chosen
+    gold, choice, _ = chosen
     by_name = {here.header[column]: column for column in here.found}
     if any(here.header) and any(gold.header) and len(by_name) == len(here.found):
         places = {column: by_name.get(gold.header[column], -1) for column in gold.found}

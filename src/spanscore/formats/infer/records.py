@@ -12,8 +12,7 @@ from spanscore.annotation.folding import is_copy
 from spanscore.annotation.span_records import Named, is_span, span_fields
 from spanscore.errors import InputError, listing, notices, setting, warn
 from spanscore.formats import field_names as names
-from spanscore.formats.dialects import DIALECTS, Dialect, dialect_of
-from spanscore.formats.folders import natural_order
+from spanscore.formats.dialects import DIALECTS, dialect_of
 from spanscore.formats.infer.annotation_field import (
     annotated_fields,
     choose_annotation,
@@ -71,21 +70,13 @@ def _plan_dialect(plan: ReadPlan, records: Stream) -> ReadPlan:
         from spanscore.formats.records.expressions import in_plain_shape
 
         records = in_plain_shape(records, dialect, plan)
-    records = _in_order(records.as_records(plan.source), dialect)
+    records = records.as_records(plan.source)
     counted = replace(plan.format, offsets=dialect.offsets or "characters")
     plan = replace(plan, format=counted, records=records)
     if dialect.planner:
         planned: ReadPlan = function_named(dialect.planner)(plan)
         return planned
     return with_shape(plan, offsets=dialect.offsets and "characters")
-
-
-def _in_order(records: Stream, dialect: Dialect) -> Stream:
-    """Sorted as the service numbered them."""
-    if not (keys := [key for key in dialect.order if key in records.fields]):
-        return records
-    numbered = sorted(records, key=lambda pair: [natural_order(str(pair[1].get(k))) for k in keys])
-    return Stream.of(records.word, lambda: numbered)
 
 
 def plan_run(plan: ReadPlan) -> ReadPlan:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, counted, listing, notices, setting, silence, warn
@@ -21,6 +22,9 @@ from spanscore.formats.infer.planning import (
 )
 from spanscore.formats.plan import ReadPlan, References
 from spanscore.formats.reading import PredictionReading, ReadOptions
+
+# The samples of two longer files in different orders may have no record in common.
+_MANY_RECORDS = 1000
 
 
 def _prediction_options(
@@ -87,25 +91,23 @@ def _marked_format(gold: ReadPlan) -> str:
 def shared_id(plan: ReadPlan) -> str | None:
     """A field that names each record on both sides, and shows that their orders differ."""
     gold = plan.references.plan if plan.references else None
-    if plan.options.id_field or plan.paired or not (gold and gold.records and plan.records):
+    if gold is None or plan.paired or plan.options.id_field:
         return None
-    from spanscore.formats.records.metadata import id_field, names_in, unique_names
+    if not (shared := gold.unread.keys() & plan.unread.keys() - {plan.shape and plan.shape.id}):
+        return None
+    from spanscore.formats.records.metadata import id_field, names_in, other_fields, unique_names
 
-    samples = [
-        [record for record in records.sample if isinstance(record, dict)]
-        for records in (gold.records, plan.records)
-    ]
-    known, other = (names_in(sample, id_field(sample)) for sample in samples)
+    samples = list(map(_first_records, (gold, plan)))
     size = min(map(len, samples))
+    known, other = (names_in(sample, id_field(sample)) for sample in samples)
     if known and other and known[:size] != other[:size] and not set(known).isdisjoint(other):
         return None  # their ids pair them
-    for key in (key for key in gold.unread if key in plan.unread):
+    for key in other_fields({key: plan.unread[key] for key in sorted(shared)}, (), {}):
         wanted, found = (unique_names(sample, key) for sample in samples)
         if not wanted or not found or wanted[:size] == found[:size]:
             continue
-        if names.is_id_like_name(key) and (
-            plan.records.is_sampled or not set(wanted).isdisjoint(found)
-        ):
+        may_meet = size >= _MANY_RECORDS or not set(wanted).isdisjoint(found)
+        if names.is_id_like_name(key) and may_meet:
             notices.info(f"Pairing the records by {key!r}, which both sides have in another order.")
             return key
         if set(wanted) == set(found):
@@ -116,9 +118,16 @@ def shared_id(plan: ReadPlan) -> str | None:
     return None
 
 
+def _first_records(plan: ReadPlan) -> list[dict[str, Any]]:
+    if plan.records:
+        return [record for record in plan.records.sample if isinstance(record, dict)]
+    return plan.columns.first_rows if plan.columns else []
+
+
 def with_id(plan: ReadPlan, key: str) -> ReadPlan:
     shape = plan.shape and replace(plan.shape, id=key)
-    return replace(plan, shape=shape, options=replace(plan.options, id_field=key))
+    layout = plan.layout and replace(plan.layout, sentence=plan.layout.header.index(key))
+    return replace(plan, shape=shape, layout=layout, options=replace(plan.options, id_field=key))
 
 
 def part_plans(plan: ReadPlan) -> Iterator[ReadPlan]:

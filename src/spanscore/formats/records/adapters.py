@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
@@ -10,10 +10,11 @@ from spanscore import limits
 from spanscore.annotation.span_records import as_whole
 from spanscore.errors import InputError, counted, quoted, warn
 from spanscore.formats.field_names import is_annotation_name
+from spanscore.formats.folders import natural_order
 from spanscore.formats.infer.records import json_records, with_shape
 from spanscore.formats.plan import ANNOTATOR, ReadPlan
 from spanscore.formats.records.json_values import Object, objects_in
-from spanscore.formats.records.stream import Record, as_record
+from spanscore.formats.records.stream import Record, Stream, as_record
 from spanscore.formats.records.tasks import Opinion, Task, with_tasks
 
 
@@ -110,7 +111,8 @@ def _bigbio_record(record: Record, where: str) -> Record:
 def _pieces(item: Object, where: str) -> list[tuple[list[int], str]]:
     offsets, texts = item.get("offsets"), item.get("text")
     if isinstance(offsets, list) and isinstance(texts, list) and len(offsets) >= len(texts) > 0:
-        are_pairs = all(type(at) is list and list(map(type, at)) == [int, int] for at in offsets)
+        offsets = [list(map(as_whole, at)) if isinstance(at, list) else [] for at in offsets]
+        are_pairs = all(list(map(type, at)) == [int, int] for at in offsets)
         if are_pairs and set(map(type, texts)) == {str} and min(offsets)[0] >= 0:
             return list(zip(offsets, [*texts, *[""] * len(offsets)], strict=False))
     raise InputError(
@@ -136,6 +138,24 @@ def plan_google(plan: ReadPlan) -> ReadPlan:
     plan = replace(plan, options=replace(plan.options, offsets=None))  # the copies settle it
     plan = with_shape(_adapted(plan, with_ends), offsets="characters")
     return replace(plan, shape=plan.shape and replace(plan.shape, has_rough_starts=True))
+
+
+def plan_aws(plan: ReadPlan) -> ReadPlan:
+    """A job writes its records in any order, each with its file and perhaps its line."""
+    assert plan.records
+    if "File" in plan.records.fields:
+        numbered = sorted(plan.records, key=lambda pair: natural_order(_aws_name(pair[1])))
+        if "Line" not in plan.records.fields or len({str(r.get("File")) for _, r in numbered}) > 1:
+            known = set(plan.references.corpus.ids or ()) if plan.references else set()
+            numbered = [(n, {"id": _aws_name(record, known), **record}) for n, record in numbered]
+        plan = replace(plan, records=Stream.of(plan.records.word, lambda: numbered))
+    return with_shape(plan, offsets="characters")
+
+
+def _aws_name(record: Record, known: Collection[str | None] = ()) -> str:
+    """Without the file's suffix, unless the references have it."""
+    file, line = str(record.get("File")), f":{record['Line']}" if "Line" in record else ""
+    return file + line if file + line in known else file.removesuffix(".txt") + line
 
 
 def plan_tab(plan: ReadPlan) -> ReadPlan:

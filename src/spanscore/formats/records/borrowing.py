@@ -9,7 +9,8 @@ from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, counted, listing, quoted, setting, warn
 from spanscore.formats.plan import ReadPlan
 from spanscore.formats.records.metadata import names_in
-from spanscore.formats.records.stream import Batch, in_batches
+from spanscore.formats.records.stream import Batch, Numbered, in_batches
+from spanscore.formats.text import read_text
 
 
 def with_reference_text(batches: Iterable[Batch], plan: ReadPlan) -> Iterator[Batch]:
@@ -17,6 +18,9 @@ def with_reference_text(batches: Iterable[Batch], plan: ReadPlan) -> Iterator[Ba
     shape, source, gold = plan.shape, plan.source, plan.references.corpus
     numbered = [pair for batch in batches for pair in zip(*batch, strict=True)]
     records = [record for _, record in numbered]
+    ids = names_in(records, shape.id)
+    if whole := _brat_texts(ids or [plan.file.path.stem] * len(records), plan):
+        return _with_texts(numbered, whole)
     # A sentence that was cut from a document has no line, and its offsets did not count from it.
     has_records = gold.texts and gold.lines is not None
     if gold.words is None or not (has_records or gold.tokens_given):
@@ -26,7 +30,6 @@ def with_reference_text(batches: Iterable[Batch], plan: ReadPlan) -> Iterator[Ba
         )
     join = ("" if gold.is_character_level() else " ").join
     texts = gold.texts or list(map(join, gold.tokens()))
-    ids = names_in(records, shape.id)
     if ids and gold.ids and ids != gold.ids and set(ids) & set(gold.ids) - {None}:
         texts = _by_id(ids, texts, source, gold)
     elif ids and ids != gold.ids and len(ids) == len(texts) and (gold.ids or _are_shuffled(ids)):
@@ -40,6 +43,23 @@ def with_reference_text(batches: Iterable[Batch], plan: ReadPlan) -> Iterator[Ba
             f"{source} has {counted(len(records), 'record')} for the {len(texts):,} of "
             f"{gold.source}. Give one each, in order."
         )
+    return _with_texts(numbered, texts)
+
+
+def _brat_texts(names: list[str | None], plan: ReadPlan) -> list[str] | None:
+    """Records that are named after brat's documents count through their whole texts."""
+    gold = plan.references
+    if not (
+        gold and gold.plan and gold.plan.format.name == "brat" and gold.plan.file.path.is_dir()
+    ):
+        return None
+    if len(set(names)) < len(names) or not set(names) <= set(gold.corpus.documents or ()):
+        return None
+    files = (gold.plan.file.path / f"{name}.txt" for name in names)
+    return [read_text(file, plan.options.encoding, keep_line_ends=True) for file in files]
+
+
+def _with_texts(numbered: Numbered, texts: list[str]) -> Iterator[Batch]:
     pairs = zip(numbered, texts, strict=True)
     return in_batches((number, {**record, "text": text}) for (number, record), text in pairs)
 

@@ -185,8 +185,10 @@ def _parsed(text: str, source: str, first_line: int = 1) -> Any:
 
 
 def is_annotation(value: Any) -> bool:
-    """Whether it is a list of tags or of spans, and so one record and not several."""
+    """Whether it is a list of tags, spans or tagged tokens, and so one record and not several."""
     first = value[0] if isinstance(value, list) and value else None
+    if isinstance(first, dict) and first.keys() >= {"id", "text", "ner", "start_char"}:
+        return True  # one sentence of Stanza's
     return is_span(first) or (isinstance(first, (str, int)) and not _are_texts(value))
 
 

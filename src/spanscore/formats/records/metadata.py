@@ -45,7 +45,7 @@ def document_field(sample: Sequence[Record]) -> str | None:
 
 def unique_names(sample: Sequence[Record], key: str) -> list[str | None] | None:
     """The values of a field, if each record has one of its own."""
-    found = names_in(sample, key) if _holds_names(sample, key) else None
+    found = names_in(sample, key) if "." in key or _holds_names(sample, key) else None
     return found if found and None not in found and len(set(found)) == len(found) else None
 
 
