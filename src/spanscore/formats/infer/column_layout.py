@@ -249,17 +249,15 @@ def _names_tags_below(row: Row, below: Sequence[Row]) -> bool:
     for column, name in list(enumerate(row))[1:]:
         cells = [other[column] for other in rows]
         is_named = any(map(names.is_annotation_name, names.as_words(name).split()))
-        if (
-            is_named
-            and not _PLAINLY_TAG.match(name)
-            and (rows or names.simplified(name) in names.TAGS)
-        ):
-            # Above nothing but O, a name such as MODEL may be a type without a prefix.
-            is_no_tag = any(map(_PLAINLY_TAG.match, set(cells) - {"O"})) or not (
-                has_tag or name.isupper()
-            )
-            if is_no_tag and sum(map(is_clearly_tag, cells)) >= 0.9 * len(cells):
-                return True
+        if not is_named or _PLAINLY_TAG.match(name) or holds_tag_lists([name]):
+            continue
+        if not rows:
+            return names.simplified(name) in names.TAGS and not name.isupper()
+        # Above nothing but O, a name such as MODEL may be a type without a prefix.
+        may_be_type = set(cells) == {"O"} and (has_tag or name.isupper())
+        are_tags = sum(map(is_clearly_tag, cells)) >= 0.9 * len(cells) or holds_tag_lists(cells)
+        if are_tags and not may_be_type:
+            return True
     return False
 
 

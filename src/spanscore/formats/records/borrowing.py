@@ -7,10 +7,13 @@ from collections.abc import Iterable, Iterator
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, counted, listing, quoted, setting, warn
+from spanscore.formats.dialects import DIALECTS
 from spanscore.formats.plan import ReadPlan
 from spanscore.formats.records.metadata import names_in
 from spanscore.formats.records.stream import Batch, Numbered, in_batches
 from spanscore.formats.text import read_text
+
+_COUNT_CHARACTERS = {dialect.name for dialect in DIALECTS if dialect.offsets}
 
 
 def with_reference_text(batches: Iterable[Batch], plan: ReadPlan) -> Iterator[Batch]:
@@ -49,6 +52,8 @@ def with_reference_text(batches: Iterable[Batch], plan: ReadPlan) -> Iterator[Ba
 def _brat_texts(names: list[str | None], plan: ReadPlan) -> list[str] | None:
     """Records that are named after brat's documents count through their whole texts."""
     gold = plan.references
+    if not (plan.options.offsets or plan.format.name in _COUNT_CHARACTERS):
+        return None
     if not (
         gold and gold.plan and gold.plan.format.name == "brat" and gold.plan.file.path.is_dir()
     ):

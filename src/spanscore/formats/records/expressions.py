@@ -25,7 +25,7 @@ _NULL = {type(None)}
 _KEYS_SHOWN, _DEPTH_SHOWN = 8, 6
 
 
-class _Functions(functions.Functions):  # type: ignore[misc]
+class _Functions(functions.Functions):
     """JMESPath has no arithmetic, and an item cannot reach the object around it."""
 
     @functions.signature({"types": ["number"]}, {"types": ["number"]})  # type: ignore[untyped-decorator]
