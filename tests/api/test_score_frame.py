@@ -241,10 +241,12 @@ def test_large_ids_are_the_same_as_floats():
 def test_the_names_of_a_datasets_ids_are_used():
     datasets = pytest.importorskip("datasets")
     tags = datasets.Sequence(datasets.ClassLabel(names=["O", "B-PER", "B-LOC"]))
-    rows = {"gold": [[1, 0], [2]], "old": [[1, 0], [0]]}
-    data = datasets.Dataset.from_dict(rows, datasets.Features(gold=tags, old=tags))
+    rows = {"gold": [[1, 0], [2]], "old": [[1, 0], [0]], "genre": [0, 1]}
+    genre = datasets.ClassLabel(names=["news", "web"])
+    data = datasets.Dataset.from_dict(rows, datasets.Features(gold=tags, old=tags, genre=genre))
     for frame in (data, data.select([1, 0]), data.data.table):
-        scores = score_frame(frame, "gold", "old")
+        scores = score_frame(frame, "gold", "old", by="genre")
+        assert list(scores.slices) == ["news", "web"]
         assert (scores.per_type["PER"].tp, scores.per_type["LOC"].fn) == (1, 1)
     with pytest.raises(InputError, match="not the order in labels="):
         score_frame(data, "gold", "old", labels=["O", "B-LOC", "B-PER"])

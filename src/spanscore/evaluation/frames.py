@@ -144,12 +144,16 @@ def _paired(batch: Batch, columns: Columns, plan: Plan) -> Paired:
 
 
 def _side(batch: Batch, side: str, name: str) -> Any:
-    """Ids get the names that `datasets` keeps in an Arrow schema."""
-    is_arrow = isinstance(batch, (pa.Table, pa.RecordBatch))
-    labels = schema_label_names(batch.schema).get(name) if is_arrow else None
+    labels = _class_labels(batch, name)
     if not (labels and holds_tags(batch[name], side)):
         return batch[name]
     return replace(intern(batch[name], side), column_labels=parse_labels("labels", labels))
+
+
+def _class_labels(batch: Batch, column: str) -> dict[int, str]:
+    """The names of a column's ids, which `datasets` keeps in an Arrow schema."""
+    is_arrow = isinstance(batch, (pa.Table, pa.RecordBatch))
+    return dict(enumerate(schema_label_names(batch.schema).get(column, ()))) if is_arrow else {}
 
 
 @contextmanager
@@ -199,7 +203,8 @@ def _in_groups(evaluation: Evaluation, batch: Batch, columns: Columns) -> Eviden
     if not columns.by:
         return evidence.merged()
     coded = _keys(batch[columns.by]).dictionary_encode(null_encoding="encode")
-    names = [slice_name(value) for value in coded.dictionary.to_pylist()]
+    labels = _class_labels(batch, columns.by)
+    names = [slice_name(labels.get(value, value)) for value in coded.dictionary.to_pylist()]
     return evidence.merged((columns.by, names, np.asarray(coded.indices)))
 
 
