@@ -136,7 +136,7 @@ def test_unknown_keys_in_a_result(cli):
     for part in (
         stored,
         stored["run"],
-        *(own for own in stored["run"].values() if isinstance(own, dict)),
+        *(entry for entry in stored["run"].values() if isinstance(entry, dict)),
     ):
         part["from_a_later_version"] = 1
     write("run/result.json", json.dumps(stored))

@@ -42,7 +42,7 @@ class _Feature(NamedTuple):
         return f"{self.short_layer}.{self.name}".rstrip(".")
 
 
-class _Token(NamedTuple):
+class _TokenLine(NamedTuple):
     line: int
     sentence: int
     is_part: bool
@@ -53,9 +53,9 @@ class _Token(NamedTuple):
 
 
 @dataclass
-class _Document:
+class _Export:
     features: list[_Feature] = field(default_factory=list)
-    tokens: list[_Token] = field(default_factory=list)
+    tokens: list[_TokenLine] = field(default_factory=list)
     ids: dict[int, str] = field(default_factory=dict)
 
     def uses(self, column: int) -> bool:
@@ -91,8 +91,8 @@ def read_webanno(plan: ReadPlan) -> Iterator[Corpus]:
     return with_distinct_ids(chunks())
 
 
-def _documents(plan: ReadPlan) -> list[_Document]:
-    documents, name = [_Document()], None
+def _documents(plan: ReadPlan) -> list[_Export]:
+    documents, name = [_Export()], None
     for number, line in enumerate(plan.file.lines(), 1):
         document = documents[-1]
         if found := _TOKEN.fullmatch(line):
@@ -105,12 +105,12 @@ def _documents(plan: ReadPlan) -> list[_Document]:
             sentence, begin, end = int(found[1]), int(found[3]), int(found[4])
             cells = list(map(str.strip, cells))
             document.tokens.append(
-                _Token(number, sentence, bool(found[2]), begin, end, text, cells)
+                _TokenLine(number, sentence, bool(found[2]), begin, end, text, cells)
             )
             if name:
                 document.ids[sentence], name = name, None
         elif line.lstrip("\ufeff").startswith(WEBANNO_FORMAT):
-            documents.append(_Document())
+            documents.append(_Export())
         elif (layer := _LAYER.match(line.rstrip())) and not document.tokens:
             title, *features = layer[2].split("|")
             names = list(filter(None, features)) or [""]
@@ -125,7 +125,7 @@ def _documents(plan: ReadPlan) -> list[_Document]:
     return documents
 
 
-def _column(document: _Document, source: str, plan: ReadPlan) -> int | None:
+def _column(document: _Export, source: str, plan: ReadPlan) -> int | None:
     """The named entity layer's value, or else the one feature of a custom layer that has any."""
     spans = {column: feature for column, feature in enumerate(document.features) if feature.is_span}
     if asked := plan.shared_column:
@@ -191,11 +191,11 @@ def _unescaped(text: str) -> str:
     return _ESCAPE.sub(lambda found: _CONTROLS.get(found[1], found[1]), text)
 
 
-def _mentions(document: _Document, column: int | None, source: str) -> list[Span]:
+def _mentions(document: _Export, column: int | None, source: str) -> list[Span]:
     """In the file's own offsets."""
     if column is None:
         return []
-    groups: dict[object, list[_Token]] = {}
+    groups: dict[object, list[_TokenLine]] = {}
     values: dict[object, str] = {}
     for token in document.tokens:
         for serial, (value, number) in enumerate(_annotations(token.cells[column])):
@@ -222,7 +222,7 @@ def _mentions(document: _Document, column: int | None, source: str) -> list[Span
     return mentions
 
 
-def _sentences(document: _Document, mentions: list[Span], source: str) -> list[Sentence]:
+def _sentences(document: _Export, mentions: list[Span], source: str) -> list[Sentence]:
     """Tokens are cut at the edges of mentions, and sentences that a mention crosses are joined."""
     edges = sorted({edge for span in mentions if span.start < span.end for edge in span[:2]})
     tokens = [
@@ -263,7 +263,7 @@ def _sentences(document: _Document, mentions: list[Span], source: str) -> list[S
     return sentences
 
 
-def _cut(token: _Token, edges: list[int], source: str) -> list[_Token]:
+def _cut(token: _TokenLine, edges: list[int], source: str) -> list[_TokenLine]:
     """Offsets count UTF-16 units."""
     is_escaped = len(token.text.encode("utf-16-le")) != 2 * (token.end - token.begin)
     text = _unescaped(token.text) if is_escaped else token.text

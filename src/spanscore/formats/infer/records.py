@@ -23,15 +23,10 @@ from spanscore.formats.infer.annotation_field import (
 from spanscore.formats.infer.verdicts import has_verdicts, with_verdicts
 from spanscore.formats.plan import ANNOTATOR, ReadPlan, Shape, Withdrawn, function_named
 from spanscore.formats.records.json_values import parse_json
-from spanscore.formats.records.metadata import (
-    document_field,
-    field_named,
-    id_field,
-    other_fields,
-)
+from spanscore.formats.records.metadata import document_field, field_named, id_field, other_fields
 from spanscore.formats.records.rows import CUT_FROM
 from spanscore.formats.records.span_fields import copy_in
-from spanscore.formats.records.stream import Record, Stream
+from spanscore.formats.records.stream import Record, Stream, items_of
 from spanscore.formats.standoff.counts import NAMED_COUNTS
 
 Spans = list[tuple[Record, Any]]
@@ -153,9 +148,7 @@ def _opened(records: Stream, plan: ReadPlan) -> Stream:
 def _asked(plan: ReadPlan, key: str | None, flag: str) -> str | None:
     fields = plan.records.fields if plan.records else {}
     if key is not None and key not in fields:
-        raise InputError(
-            f"{plan.source} has no field {key!r}. Give {flag} one of {listing(fields)}."
-        )
+        raise plan.lacks_field(key, flag, fields)
     return key
 
 
@@ -240,15 +233,8 @@ def _stated(plan: ReadPlan, sample: Sequence[Record], option: str) -> str | None
     found = field_named(sample, name) if name else None
     if name and not found and plan.side == "references":
         plain = dict.fromkeys(key for record in sample for key in other_fields(record, (), {}))
-        raise InputError(
-            f"{plan.source} has no field {name!r}. Give {setting(option)} one of {listing(plain)}."
-        )
+        raise plan.lacks_field(name, setting(option), plain)
     return found
-
-
-def items_of(record: Record, key: str | None) -> list[Any]:
-    value = record.get(key or "")
-    return value if isinstance(value, list) else []
 
 
 def _annotated_text(spans: Spans, keys: list[str], plan: ReadPlan) -> str | None:

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from spanscore.annotation.arrays import places_of
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, counted, listing, notices, setting, silence, warn
 from spanscore.formats import field_names as names
@@ -199,10 +200,7 @@ class _Places:
         gold = self._references.corpus
         if not self._rows:
             for column in (gold.ids, gold.documents, gold.files):
-                found: dict[str | None, list[int]] = {}
-                for index, value in enumerate(column or ()):
-                    found.setdefault(value, []).append(index)
-                self._rows |= found
+                self._rows |= places_of(column or ())
         rows = self._rows.get(str(file) if file else name)
         if rows and rows[-1] - rows[0] == len(rows) - 1:
             return gold.part(rows[0], rows[-1] + 1)

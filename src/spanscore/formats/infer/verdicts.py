@@ -12,7 +12,7 @@ from spanscore.errors import InputError, counted, listing, quoted, warn
 from spanscore.formats.field_names import SPANS, VERDICTS, find_named
 from spanscore.formats.infer.marks import first_item
 from spanscore.formats.plan import ANNOTATOR, ReadPlan, Withdrawn
-from spanscore.formats.records.stream import Record, Stream
+from spanscore.formats.records.stream import Record, Stream, items_of
 
 _NOT_ACCEPTED = ("reject", "ignore")
 _SPAN_MARKS = frozenset(("answer", "status", "deleted", "rejected"))
@@ -35,7 +35,7 @@ def has_verdicts(records: Stream) -> bool:
         return True
     if "status" in fields and any(_state(record) is False for record in sample):
         return True
-    lists = (_listed(record.get(key)) for key in _fields_of_spans(fields) for record in sample)
+    lists = (items_of(record, key) for key in _fields_of_spans(fields) for record in sample)
     return any(not _SPAN_MARKS.isdisjoint(span) for span in chain(*lists) if type(span) is dict)
 
 
@@ -104,7 +104,7 @@ def _verdict(record: Record, number: int) -> _Verdict:
         f"{ANNOTATOR}{name}" if name else None,
         str(next(known, number)),
         is_accepted,
-        _listed(record.get("spans")) if is_binary else None,
+        items_of(record, "spans") if is_binary else None,
     )
 
 
@@ -142,10 +142,6 @@ def _state(record: Record) -> bool | None:
     if "annotation" in record and isinstance(state, str) and state in _STATES:
         return _STATES[state] or (state == "Default" and bool(record["annotation"]))
     return False if isinstance(state, str) and state.lower() == "discarded" else None
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
 
 
 def _is_rejected(span: Any) -> bool:

@@ -15,7 +15,7 @@ from spanscore.formats.infer.records import json_records, with_shape
 from spanscore.formats.plan import ANNOTATOR, ReadPlan
 from spanscore.formats.records.json_values import Object, objects_in
 from spanscore.formats.records.stream import Record, Stream, as_record
-from spanscore.formats.records.tasks import Opinion, Task, with_tasks
+from spanscore.formats.records.tasks import ExportedTask, Opinion, with_tasks
 
 
 def _adapted(plan: ReadPlan, adapt: Callable[[Record, str], Record]) -> ReadPlan:
@@ -177,7 +177,7 @@ def plan_tab(plan: ReadPlan) -> ReadPlan:
             Opinion(who, [m for m in mentions if m.get("identifier_type") != "NO_MASK"])
             for who, mentions in given.items()
         ]
-        tasks.append(Task(number, record, opinions))
+        tasks.append(ExportedTask(number, record, opinions))
         for opinion in tasks[-1].of(plan.annotator)[:1]:
             unmasked += len(given[opinion.who]) - len(opinion.spans)
     if unmasked:

@@ -9,7 +9,7 @@ from spanscore.errors import InputError, listing
 from spanscore.formats.plan import ANNOTATOR, ReadPlan
 from spanscore.formats.records.json_values import objects_in
 from spanscore.formats.records.stream import Record, as_record
-from spanscore.formats.records.tasks import MODEL, Opinion, Task, whose, with_tasks
+from spanscore.formats.records.tasks import MODEL, ExportedTask, Opinion, whose, with_tasks
 
 _ANSWERS = (".responses", ".suggestion")
 
@@ -52,10 +52,7 @@ def _question(records: list[Record], plan: ReadPlan) -> str:
             return question
         if not named.startswith((ANNOTATOR, MODEL)):
             known = [f"{question}{answer}" for question in asked for answer in _ANSWERS]
-            raise InputError(
-                f"{plan.source} has no field {named!r}. Give {plan.tag_flag} one of "
-                f"{listing(known)}."
-            )
+            raise plan.lacks_field(named, plan.tag_flag, known)
     found = [question for question in asked if asked[question] == max(asked.values())]
     if len(found) != 1:
         raise InputError(
@@ -72,7 +69,7 @@ def _likeness(value: Any) -> int:
     return max((2 if is_span(item) else _likeness(item) for item in value), default=1)
 
 
-def _task(number: int, record: Record, question: str, where: str) -> Task:
+def _task(number: int, record: Record, question: str, where: str) -> ExportedTask:
     key = f"{question}.responses"
     responses = record.get(key) or []
     users = record.get(f"{key}.users") or []
@@ -89,4 +86,4 @@ def _task(number: int, record: Record, question: str, where: str) -> Task:
     if record.get(suggested := f"{question}.suggestion") is not None:
         opinions.append(Opinion(f"{MODEL}suggestion", objects_in(record, suggested, where)))
     plain = {k: v for k, v in record.items() if not any(answer in k for answer in _ANSWERS)}
-    return Task(number, plain, opinions)
+    return ExportedTask(number, plain, opinions)

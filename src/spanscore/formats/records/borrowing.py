@@ -31,8 +31,7 @@ def with_reference_text(batches: Iterable[Batch], plan: ReadPlan) -> Iterator[Ba
             f"{source} has spans without their text, so it is not clear what they count. "
             f"Add each record's text or tokens, or pass {setting('prediction_offsets', 'tokens')}."
         )
-    join = ("" if gold.is_character_level() else " ").join
-    texts = gold.texts or list(map(join, gold.tokens()))
+    texts = gold.texts or list(map(gold.separator().join, gold.tokens()))
     if ids and gold.ids and ids != gold.ids and set(ids) & set(gold.ids) - {None}:
         texts = _by_id(ids, texts, source, gold)
     elif ids and ids != gold.ids and len(ids) == len(texts) and (gold.ids or _are_shuffled(ids)):

@@ -74,14 +74,14 @@ class JsonValues:
 
     def __init__(self, file: TextFile) -> None:
         self._file, self._source = file, str(file.path)
-        self._lines = Replay(lambda: in_batches(_line_values(_filled_lines(file), self._source)))
+        self._lines = Replay(lambda: in_batches(_line_values(file.filled_lines(), self._source)))
 
     @cached_property
     def _start(self) -> tuple[Any, bool]:
         """The first value, and whether it is the only one."""
         file, source = self._file, self._source
         try:
-            head = list(islice(_filled_lines(file), 2))
+            head = list(islice(file.filled_lines(), 2))
         except InputError as error:
             # A line that is too long for a record may still be, or be in, a whole document.
             if {".jsonl", ".ndjson"} & set(file.path.suffixes):
@@ -100,7 +100,7 @@ class JsonValues:
         first, is_alone = self._start
         if not is_alone:
             return Stream("line", self._lines)
-        word = "record" if len(list(islice(_filled_lines(self._file), 2))) > 1 else "line"
+        word = "record" if len(list(islice(self._file.filled_lines(), 2))) > 1 else "line"
         return Stream.of(word, lambda: [(1, first)])
 
     @cached_property
@@ -149,10 +149,6 @@ def whole_in(holder: Mapping[str, Any], key: str, where: str) -> int:
     if type(number) is not int or number < 0:
         raise InputError(f"{where}: {key!r} is {quoted(value)}. Give it a whole number.")
     return number
-
-
-def _filled_lines(file: TextFile) -> Iterator[tuple[int, str]]:
-    return ((number, line) for number, line in enumerate(file.lines(), 1) if line.strip())
 
 
 def _line_values(lines: Iterator[tuple[int, str]], source: str) -> Iterator[tuple[int, Any]]:

@@ -14,7 +14,7 @@ from spanscore.formats.plan import ANNOTATOR, ReadPlan
 from spanscore.formats.records.json_values import Object, objects_in, parse_json, read_objects
 from spanscore.formats.records.metadata import keys_of, names_in
 from spanscore.formats.records.sheet_records import sheet_records
-from spanscore.formats.records.tasks import MODEL, Opinion, Task, whose, with_tasks
+from spanscore.formats.records.tasks import MODEL, ExportedTask, Opinion, whose, with_tasks
 
 Numbered = list[tuple[int, Object]]
 
@@ -41,7 +41,7 @@ def plan(plan: ReadPlan) -> ReadPlan:
     return with_tasks(replace(plan, options=options), tasks, word, who)
 
 
-def _check_texts(tasks: list[Task], place: str, key: str) -> None:
+def _check_texts(tasks: list[ExportedTask], place: str, key: str) -> None:
     for task in tasks:
         if isinstance(text := task.record.get(key), str) and _ADDRESS.fullmatch(text):
             if not all(str(r.get("text")) in text for given in task.opinions for r in given.spans):
@@ -60,7 +60,7 @@ def _sheet(file: InputFile) -> Iterator[tuple[int, Object]]:
         yield number, cells
 
 
-def _flat_tasks(rows: Numbered, plan: ReadPlan) -> tuple[list[Task], str]:
+def _flat_tasks(rows: Numbered, plan: ReadPlan) -> tuple[list[ExportedTask], str]:
     """A row is one annotation of a task, and has no key for regions unless some were marked."""
     records = [row for _, row in rows]
     keys = [key for key in keys_of(records) if any(_regions_in(r.get(key)) for r in records)]
@@ -70,10 +70,12 @@ def _flat_tasks(rows: Numbered, plan: ReadPlan) -> tuple[list[Task], str]:
     blank: Object = {key: [] for key in keys or ["label"] if not is_prediction_name(key)}
     has_serials = any(row.get("annotation_id") for row in records)
     ids = names_in(records, "id") or [None] * len(rows)
-    tasks: dict[object, Task] = {}
+    tasks: dict[object, ExportedTask] = {}
     for (number, row), name in zip(rows, ids, strict=True):
         record = row | {key: empty for key, empty in blank.items() if row.get(key) in (None, "")}
-        task = tasks.setdefault(name if has_serials and name else number, Task(number, record, []))
+        task = tasks.setdefault(
+            name if has_serials and name else number, ExportedTask(number, record, [])
+        )
         if row.get("annotation_id") or not has_serials or any(map(record.get, keys)):
             regions = [region for key in keys for region in _regions_in(record.get(key))]
             task.opinions.append(Opinion(f"{ANNOTATOR}{row.get('annotator')}", regions, record))
@@ -88,7 +90,7 @@ def _regions_in(value: Any) -> list[Object]:
     return [item for item in items if isinstance(item, dict) and "start" in item]
 
 
-def _outline(number: int, row: Object, where: str) -> Task:
+def _outline(number: int, row: Object, where: str) -> ExportedTask:
     """Who gave an opinion. In place of its spans, each has the object that holds them."""
     opinions = []
     for given in objects_in(row, "annotations", where) or objects_in(row, "completions", where):
@@ -99,12 +101,12 @@ def _outline(number: int, row: Object, where: str) -> Task:
     for given in row["predictions"] if isinstance(row.get("predictions"), list) else ():
         version = given.get("model_version") if isinstance(given, dict) else None
         opinions.append(Opinion(f"{MODEL}{version}", [given]))
-    return Task(number, row, opinions)
+    return ExportedTask(number, row, opinions)
 
 
 def _whole_task(
-    outline: Task, row: Object, who: str, regions: _Regions, where: str, plan: ReadPlan
-) -> Task:
+    outline: ExportedTask, row: Object, who: str, regions: _Regions, where: str, plan: ReadPlan
+) -> ExportedTask:
     """Only the opinions of `who` get their spans."""
     chosen = outline.of(who)
     if not all(isinstance(opinion.spans[0], dict) for opinion in chosen):
@@ -117,7 +119,7 @@ def _whole_task(
         for opinion in outline.opinions
     ]
     spans = [span for opinion in opinions for span in opinion.spans]
-    return Task(outline.number, _record(row, spans, where, plan), opinions)
+    return ExportedTask(outline.number, _record(row, spans, where, plan), opinions)
 
 
 def _record(row: Object, regions: list[Object], where: str, plan: ReadPlan) -> Object:

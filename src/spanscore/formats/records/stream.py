@@ -118,6 +118,11 @@ def _fields(value: Any) -> Record:
     return {BARE_FIELD: value}
 
 
+def items_of(record: Record, key: str | None) -> list[Any]:
+    value = record.get(key or "")
+    return value if isinstance(value, list) else []
+
+
 def first_values(values: Iterable[Any]) -> dict[str, Any]:
     """Each key of the records, with its first value that is not empty, or else that is not null."""
     found: dict[str, Any] = {}

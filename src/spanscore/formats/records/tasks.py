@@ -30,7 +30,7 @@ class Opinion(NamedTuple):
 
 
 @dataclass
-class Task:
+class ExportedTask:
     number: int
     record: Record
     opinions: list[Opinion]
@@ -43,7 +43,7 @@ class Task:
         return [opinion for opinion in found if opinion.is_ground_truth] or found
 
 
-def whose(plan: ReadPlan, tasks: Sequence[Task], by_name: dict[str, str]) -> str:
+def whose(plan: ReadPlan, tasks: Sequence[ExportedTask], by_name: dict[str, str]) -> str:
     """Whose opinions to read. `by_name` has the tool's names for all people's and all models'."""
     named = plan.options.tag_column or ""
     if named in by_name or named.startswith((ANNOTATOR, MODEL)):
@@ -62,7 +62,11 @@ def whose(plan: ReadPlan, tasks: Sequence[Task], by_name: dict[str, str]) -> str
 
 
 def with_tasks(
-    plan: ReadPlan, tasks: Sequence[Task], word: str, who: str | None = None, field: str = "spans"
+    plan: ReadPlan,
+    tasks: Sequence[ExportedTask],
+    word: str,
+    who: str | None = None,
+    field: str = "spans",
 ) -> ReadPlan:
     """A record for each task, with the chosen spans in `field` unless the opinion has a record."""
     who = who or plan.annotator or ANNOTATOR
@@ -97,7 +101,7 @@ def with_tasks(
     return replace(with_shape(plan, field, "characters"), is_certain=True)
 
 
-def _unlabelled(plan: ReadPlan, tasks: Sequence[Task], who: str) -> frozenset[int]:
+def _unlabelled(plan: ReadPlan, tasks: Sequence[ExportedTask], who: str) -> frozenset[int]:
     """A task that nobody annotated is no evidence that its text has no mentions."""
     places = range(len(tasks))
     if plan.side == "references" or plan.annotator:
@@ -117,7 +121,9 @@ def _unlabelled(plan: ReadPlan, tasks: Sequence[Task], who: str) -> frozenset[in
     return next(fitting, frozenset())
 
 
-def _check_opinions(read: list[tuple[Task, list[Opinion]]], place: str, plan: ReadPlan) -> None:
+def _check_opinions(
+    read: list[tuple[ExportedTask, list[Opinion]]], place: str, plan: ReadPlan
+) -> None:
     disputed = [(task, given) for task, given in read if _differ(given)]
     for task, given in disputed[:1]:
         problem = (
