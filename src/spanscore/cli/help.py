@@ -19,8 +19,9 @@ USUAL = {
     "compare": f"fail_if_worse guard seeds price by {_SCORING} prediction_column {_FILES} "
     "format json",
     "report": f"out overwrite by train no_text {_SCORING} threshold prediction_column {_FILES}",
-    "agree": f"merge disputes out overwrite match types type_map tag_column labels format json",
-    "audit": f"top out overwrite model folds epochs device types prediction_column tag_column labels json",
+    "agree": "merge disputes out overwrite match types type_map tag_column labels format json",
+    "audit": "top out overwrite model folds epochs device types prediction_column "
+    "tag_column labels json",
     "robustness": f"changes names seed out overwrite split limit {_MODEL} {_SCORING} format json",
     "train": "out overwrite validation test seed epochs patience learning_rate batch_size crf "
     "device max_length limit tag_column json",
