@@ -207,6 +207,27 @@ def test_one_sentence_of_stanza(cli):
     assert (stats["sentences"], stats["mentions"]) == (1, 2)
 
 
+@pytest.mark.parametrize("field", ["label", "entities"])
+def test_doccano_counts_an_emoji_as_two(cli, field):
+    """In Chinese, no cut word would give a wrong count away."""
+    span = {"id": 7, "label": "LOC", "start_offset": 4, "end_offset": 6}
+    marked = {field: [[4, 6, "LOC"] if field == "label" else span]}
+    record = {"id": 1, "text": "😀我在北京工作", **marked, "Comments": []}
+    export = write("export.jsonl", json_lines([record | {"predicted": [[3, 5, "LOC"]]}]))
+    plain = write("plain.jsonl", json_lines([{"text": record["text"], "spans": [[3, 5, "LOC"]]}]))
+    assert cli("score", export, plain, "--json").counts == (1, 0, 0)
+    assert cli("score", export, "--prediction-column", "predicted", "--json").counts == (1, 0, 0)
+    as_stated = "--offsets", "characters"
+    assert cli("score", export, plain, *as_stated, "--json").counts == (0, 1, 1)
+
+    review = {"sentence": 0, "text": record["text"], "label": [[6, 8, "LOC"]]}
+    reviewed = write("reviewed.jsonl", json_lines([review]))
+    spanscore.data.patch(export, reviewed, out="patched.jsonl")
+    assert (
+        spanscore.score_files("patched.jsonl", reviewed, prediction_offsets="utf-16").scores.f1 == 1
+    )
+
+
 def test_google_without_offsets_or_with_an_error(score):
     replies = [google("utf-8", 1)(*pair) for pair in PAIRS]
     write("p", json_lines([replies[0], {"error": {"code": 429}}, replies[2]]))

@@ -56,6 +56,7 @@ DIALECTS = (
     Dialect("run", ("tokens", "references", "spans", "unplaced"), planner="infer.records:plan_run"),
     # Our suspects and disputes for doccano, before or after their review.
     Dialect("doccano-review", ("label", "text", "sentence_id", "place"), offsets="utf-16"),
+    Dialect("doccano", ("Comments", "id", "text"), planner="records.adapters:plan_doccano"),
     Dialect("presidio", ("full_text", "spans")),
     Dialect(
         "flair",

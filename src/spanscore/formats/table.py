@@ -151,4 +151,4 @@ UNKNOWN = Format(
 )
 IN_MEMORY = _records("records", lambda file: False, "")
 # JSON with a record per sentence, to which a language model's answer may have been added.
-PLAIN_RECORDS = ("json", "spacy", "presidio", "cluener", "w2ner", "flair")
+PLAIN_RECORDS = ("json", "doccano", "spacy", "presidio", "cluener", "w2ner", "flair")

@@ -17,7 +17,7 @@ from spanscore.formats.patching.tags import TagWriter
 from spanscore.formats.plan import ReadPlan, Shape
 from spanscore.formats.records.rows import CUT_FROM
 
-_PLAIN = ("json", "spacy", "presidio", "prodigy")
+_PLAIN = ("json", "spacy", "doccano", "presidio", "prodigy")
 _DECODER = json.JSONDecoder(strict=False)
 
 

@@ -29,6 +29,14 @@ def _adapted(plan: ReadPlan, adapt: Callable[[Record, str], Record]) -> ReadPlan
     return replace(plan, records=stream.mapped(adapted))
 
 
+def plan_doccano(plan: ReadPlan) -> ReadPlan:
+    """The tool's two fields count UTF-16 units. One that a program added counts as usual."""
+    plan = with_shape(plan)
+    if plan.shape and plan.shape.annotation in ("label", "entities"):
+        return replace(plan, format=replace(plan.format, offsets="utf-16"))
+    return plan
+
+
 def plan_cluener(plan: ReadPlan) -> ReadPlan:
     """For each type, each name and the places where it stands, with inclusive ends."""
     return with_shape(_adapted(plan, _cluener_record))
