@@ -56,6 +56,7 @@ def check_not_generated(lines: Iterable[str], source: str) -> None:
 
 def refuse(plan: ReadPlan) -> NoReturn:
     file, source = plan.file, plan.source
+    next(file.blocks(), None)  # a first line beyond the limit is refused as that
     check_not_generated(file.start.split("\n"), source)
     as_answers = f" If a language model wrote it, say how with {setting('output_format')}."
     as_answers *= plan.side == "predictions"

@@ -38,6 +38,7 @@ class OffsetCheck:
             read = self._settled_by_copies(texts, mentions, read)
         if not self._options.offsets:
             self._check_word_edges(texts, read)
+            self._check_copied_export(mentions, read)
         if (outside := ~_is_within(texts, read)).any():
             index = int(outside.argmax())
             size = texts.lengths[read.row[index]]
@@ -121,6 +122,18 @@ class OffsetCheck:
         if is_sure or (mended & ~_is_within(texts, read)).any():
             raise InputError(problem)
         self._doubt(count, problem)
+
+    def _check_copied_export(self, written: StatedMentions, read: StatedMentions) -> None:
+        """A program that fills in doccano's records keeps its marks, but counts characters."""
+        plan = self._plan
+        if plan.side == "predictions" and plan.format.name == "doccano":
+            if (read.end != written.end).any():
+                self._doubt(
+                    "copied export",
+                    f"{plan.source} looks like doccano's export, so an emoji counts as two "
+                    f"positions. If a program wrote its spans, pass {plan.offsets_flag} "
+                    f"characters. {plan.offsets_flag} utf-16 confirms this reading.",
+                )
 
     def _check_cut_words(self, texts: Texts, read: StatedMentions, unproven: Array) -> None:
         start, end = _on_joined(texts, read)
