@@ -217,7 +217,8 @@ def test_doccano_counts_an_emoji_as_two(cli, field):
     plain = write("plain.jsonl", json_lines([{"text": record["text"], "spans": [[3, 5, "LOC"]]}]))
     assert cli("score", export, plain, "--json").counts == (1, 0, 0)
     assert cli("score", export, "--prediction-column", "predicted", "--json").counts == (1, 0, 0)
-    assert "If a program wrote its spans" in cli("score", plain, export).err
+    copied = write("copied.jsonl", json_lines([record]))
+    assert "If a program wrote its spans" in cli("score", plain, copied).err
     as_stated = "--offsets", "characters"
     assert cli("score", export, plain, *as_stated, "--json").counts == (0, 1, 1)
 
