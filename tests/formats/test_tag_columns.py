@@ -81,6 +81,8 @@ ALL, HALF, NOTHING = (2, 0, 0), (1, 0, 1), (0, 0, 2)
         ("word gold inner none", "word gold inner none none", None, (0, 0, 3), True),
         ("word gold", "word model none none", None, HALF, True),
         ("word gold", "word model poorfine", None, HALF, True),
+        ("word gold", "token=word ner_tag=model extra=none", None, HALF, True),
+        ("word gold", "token=word ner_tag=gold extra=none", None, NOTHING, True),
         ("word gold", "token=word bert=model ner=gold", None, HALF, False),
         ("word gold", "token=word bert=model expected=gold", None, HALF, False),
         ("word gold", "token=word gold=gold model_b=model", None, HALF, False),

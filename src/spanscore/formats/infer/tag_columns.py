@@ -162,7 +162,7 @@ def of_predictions(
         first = marked[fitting[0]]
         others = [c for c in fitting[1:] if len(marked[c]) and not is_inner_layer(marked[c], first)]
         return tagged.among(fitting[0], others)
-    column = max(fitting, key=lambda c: (c not in tagged.usual, bool(len(marked[c])), c))
+    column = max(fitting, key=lambda c: (bool(len(marked[c])), c not in tagged.usual, c))
     return tagged.among(
         column, [c for c in rest if c != column and not marked[c].copies(marked[column])]
     )
@@ -201,7 +201,10 @@ def _beside_the_gold(tagged: Candidates, copies: Sequence[int], rest: Sequence[i
     else:
         return Choice((copies[-1],), _equals_the_gold(tagged, rest))
     chosen, copy = marked[choice.columns[0]], marked[(tagged.gold or copies)[0]]
-    if not tagged.gold and (chosen.has_other_types(copy) or is_inner_layer(chosen, copy)):
+    is_spare = not len(chosen) and any(tagged.header)
+    if not tagged.gold and (
+        is_spare or chosen.has_other_types(copy) or is_inner_layer(chosen, copy)
+    ):
         return choice._replace(doubt=f"{tagged.listed(copies)} equals the references")
     return choice
 
