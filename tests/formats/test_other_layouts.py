@@ -148,6 +148,15 @@ def test_ragged_tags(mentions):
     assert mentions(same_type) == [("#Bank of Quill Mills", "ORG"), ("Quill Mills", "ORG")]
 
 
+@pytest.mark.parametrize("row", ["Elm I-ORG B-LOC", "Elm\tI-ORG B-LOC", "Elm\tI-ORG\tB-LOC"])
+def test_ragged_tags_that_begin_late_are_refused_with_the_option(cli, row):
+    flat = "Al B-PER\nran O\n\n" * 5000 + "Bank B-ORG\n"
+    write("data", flat.replace(" ", row[3]) + row)
+    assert "--input-format ragged" in cli("score", "data", "data", status=2).err
+    outcome = cli("score", "data", "data", "--input-format", "ragged", "--json")
+    assert outcome.counts == (5002, 0, 0)
+
+
 def test_a_ragged_mention_ends_with_its_sentence(cli, mentions):
     with_fault = "a O\nb B-X B-Y\n\nc I-X\nd O\ne B-X\n"
     assert mentions(with_fault) == [("b", "X"), ("b", "Y"), ("c", "X"), ("e", "X")]

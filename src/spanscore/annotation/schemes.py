@@ -239,7 +239,8 @@ def _problem(tag: object, scheme: str) -> str | None:
     if len(parts := tag.split()) > 1 and are_tags(parts):
         return (
             "is several tags. Split each sentence's tags into a list, with one per token; if it is "
-            "one tag, write its type without spaces."
+            "one tag, write its type without spaces. For a file with nested tags after a token, "
+            f"pass {setting('input_format', 'ragged')}."
         )
     if is_padding(tag) and (scheme != "plain" or tag[0] in "<["):
         return (

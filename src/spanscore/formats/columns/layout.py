@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from spanscore.annotation.schemes import is_marked_tag
-from spanscore.errors import InputError, listing, quoted
+from spanscore.errors import InputError, listing, quoted, setting
 from spanscore.formats.field_names import NOT_ENTITIES, simplified
 
 DOCUMENT_START = "-DOCSTART-"
@@ -106,6 +106,9 @@ class Layout:
         advice = "Add the missing field." if found < self.width else "Remove the extra field."
         if found > self.width and self.delimiter != "\t":
             advice = "If the token contains the separator, quote it or separate columns with tabs."
+        tags = line.split()[1:]
+        if self.width == 2 and len(tags) > 1 and all(map(is_clearly_tag, tags)):
+            advice += f" If its tags are nested, pass {setting('input_format', 'ragged')}."
         shown = quoted(line.replace("\t", self.delimiter))
         return InputError(
             f"{source}, line {number}: {shown} has {found} of {self.width} columns. {advice}"
