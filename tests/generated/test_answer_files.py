@@ -128,3 +128,12 @@ def test_a_line_of_generated_text_may_say_null(tmp_path):
         plan_outputs(recognise(write(tmp_path / "answers.txt", f"null\n{ANSWER}\n"), ReadOptions()))
     )
     assert [answer.reply.text for answer in outputs] == ["null", ANSWER]
+
+
+@pytest.mark.parametrize("path", ["shards/0.parquet", "shards", "saved"])
+def test_answers_in_parquet_or_a_saved_dataset(cli, path):
+    answers = pytest.importorskip("datasets").Dataset.from_list([{"response": ANSWER}])
+    Path("shards").mkdir()
+    answers.to_parquet("shards/0.parquet"), answers.save_to_disk("saved")
+    write("gold", "Mira B-PER\nsailed O\nto O\nElm B-LOC\n")
+    assert cli("score", "gold", path, "--output-format", "markup", "--json").counts == (1, 0, 1)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from spanscore.errors import InputError, quoted
 from spanscore.formats.folders import name_in
 from spanscore.formats.infer.records import json_records, record_id
-from spanscore.formats.input_file import JSON_SUFFIXES
+from spanscore.formats.input_file import JSON_SUFFIXES, InputFile
 from spanscore.formats.plan import ReadPlan, Shape
 from spanscore.formats.records.json_values import parse_json
 from spanscore.formats.records.metadata import names_in
@@ -59,7 +59,7 @@ def _first_record(plan: ReadPlan) -> Any:
 
 
 def plan_outputs(plan: ReadPlan) -> ReadPlan:
-    """The records are JSON strings or objects, the rows of a sheet, or else the lines of a file."""
+    """The records are JSON strings or objects, the rows of a table, or else the lines of a file."""
     records = _records(plan)
     objects = [record for _, record in records if isinstance(record, Mapping)]
     key = plan.options.tag_column or (answer_field(objects, plan.file.path) if objects else "")
@@ -80,6 +80,15 @@ def plan_outputs(plan: ReadPlan) -> ReadPlan:
 
 def _records(plan: ReadPlan) -> Stream:
     file = plan.file
+    if plan.format.name == "parquet":
+        from spanscore.formats.records.parquet import parquet_records
+
+        shards = [parquet_records(InputFile(path)) for path in plan.parts or [file.path]]
+        return Stream.of("row", lambda: enumerate((r for shard in shards for _, r in shard), 1))
+    if plan.format.name == "datasets" and not plan.parts:
+        from spanscore.formats.records.saved_datasets import saved_records
+
+        return saved_records(file.path)
     if plan.parts:
         texts = [(name_in(file.path, part), read_text(part, file.encoding)) for part in plan.parts]
         rows = [{"id": name, "generated_text": text} for name, text in texts]

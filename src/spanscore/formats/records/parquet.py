@@ -18,15 +18,19 @@ from spanscore.formats.records.stream import Stream
 
 
 def plan(plan: ReadPlan) -> ReadPlan:
+    return plan_records(plan, parquet_records(plan.file))
+
+
+def parquet_records(file: InputFile) -> Stream:
     names: dict[str, list[str]] = {}
 
     def rows() -> Iterator[dict[str, Any]]:
-        with _opened(plan.file) as (table, declared):
+        with _opened(file) as (table, declared):
             names.update(declared)
             for batch in table.iter_batches(CHUNK_SENTENCES):
                 yield from batch.to_pylist()
 
-    return plan_records(plan, Stream.of("row", lambda: enumerate(rows(), 1), label_names=names))
+    return Stream.of("row", lambda: enumerate(rows(), 1), label_names=names)
 
 
 def row_count(path: Path) -> int:

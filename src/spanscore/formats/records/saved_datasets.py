@@ -38,13 +38,17 @@ def shards(path: Path) -> list[Path]:
 
 
 def plan(plan: ReadPlan) -> ReadPlan:
+    return plan_records(plan, saved_records(plan.file.path))
+
+
+def saved_records(path: Path) -> Stream:
     names: dict[str, list[str]] = {}
-    files = shards(plan.file.path)
+    files = shards(path)
 
     def rows() -> Numbered:
         return enumerate((row for shard in files for row in _rows(shard, names)), 1)
 
-    return plan_records(plan, Stream.of("row", rows, label_names=names))
+    return Stream.of("row", rows, label_names=names)
 
 
 def _rows(shard: Path, names: dict[str, list[str]]) -> Iterator[dict[str, Any]]:
