@@ -61,6 +61,14 @@ def test_shards_are_no_documents(score):
     assert score("s", "s").json["intervals"]["unit"] == "sentences"
 
 
+def test_a_copied_shard_is_doubted_and_ids_that_start_again_are_not(score):
+    for name, word in (("part-0", "Al"), ("part-1", "Bo")):
+        write(f"s/{name}.jsonl", json_lines([{"id": 1, "tokens": [word], "tags": ["B-X"]}]))
+    assert "warning" not in score("s", "s").err
+    write("s/part-2.jsonl", Path("s/part-0.jsonl").read_text())
+    assert "same ids and texts as s/part-0.jsonl" in " ".join(score("s", "s").err.split())
+
+
 def test_a_folder_of_answers(score):
     write("g.jsonl", json_lines({"id": n, "text": "Al ran", "label": [[0, 2, "X"]]} for n in "ba"))
     (

@@ -117,11 +117,13 @@ def _of_parts(plan: ReadPlan) -> Iterator[Corpus]:
         return said[general] == 1
 
     doubted = set()
+    originals: dict[int, str] = {}
     for part in part_plans(plan):
         noted: list[logging.LogRecord] = []
         with collecting(apart=True) as doubts, notices_to(noted.append):
             part = complete(part)
             corpus = read_whole(part)
+            _check_not_repeated(corpus, part.source, originals)
         for notice in (record.getMessage() for record in noted):
             if is_new(notice, part):
                 notices.info(notice)
@@ -137,6 +139,17 @@ def _of_parts(plan: ReadPlan) -> Iterator[Corpus]:
     if doubted:
         more = counted(len(doubted), "more file")
         warn(f"{plan.source}: the same holds for {more}: {listing(sorted(doubted), 3)}.")
+
+
+def _check_not_repeated(corpus: Corpus, source: str, originals: dict[int, str]) -> None:
+    """Ids may start again in each file, but not with the same texts. Adds to `originals`."""
+    if corpus.ids and corpus.words:
+        content = hash((*corpus.ids, *corpus.words.strings()))
+        if (original := originals.setdefault(content, source)) != source:
+            warn(
+                f"{source} has the same ids and texts as {original}, so they count twice. "
+                "If it is a copy, remove it."
+            )
 
 
 def _as_document(corpus: Corpus, part: ReadPlan, name: str, earlier: set[str | None]) -> Corpus:
