@@ -271,7 +271,9 @@ def test_two_annotators_are_scored_on_what_both_saw(score):
     )
 
 
-@pytest.mark.parametrize("mark", [{"answer": "reject"}, {"deleted": True}, {"status": "rejected"}])
+@pytest.mark.parametrize(
+    "mark", [{"answer": "reject"}, {"deleted": True}, {"status": "rejected"}, {"is_deleted": 1}]
+)
 def test_a_withdrawn_span_is_no_reference(score, mark):
     records = [{"text": text, "spans": objects(spans)} for text, spans in PAIRS]
     records[2]["spans"].append({"start": 3, "end": 6, "label": "PER"} | mark)

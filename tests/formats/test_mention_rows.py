@@ -184,3 +184,12 @@ def test_columns_of_other_names(score):
 )
 def test_a_faulty_row(cli, row, message):
     assert message in cli("data", "stats", write("g", GOLD + row), status=2).err
+
+
+@pytest.mark.parametrize(
+    ("column", "kept", "withdrawn"), [("Status", "ok", "Rejected"), ("is_deleted", "f", "t")]
+)
+def test_a_withdrawn_row_is_no_mention_and_still_names_its_text(score, column, kept, withdrawn):
+    gold = f"doc_id,start,end,label,{column}\na,0,10,PER,{kept}\nb,0,5,PER,{withdrawn}\n"
+    outcome = score(gold, GOLD)
+    assert (outcome.counts, "warning" in outcome.err) == ((1, 2, 0), False)

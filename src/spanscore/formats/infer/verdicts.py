@@ -15,7 +15,8 @@ from spanscore.formats.plan import ANNOTATOR, ReadPlan, Withdrawn
 from spanscore.formats.records.stream import Record, Stream, items_of
 
 _NOT_ACCEPTED = ("reject", "ignore")
-_SPAN_MARKS = frozenset(("answer", "status", "deleted", "rejected"))
+_SPAN_FLAGS = ("deleted", "rejected", "is_deleted", "is_rejected")
+SPAN_MARKS = frozenset(("answer", "status", *_SPAN_FLAGS))
 # Of Argilla 1's records, only those that are validated or edited were annotated.
 _STATES = {"Validated": True, "Edited": True, "Discarded": False, "Default": False}
 
@@ -36,7 +37,7 @@ def has_verdicts(records: Stream) -> bool:
     if "status" in fields and any(_state(record) is False for record in sample):
         return True
     lists = (items_of(record, key) for key in _fields_of_spans(fields) for record in sample)
-    return any(not _SPAN_MARKS.isdisjoint(span) for span in chain(*lists) if type(span) is dict)
+    return any(not SPAN_MARKS.isdisjoint(span) for span in chain(*lists) if type(span) is dict)
 
 
 def _fields_of_spans(fields: Record) -> list[str]:
@@ -70,7 +71,7 @@ def with_verdicts(plan: ReadPlan) -> ReadPlan:
         record = dict(value)
         for key in keys:
             if isinstance(record.get(key), list):
-                record[key] = [span for span in record[key] if not _is_rejected(span)]
+                record[key] = [span for span in record[key] if not is_rejected(span)]
             elif record.get(key) is None and (
                 "_input_hash" in record or record.get("answer") in VERDICTS
             ):
@@ -144,11 +145,13 @@ def _state(record: Record) -> bool | None:
     return False if isinstance(state, str) and state.lower() == "discarded" else None
 
 
-def _is_rejected(span: Any) -> bool:
+def is_rejected(span: Any) -> bool:
+    """For an object or a table's row, in which true is spelt as its database spells it."""
     if not isinstance(span, dict):
         return False
-    is_refused = span.get("answer") in _NOT_ACCEPTED or span.get("status") in (
-        "rejected",
-        "deleted",
+    said = {key: str(span[key]).strip().lower() for key in SPAN_MARKS.intersection(span)}
+    return (
+        said.get("answer") in _NOT_ACCEPTED
+        or said.get("status") in ("rejected", "deleted")
+        or any(said.get(flag) in ("true", "t", "yes", "1", "1.0") for flag in _SPAN_FLAGS)
     )
-    return is_refused or span.get("deleted") is True or span.get("rejected") is True
