@@ -69,6 +69,20 @@ def test_a_copied_shard_is_doubted_and_ids_that_start_again_are_not(score):
     assert "same ids and texts as s/part-0.jsonl" in " ".join(score("s", "s").err.split())
 
 
+@pytest.mark.parametrize("key", [None, "predictions", "annotations"])
+def test_a_file_may_have_no_mention(score, key):
+    for name, spans in (("a", [{"start": 0, "end": 2, "label": "X"}]), ("b", [])):
+        write(f"g/{name}.json", json.dumps({"text": "Al ran", "spans": [[0, 2, "X"]]}))
+        write(f"p/{name}.json", json.dumps({"id": name, key: spans} if key else spans))
+    assert score("g", "p").counts == (1, 0, 1)
+
+
+def test_a_table_may_have_no_mention(score):
+    for path, row in (("g/a", "0,2,X"), ("g/b", ""), ("p/a", "0,2,X"), ("p/b", "3,5,X")):
+        write(f"{path}.csv", f"start,end,label\n{row}\n")
+    assert score("g", "p").counts == (1, 1, 0)
+
+
 def test_a_folder_of_answers(score):
     write("g.jsonl", json_lines({"id": n, "text": "Al ran", "label": [[0, 2, "X"]]} for n in "ba"))
     (

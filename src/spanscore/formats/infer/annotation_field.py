@@ -68,6 +68,8 @@ def choose_annotation(sample: Sequence[Record], plan: ReadPlan) -> str:
                 f"Name one with {setting('prediction_column')}."
             )
         found = found or (others if not plan.paired else [])
+    if not (found or plan.paired) and values.get("annotations") == [[]]:
+        found = ["annotations"]  # one document, with no mention by which to know the field
     if not found:
         from spanscore.formats.records.expressions import way_forward
 

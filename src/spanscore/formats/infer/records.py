@@ -41,7 +41,10 @@ def json_records(plan: ReadPlan) -> Stream:
 
 
 def plan_json(plan: ReadPlan) -> ReadPlan:
-    return _plan_dialect(plan, json_records(plan))
+    records = json_records(plan)
+    if plan.file.start.strip() == "[]" and plan.references and len(plan.references.corpus) == 1:
+        records = plan.file.json.values()  # no mention in the one text, as against no records
+    return _plan_dialect(plan, records)
 
 
 def plan_records(plan: ReadPlan, records: Stream) -> ReadPlan:

@@ -37,6 +37,7 @@ _WRAPPERS = (
     "annotations",
     "predictions",
 )
+_OF_A_TEXT = (*names.IDS, *names.RARER_IDS, "sentence", "content", "fulltext")
 
 
 def parse_json(text: str, source: str, first_line: int = 1) -> Any:
@@ -200,7 +201,8 @@ def records_within(value: Any, source: str) -> list[Any] | None:
     gold_keys = list(filter(names.is_reference_name, value))
     columns = {key: column for key, column in value.items() if isinstance(column, list)}
     if not text_keys and not gold_keys and len(wrapped := names.find_named(value, _WRAPPERS)) == 1:
-        if wrapped[0] in columns:
+        is_text_without_mentions = not value[wrapped[0]] and names.find_named(value, _OF_A_TEXT)
+        if wrapped[0] in columns and not is_text_without_mentions:
             records = records_within(columns.pop(wrapped[0]), source)
             if records and "classes" in columns:  # NER Annotator writes null for a skipped line
                 records = [record for record in records if record is not None]

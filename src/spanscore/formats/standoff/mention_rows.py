@@ -42,6 +42,8 @@ def read(plan: ReadPlan) -> Iterator[Corpus]:
     documents = _grouped(_of_one_annotator(rows, columns, plan), columns, plan)
     if plan.references:
         return iter([_beside(plan.references, documents, columns, plan)])
+    if not (documents or columns.naming):  # the table is about one text, which has no mention
+        documents[TextKey("", "")] = Document("", "", None)
     counts_tokens = _counts_tokens(documents, columns, plan, by_default=False)
     if not columns.text:
         documents = _with_texts_of_files(documents, columns, plan)
