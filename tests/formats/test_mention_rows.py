@@ -1,5 +1,7 @@
 """Tables with a row per mention, with their texts here, there or nowhere."""
 
+import pyarrow.csv
+import pyarrow.parquet
 import pytest
 from support.layout_samples import ROWS, SENTENCES, TEXT, TEXT_AND_TAGS
 from support.samples import json_lines, read_json_lines, write
@@ -193,3 +195,10 @@ def test_a_withdrawn_row_is_no_mention_and_still_names_its_text(score, column, k
     gold = f"doc_id,start,end,label,{column}\na,0,10,PER,{kept}\nb,0,5,PER,{withdrawn}\n"
     outcome = score(gold, GOLD)
     assert (outcome.counts, "warning" in outcome.err) == ((1, 2, 0), False)
+
+
+@pytest.mark.parametrize("gold", [GOLD, json_lines(RECORDS)])
+def test_rows_in_parquet(cli, gold):
+    rows = pyarrow.csv.read_csv(write("p.csv", PREDICTED))
+    pyarrow.parquet.write_table(rows, "p.parquet")
+    assert cli("score", write("g", gold), "p.parquet", "--json").counts == COUNTS

@@ -11,6 +11,7 @@ from spanscore.errors import InputError, choose, listing, setting, warn
 from spanscore.formats.columns.layout import is_clearly_tag, split_line, unquoted
 from spanscore.formats.columns.sheets import csv_rows
 from spanscore.formats.field_names import is_prediction_name, is_reference_name, simplified
+from spanscore.formats.infer.marks import is_parquet
 from spanscore.formats.input_file import InputFile
 from spanscore.formats.plan import ReadPlan
 
@@ -85,16 +86,24 @@ class MentionColumns:
         return simplified(self.sentence or "") == "line"
 
 
+def has_parquet_mention_rows(file: InputFile) -> bool:
+    if not is_parquet(file):
+        return False
+    from spanscore.formats.records.parquet import flat_columns
+
+    return _could_be_header(flat_columns(file)) and has_mention_rows(file)
+
+
 def has_mention_rows(file: InputFile) -> bool:
     """A table of tokens may have offsets too, but it has tags in place of types."""
     try:
-        header, rows = _json_table(file) if file.is_json else _sheet(file.first_lines, "", None)
+        header, rows = _record_table(file) or _sheet(file.first_lines, "", None)
         sample = [cells for _, cells in islice(rows, _SAMPLE_ROWS)]
     except InputError:
         return False
     if not (_place(header, sample) and (types := _types(header))):
         return False
-    if file.is_json and not _named(header, "document", "sentence", "id"):
+    if not is_parquet(file) and file.is_json and not _named(header, "document", "sentence", "id"):
         return False  # a list of spans is the annotation of one sentence
     return not any(3 * sum(map(_is_tag, _filled(sample, name))) > len(sample) for name in types)
 
@@ -107,8 +116,8 @@ def _is_tag(cell: str) -> bool:
 
 def read_table(plan: ReadPlan) -> tuple[MentionColumns, list[tuple[int, Cells]]]:
     """The columns' roles, and each row with the number of its line or record."""
-    if plan.file.is_json:
-        header, numbered = _json_table(plan.file)
+    if table := _record_table(plan.file):
+        header, numbered = table
     else:
         text = plan.file.text(keep_line_ends=True).rstrip("\x1a")
         lines = text.split("\n" if "\n" in text else "\r")
@@ -117,16 +126,27 @@ def read_table(plan: ReadPlan) -> tuple[MentionColumns, list[tuple[int, Cells]]]
     return _columns(header, [cells for _, cells in rows], plan), rows
 
 
-def _json_table(file: InputFile) -> tuple[list[str], Iterator[tuple[int, Cells]]]:
-    """Objects are rows where they hold no list, which could be that of their mentions."""
-    from spanscore.formats.records.json_values import read_objects
+def _record_table(file: InputFile) -> tuple[list[str], Iterator[tuple[int, Cells]]] | None:
+    """`None` for a sheet. Objects are rows where they hold no list, such as of their mentions."""
+    rows: Iterable[tuple[int, dict[str, object]]]
+    if is_parquet(file):
+        from spanscore.formats.records.parquet import flat_columns, parquet_records
 
-    fields = file.json.fields
-    if any(isinstance(value, list) for value in fields.values()) or not _could_be_header(fields):
-        raise InputError(f"{file.path} does not have an object with plain values per mention.")
-    return list(fields), (
+        header, rows = flat_columns(file), parquet_records(file)
+    elif file.is_json:
+        from spanscore.formats.records.json_values import read_objects
+
+        fields = file.json.fields
+        if any(isinstance(value, list) for value in fields.values()) or not _could_be_header(
+            fields
+        ):
+            raise InputError(f"{file.path} does not have an object with plain values per mention.")
+        header, rows = list(fields), read_objects(file)[1]
+    else:
+        return None
+    return header, (
         (number, {key: "" if value is None else str(value) for key, value in row.items()})
-        for number, row in read_objects(file)[1]
+        for number, row in rows
     )
 
 

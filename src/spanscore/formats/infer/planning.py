@@ -8,6 +8,7 @@ from pathlib import Path
 from spanscore.errors import InputError, choose, setting
 from spanscore.formats.field_names import simplified
 from spanscore.formats.folders import files_in, is_glob
+from spanscore.formats.infer.marks import is_parquet
 from spanscore.formats.input_file import InputFile
 from spanscore.formats.plan import Format, ReadPlan, function_named
 from spanscore.formats.reading import ReadOptions
@@ -22,13 +23,15 @@ FORMAT_OPTIONS = tuple(dict.fromkeys(name for row in FORMATS for name in row.tak
 
 def format_named(name: str) -> Format:
     if simplified(name) not in _BY_NAME:
-        choose("format", name, [row.name for row in FORMATS], "input_format")
+        choose("format", name, list(dict.fromkeys(row.name for row in FORMATS)), "input_format")
     return _BY_NAME[simplified(name)]
 
 
 def format_by_marks(file: InputFile, options: ReadOptions) -> Format:
     rows = [_BY_NAME[name] for name in _FOLDERS] if file.is_folder else FORMATS
     found = next((row for row in rows if row.has_marks(file)), UNKNOWN)
+    if options.select and found.name == "mention-rows" and is_parquet(file):
+        return _BY_NAME["parquet"]
     if options.select and found.name not in _BINARY and file.is_json:
         return _BY_NAME["json"]  # the expression stands in for any tool's shape
     names_columns = options.tag_column or options.header or options.labels
@@ -54,7 +57,7 @@ def recognise_parts(
     """A JSON file without a mention may lack its tool's marks, so the next ones are asked too."""
     formats = (recognise(part, options, side).format for part in parts[:_FILES_TO_MARKS])
     found = next((row for row in formats if row.name != "json"), _BY_NAME["json"])
-    if found.name == "parquet":  # Spark and Dask write a file for an empty partition too
+    if is_parquet(InputFile(parts[0])):  # Spark and Dask write a file for an empty partition too
         from spanscore.formats.records.parquet import row_count
 
         parts = tuple(filter(row_count, parts)) or parts

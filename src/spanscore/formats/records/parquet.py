@@ -33,6 +33,13 @@ def parquet_records(file: InputFile) -> Stream:
     return Stream.of("row", lambda: enumerate(rows(), 1), label_names=names)
 
 
+def flat_columns(file: InputFile) -> list[str]:
+    """The names of the columns, or none if one of them holds lists or objects."""
+    with _opened(file) as (table, _):
+        schema = table.schema_arrow
+        return [] if any(kind.num_fields for kind in schema.types) else list(schema.names)
+
+
 def row_count(path: Path) -> int:
     with _opened(InputFile(path)) as (table, _):
         return int(table.metadata.num_rows)

@@ -16,6 +16,7 @@ from spanscore.annotation.characters import Extent
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.spans import Span, SpanTable
 from spanscore.errors import InputError, counted, listing, quoted, setting, silence, warn
+from spanscore.formats.infer.marks import is_parquet
 from spanscore.formats.infer.mention_columns import Cells, MentionColumns, read_table
 from spanscore.formats.infer.sides import part_plans
 from spanscore.formats.infer.verdicts import SPAN_MARKS, is_rejected
@@ -108,7 +109,7 @@ def _grouped(rows: list[tuple[int, Cells]], columns: MentionColumns, plan: ReadP
 
 
 def _place(plan: ReadPlan) -> str:
-    return f"{plan.source}, {'record' if plan.file.is_json else 'line'}"
+    return f"{plan.source}, {'record' if is_parquet(plan.file) or plan.file.is_json else 'line'}"
 
 
 def _id(cells: Cells, column: str | None, where: str) -> str:
@@ -254,7 +255,7 @@ def _beside(
 ) -> Corpus:
     """In the order of the references. A text of theirs that no row names has no mention."""
     gold = references.corpus
-    is_table = references.plan is not None and references.plan.format is plan.format
+    is_table = references.plan is not None and references.plan.format.name == plan.format.name
     index = TextIndex(gold, list(documents), columns.has_lines and not is_table)
     ordered, strangers = _in_order(documents, index, gold, is_table)
     if gold.words is None:

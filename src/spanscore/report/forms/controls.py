@@ -113,7 +113,8 @@ def _label(name: str) -> str:
 def _control(option: Option) -> Any:
     name, kind, help = option
     described = {"label": _label(name), "info": re.sub(r" One of [^.]*\.", "", help)}
-    choices = [known.name for known in FORMATS] if name == "input_format" else kind.choices
+    formats = dict.fromkeys(known.name for known in FORMATS)
+    choices = list(formats) if name == "input_format" else kind.choices
     if choices:
         named = [("default", ""), *((choice, choice) for choice in choices if choice != "default")]
         return gr.Dropdown(named, value="", **described)
