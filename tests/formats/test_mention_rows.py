@@ -202,3 +202,15 @@ def test_rows_in_parquet(cli, gold):
     rows = pyarrow.csv.read_csv(write("p.csv", PREDICTED))
     pyarrow.parquet.write_table(rows, "p.parquet")
     assert cli("score", write("g", gold), "p.parquet", "--json").counts == COUNTS
+
+
+@pytest.mark.parametrize("name", ["part-", "week"])
+def test_a_text_with_rows_in_two_files(cli, name):
+    *first, last = GOLD.splitlines(keepends=True)
+    write(f"g/{name}0.csv", "".join(first)), write(f"g/{name}1.csv", HEADER + last)
+    outcome = cli("score", "g", write("p", GOLD), "--json")
+    if name == "week":
+        assert "join the tables" in " ".join(outcome.err.split())
+    else:
+        assert (outcome.counts, outcome.err) == ((3, 0, 0), "")
+        assert cli("score", write("r", json_lines(RECORDS)), "g", "--json").counts == (3, 0, 0)

@@ -27,6 +27,7 @@ from spanscore.formats.columns.bulk import read_columns
 from spanscore.formats.columns.layout import Layout
 from spanscore.formats.columns.pieces import with_distinct_ids
 from spanscore.formats.folders import is_shard, name_in
+from spanscore.formats.infer.mention_columns import is_sharded_table
 from spanscore.formats.infer.planning import checked, complete, recognise
 from spanscore.formats.infer.sides import part_plans
 from spanscore.formats.plan import ANNOTATOR, ReadPlan
@@ -43,7 +44,7 @@ def read_file(
 def read(plan: ReadPlan) -> Iterator[Corpus]:
     """The sentences, a chunk at a time."""
     plan = complete(checked(plan))
-    if plan.parts:
+    if plan.parts and not is_sharded_table(plan):
         chunks = with_distinct_ids(_of_parts(plan))
     else:
         chunks = plan.format.read(plan)
@@ -117,13 +118,13 @@ def _of_parts(plan: ReadPlan) -> Iterator[Corpus]:
         return said[general] == 1
 
     doubted = set()
-    originals: dict[int, str] = {}
+    originals: dict[int | str, str] = {}
     for part in part_plans(plan):
         noted: list[logging.LogRecord] = []
         with collecting(apart=True) as doubts, notices_to(noted.append):
             part = complete(part)
             corpus = read_whole(part)
-            _check_not_repeated(corpus, part.source, originals)
+            _check_not_repeated(corpus, part, originals)
         for notice in (record.getMessage() for record in noted):
             if is_new(notice, part):
                 notices.info(notice)
@@ -141,9 +142,17 @@ def _of_parts(plan: ReadPlan) -> Iterator[Corpus]:
         warn(f"{plan.source}: the same holds for {more}: {listing(sorted(doubted), 3)}.")
 
 
-def _check_not_repeated(corpus: Corpus, source: str, originals: dict[int, str]) -> None:
+def _check_not_repeated(corpus: Corpus, part: ReadPlan, originals: dict[int | str, str]) -> None:
     """Ids may start again in each file, but not with the same texts. Adds to `originals`."""
-    if corpus.ids and corpus.words:
+    source = part.source
+    if part.format.name == "mention-rows" and not (corpus.words or part.references):
+        names = filter(None, corpus.ids or ())
+        if shared := [name for name in names if originals.setdefault(name, source) != source]:
+            warn(
+                f"{source} has ids of {originals[shared[0]]} ({listing(shared, 3)}), which are "
+                "read as other texts. If they are the same ones, join the tables."
+            )
+    elif corpus.ids and corpus.words:
         content = hash((*corpus.ids, *corpus.words.strings()))
         if (original := originals.setdefault(content, source)) != source:
             warn(

@@ -11,6 +11,7 @@ from spanscore.errors import InputError, choose, listing, setting, warn
 from spanscore.formats.columns.layout import is_clearly_tag, split_line, unquoted
 from spanscore.formats.columns.sheets import csv_rows
 from spanscore.formats.field_names import is_prediction_name, is_reference_name, simplified
+from spanscore.formats.folders import is_shard
 from spanscore.formats.infer.marks import is_parquet
 from spanscore.formats.input_file import InputFile
 from spanscore.formats.plan import ReadPlan
@@ -114,16 +115,32 @@ def _is_tag(cell: str) -> bool:
     return first in ("O", "0") or (first[1:2] == "-" and is_clearly_tag(first))
 
 
+def is_sharded_table(plan: ReadPlan) -> bool:
+    """Whether a folder's files are stretches of one table, so that a text's rows may be in any."""
+    if plan.format.name != "mention-rows" or not all(map(is_shard, plan.parts)):
+        return False
+    header, _ = _table(InputFile(plan.parts[0], plan.options.encoding), plan)
+    return bool(plan.options.document_field or _named(header, "document"))
+
+
 def read_table(plan: ReadPlan) -> tuple[MentionColumns, list[tuple[int, Cells]]]:
-    """The columns' roles, and each row with the number of its line or record."""
-    if table := _record_table(plan.file):
-        header, numbered = table
+    """The columns' roles, and each row with its number. In shards, rows count through them all."""
+    if plan.parts:
+        tables = [_table(InputFile(part, plan.options.encoding), plan) for part in plan.parts]
+        header = tables[0][0]
+        rows = list(enumerate((cells for _, numbered in tables for _, cells in numbered), 1))
     else:
-        text = plan.file.text(keep_line_ends=True).rstrip("\x1a")
-        lines = text.split("\n" if "\n" in text else "\r")
-        header, numbered = _sheet(lines, plan.source, plan.options.span_fields)
-    rows = list(numbered)
+        header, numbered = _table(plan.file, plan)
+        rows = list(numbered)
     return _columns(header, [cells for _, cells in rows], plan), rows
+
+
+def _table(file: InputFile, plan: ReadPlan) -> tuple[list[str], Iterator[tuple[int, Cells]]]:
+    if table := _record_table(file):
+        return table
+    text = file.text(keep_line_ends=True).rstrip("\x1a")
+    lines = text.split("\n" if "\n" in text else "\r")
+    return _sheet(lines, str(file.path), plan.options.span_fields)
 
 
 def _record_table(file: InputFile) -> tuple[list[str], Iterator[tuple[int, Cells]]] | None:

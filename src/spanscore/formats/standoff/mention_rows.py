@@ -109,7 +109,9 @@ def _grouped(rows: list[tuple[int, Cells]], columns: MentionColumns, plan: ReadP
 
 
 def _place(plan: ReadPlan) -> str:
-    return f"{plan.source}, {'record' if is_parquet(plan.file) or plan.file.is_json else 'line'}"
+    if plan.parts or is_parquet(plan.file):
+        return f"{plan.source}, row"
+    return f"{plan.source}, {'record' if plan.file.is_json else 'line'}"
 
 
 def _id(cells: Cells, column: str | None, where: str) -> str:
