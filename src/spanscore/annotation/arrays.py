@@ -91,9 +91,9 @@ def sort_keys(*columns: Array) -> Array:
     keys = columns[0].astype(np.int64)
     if not len(keys):
         return keys
-    size = int(keys.max()) + 1
+    size = _highest(keys) + 1
     for column in columns[1:]:
-        width = int(column.max()) + 1
+        width = _highest(column) + 1
         if size * width >= _KEY_CAPACITY:
             keys, column = _ranks(keys), _ranks(column)
             size, width = int(keys.max()) + 1, int(column.max()) + 1
@@ -105,6 +105,10 @@ def sort_keys(*columns: Array) -> Array:
 
 def smallest_id_type(count: int) -> type[np.integer[Any]]:
     return np.uint8 if count <= 256 else np.int32
+
+
+def _highest(values: Array) -> int:
+    return int(values[values.argmax()])  # on a small batch, this is several times as fast as max()
 
 
 def _ranks(values: Array) -> Array:

@@ -279,7 +279,9 @@ class SpanTable:
         """The same mentions, numbered by a sorted superset of the types."""
         if types == self.types:
             return self
-        return replace(self, types=types, type=renumbering(self.types, types)[self.type])
+        type_ids = renumbering(self.types, types)[self.type]
+        columns = self.sentence, self.start, self.end, type_ids, self.loose
+        return SpanTable(self.size, types, *columns, self.extras)
 
     def renamed(self, rename: Callable[[str], str | None]) -> SpanTable:
         """Rename each type, and drop the mentions of those renamed to `None`."""
@@ -305,7 +307,8 @@ class SpanTable:
 
     @property
     def has_gaps(self) -> bool:
-        return bool(self.extras.keys() & _MAY_HAVE_GAPS and self.is_discontinuous().any())
+        may_have = self.extras and self.extras.keys() & _MAY_HAVE_GAPS
+        return bool(may_have and self.is_discontinuous().any())
 
     def fragments(self) -> list[Fragments]:
         hulls: list[Fragments] = list(zip(zip(self.start.tolist(), self.end.tolist(), strict=True)))

@@ -12,7 +12,8 @@ from spanscore.scoring.scores import Scores, evidence_of
 
 _OFFSETS = re.compile(r"[\[(]?\d+( ?[-~:,] ?\d+)+[\])]?")
 _TAG = re.compile(r"[BIESLU]-\S.*")
-_SENTENCE = re.compile(r"(\S+\s+){7}\S|(\S+\s+){3,6}\S*[.!?]$|.{100}")
+_LONG_NAME = 100
+_SENTENCE = re.compile(r"(\S+\s+){7}\S|(\S+\s+){3,6}\S*[.!?]$|" + "." * _LONG_NAME)
 # Types are few and recur, where positions are many and each is rare.
 _MANY_NUMBERS = 50
 # A type that only one side has is doubted if it has this many mentions, and this share of its side.
@@ -51,6 +52,8 @@ def check_sense(scores: Scores, are_types_matched: bool) -> None:
 
 def _check_types(types: Collection[str], side: str, are_spans: bool) -> None:
     """Doubts the types of one side that look like something else."""
+    if not are_spans and "".join(types).isalpha() and max(map(len, types)) < _LONG_NAME:
+        return  # plain words, as nearly always
     numbers = [name for name in types if name.isdecimal()] if len(types) >= _MANY_NUMBERS else []
     offsets = list(filter(_OFFSETS.fullmatch, types)) or numbers
     tags = list(filter(_TAG.fullmatch, types)) if are_spans else []
@@ -79,7 +82,9 @@ def _shown(types: Collection[str]) -> str:
     return listing((quoted(name, 40) for name in sorted(types)), 4)
 
 
-def _check_lone_types(scores: Scores, gold: set[str], predicted: set[str]) -> None:
+def _check_lone_types(scores: Scores, gold: frozenset[str], predicted: frozenset[str]) -> None:
+    if max(scores.micro.fn, scores.micro.fp) < _MANY_MENTIONS:
+        return
     per_type, micro = scores.per_type, scores.micro
     missed = {name: per_type[name].fn for name in sorted(gold - predicted) if name in per_type}
     invented = {name: per_type[name].fp for name in sorted(predicted - gold) if name in per_type}

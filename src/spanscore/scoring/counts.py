@@ -44,9 +44,9 @@ class Counts:
         cls, size: int, types: tuple[str, ...], *groups: tuple[int, Array, Array]
     ) -> Counts:
         """From groups of (outcome, sentences, type ids)."""
-        sentence = np.concatenate([sentences for _, sentences, _ in groups])
-        cell = np.concatenate([type_ids * OUTCOMES + outcome for outcome, _, type_ids in groups])
-        return cls(size, types, sentence.astype(np.int32), cell.astype(np.int32))
+        sentence = np.concatenate([sentences for _, sentences, _ in groups], dtype=np.int32)
+        cells = [type_ids * OUTCOMES + outcome for outcome, _, type_ids in groups]
+        return cls(size, types, sentence, np.concatenate(cells, dtype=np.int32))
 
     @classmethod
     def join(cls, parts: Sequence[Counts]) -> Counts:
@@ -116,7 +116,7 @@ def count_matches(mentions: ComparedMentions) -> Counts:
 def count_views(mentions: ComparedMentions, counts: Counts) -> dict[str, Counts]:
     """The two views of Dai et al. (ACL 2020), if either side has a discontinuous mention."""
     sides = mentions.references, mentions.predictions
-    if not any(side.has_gaps for side in sides):
+    if not (sides[0].has_gaps or sides[1].has_gaps):
         return {}
     pairs = zip(mentions.compared, sides, strict=True)
     gold, predicted = (compared.take(side.is_discontinuous()) for compared, side in pairs)

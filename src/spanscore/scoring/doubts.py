@@ -168,13 +168,16 @@ def _about_types(scores: Scores) -> Iterator[str]:
         )
     if evidence.options.match in UNTYPED_MATCHES or not len(evidence.counts.cell):
         return
-    fix = f"If they are the same, rename them with {setting('prediction_map')}."
     if twins := _twins(gold, predicted):
         pairs = listing(f"{old!r} and {new!r}" for old, new in twins)
-        yield f"These types count as different: {pairs}. {fix}"
+        yield f"These types count as different: {pairs}. {_advice_to_rename()}"
     elif gold and predicted and not gold & predicted:
         if min(len(gold), len(predicted)) > 1 or scores.micro.fp >= _TELLING_MENTIONS:
             yield (
                 f"No predicted type ({listing(sorted(predicted))}) is a reference type "
-                f"({listing(sorted(gold))}), so nothing can match. {fix}"
+                f"({listing(sorted(gold))}), so nothing can match. {_advice_to_rename()}"
             )
+
+
+def _advice_to_rename() -> str:
+    return f"If they are the same, rename them with {setting('prediction_map')}."

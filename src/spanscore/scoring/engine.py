@@ -74,7 +74,7 @@ class Annotation:
         return self.scored(self.decoded()[0])
 
     def scored(self, decoded: SpanTable) -> SpanTable:
-        spans = decoded.renamed(self.scored_type)
+        spans = decoded.renamed(self.scored_type) if self.options.changes_types else decoded
         return selected(spans, self.options, self.wording) if self.side == "predictions" else spans
 
     @property
@@ -85,7 +85,8 @@ class Annotation:
     def scored_tags(self) -> list[tuple[str, str] | None]:
         """The letter and scored type of each tag id, or `None` where it counts as outside."""
         assert self.alphabet is not None
-        names = [*map(self.scored_type, self.alphabet.types), None]
+        types = self.alphabet.types
+        names = [*(map(self.scored_type, types) if self.options.changes_types else types), None]
         return [
             None if (name := names[type_id]) is None else (letter, name)
             for letter, type_id in zip(

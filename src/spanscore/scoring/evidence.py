@@ -137,10 +137,12 @@ class Evidence:
             return fingerprint(self.digests)
         return self.groups.fingerprint or fingerprint(self.digests.sum(keepdims=True))
 
-    def scored_types(self) -> tuple[set[str], set[str]]:
+    def scored_types(self) -> tuple[frozenset[str], frozenset[str]]:
         """Those that occur in the references, and in the predictions."""
+        if not self.options.changes_types:
+            return self.references.types, self.predictions.types
         gold, predicted = (
-            {self.options.scored_type(name, is_predicted) or "" for name in side.types} - {""}
+            frozenset(self.options.scored_type(n, is_predicted) or "" for n in side.types) - {""}
             for side, is_predicted in ((self.references, False), (self.predictions, True))
         )
         return gold, predicted

@@ -142,6 +142,8 @@ def intern(data: Any, side: str) -> Tags:
     """Tags as given. Those from an integer array have no names yet: the ids are the caller's."""
     if isinstance(data, Tags):
         return data
+    if type(data) is list:
+        return _from_rows(as_rows(data, side), side)
     if (array := _integer_matrix(data)) is not None:
         return Tags(array.reshape(-1), (), np.arange(len(array) + 1) * array.shape[1])
     tags = arrow_tags(data) or _from_rows(as_rows(data, side), side)
@@ -232,6 +234,8 @@ def _nested_too_deep(rows: list[Any], side: str) -> InputError:
 
 def _labels_for(tags: Tags, options: Options, side: str) -> dict[int, str]:
     """A column that names its ids keeps those names, unless they are only placeholders."""
+    if not tags.column_labels:
+        return dict(options.labels or ())
     given, named = dict(options.labels or ()), dict(tags.column_labels)
     if not any(map(is_marked_tag, named.values())) or named.items() <= given.items():
         return given or named
