@@ -103,7 +103,7 @@ def _already_scored(given: Any, options: Mapping[str, Any]) -> list[Run]:
     for name, run in named:
         if not isinstance(run, Run):
             raise InputError(f"{quoted(run)} is no run. Give results of score_files or run.")
-        parts = run.parts.values() or [with_sentences(run)]
+        parts = list(map(with_sentences, run.parts.values() or [run]))
         for evaluation in map(evaluation_of, parts):
             spare(Path(evaluation.gold.source), Path(evaluation.predicted.source))
         shown += [part if name is None else renamed(part, str(name)) for part in parts]

@@ -44,7 +44,7 @@ from spanscore.formats.reading import PredictionReading, ReadOptions
 from spanscore.generated.policy import Policy
 from spanscore.runs.folder import RunFolder, StoredRun, find_runs, warn_if_unfinished
 from spanscore.runs.record import DataRecord, RunRecord
-from spanscore.runs.run import Run, at_price, evaluation_of, new_run, read_with, streamed_run
+from spanscore.runs.run import Run, at_price, evaluation_of, holding_counts, new_run, read_with
 from spanscore.scoring.doubts import noting
 from spanscore.settings import DATA, Settings, option
 
@@ -317,11 +317,12 @@ class _Files:
                 return None
             raise
         record = RunRecord(Path(name).name, data=DataRecord.from_dict(source.to_record()))
-        return streamed_run(scores, record.to_dict(), replace(self, may_stream=False).first_run)
+        return holding_counts(
+            Run(scores, record.to_dict()), replace(self, may_stream=False).first_run
+        )
 
     def first_run(self) -> Run:
-        with silence():  # all was said as it streamed past
-            return self.scored()[0].run
+        return self.scored()[0].run
 
     @property
     def _reading(self) -> ReadOptions:

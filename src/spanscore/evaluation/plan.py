@@ -82,6 +82,11 @@ class Plan:
     def options(self) -> Options:
         return self.protocol.options(self.given)
 
+    @property
+    def needs_text(self) -> bool:
+        """Whether the counts depend on the tokens' text, and not only on their places."""
+        return self.options.needs_text or self.protocol.removes_spaces
+
     def for_model(self, references_scheme: str) -> Plan:
         """For a system that is run here. Both sides' tags have their names by then."""
         given = self.given.without("labels").unless_stated(scheme_references=references_scheme)

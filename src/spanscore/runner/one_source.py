@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
@@ -39,13 +39,15 @@ from spanscore.runner.settings import RunSettings
 from spanscore.runner.survey import Survey, survey
 from spanscore.runs.folder import RunFolder, digest_of, mixed_inputs, package_versions
 from spanscore.runs.journal import Journal
-from spanscore.runs.predictions import Prediction, TokenSpans, from_row
+from spanscore.runs.predictions import Prediction, TokenSpans, TokenTags, from_row
 from spanscore.runs.record import BenchmarkCell, DataRecord, Json, RunRecord, without_commit
 from spanscore.runs.rows import reference_probabilities
-from spanscore.runs.run import Run, at_price, new_run
+from spanscore.runs.run import Run, at_price, holding_counts, new_run
 from spanscore.scoring.doubts import warn_of_unmatched
 from spanscore.systems.predictor import Predictor, Setup, Task
 from spanscore.systems.processes import Processes
+
+Chunk = tuple[Corpus, Sequence[Prediction]]
 
 _CHUNK_SENTENCES = 4096
 TRAINING_RECORD = "training.json"
@@ -203,7 +205,10 @@ class Runner:
     ) -> Run:
         # Without a folder, the journal goes with its scratch folder.
         held = None if self.folder else list(self._predicted(journal))
-        paired = load_predictions(held or self._predicted(journal))
+        chunks: Iterable[Chunk] = held or self._predicted(journal)
+        if held is None and self.seen is None and not plan.needs_text:
+            chunks = map(_without_needless_text, chunks)
+        paired = load_predictions(chunks)
         replies = [r for part in paired.predictions if part.answers for r in part.answers.replies]
         if match is None and not replies:
             predicted = Evaluation.of(paired, plan.protocol, plan.options).as_written()[1]
@@ -255,9 +260,10 @@ class Runner:
             intervals = bootstrap(evaluation.scores, sampling, main_only=True)
             result["intervals"] = intervals.to_dict()
         folder.write(self._predicted(journal), evaluation, {**result, "run": record}, mentions)
-        return new_run(evaluation, record, folder.path, mentions, folder.probabilities)
+        run = new_run(evaluation, record, folder.path, mentions, folder.probabilities)
+        return holding_counts(run, partial(rescore, folder))
 
-    def _predicted(self, journal: Journal) -> Iterator[tuple[Corpus, Sequence[Prediction]]]:
+    def _predicted(self, journal: Journal) -> Iterator[Chunk]:
         first = 0
         for chunk in rechunk(self.source.read(), _CHUNK_SENTENCES):
             rows = journal.read(first, first + len(chunk))
@@ -279,6 +285,13 @@ class Runner:
         notices.info(f"{self.source.name}: already finished in {folder.path}.")
         run = rescore(folder, ScoringSettings(by=self._scoring.by))
         return at_price([run], self.settings.pricing.price)[0]
+
+
+def _without_needless_text(chunk: Chunk) -> Chunk:
+    """Predictions on a text and generated answers need it to find their places."""
+    sentences, predictions = chunk
+    is_on_tokens = all(isinstance(each, (TokenTags, TokenSpans)) for each in predictions)
+    return sentences.without_text() if is_on_tokens else sentences, predictions
 
 
 def _seen_scores(evaluation: Evaluation, mentions: frozenset[str]) -> dict[str, float | None]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,7 @@ import numpy as np
 from spanscore.analysis.cost import Cost, Price, cost_notes
 from spanscore.analysis.intervals import Intervals, confidence_intervals
 from spanscore.analysis.resampling import Sampling
-from spanscore.errors import InputError, counted, listing, setting, text_hidden, warn
+from spanscore.errors import InputError, counted, listing, setting, silence, text_hidden, warn
 from spanscore.runs.record import RunRecord
 from spanscore.runs.rows import Probabilities
 from spanscore.runs.textless import record_without_text, scores_without_text
@@ -63,7 +63,7 @@ class Run(Tabular):
     gate: Gate | None = None
     hides_text: bool = False
     _redaction: Redaction | None = None
-    _load_whole: Callable[[], Run] | None = None
+    _whole: _Later | None = None
     _reading: tuple[Settings, ...] = ()
 
     @property
@@ -183,19 +183,34 @@ def new_run(
     return Run(scores, record, folder, {}, documents, kept, training_mentions, probabilities)
 
 
-def streamed_run(scores: Scores, record: Mapping[str, Any], load: Callable[[], Run]) -> Run:
-    """It holds only counts. `load` gives it with its sentences."""
-    return Run(scores, record, _load_whole=cache(load))
+@dataclass
+class _Later:
+    """Unlike a cached function, this can be pickled."""
+
+    load: Callable[[], Run]
+
+    @cached_property
+    def run(self) -> Run:
+        with silence():  # all was said when it was scored
+            return self.load()
+
+
+def holding_counts(run: Run, load: Callable[[], Run]) -> Run:
+    """A run that was scored without holding its text. `load` gives it whole, if that is needed."""
+    return replace(run, _evaluation=None, _whole=_Later(load))
 
 
 def with_sentences(run: Run) -> Run:
-    if run._load_whole is None:
+    if run._whole is None:
         return run
-    whole = run._load_whole()
+    whole = run._whole.run
     if whole.scores.signature != run.scores.signature or whole.scores.micro != run.scores.micro:
-        raise InputError(f"{run.dataset} has changed since it was scored. Score it again.")
-    known = {name: getattr(whole, name) for name in ("scores", "documents", "_evaluation")}
-    return replace(run, **known, _load_whole=None)
+        source = run.folder or run.dataset
+        raise InputError(f"{source} has changed since it was scored. Score it again.")
+    scores = whole.scores if evidence_of(run.scores).groups else run.scores
+    return replace(
+        run, scores=scores, documents=whole.documents, _evaluation=whole._evaluation, _whole=None
+    )
 
 
 def read_with(run: Run, *reading: Settings) -> Run:
