@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -93,6 +94,9 @@ class TorchForward:
     ) -> dict[str, torch.Tensor]:
         """A padded batch on the model's device."""
         device, padded = pretrained.device_of(self.model), self.padding(rows, width)
+        taken = inspect.getfullargspec(inspect.unwrap(type(self.model).forward))
+        if not taken.varkw and "attention_mask" not in (*taken.args, *taken.kwonlyargs):
+            del padded["attention_mask"]  # FNet, in transformers 4
         return {name: torch.from_numpy(ids).to(device) for name, ids in padded.items()}
 
     def _pass(self, rows: Sequence[Row], width: int, end_to_end: Unpadded | None = None) -> Array:
