@@ -130,7 +130,7 @@ def _mentions(run: Run, side: int) -> SpanTable:
     return spans.normalised()
 
 
-def _scored(run: Run, side: int) -> SpanTable:
+def _scored_mentions(run: Run, side: int) -> SpanTable:
     return _mentions(run, side).renamed(evaluation_of(run).sides[side].scored_type)
 
 
@@ -148,7 +148,7 @@ def _placed_as(corpus: Corpus, data: Corpus | None) -> Corpus:
 def _has_same_references(run: Run, other: Run) -> bool:
     if not has_same_tokens(evaluation_of(run).gold, evaluation_of(other).gold):
         return False
-    first, second = _scored(run, 0), _scored(other, 0)
+    first, second = _scored_mentions(run, 0), _scored_mentions(other, 0)
     return len(first) == len(second) and bool(is_among(first, second).all())
 
 
@@ -171,9 +171,10 @@ def _opinion(run: Run) -> SystemOpinion:
     # Only a tagger's types are known. That another system never gave one may be its opinion.
     unmatched = (record.unmatched_types or {}) if "labels" in record.model_details else {}
     foreign = unmatched.get("model", ())
-    predicted = _scored(run, 1).renamed(lambda name: None if name in foreign else name)
+    predicted = _scored_mentions(run, 1).renamed(lambda name: None if name in foreign else name)
     return SystemOpinion(
-        completed(predicted, _scored(run, 0), unmatched.get("data", ())), _probabilities(run)
+        completed(predicted, _scored_mentions(run, 0), unmatched.get("data", ())),
+        _probabilities(run),
     )
 
 

@@ -56,20 +56,20 @@ class _Input(NamedTuple):
     content: str | bytes
 
 
-_Sides = tuple[list[_Input], list[_Input]]
+_Submitted = tuple[list[_Input], list[_Input]]
 
 
 def build_app() -> Any:
     controls = Controls(_GROUPS, _COMMON, has_command=True)
 
     def score_page(*values: Any) -> list[Any]:
-        def sides() -> _Sides:
+        def sides() -> _Submitted:
             return (
                 _pasted(values[0], "references") + _uploaded(values[1]),
                 _pasted(values[2], "predictions") + _uploaded(values[3]),
             )
 
-        result, messages = _scored(sides, controls.typed(values[4:]))
+        result, messages = _page_result(sides, controls.typed(values[4:]))
         offer = f"Set “Prediction map” to {result.suggested_map} and score again"
         button = gr.Button(offer, visible=bool(result.suggested_map))
         return [messages, *result, button, controls.unfolding(messages)]
@@ -133,13 +133,13 @@ def score_form(
     def side(name: str, text: str | None, file: bytes | None) -> list[_Input]:
         return _pasted(text, name) + ([] if file is None else [_Input(name, file)])
 
-    def sides() -> _Sides:
+    def sides() -> _Submitted:
         gold = side("references", gold_text, gold_file)
         return gold, side("predictions", predicted_text, predicted_file)
 
     texts = zip(_API_OPTIONS, ((value or "").strip() for value in values), strict=True)
     typed: Typed = {n: text for n, text in texts if text and (n, text) != ("repair", "default")}
-    result, messages = _scored(sides, typed)
+    result, messages = _page_result(sides, typed)
     return messages, result.report
 
 
@@ -158,7 +158,7 @@ def _uploaded(paths: str | list[str] | None) -> list[_Input]:
     return uploads
 
 
-def _scored(sides: Callable[[], _Sides], typed: Typed) -> tuple[AppResult, str]:
+def _page_result(sides: Callable[[], _Submitted], typed: Typed) -> tuple[AppResult, str]:
     controls = Controls(_GROUPS, _COMMON, has_command=True)
     submission = Submission(controls.spell)
 
