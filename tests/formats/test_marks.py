@@ -4,7 +4,7 @@ import csv
 import io
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from support.samples import write
 
@@ -53,6 +53,7 @@ CELLS = st.sampled_from(["a", "a\tb", "a\nb", 'a"\n\n"b', '"', "a b"])
     rows=st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=5),
     block=st.sampled_from([7, 2**20]),
 )
+@example(rows=[("a", "a\nb"), ("a", '"')], block=2**20)
 def test_quoted_tabs_and_line_breaks(tmp_path_factory, rows, block):
     buffer = io.StringIO()
     cells = [("token", "tag", "note"), *((token, "B-X", note) for token, note in rows)]

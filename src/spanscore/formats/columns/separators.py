@@ -21,6 +21,7 @@ from spanscore.formats.columns.layout import SPACES, Layout
 from spanscore.formats.columns.sheets import csv_rows, not_csv
 
 _QUOTE = ord('"')
+_DELIMITER_IN_CELL = 0xFC  # no text has this byte, and the grid gives it no meaning
 _SPACE_TOKEN = re.compile(rb"(?m)^  (?=[^ \t\n]+ ?$)")
 _QUOTED_CELL = re.compile(rb'"(?<![^\t\n]")((?:[^"\t\n]|"")+)"(?=[\t\n])')
 # A quote that starts a cell, and is neither closed before a separator nor a token by itself.
@@ -125,7 +126,7 @@ def _cell_text(found: re.Match[bytes]) -> bytes:
 def _unquoted(block: bytes, delimiter: int) -> bytes | None:
     """The whole block at once, if each quote is regular and closes on its own line."""
     data = np.frombuffer(block, np.uint8)
-    as_tabs = bytes.maketrans(bytes([delimiter, FILLER[0]]), bytes([TAB, delimiter]))
+    as_tabs = bytes.maketrans(bytes([delimiter, _DELIMITER_IN_CELL]), bytes([TAB, delimiter]))
     quotes = np.flatnonzero(data == _QUOTE)
     if not len(quotes):
         return block.translate(as_tabs)
@@ -146,7 +147,7 @@ def _unquoted(block: bytes, delimiter: int) -> bytes | None:
         if enclosed.any() or is_empty.any():
             return None
     text = data.copy()
-    text[enclosed] = FILLER[0]
+    text[enclosed] = _DELIMITER_IN_CELL
     text[closing] = text[opening[before != _QUOTE]] = 0
     return text.tobytes().translate(as_tabs, b"\0")
 
