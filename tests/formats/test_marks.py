@@ -46,7 +46,7 @@ def test_a_text_that_looks_like_tags_does_not_change_the_format(cli):
     assert (stats["format"], stats["mentions"]) == ("span-csv", 1)
 
 
-CELLS = st.sampled_from(["a", "a\tb", "a\nb", 'a"\n\n"b', '"', "a b"])
+CELLS = st.sampled_from(["a", "a\tb", "a\nb", 'a"\n\n"b', '"', '"a"', "a b"])
 
 
 @given(
@@ -54,6 +54,7 @@ CELLS = st.sampled_from(["a", "a\tb", "a\nb", 'a"\n\n"b', '"', "a b"])
     block=st.sampled_from([7, 2**20]),
 )
 @example(rows=[("a", "a\nb"), ("a", '"')], block=2**20)
+@example(rows=[('"a"', "a\nb")], block=2**20)
 def test_quoted_tabs_and_line_breaks(tmp_path_factory, rows, block):
     buffer = io.StringIO()
     cells = [("token", "tag", "note"), *((token, "B-X", note) for token, note in rows)]

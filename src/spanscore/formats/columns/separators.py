@@ -38,7 +38,7 @@ def tab_separated(blocks: Iterator[bytes], source: str, layout: Layout) -> Itera
     """The blocks, from the line below any header."""
     blocks, line = _after(blocks, layout.skip), layout.skip + 1
     if layout.delimiter == "\t":
-        blocks = with_cells_on_one_line(blocks, layout.width)
+        blocks = with_cells_on_one_line(blocks, layout.width, keeps_quotes=layout.is_sheet)
     for block in blocks:
         if layout.delimiter == SPACES:
             yield _from_spaces(block, layout)
@@ -54,10 +54,13 @@ def tab_separated(blocks: Iterator[bytes], source: str, layout: Layout) -> Itera
             yield text
 
 
-def with_cells_on_one_line(blocks: Iterator[bytes], width: int) -> Iterator[bytes]:
+def with_cells_on_one_line(
+    blocks: Iterator[bytes], width: int, keeps_quotes: bool = False
+) -> Iterator[bytes]:
     """Blocks of tab-separated rows, in which a quoted tab or line break no longer splits a cell.
 
     A quote may also be a token, so it opens a cell only where that gives a row its `width`.
+    `keeps_quotes` is for a caller that unquotes every row, so that none is unquoted twice.
     """
     held = b""
     for block in blocks:
@@ -67,7 +70,7 @@ def with_cells_on_one_line(blocks: Iterator[bytes], width: int) -> Iterator[byte
             if start < done:
                 continue
             if row := _ROW.match(block, start):
-                if joined := _on_one_line(row[0], width):
+                if joined := _on_one_line(row[0], width, keeps_quotes):
                     parts += [block[done:start], joined]
                     done = row.end()
             elif _UNCLOSED_ROW.fullmatch(block, start):
@@ -79,12 +82,14 @@ def with_cells_on_one_line(blocks: Iterator[bytes], width: int) -> Iterator[byte
     yield from [held] if held else ()
 
 
-def _on_one_line(row: bytes, width: int) -> bytes | None:
+def _on_one_line(row: bytes, width: int, keeps_quotes: bool) -> bytes | None:
     lines = [line for line in row.split(b"\n") if line and not line.startswith((b"#", b"-DOC"))]
     if all(line.count(b"\t") == width - 1 for line in lines):
         return None
     cells = _CELL.findall(row)
     texts = (c[1:-1].replace(b'""', b'"') if c.startswith(b'"') else c for c in cells)
+    if keeps_quotes:
+        texts = (cell if text else text for cell, text in zip(cells, texts, strict=True))
     line = b"\0".join(texts).translate(_IN_CELL)
     fillers = [FILLER] * line.count(BREAK_IN_CELL)
     return (
