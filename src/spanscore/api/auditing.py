@@ -34,7 +34,7 @@ from spanscore.generated.policy import Policy
 from spanscore.inputs import spare
 from spanscore.runner.settings import RunSettings
 from spanscore.runs.folder import find_runs
-from spanscore.runs.run import Run, evaluation_of
+from spanscore.runs.run import Run, evaluation_of, parts_of
 from spanscore.scoring.options import Options
 from spanscore.settings import Group, takes
 from spanscore.systems.settings import MODEL
@@ -116,7 +116,7 @@ def _listed(given: Any) -> list[Heard]:
 def _spare_data_of(given: list[Heard]) -> None:
     for value in given:
         if isinstance(value, Run):
-            for run in value.parts.values() or [value]:
+            for run in parts_of(value):
                 spare(Path(run.dataset), Path(evaluation_of(run).predicted.source))
         else:
             finished = (folder for folder in find_runs(Path(value)) if folder.is_finished)
@@ -144,7 +144,7 @@ def _heard(given: list[Heard], options: Mapping[str, Any]) -> Audit:
 
 def _runs_of(value: Heard) -> list[Run]:
     if isinstance(value, Run):
-        return list(value.parts.values()) or [value]
+        return parts_of(value)
     return [run for _, run in score_inputs(None, [as_name(value, "runs")], ScoreSettings())]
 
 

@@ -6,16 +6,12 @@ from typing import Annotated
 import typer
 
 from spanscore.api.agreeing import AGREEING, agreement
-from spanscore.cli.console import Output, show
+from spanscore.cli.console import TABLE_OUTPUT, Output, show
 from spanscore.cli.flags import Given, with_flags
 from spanscore.settings import among
 
 
-@with_flags(
-    *AGREEING,
-    Output.group().explained("format", "table (default), markdown, latex, csv or json."),
-    Output.group(),
-)
+@with_flags(*AGREEING, *TABLE_OUTPUT)
 def agree(
     data: Annotated[
         list[str],

@@ -6,16 +6,12 @@ from typing import Annotated
 import typer
 
 from spanscore.api import auditing as api
-from spanscore.cli.console import Output, say, show
+from spanscore.cli.console import TABLE_OUTPUT, Output, say, show
 from spanscore.cli.flags import Given, with_flags
 from spanscore.settings import among
 
 
-@with_flags(
-    *api.AUDITING,
-    Output.group().explained("format", "table (default), markdown, latex, csv or json."),
-    Output.group(),
-)
+@with_flags(*api.AUDITING, *TABLE_OUTPUT)
 def audit(
     runs: Annotated[
         list[str],

@@ -46,6 +46,12 @@ class Output(Settings):
         return choose("format", name, [*TABLE_FORMATS, "json", *others])
 
 
+TABLE_OUTPUT = (
+    Output.group().explained("format", "table (default), markdown, latex, csv or json."),
+    Output.group(),
+)
+
+
 def say(message: str, kind: str = "") -> None:
     print(kind + printable(message), file=sys.stderr, flush=True)
 

@@ -22,7 +22,7 @@ from spanscore.evaluation.files import load_references
 from spanscore.evaluation.ids import given_ids
 from spanscore.evaluation.inputs import as_name, is_name, short_names
 from spanscore.evaluation.line_up import AnnotatorRows, by_id, by_text, panel_of
-from spanscore.evaluation.lists import load_side
+from spanscore.evaluation.lists import check_tokens_or_texts, load_side
 from spanscore.formats.columns.layout import BLANKS
 from spanscore.formats.files import annotators_of, read_annotator
 from spanscore.formats.plan import ANNOTATOR
@@ -159,8 +159,7 @@ def _from_lists(
     named: Mapping[str, Any], settings: PanelSettings, tokens: Any, texts: Any
 ) -> tuple[dict[str, AnnotatorRows], list[AnnotatorRows]]:
     """They pair by position, and `None` stands for a sentence that an annotator did not see."""
-    if tokens is not None and texts is not None:
-        raise InputError("Pass texts= if the spans count characters, or else tokens=, not both.")
+    check_tokens_or_texts(tokens, texts)
     reading = settings.data.reading
     reading.refuse(reading.stated - {"labels"}, "it is about files, and these are lists")
     given = {**named, "tokens=": tokens, "texts=": texts}

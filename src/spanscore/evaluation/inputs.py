@@ -218,9 +218,9 @@ class _Files:
             if not ((path := Path(self.paths[name])).exists() or is_glob(path)):
                 raise InputError(f"The predictions {name} do not exist. Check the path.")
         stored = {
-            name: [folder.open() for folder in find_runs(Path(name))]
+            name: [folder.open() for folder in folders]
             for name in self.predictions
-            if find_runs(Path(name))  # here a dataset's name can only mean a folder
+            if (folders := find_runs(Path(name)))  # here a dataset's name can only mean a folder
         }
         sources = self._sources([run.record for runs in stored.values() for run in runs], stored)
         found: dict[int, list[ScoredInput]] = {index: [] for index in range(len(names))}

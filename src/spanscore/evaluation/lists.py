@@ -60,12 +60,16 @@ def load_tags(references: Any, predictions: Any, plan: Plan, tokens: Any = None)
     return _paired(_corpus(gold, tokens), predicted)
 
 
+def check_tokens_or_texts(tokens: Any, texts: Any) -> None:
+    if tokens is not None and texts is not None:
+        raise InputError("Pass texts= if the spans count characters, or else tokens=, not both.")
+
+
 def load_spans(
     references: Any, predictions: Any, plan: Plan, tokens: Any = None, texts: Any = None
 ) -> Paired:
     """The spans count `tokens` or the characters of `texts`. Both may be `None`."""
-    if tokens is not None and texts is not None:
-        raise InputError("Pass texts= if the spans count characters, or else tokens=, not both.")
+    check_tokens_or_texts(tokens, texts)
     if tokens is None:
         gold, predicted, texts = read_span_pair(references, predictions, plan.given, texts)
     else:

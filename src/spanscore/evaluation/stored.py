@@ -20,7 +20,7 @@ from spanscore.evaluation.predictions import load_predictions
 from spanscore.runs.folder import RunFolder, StoredRun
 from spanscore.runs.predictions import Prediction
 from spanscore.runs.record import RunRecord
-from spanscore.runs.run import Run, new_run, record_of
+from spanscore.runs.run import Run, new_run, parts_of, record_of
 from spanscore.scoring.doubts import noting
 from spanscore.scoring.options import Options
 from spanscore.scoring.scores import Scores, evidence_of
@@ -77,7 +77,7 @@ def folder_of(run: Run, what: str) -> Path:
 
     if run.folder is None:
         raise InputError(f"{what}: this run has no folder to read. Make it with out=.")
-    for part in run.parts.values() or [run]:
+    for part in parts_of(run):
         if part.folder and settings(record_of(part)) != settings(RunFolder(part.folder).record()):
             raise InputError(
                 f"{what}: this run was scored with other options than {part.folder} records. "

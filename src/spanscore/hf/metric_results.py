@@ -17,7 +17,7 @@ from spanscore.generated.policy import Policy
 from spanscore.protocols.protocol import PROTOCOLS, Protocol, ProtocolChoice
 from spanscore.scoring.options import Options
 from spanscore.scoring.ratios import MEASURES
-from spanscore.scoring.scores import Scores, evidence_of, ratios_of
+from spanscore.scoring.scores import Scores, discontinuous_metrics, evidence_of, ratios_of
 from spanscore.seqeval.arguments import SeqevalOptions
 from spanscore.settings import Group, Settings, by_name, declared
 
@@ -125,8 +125,7 @@ def _redaction(evaluation: Evaluation, settings: MetricSettings) -> Result:
 
 def _overall(scores: Scores) -> Result:
     overall = {f"overall_{measure}": getattr(scores.micro, measure) for measure in MEASURES}
-    views = {f"discontinuous_{name}_f1": view.f1 for name, view in scores.discontinuous.items()}
-    return {**overall, "macro_f1": scores.macro.f1, **views}
+    return {**overall, "macro_f1": scores.macro.f1, **discontinuous_metrics(scores)}
 
 
 def _result(scores: Scores, **figures: Any) -> Result:

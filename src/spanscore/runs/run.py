@@ -222,6 +222,11 @@ def reading_of(run: Run) -> tuple[Settings, ...]:
     return run._reading
 
 
+def parts_of(run: Run) -> list[Run]:
+    """A run for each of its datasets."""
+    return list(run.parts.values()) or [run]
+
+
 def record_of(run: Run) -> RunRecord:
     return run._record
 

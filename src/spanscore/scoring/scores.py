@@ -358,11 +358,15 @@ def ratios_of(scores: Scores, figures: Average) -> dict[str, float]:
     return {name: getattr(figures, name) for name in evidence_of(scores).averaging.measures}
 
 
+def discontinuous_metrics(scores: Scores) -> dict[str, float]:
+    return {f"discontinuous_{name}_f1": view.f1 for name, view in scores.discontinuous.items()}
+
+
 def summary_metrics(scores: Scores) -> dict[str, float]:
     flat = ratios_of(scores, scores.micro)
     flat |= {} if scores.accuracy is None else {"accuracy": scores.accuracy}
     flat |= {"macro_f_beta": scores.macro.f_beta} if "f_beta" in flat else {}
-    views = {f"discontinuous_{name}_f1": view.f1 for name, view in scores.discontinuous.items()}
+    views = discontinuous_metrics(scores)
     return {**flat, "macro_f1": scores.macro.f1, **views, **scores.also, **scores.tallies}
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from spanscore.annotation.corpus import Corpus, Sentence
+from spanscore.annotation.tags import Tags
 from spanscore.errors import quoted, warn
 from spanscore.formats.columns.bulk import read_pieces
 from spanscore.formats.columns.layout import SPACES, Layout
@@ -17,14 +18,20 @@ from spanscore.formats.reading import in_chunks
 def read(plan: ReadPlan) -> Iterator[Corpus]:
     if (layout := plan.layout) is None:
         return _lines_of_tags(plan)
-    pieces = pieces_of(plan, layout)
+    pieces = _pieces(plan, layout)
     if layout.delimiter == SPACES:
         pieces = _with_spaced_types_checked(pieces, plan.source)
     chunks = (piece.corpus(plan.source) for piece in pieces)
     return with_distinct_ids(chunks, layout.sentence is not None and not layout.per_row)
 
 
-def pieces_of(plan: ReadPlan, layout: Layout) -> Iterator[Piece]:
+def whole_columns(plan: ReadPlan, layout: Layout) -> Iterator[Tags]:
+    """Each column of tags, over the whole file."""
+    columns = zip(*(piece.layers for piece in _pieces(plan, layout)), strict=True)
+    return map(Tags.join, columns)
+
+
+def _pieces(plan: ReadPlan, layout: Layout) -> Iterator[Piece]:
     if layout.per_row:
         return read_sentence_rows(plan.file.lines(), plan.source, layout)
     return read_pieces(plan.file.blocks(), plan.source, layout)

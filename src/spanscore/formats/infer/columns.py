@@ -7,12 +7,11 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from spanscore import limits
-from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, notices, quoted, warn
 from spanscore.formats import field_names as names
 from spanscore.formats.columns.bulk import widest_line
 from spanscore.formats.columns.layout import BLANKS, Layout
-from spanscore.formats.columns.plain import pieces_of
+from spanscore.formats.columns.plain import whole_columns
 from spanscore.formats.infer import tag_columns
 from spanscore.formats.infer.column_layout import (
     SAMPLE_LINES,
@@ -108,9 +107,8 @@ def _candidates(plan: ReadPlan, layout: Layout, roles: ColumnRoles) -> Candidate
 
 
 def _survey(plan: ReadPlan, layout: Layout) -> dict[int, ColumnMentions]:
-    columns = zip(*(piece.layers for piece in pieces_of(plan, layout)), strict=True)
     labels = dict(plan.options.labels or ())
-    marked = [ColumnMentions.of_tags(Tags.join(parts), labels) for parts in columns]
+    marked = [ColumnMentions.of_tags(tags, labels) for tags in whole_columns(plan, layout)]
     if not marked:
         raise InputError(f"{plan.source} has no sentences. Check that it is the right file.")
     return dict(zip(layout.tag_columns, marked, strict=True))

@@ -17,7 +17,7 @@ from spanscore.annotation.spans import Span, SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, quoted, setting
 from spanscore.formats.columns.layout import BLANKS, SPACES, Layout
-from spanscore.formats.columns.plain import pieces_of
+from spanscore.formats.columns.plain import whole_columns
 from spanscore.formats.patching.corrections import Correction
 from spanscore.formats.patching.edits import Edit, ExactText, cells_at, edited, requote, unquote
 from spanscore.formats.plan import ReadPlan
@@ -138,8 +138,7 @@ def _like(item: str, tag: str) -> str:
 def column_edits(
     file: ExactText, plan: ReadPlan, layout: Layout, corrections: Sequence[Correction]
 ) -> Iterator[Edit]:
-    layers = zip(*(piece.layers for piece in pieces_of(plan, layout)), strict=True)
-    writer = TagWriter(list(map(Tags.join, layers)), dict(plan.options.labels or ()))
+    writer = TagWriter(list(whole_columns(plan, layout)), dict(plan.options.labels or ()))
     for correction in corrections:
         lines = correction.lines[:1] if layout.per_row else correction.lines
         cells = list(zip(*(_tag_cells(file, line, layout) for line in lines), strict=True))
