@@ -272,12 +272,46 @@ def test_two_annotators_are_scored_on_what_both_saw(score):
 
 
 @pytest.mark.parametrize(
-    "mark", [{"answer": "reject"}, {"deleted": True}, {"status": "rejected"}, {"is_deleted": 1}]
+    "mark",
+    [
+        {"answer": "reject"},
+        {"deleted": True},
+        {"status": "rejected"},
+        {"is_deleted": 1},
+        {"accepted": False},
+        {"isDiscarded": "true"},
+        {"review_status": "Rejected"},
+    ],
 )
 def test_a_withdrawn_span_is_no_reference(score, mark):
     records = [{"text": text, "spans": objects(spans)} for text, spans in PAIRS]
     records[2]["spans"].append({"start": 3, "end": 6, "label": "PER"} | mark)
+    outcome = score(write("g", json_lines(records)), "gold.jsonl")
+    assert outcome.counts == (4, 0, 0)
+    assert "left out 1 span marked as withdrawn" in outcome.err
+
+
+@pytest.mark.parametrize("mark", [{"accepted": True}, {"deleted": None}, {"status": "withdrawn"}])
+def test_a_span_stands_unless_a_mark_withdraws_it(score, mark):
+    records = [{"text": text, "spans": [s | mark for s in objects(spans)]} for text, spans in PAIRS]
     assert score(write("g", json_lines(records)), "gold.jsonl").counts == (4, 0, 0)
+
+
+def test_spans_that_are_stored_as_columns_are_withdrawn_too(score):
+    spans = {"start": [0, 3], "end": [2, 6], "label": ["PER", "PER"], "deleted": [False, True]}
+    path = write("g", json_lines([{"text": "Bo met Al", "spans": spans}]))
+    assert score(path, path).counts == (1, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("of_record", "of_span"), [({"status": "discarded"}, {}), ({}, {"deleted": True})]
+)
+def test_the_first_withdrawal_may_come_late_in_a_file(score, of_record, of_span):
+    span = {"start": 0, "end": 2, "label": "PER"}
+    record = {"text": "Bo ran", "status": "done", "spans": [span]}
+    last = record | of_record | {"spans": [span | of_span]}
+    path = write("g", json_lines([record] * 5000 + [last]))
+    assert score(path, path).counts == (5000, 0, 0)
 
 
 def in_house(text, spans):

@@ -69,6 +69,16 @@ def test_a_copied_shard_is_doubted_and_ids_that_start_again_are_not(score):
     assert "same ids and texts as s/part-0.jsonl" in " ".join(score("s", "s").err.split())
 
 
+@pytest.mark.parametrize(("name", "is_doubted"), [("part-", True), ("letter", False)])
+def test_shards_that_overlap_are_doubted_and_a_shared_heading_is_not(score, name, is_doubted):
+    for number, words in enumerate((["Dear", "Al", "Bo"], ["Dear", "Cy", "Di"])):
+        records = ({"id": at, "tokens": [word], "tags": ["B-X"]} for at, word in enumerate(words))
+        write(f"s/{name}{number}.jsonl", json_lines(records))
+    assert (
+        "in 1 sentence, so they count twice" in " ".join(score("s", "s").err.split())
+    ) == is_doubted
+
+
 @pytest.mark.parametrize("key", [None, "predictions", "annotations"])
 def test_a_file_may_have_no_mention(score, key):
     for name, spans in (("a", [{"start": 0, "end": 2, "label": "X"}]), ("b", [])):

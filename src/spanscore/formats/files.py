@@ -153,11 +153,15 @@ def _check_not_repeated(corpus: Corpus, part: ReadPlan, originals: dict[int | st
                 "read as other texts. If they are the same ones, join the tables."
             )
     elif corpus.ids and corpus.words:
-        content = hash((*corpus.ids, *corpus.words.strings()))
-        if (original := originals.setdefault(content, source)) != source:
+        sentences = map(hash, zip(corpus.ids, map(tuple, corpus.tokens()), strict=True))
+        earlier = Counter(originals.setdefault(sentence, source) for sentence in sentences)
+        repeated = len(corpus) - earlier.pop(source, 0)
+        # Documents that number their own sentences may well begin with the same heading.
+        if repeated > (0 if is_shard(part.file.path) else len(corpus) / 2):
             warn(
-                f"{source} has the same ids and texts as {original}, so they count twice. "
-                "If it is a copy, remove it."
+                f"{source} has the same ids and texts as {earlier.most_common(1)[0][0]} in "
+                f"{counted(repeated, 'sentence')}, so they count twice. If they are copies, "
+                "remove them."
             )
 
 

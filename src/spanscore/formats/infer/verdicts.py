@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
-from itertools import chain
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from spanscore.annotation.span_records import is_span
-from spanscore.errors import InputError, counted, listing, quoted, warn
-from spanscore.formats.field_names import SPANS, VERDICTS, find_named
+from spanscore.errors import InputError, counted, listing, notices, quoted, warn
+from spanscore.formats.field_names import SPANS, VERDICTS, find_named, simplified
 from spanscore.formats.infer.marks import first_item
 from spanscore.formats.plan import ANNOTATOR, ReadPlan, Withdrawn
 from spanscore.formats.records.stream import Record, Stream, items_of
 
 _NOT_ACCEPTED = ("reject", "ignore")
-_SPAN_FLAGS = ("deleted", "rejected", "is_deleted", "is_rejected")
-SPAN_MARKS = frozenset(("answer", "status", *_SPAN_FLAGS))
+# The values that withdraw a span, by its key. True and false are spelt as databases spell them.
+_TRUE, _FALSE = ("true", "t", "yes", "1", "1.0"), ("false", "f", "no", "0", "0.0")
+_GONE = ("rejected", "deleted", "discarded")
+_SPAN_MARKS = {
+    "answer": _NOT_ACCEPTED,
+    "accepted": _FALSE,
+    **dict.fromkeys(("status", "reviewstatus"), _GONE),
+    **dict.fromkeys(_GONE, _TRUE),
+}
 # Of Argilla 1's records, only those that are validated or edited were annotated.
 _STATES = {"Validated": True, "Edited": True, "Discarded": False, "Default": False}
 
@@ -31,13 +39,11 @@ class _Verdict(NamedTuple):
 
 
 def has_verdicts(records: Stream) -> bool:
-    fields, sample = records.fields, records.sample
+    fields = records.fields
     if fields.get("answer") in VERDICTS or "_input_hash" in fields:
         return True
-    if "status" in fields and any(_state(record) is False for record in sample):
-        return True
-    lists = (items_of(record, key) for key in _fields_of_spans(fields) for record in sample)
-    return any(not SPAN_MARKS.isdisjoint(span) for span in chain(*lists) if type(span) is dict)
+    has_states = isinstance(fields.get("status"), str)
+    return has_states and any(_state(record) is False for _, record in records)
 
 
 def _fields_of_spans(fields: Record) -> list[str]:
@@ -49,9 +55,10 @@ def _fields_of_spans(fields: Record) -> list[str]:
 
 
 def with_verdicts(plan: ReadPlan) -> ReadPlan:
-    """The plan with the records that do not stand marked, and without the rejected spans."""
+    """The plan with the records that do not stand marked."""
     assert plan.records
-    keys = _fields_of_spans(plan.records.fields)
+    fields = plan.records.fields
+    keys = _fields_of_spans(fields)
     verdicts = {number: _verdict(record, number) for number, record in plan.records}
     annotators = tuple(dict.fromkeys(filter(None, (v.who for v in verdicts.values()))))
     if plan.annotator and plan.annotator not in annotators:
@@ -69,15 +76,11 @@ def with_verdicts(plan: ReadPlan) -> ReadPlan:
 
     def as_accepted(number: int, value: Record) -> Record:
         record = dict(value)
-        for key in keys:
-            if isinstance(record.get(key), list):
-                record[key] = [span for span in record[key] if not is_rejected(span)]
-            elif record.get(key) is None and (
-                "_input_hash" in record or record.get("answer") in VERDICTS
-            ):
-                record[key] = []  # Prodigy leaves the field out where there are no mentions
-        if _state(record) is False and record.get("annotation") is None:
-            record["annotation"] = []
+        if "_input_hash" in record or record.get("answer") in VERDICTS:
+            # Prodigy leaves the field out where there are no mentions.
+            record |= {key: [] for key in keys if record.get(key) is None}
+        if _state(record) is False and "annotation" in fields:
+            record["annotation"] = record.get("annotation") or []
         if plan.annotator:
             record["custom_id"] = verdicts[number].task
         return record | ({"spans": merged[number]} if number in merged else {})
@@ -87,7 +90,7 @@ def with_verdicts(plan: ReadPlan) -> ReadPlan:
     reason += ", or that repeat a text" * bool(merged)
     if plan.paired and plan.references and plan.references.plan and not plan.annotator:
         places = plan.references.plan.withdrawn.places
-    elif plan.side == "predictions" and plan.records.fields.get("prediction"):
+    elif plan.side == "predictions" and fields.get("prediction"):
         places = frozenset()  # the verdicts are about the annotation beside the predictions
     if plan.annotator:
         reason = f"that {plan.annotator} did not accept"
@@ -145,13 +148,19 @@ def _state(record: Record) -> bool | None:
     return False if isinstance(state, str) and state.lower() == "discarded" else None
 
 
-def is_rejected(span: Any) -> bool:
-    """For an object or a table's row, in which true is spelt as its database spells it."""
-    if not isinstance(span, dict):
-        return False
-    said = {key: str(span[key]).strip().lower() for key in SPAN_MARKS.intersection(span)}
-    return (
-        said.get("answer") in _NOT_ACCEPTED
-        or said.get("status") in ("rejected", "deleted")
-        or any(said.get(flag) in ("true", "t", "yes", "1", "1.0") for flag in _SPAN_FLAGS)
-    )
+@lru_cache(1024)
+def span_marks(keys: tuple[Any, ...]) -> Mapping[Any, tuple[str, ...]]:
+    """The keys of a span or of a row that can withdraw it, each with the values that do."""
+    names = {key: simplified(str(key)).removeprefix("is") for key in keys}
+    return {key: _SPAN_MARKS[name] for key, name in names.items() if name in _SPAN_MARKS}
+
+
+def is_withdrawn(span: Any) -> bool:
+    """Often only the withdrawn spans have such a key, so no sample can stand in for this."""
+    marks = span_marks(tuple(span)) if isinstance(span, dict) else {}
+    return any(str(span[key]).strip().lower() in values for key, values in marks.items())
+
+
+def note_withdrawn(count: int, plan: ReadPlan) -> None:
+    if count:
+        notices.info(f"{plan.source}: left out {counted(count, 'span')} marked as withdrawn.")

@@ -47,6 +47,7 @@ class RowReader:
         self._column_labels = dict(enumerate(column_labels))
         self._check = OffsetCheck(plan) if plan.shape.offsets == "characters" else None
         self._trusts_copies = True
+        self.withdrawn = 0  # how many spans, so far
 
     def read(self, rows: Rows) -> Corpus:
         if self._check:
@@ -110,9 +111,10 @@ class RowReader:
 
     def _mentions(self, rows: Rows, text: Callable[[int], str]) -> StatedMentions:
         labels = self._column_labels or dict(self._plan.options.labels or ())
-        return read_mentions(
-            rows.annotations, rows.where, text, self._plan.options.span_fields, labels
-        )
+        named = self._plan.options.span_fields
+        mentions = read_mentions(rows.annotations, rows.where, text, named, labels)
+        self.withdrawn += mentions.withdrawn
+        return mentions
 
     def _token_spans(self, rows: Rows) -> Corpus:
         size, flag = len(rows.records), self._plan.offsets_flag

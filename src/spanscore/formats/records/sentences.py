@@ -15,6 +15,7 @@ from spanscore.annotation.encoding import encode
 from spanscore.annotation.spans import SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, counted, warn
+from spanscore.formats.infer.verdicts import note_withdrawn
 from spanscore.formats.plan import ReadPlan
 from spanscore.formats.records.borrowing import with_reference_text
 from spanscore.formats.records.metadata import names_in, other_fields
@@ -33,7 +34,9 @@ def read(plan: ReadPlan) -> Iterator[Corpus]:
         batches = in_batches(pair for at, pair in enumerate(plan.records) if at not in withdrawn)
     if plan.shape.borrows_text:
         batches = with_reference_text(batches, plan)
-    yield from filter(None, map(_RecordReader(plan).read, batches))
+    reader = _RecordReader(plan)
+    yield from filter(None, map(reader.read, batches))
+    note_withdrawn(reader.rows.withdrawn, plan)
 
 
 class _RecordReader:
@@ -41,7 +44,7 @@ class _RecordReader:
         assert plan.records and plan.shape
         self._plan, self._shape, self._label_names = plan, plan.shape, plan.records.label_names
         self._line_word, self._place = plan.records.word, f"{plan.source}, {plan.records.word}"
-        self._rows = RowReader(plan, self._label_names.get(plan.shape.annotation, []))
+        self.rows = RowReader(plan, self._label_names.get(plan.shape.annotation, []))
         self._twin = plan.shape.twin
 
     def read(self, batch: Batch) -> Corpus | None:
@@ -65,7 +68,7 @@ class _RecordReader:
             lines, records = [numbers[row] for row, _ in owners], [records[r] for r, _ in owners]
         if not records:
             return None
-        corpus = self._rows.read(rows)
+        corpus = self.rows.read(rows)
         if self._twin:
             self._check_twins(corpus, rows)
         fields: list[dict[str, Any] | None] | None = None

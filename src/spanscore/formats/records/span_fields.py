@@ -25,6 +25,7 @@ from spanscore.annotation.span_records import (
     parse_span,
 )
 from spanscore.errors import InputError, listing, quoted, setting
+from spanscore.formats.infer.verdicts import is_withdrawn, span_marks
 from spanscore.formats.standoff.mentions import StatedMentions
 
 _UNKNOWN_TOKENS = ("[UNK]", "<unk>", "\ufffd")
@@ -59,10 +60,13 @@ def read_mentions(
     """The spans of each row as they are written. `where` and `text` take a row's index."""
     if (uniform := _uniform(rows, where, named)) is not None:
         return uniform
-    found, is_exact = [], True
+    found, is_exact, withdrawn = [], True, 0
     for index, row in enumerate(rows):
         row_text = partial(text, index)
         for number, value in enumerate(listed_spans(row, where(index), row_text)):
+            if is_withdrawn(value):
+                withdrawn += 1
+                continue
             try:
                 # An end may be inclusive, which only the caller can tell.
                 fragments, names, confidence = parse_span(value, labels, named, shortest=0)
@@ -90,6 +94,7 @@ def read_mentions(
         is_exact,
         _confidences(sure),
         np.array(further) if any(further) else None,
+        withdrawn,
     )
 
 
@@ -104,6 +109,8 @@ def _uniform(
         return None
     keys = keys_among(tuple(flat[0]), named) if dict in kinds else keys_of(flat[0], named)
     if keys is None or None in keys[:3] or keys.is_length or "fragments" in flat[0]:
+        return None
+    if dict in kinds and span_marks(tuple(flat[0])):
         return None
     starts, ends, labels = (list(map(itemgetter(key), flat)) for key in keys[:3])
     copies = list(map(itemgetter(keys.copy), flat)) if keys.copy else None

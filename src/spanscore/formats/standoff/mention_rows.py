@@ -19,7 +19,7 @@ from spanscore.errors import InputError, counted, listing, quoted, setting, sile
 from spanscore.formats.infer.marks import is_parquet
 from spanscore.formats.infer.mention_columns import Cells, MentionColumns, read_table
 from spanscore.formats.infer.sides import part_plans
-from spanscore.formats.infer.verdicts import SPAN_MARKS, is_rejected
+from spanscore.formats.infer.verdicts import is_withdrawn, note_withdrawn
 from spanscore.formats.plan import ANNOTATOR, ReadPlan, References
 from spanscore.formats.standoff.documents import (
     Document,
@@ -84,8 +84,7 @@ def _of_one_annotator(
 def _grouped(rows: list[tuple[int, Cells]], columns: MentionColumns, plan: ReadPlan) -> Documents:
     """In the order of their first rows. A row without a mention names a text that has none."""
     place, documents = _place(plan), Documents()
-    key = TextKey("", "")
-    marks = {name for _, cells in rows for name in cells if name.lower() in SPAN_MARKS}
+    key, withdrawn = TextKey("", ""), 0
     for number, cells in rows:
         where, text = f"{place} {number}", cells.get(columns.text or "", "")
         filled = {name: cell.strip() for name, cell in cells.items() if cell.strip()}
@@ -101,10 +100,11 @@ def _grouped(rows: list[tuple[int, Cells]], columns: MentionColumns, plan: ReadP
         document = documents[key]
         if document.fields:  # only what all its rows share is about the text
             document.fields = {k: v for k, v in document.fields.items() if filled.get(k) == v}
-        if marks and is_rejected({name.lower(): cells.get(name) for name in marks}):
-            continue
-        if label or any(edges):
+        if is_withdrawn(cells):
+            withdrawn += 1
+        elif label or any(edges):
             document.add(_extents(edges, columns, where), label, copy, number, confidence)
+    note_withdrawn(withdrawn, plan)
     return documents
 
 

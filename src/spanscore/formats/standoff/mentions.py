@@ -28,6 +28,7 @@ class StatedMentions:
     is_exact: bool = True
     confidence: Array | None = None
     continues: Array | None = None
+    withdrawn: int = 0  # how many others the file marks so
 
     def __len__(self) -> int:
         return len(self.row)
