@@ -153,6 +153,17 @@ TAGS = "B-PER I-PER O B-LOC"
 
 
 @pytest.mark.slow
+def test_no_download_names_the_folder_of_the_uploads(tmp_path, monkeypatch):
+    from spanscore.report.app import score_form
+
+    (folder := tmp_path / "to_be_escaped").mkdir()  # by Markdown and LaTeX
+    monkeypatch.setattr("tempfile.tempdir", str(folder))
+    shown = "".join(score_form(TAGS, None, "O O O O", None, *[""] * 6))
+    assert "**predictions on references**" in shown
+    assert str(tmp_path.parent) not in shown
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["'{}', '{}', '{}', '{}'", "[{}, {}, {}, {}]", "[['{}', '{}', '{}', '{}']]", "{} {} {} {}"])  # fmt: skip
 def test_the_app_and_a_space_read_alike(form):
     """One of two predictions is right, and it finds one of two references."""

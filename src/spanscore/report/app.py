@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import shlex
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from spanscore.report.forms.controls import Controls, Typed, as_arguments
 from spanscore.report.forms.pasted import as_file, read_tags
 from spanscore.report.forms.submission import Submission, check_size
 from spanscore.report.serving import IN_TURN, OF_THE_PAGE, Freshness, gr, page
+from spanscore.runs.run import Run
 from spanscore.scoring.options import Options
 
 _EXAMPLE = (
@@ -180,12 +182,18 @@ def _page_result(sides: Callable[[], _Submitted], typed: Typed) -> tuple[AppResu
             to_save.append(Download(name, paths[-1].name, text))
         with collecting() as warnings:
             scored = score_inputs(str(paths[0]), list(map(str, paths[1:])), settings)
-        runs, files = [run for _, run in scored], [path.name for path in paths]
+        runs = [_without_folder(run, submission) for _, run in scored]
+        files = [path.name for path in paths]
         result = app_result(runs, warnings, _commands(files, as_arguments(typed)), to_save)
         return result._replace(report=submission.without_folder(result.report))
 
     result, messages = submission.answer(score)
     return result or AppResult(), messages
+
+
+def _without_folder(run: Run, submission: Submission) -> Run:
+    """A table's title names the data, and once it is escaped the folder cannot be found in it."""
+    return replace(run, record=json.loads(submission.without_folder(json.dumps(run.record))))
 
 
 def _file_text(text: str, name: str, has_columns: bool, submission: Submission) -> str:
