@@ -3,7 +3,7 @@ VENV := .venv
 OLDEST := .venv-oldest
 GLINER := .venv-gliner
 OLDEST_PYTHON ?= python3.10
-WITHOUT_TORCH := annotation scoring formats generated evaluation/test_input_checks.py \
+WITHOUT_TORCH := annotation scoring protocols formats generated evaluation/test_input_checks.py \
 	report/test_exports.py analysis/test_transforms.py corpora/test_loaders.py
 PINNED := --quiet --constraint constraints/development.txt
 

@@ -8,6 +8,11 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 
 from support.samples import DEMO, columns, read_two_columns
 
+WORDPIECE, BYTE_BPE, SENTENCEPIECE = (
+    "google-bert/bert-base-multilingual-cased",
+    "FacebookAI/roberta-base",
+    "FacebookAI/xlm-roberta-base",
+)
 LABELS = ["B-PER", "I-PER", "O", "B-LOC", "I-LOC", "B-ORG", "I-ORG", "B-MISC", "I-MISC"]
 HANGUL = "민수영희서울부산은는에갔다왔"
 NAMES = (["Aiko Tanabe", "Lars Nygaard", "Rosa", "Mateo"], ["Oslo", "Vienna", "Nova Scotia"])
