@@ -206,3 +206,13 @@ def test_meddocan(cli, data_root):
     assert found.json["redaction"]["intervals"]["units"] == 15
     whole = spanscore.score_files(folder / "test", folder / "test").redaction(resamples=0)
     assert figures(whole)[1:] == ((0, 5661), (0, 250), 0)
+
+
+def test_ignored_tokens_are_no_text_to_mask():
+    result = redaction(
+        references=[[-100, 1, 0, -100]],
+        predictions=[[1, 1, 1, 1]],
+        tokens=[["[CLS]", "Ada", "in", "[SEP]"]],
+        labels=["O", "B-PER"],
+    )
+    assert (result.characters.over_masked, result.characters.not_sensitive) == (2, 2)

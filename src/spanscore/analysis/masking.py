@@ -78,8 +78,8 @@ class _Pieces(NamedTuple):
 class Masking:
     """References and masks over the characters of `texts`.
 
-    `candidates` are the masks before any threshold. Methods take a flag for each reference,
-    which says whether it is sensitive.
+    `candidates` are the masks before any threshold. What is `ignored` counts in no figure.
+    Methods take a flag for each reference, which says whether it is sensitive.
     """
 
     texts: Sequence[str]
@@ -87,6 +87,7 @@ class Masking:
     references: SpanTable
     masks: SpanTable
     candidates: SpanTable
+    ignored: SpanTable
 
     @classmethod
     def of(
@@ -96,6 +97,7 @@ class Masking:
         references: SpanTable,
         masks: SpanTable,
         candidates: SpanTable,
+        ignored: SpanTable,
     ) -> Masking:
         """From spans over the positions that `wording` places."""
         (located, is_known), (every, are_known) = map(wording.located, (masks, candidates))
@@ -105,7 +107,8 @@ class Masking:
                 "taken to hide nothing. Give the masks as character spans of the same text."
             )
         tables = wording.in_characters(references), located.take(is_known), every.take(are_known)
-        return cls(wording.texts, ids or [None] * len(wording.texts), *tables)
+        ids = ids or [None] * len(wording.texts)
+        return cls(wording.texts, ids, *tables, wording.in_characters(ignored))
 
     @classmethod
     def join(cls, parts: Sequence[Masking]) -> Masking:
@@ -117,6 +120,7 @@ class Masking:
             SpanTable.join([part.references for part in parts]),
             SpanTable.join([part.masks for part in parts]),
             SpanTable.join([part.candidates for part in parts]),
+            SpanTable.join([part.ignored for part in parts]),
         )
 
     def counts(self, is_sensitive: Array) -> Array:
@@ -205,7 +209,8 @@ class Masking:
         is_telling = np.bincount(self._line.codes) > 0
         for code in np.flatnonzero(is_telling).tolist():
             is_telling[code] = unicodedata.category(chr(code))[0] in "LMN"
-        return np.asarray(is_telling[self._line.codes])
+        is_ignored = self._pieces(self.ignored).covering(len(self._line.codes))
+        return np.asarray(is_telling[self._line.codes] & ~is_ignored)
 
     @cached_property
     def _telling_before(self) -> Array:

@@ -173,8 +173,8 @@ class Evaluation(Sides):
             )
         sides = *self.sides, self._without_threshold().sides[1]
         with collecting(apart=True) as doubts:
-            spans = (self.restored(side.mentions()) for side in sides)
-            masking = Masking.of(wording, self.gold.ids, *spans)
+            gold, masks, candidates = (self.restored(side.mentions()) for side in sides)
+            masking = Masking.of(wording, self.gold.ids, gold, masks, candidates, self.ignored())
         # A mask of any type hides, so the doubts about types that do not match fall away.
         evidence = evidence_of(scores)
         untyped = Scores(replace(evidence, options=replace(evidence.options, match="boundary")))

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from spanscore.annotation.arrays import Array
+from spanscore.annotation.arrays import Array, row_of
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.spans import SpanTable, share_types
 from spanscore.annotation.tags import Tags
@@ -48,6 +48,16 @@ class Sides:
         """Both sides' mentions after repairs, with their types as the input has them."""
         gold, predicted = (self.restored(side.decoded()[0]).normalised() for side in self.sides)
         return gold, predicted
+
+    def ignored(self) -> SpanTable:
+        """Each token that is not scored, as a span."""
+        offsets = self.gold.offsets
+        if self._kept is None:
+            return SpanTable.blank(len(self.gold))
+        positions = np.setdiff1d(np.arange(offsets[-1]), self._kept, assume_unique=True)
+        sentence = row_of(offsets, positions)
+        start, zeros = positions - offsets[sentence], np.zeros_like(positions)
+        return SpanTable(len(self.gold), ("ignored",), sentence, start, start + 1, zeros, zeros)
 
     def restored(self, spans: SpanTable) -> SpanTable:
         """From the scored positions back to their places among all tokens."""

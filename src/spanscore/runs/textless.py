@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from spanscore.errors import InputError, counted, setting, text_hidden, without_quotes
+from spanscore.errors import InputError, counted, setting, text_hidden, warn, without_quotes
 from spanscore.runs.record import RunRecord
 from spanscore.scoring.doubts import doubts_about
 from spanscore.scoring.scores import Scores, evidence_of
@@ -19,6 +19,10 @@ _WORD = re.compile(r"\w+")
 # A mention such as "2" or "UK" turns up in other names by chance.
 _TELLING_LENGTH = 3
 _LONGEST_MENTION = 12  # in words
+_UNCHECKED_SLICES = (
+    "A finished result has no text to check its slices' names against, so {} keeps them. Check "
+    "that they give nothing away, or compare the predictions or the runs."
+)
 _SAFE_DETAILS = ("kind", "revision", "labels", "aggregation")
 
 
@@ -47,6 +51,8 @@ def scores_without_text(scores: Scores, gold: Corpus | None) -> Scores:
     if from_text or (values and ids.issuperset(values)):
         numbers = {name: f"slice {n}" for n, name in enumerate(dict.fromkeys(values), 1)}
         evidence = replace(evidence, slicing=(field, tuple(map(numbers.__getitem__, values))))
+    elif values and gold is None:
+        warn(_UNCHECKED_SLICES.format(setting("no_text", True)))
     return Scores(replace(evidence, noted=noted))
 
 
