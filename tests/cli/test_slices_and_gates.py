@@ -1,5 +1,6 @@
 """Scores by a field of the records, and the exit code that stops a release."""
 
+import json
 import random
 
 import numpy as np
@@ -117,3 +118,13 @@ def test_fail_if_worse(cli, files):
     cli("compare", "g.jsonl", "p", "perfect", "--fail-if-worse")
     write("close", columns([row["tokens"] for row in ROWS], [["O"] * LENGTHS[0], *GOLD[1:]]))
     cli("compare", "g.jsonl", "perfect", "close", "--fail-if-worse")
+
+
+@pytest.mark.filterwarnings("ignore::spanscore.SpanscoreWarning")
+def test_each_folder_of_seeds_has_its_own_mean(cli):
+    write("gold.txt", "Bo B-X\n")
+    for name, tag in (("good", "B-X"), ("bad", "O")):
+        for seed in (0, 1):
+            spanscore.run(lambda _, tag=tag: [[tag]], "gold.txt", out=f"{name}/{seed}", seed=seed)
+    lines = cli("compare", "good", "bad", "--seeds", "--json").out.splitlines()
+    assert [json.loads(line)["mean"] for line in lines] == [1, 0]

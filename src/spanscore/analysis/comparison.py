@@ -147,9 +147,12 @@ class Comparison(Tabular):
     def _power_note(self, pair: Pair) -> str | None:
         if pair.detectable is None:
             return None
+        needed = f"{pair.units_for_one_point:,} {self.unit}"
+        if self.unit.startswith("buckets"):  # nobody can collect those
+            needed = f"{(pair.units_for_one_point or 0) / self.units:,.2f} times this test set"
         return (
             f"Between {pair.a} and {pair.b}, this test set detects {points(pair.detectable)} with "
-            f"{POWER:.0%} power. One point needs about {pair.units_for_one_point:,} {self.unit}."
+            f"{POWER:.0%} power. One point needs about {needed}."
         )
 
     def _redaction_table(self) -> Table:

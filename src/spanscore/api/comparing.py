@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -253,12 +253,15 @@ def compare_inputs(names: Sequence[str], options: Mapping[str, Any], are_seeds: 
 
 
 def _groups(scored: list[ScoredInput], are_seeds: bool) -> dict[str, list[ScoredInput]]:
-    """By dataset and, for the seeds of benchmark cells, by system."""
+    """By dataset and, for seeds, by system: a benchmark's cell, or a folder of several runs."""
     groups: dict[str, list[ScoredInput]] = {}
+    sizes = Counter((name, run.dataset) for name, run in scored)
+    are_folders = min(sizes.values()) > 1 and len({name for name, _ in sizes}) > 1
     for entry in scored:
-        run = entry.run
+        name, run = entry
         cell = record_of(run).cell if are_seeds else None
-        system = f", {run.model}, {cell.setting} ({cell.benchmark[:6]})" if cell else ""
+        system = f", {name}" if are_seeds and are_folders else ""
+        system = f", {run.model}, {cell.setting} ({cell.benchmark[:6]})" if cell else system
         groups.setdefault(run.dataset + system, []).append(entry)
     # Runs on different data must meet the check of comparability, and not pass it by being apart.
     alone = [group[0].run for group in groups.values() if len(group) == 1]
