@@ -6,7 +6,7 @@ No caller lists them. They are whatever its arguments name, and whatever it read
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
@@ -58,6 +58,11 @@ def spare(*paths: Path) -> None:
     """Adds the files that a name stands for, such as a dataset's."""
     if call := _call.get():
         call.named.extend(paths)
+
+
+def files_read() -> Collection[Path]:
+    """By the running call, including those that it has yet to read."""
+    return call.read if (call := _call.get()) else ()
 
 
 def note_reading(path: Path) -> None:

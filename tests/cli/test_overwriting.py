@@ -144,3 +144,11 @@ def test_redirected_output_is_utf8(tmp_path):
         "人名".encode()
         in subprocess.run([*COMMAND, "score", path], capture_output=True, env=environment).stdout
     )
+
+
+@pytest.mark.filterwarnings("ignore::spanscore.SpanscoreWarning")
+def test_a_run_s_report_spares_all_that_the_run_read(cli):
+    gold, train = write("gold.txt", TEXT), write("train.txt", TEXT)
+    run = spanscore.score_files(gold, gold, train=train)
+    with pytest.raises(spanscore.InputError, match="one of the inputs"):
+        spanscore.write_report(run, train, overwrite=True)

@@ -22,7 +22,7 @@ from spanscore.formats.atomic import write_text
 from spanscore.formats.replacing import check_replaceable, is_report
 from spanscore.inputs import spare
 from spanscore.runs.folder import SUMMARY
-from spanscore.runs.run import Run, evaluation_of, parts_of, renamed, with_sentences
+from spanscore.runs.run import Run, evaluation_of, inputs_of, parts_of, renamed, with_sentences
 from spanscore.settings import takes
 
 if TYPE_CHECKING:
@@ -104,6 +104,7 @@ def _already_scored(given: Any, options: Mapping[str, Any]) -> list[Run]:
         if not isinstance(run, Run):
             raise InputError(f"{quoted(run)} is no run. Give results of score_files or run.")
         parts = list(map(with_sentences, parts_of(run)))
+        spare(*inputs_of(run))
         for evaluation in map(evaluation_of, parts):
             spare(Path(evaluation.gold.source), Path(evaluation.predicted.source))
         shown += [part if name is None else renamed(part, str(name)) for part in parts]

@@ -42,6 +42,7 @@ from spanscore.formats.infer.sides import plan_both_sides, recognise_predictions
 from spanscore.formats.plan import References
 from spanscore.formats.reading import PredictionReading, ReadOptions
 from spanscore.generated.policy import Policy
+from spanscore.inputs import sparing_inputs
 from spanscore.runs.folder import RunFolder, StoredRun, find_runs, warn_if_unfinished
 from spanscore.runs.record import DataRecord, RunRecord
 from spanscore.runs.run import Run, at_price, evaluation_of, holding_counts, new_run, read_with
@@ -118,6 +119,7 @@ def references_among(names: Sequence[str]) -> tuple[str | None, Sequence[str]]:
     return (None, names) if all(map(is_run_folder, names)) else (names[0], names[1:])
 
 
+@sparing_inputs({})  # so that each run knows its files, and its report replaces none
 def score_inputs(
     references: str | None,
     predictions: Sequence[str],

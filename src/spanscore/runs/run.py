@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
@@ -16,6 +16,7 @@ from spanscore.analysis.cost import Cost, Price, cost_notes
 from spanscore.analysis.intervals import Intervals, confidence_intervals
 from spanscore.analysis.resampling import Sampling
 from spanscore.errors import InputError, counted, listing, setting, silence, text_hidden, warn
+from spanscore.inputs import files_read
 from spanscore.runs.record import RunRecord
 from spanscore.runs.rows import Probabilities
 from spanscore.runs.textless import record_without_text, scores_without_text
@@ -65,6 +66,7 @@ class Run(Tabular):
     _redaction: Redaction | None = None
     _whole: _Later | None = None
     _reading: tuple[Settings, ...] = ()
+    _inputs: Collection[Path] = field(default_factory=files_read)
 
     @property
     def dataset(self) -> str:
@@ -220,6 +222,11 @@ def read_with(run: Run, *reading: Settings) -> Run:
 def reading_of(run: Run) -> tuple[Settings, ...]:
     """What the user said about reading its inputs, which its scores do not keep."""
     return run._reading
+
+
+def inputs_of(run: Run) -> Collection[Path]:
+    """The files that were read to make it, such as the training data."""
+    return run._inputs
 
 
 def parts_of(run: Run) -> list[Run]:
