@@ -297,3 +297,14 @@ def test_a_decided_dispute_goes_back_into_the_merged_file(cli, merged, disputes)
         reviewed["annotations"].append(reviewed["predictions"][0])  # Ada's version is taken
     cli("data", "patch", merged, write(disputes, json.dumps(reviewed)), "--out", f"gold-{merged}")
     assert spanscore.agreement([f"gold-{merged}", "ada.jsonl"]).pairs[0].f1 == 1
+
+
+@pytest.mark.filterwarnings("ignore::spanscore.SpanscoreWarning")
+def test_equal_sentences_of_different_documents_are_no_pair(cli):
+    for path, tag in (("ada/one.txt", "B-PER"), ("ben/three.txt", "B-LOC")):
+        write(path, f"Jordan {tag}\n\n{Path(path).stem} O\n")
+    for name in ("ada", "ben"):
+        write(f"{name}/two.txt", columns(ADA[::2], texts=TEXTS[::2]))
+    spanscore.agreement(["ada", "ben"], merge="merged.jsonl")
+    merged = [row for row in read_json_lines("merged.jsonl") if row["tokens"] == ["Jordan"]]
+    assert sorted(row["spans"][0]["label"] for row in merged) == ["LOC", "PER"]

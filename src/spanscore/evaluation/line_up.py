@@ -17,6 +17,7 @@ from spanscore.annotation.corpus import Corpus, Words
 from spanscore.annotation.folding import without_whitespace
 from spanscore.annotation.spans import SpanTable
 from spanscore.errors import InputError, counted, listing, warn
+from spanscore.evaluation.ids import given_ids
 from spanscore.evaluation.paired import Predictions
 from spanscore.evaluation.pairing import has_same_tokens, pair
 from spanscore.evaluation.projection import projected
@@ -105,7 +106,7 @@ class _Identity(NamedTuple):
 def _identities(corpus: Corpus) -> list[_Identity]:
     blank = [None] * len(corpus)
     texts = map(without_whitespace, corpus.tokens())
-    return list(map(_Identity, texts, corpus.ids or blank, corpus.documents or blank))
+    return list(map(_Identity, texts, given_ids(corpus) or blank, corpus.documents or blank))
 
 
 def _with_common_breaks(corpora: Mapping[str, Corpus]) -> dict[str, Corpus]:
@@ -156,8 +157,8 @@ def _joined(corpus: Corpus, opens: Array) -> Corpus:
 def _find(corpus: Corpus, known: list[_Identity]) -> Array:
     """Each sentence's number in `known`, to which the new ones are added.
 
-    Where a text recurs, the ids and documents decide if they agree wherever it does not. Then the
-    nearest to its neighbours is taken.
+    The ids and documents decide too, if the two sides share them. Of several sentences that fit,
+    the nearest to its neighbours is taken.
     """
     rows = _identities(corpus)
     if "".join(row.text for row in rows) == "".join(row.text for row in known):
@@ -169,9 +170,7 @@ def _find(corpus: Corpus, known: list[_Identity]) -> Array:
         if len(numbers) == len(there.get(text, ())) == 1
     }
     agreeing = [
-        field
-        for field in range(len(_Identity._fields))
-        if all(rows[index][field] == known[number][field] for index, number in unique.items())
+        field for field in range(len(_Identity._fields)) if _is_shared(field, rows, known, unique)
     ]
     free = places_of(tuple(row[field] for field in agreeing) for row in known)
     found, shift = [], next((number - index for index, number in unique.items()), 0)
@@ -184,6 +183,22 @@ def _find(corpus: Corpus, known: list[_Identity]) -> Array:
             found.append(len(known))
             known.append(row)
     return np.array(found)
+
+
+def _is_shared(
+    field: int, rows: list[_Identity], known: list[_Identity], unique: Mapping[int, int]
+) -> bool:
+    """`unique` pairs the texts that each side has once. Some may be in another document."""
+    equal = sum(rows[index][field] == known[number][field] for index, number in unique.items())
+    if equal == len(unique) or 2 * equal < len(unique):
+        return equal == len(unique)
+    # Numbers that each file counts for itself come to stand for other texts.
+    here, there = (places_of(row[field] for row in side) for side in (rows, known))
+    for name in here.keys() & there.keys():
+        ours, theirs = {rows[at].text for at in here[name]}, {known[at].text for at in there[name]}
+        if 2 * len(ours & theirs) <= min(len(ours), len(theirs)):
+            return False
+    return True
 
 
 def _union(layers: Sequence[AnnotatorRows]) -> Corpus:
