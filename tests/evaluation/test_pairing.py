@@ -219,3 +219,22 @@ def test_what_is_wrong_with_the_sentences_is_named(cli, order, says):
     for name, sentences in (("g", "a bbb cc d"), ("p", order)):
         write(name, "\n".join("".join(f"{c}\tB-X\n" for c in row) for row in sentences.split()))
     assert says in cli("score", "g", "p", status=2).err
+
+
+@pytest.mark.parametrize(
+    ("key", "other"), [("id", "task_id"), ("note_id", "noteId"), ("task_id", "ref_key")]
+)
+def test_the_sides_may_name_the_id_differently(cli, key, other):
+    gold = rows(4, key)
+    write("g", json_lines(gold))
+    write("p", json_lines({other: row[key], "ner_tags": row["ner_tags"]} for row in gold[::-1]))
+    assert cli("score", "g", "p", "--json").counts == (4, 0, 0)
+
+
+@pytest.mark.parametrize("suffix", ["", ".json"])
+def test_predictions_may_name_the_files_of_the_references(cli, suffix):
+    spans = {"a": [[0, 2, "X"]], "b": [[3, 6, "X"]]}
+    for name, found in spans.items():
+        write(f"g/{name}.json", json.dumps({"text": f"Bo ran {name}", "spans": found}))
+    write("p", json_lines({"file": name + suffix, "spans": spans[name]} for name in "ba"))
+    assert cli("score", "g", "p", "--json").counts == (2, 0, 0)

@@ -281,6 +281,7 @@ def test_two_annotators_are_scored_on_what_both_saw(score):
         {"accepted": False},
         {"isDiscarded": "true"},
         {"review_status": "Rejected"},
+        {"deleted_at": "2024-01-02"},
     ],
 )
 def test_a_withdrawn_span_is_no_reference(score, mark):
@@ -370,3 +371,25 @@ def test_an_expression_needs_records(score):
     assert (
         "--prediction-select does not" in score("c", "c", "--prediction-select", "a", status=2).err
     )
+
+
+@pytest.mark.parametrize(
+    "mark", [{"is_deleted": True}, {"status": "skipped"}, {"state": "rejected"}]
+)
+def test_a_withdrawn_record_is_left_out_with_a_warning(score, mark):
+    record = {"text": "Bo ran", "spans": [[0, 2, "PER"]]}
+    gold = write("g", json_lines([record, record | {"spans": []} | mark]))
+    outcome = score(gold, write("p", json_lines([record, record])))
+    assert (outcome.counts, "left out 1 task" in outcome.err) == ((1, 0, 0), True)
+
+
+def test_one_annotator_who_answered_twice_is_doubted(score):
+    task = {
+        "text": "Bo ran",
+        "spans": [],
+        "answer": "accept",
+        "_input_hash": 1,
+        "_annotator_id": "a",
+    }
+    path = write("g", json_lines([task, task]))
+    assert "answered more than once" in " ".join(score(path, path).err.split())

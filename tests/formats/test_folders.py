@@ -75,7 +75,7 @@ def test_shards_that_overlap_are_doubted_and_a_shared_heading_is_not(score, name
         records = ({"id": at, "tokens": [word], "tags": ["B-X"]} for at, word in enumerate(words))
         write(f"s/{name}{number}.jsonl", json_lines(records))
     assert (
-        "in 1 sentence, so they count twice" in " ".join(score("s", "s").err.split())
+        "at least 1 sentence, so they count twice" in " ".join(score("s", "s").err.split())
     ) == is_doubted
 
 
@@ -136,3 +136,11 @@ def test_scoring_opens_a_file_at_most_twice(cli, monkeypatch, content):
     monkeypatch.setattr(Path, "open", counting)
     cli("score", "g", "p")
     assert {opened["g"], opened["p"]} <= {1, 2}
+
+
+def test_an_empty_shard_is_no_fault(score):
+    (
+        write("s/part-0.jsonl", ""),
+        write("s/part-1.jsonl", json_lines([{"tokens": ["Bo"], "tags": ["B-X"]}])),
+    )
+    assert score("s", "s").counts == (1, 0, 0)

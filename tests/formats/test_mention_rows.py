@@ -214,3 +214,73 @@ def test_a_text_with_rows_in_two_files(cli, name):
     else:
         assert (outcome.counts, outcome.err) == ((3, 0, 0), "")
         assert cli("score", write("r", json_lines(RECORDS)), "g", "--json").counts == (3, 0, 0)
+
+
+@pytest.mark.parametrize("name", ["encounter_id", "tweetId", "url", "article"])
+@pytest.mark.parametrize("is_json", [False, True])
+def test_any_id_tells_the_texts_apart(score, name, is_json):
+    def table(*ids):
+        rows = [{name: key, "start": 5 * at, "end": 5 * at + 3, "label": "X"} for at, key in ids]
+        lines = [",".join(map(str, cells)) for cells in (rows[0], *map(dict.values, rows))]
+        return json_lines(rows) if is_json else "\n".join(lines)
+
+    gold, predicted = table((0, "a"), (1, "b"), (2, "b")), table((0, "b"), (1, "a"), (2, "b"))
+    assert score(gold, predicted).counts == (1, 2, 2)
+
+
+@pytest.mark.parametrize("name", ["section", "page", "patient_id"])
+def test_a_second_column_that_may_name_the_text_is_doubted(score, name):
+    header = f"doc_id,{name},start,end,label\n"
+    gold, predicted = header + "a,1,0,3,X\na,2,5,8,X\n", header + "a,2,0,3,X\na,1,5,8,X\n"
+    assert f"--id-field {name}" in " ".join(score(gold, predicted).err.split())
+    assert score(gold, predicted, "--id-field", name).counts == (0, 2, 2)
+
+
+def test_any_column_is_doubted_that_alone_tells_two_rows_apart(score):
+    table = "doc_id,field,cui,start,end,label\na,title,C1,0,3,X\na,body,C2,{},9,X\n"
+    assert "warning" not in score(table.format(5), table.format(5)).err
+    twins = table.format(0).replace(",9,", ",3,")
+    assert "differ in 'field'" in " ".join(score(twins, twins).err.split())
+
+
+def test_a_text_with_as_many_words_as_its_mention_has_letters(score):
+    header, rows = "text,start,end,label\n", ["Ann met Acme Bank,0,3,X\n", "Bob ran home,0,3,X\n"]
+    assert score(header + "".join(rows), header + rows[0]).counts == (1, 0, 1)
+
+
+@pytest.mark.parametrize("name", ["model", "coder"])
+def test_the_rows_of_several_markers_are_not_pooled(score, name):
+    predicted = f"doc_id,{name},start,end,label\na,one,0,10,PER\na,two,19,29,LOC\n"
+    assert "annotator:one" in score(GOLD, predicted, status=2).err
+    assert score(GOLD, predicted, "--prediction-column", "annotator:one").counts == (1, 0, 2)
+
+
+def test_each_side_has_its_own_offsets(score):
+    header = "doc_id,start,end,label,pred_start,pred_end,pred_label\n"
+    predicted = header + "a,0,10,PER,0,10,PER\na,19,29,LOC,24,29,LOC\n"
+    assert score(GOLD, predicted).counts == COUNTS
+
+
+def test_one_table_with_both_sides(cli):
+    write("t", "doc_id,start,end,gold_label,pred_label\na,0,3,X,X\na,5,8,X,\nb,0,3,,X\nb,5,8,X,Y\n")
+    assert cli("score", "t", "--json").counts == (1, 2, 2)
+    assert "holds one annotation" in cli("score", write("g", GOLD), status=2).err
+
+
+@pytest.mark.parametrize(
+    "predicted",
+    [
+        'doc_id,start,end,spans,label\na,0,23,"0-6,16-23",ADR\n',
+        'doc_id,start,end,fragments,label\na,0,23,"[[0, 6], [16, 23]]",ADR\n',
+        "doc_id,mention_id,start,end,label\na,T2,0,6,ADR\na,T2,16,23,ADR\n",
+    ],
+)
+def test_fragments_come_before_the_ends_around_them(score, predicted):
+    gold = 'doc_id,spans,label\na,"0-6,16-23",ADR\na,0-23,OTHER\n'
+    assert score(gold, predicted).counts == (1, 0, 1)
+
+
+@pytest.mark.parametrize("ids", [("009", "9"), ("a.txt", "a")])
+def test_an_id_as_a_sheet_or_a_script_leaves_it(score, ids):
+    gold, predicted = (f"doc_id,start,end,label\n{name},0,3,X\n10,4,8,X\n" for name in ids)
+    assert score(gold, predicted).counts == (2, 0, 0)

@@ -267,3 +267,21 @@ def test_a_patch_and_its_reverse_give_the_mentions_back(tmp_path_factory, types,
     assert (
         spanscore.score_files(write(folder / f"3{name}", new), folder / f"2{name}").scores.f1 == 1
     )
+
+
+def test_prodigy_s_token_numbers_move_with_a_span(patch):
+    words = [(TEXT.index(word), word) for word in TEXT.split()]
+    tokens = [{"text": word, "start": at, "end": at + len(word)} for at, word in words]
+    span = {"start": 0, "end": 4, "token_start": 0, "token_end": 0, "label": "PER"}
+    new = patch("d.jsonl", json_lines([{"text": TEXT, "tokens": tokens, "spans": [span]}]))
+    numbers = [(span["token_start"], span["token_end"]) for span in json.loads(new)["spans"]]
+    assert numbers == [(0, 1), (2, 2), (3, 4)]
+
+
+@pytest.mark.parametrize("relations", [[], [{"head": 0, "tail": 0}]])
+def test_relations_of_a_corrected_record_are_doubted(cli, relations):
+    write("d.jsonl", json_lines([{"text": TEXT, "spans": [[0, 4, "PER"]], "relations": relations}]))
+    outcome = cli(
+        "data", "patch", "d.jsonl", write("r.jsonl", json_lines([REVIEW])), "--out", "n.jsonl"
+    )
+    assert ("The relations" in outcome.err) == bool(relations)

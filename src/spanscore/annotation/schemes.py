@@ -248,7 +248,11 @@ def _problem(tag: object, scheme: str) -> str | None:
             f"pass {setting('ignore', tag)}; a prediction elsewhere must be a real tag."
         )
     if _NOT_A_TYPE.fullmatch(tag) and not (scheme == "plain" and len(tag) > 2 and tag[0].islower()):
-        return "is not a tag. Write 'O' outside mentions, and a tag such as 'B-PER' inside them."
+        unseen = " If an annotator did not see the sentence, use spanscore agree."
+        return (
+            "is not a tag. Write 'O' outside mentions, and a tag such as 'B-PER' inside them."
+            + unseen * (tag in ("", "_", "-"))
+        )
     return None
 
 

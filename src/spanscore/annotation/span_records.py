@@ -40,6 +40,7 @@ EXACT = ("text", "entityvalue")
 RESPELT = ("word", "mention", "surface", "entitytext", "spantext", "mentiontext", "chunk")
 _UNCERTAIN = ("entity", "value", "name", "surfaceform", "span", "snippet", "quote", "substring")
 COPIES = (*EXACT, *RESPELT, *_UNCERTAIN)
+FRAGMENT_KEYS = frozenset(("fragments", "offsets", "spans", "segments", "locations", "ranges"))
 MAX_POSITION = 2**53
 _FORMS = "Write a span as (start, end, label) or as a mapping with those keys."
 
@@ -102,7 +103,7 @@ def span_fields(value: Any, named: Named = None) -> tuple[Any, Any, Any]:
         return None, None, None
     start, end, label = (None if key is None else value[key] for key in keys[:3])
     start, end = as_whole(start), as_whole(end)
-    if start is end is None and (fragments := _fragments_in(value)):
+    if start is end is None and (fragments := fragments_in(value)):
         return fragments[0][0], max(end for _, end in fragments), label
     return start, start + end if keys.is_length and type(start) is type(end) is int else end, label
 
@@ -136,7 +137,7 @@ def parse_span(
             raise IncompleteSpan(f"is not a span. {_FORMS} Each sentence has a list of them.")
     if label is None and isinstance(value, Mapping) and "entity" in value:
         raise IncompleteSpan("is a token, not a mention. Set the pipeline's aggregation_strategy.")
-    if (fragments := _fragments_in(value)) is None:
+    if (fragments := fragments_in(value)) is None:
         raise InputError("has unreadable fragments. Write them as [[start, end], [start, end]].")
     if not type(start) is type(end) is int:
         raise IncompleteSpan(f"needs whole numbers for start and end. {_FORMS}")
@@ -186,7 +187,7 @@ def read_span_row(
 
 def _plain_span(value: Any) -> Span | None:
     """The usual forms, several times as fast. Anything else is left to `parse_span`."""
-    if type(value) is dict and value.get("fragments") is None:
+    if type(value) is dict and FRAGMENT_KEYS.isdisjoint(value):
         start, end, confidence = value.get("start", ""), value.get("end", ""), confidence_in(value)
         label = value.get("label", value.get("entity_group"))
     elif type(value) in (tuple, list, Span) and len(value) == 3:
@@ -199,12 +200,24 @@ def _plain_span(value: Any) -> Span | None:
     return None
 
 
-def _fragments_in(value: Any) -> list[Extent] | None:
+def fragments_in(value: Any) -> list[Extent] | None:
     """Sorted. The list is empty if the span has none, and `None` if they are not pairs."""
     if isinstance(value, Span):
         return list(value.fragments)
-    if not isinstance(value, Mapping) or (written := value.get("fragments")) is None:
+    if not isinstance(value, Mapping) or FRAGMENT_KEYS.isdisjoint(value):
         return []
+    if value.get("fragments") is not None:
+        return _extents_in(value["fragments"])
+    keys = keys_of(value, None)
+    if keys is None or keys.start is keys.end is None:
+        return _extents_in(value.get("offsets")) or []  # as BigBIO writes a mention
+    # The other keys may hold anything, so they count only where they end as the span does.
+    ends = as_whole(value.get(keys.start)), as_whole(value.get(keys.end))
+    found = (_extents_in(value[key]) for key in value if key in FRAGMENT_KEYS)
+    return next((pairs for pairs in found if pairs and (pairs[0][0], pairs[-1][1]) == ends), [])
+
+
+def _extents_in(written: Any) -> list[Extent] | None:
     if not isinstance(written := _from_columns(as_builtin(written)), (list, tuple)):
         return None
     fragments = []

@@ -21,7 +21,7 @@ from spanscore.evaluation.projection import bare_characters
 from spanscore.evaluation.sides import filled_positions
 from spanscore.formats.files import read, read_whole
 from spanscore.formats.infer.planning import checked, complete
-from spanscore.formats.infer.sides import shared_id, with_id
+from spanscore.formats.infer.shared_ids import shared_id, with_id
 from spanscore.formats.plan import ReadPlan, References, Withdrawn
 from spanscore.generated.files import holds_outputs, plan_outputs, read_outputs
 from spanscore.generated.replies import Reply
@@ -61,8 +61,10 @@ def load_file(
     reading = plan_outputs(checked(reading)) if are_answers else complete(checked(reading))
     export = reading.references.plan if reading.references else None
     limit, scored = source.limit, None
-    if export and (key := shared_id(reading)):
-        reading = _beside(with_id(reading, key), export := with_id(export, key))
+    if shared := shared_id(reading):
+        reading = with_id(reading, shared.predicted)
+        if export and shared.gold:
+            reading = _beside(reading, export := with_id(export, shared.gold))
     if export and export.withdrawn.places and _covers_all_tasks(reading, export):
         places, total, _ = export.withdrawn
         limit, scored = None, [at for at in range(total) if at not in places][:limit]

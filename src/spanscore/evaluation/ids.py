@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from spanscore.annotation.arrays import places_of
 from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, counted, listing, setting, warn
+from spanscore.formats.records.metadata import as_known
 
 _NUMBERED = re.compile(r"(\D*)(\d{1,18})")
 
@@ -45,6 +46,8 @@ def reference_order(gold: Identified, predicted: Identified, is_limited: bool) -
         # Ids may start again in each document.
         wanted = list(map("{}:{}".format, gold.documents, wanted))
         found = list(map("{}:{}".format, predicted.documents, found))
+    if wanted and found[0] not in wanted:
+        found = list(map(str, as_known(list(found), wanted)))
     if wanted is None or found[: len(wanted)] == wanted:
         _check_position(gold.source, wanted, predicted.source, found, predicted.texts)
         return None

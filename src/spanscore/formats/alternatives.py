@@ -11,7 +11,7 @@ from spanscore.errors import quoted, setting, warn
 from spanscore.formats.columns.pieces import nested
 
 _TAG = r"[BIMELSU]-\S"
-_BETWEEN = re.compile(rf"\s*[,;|/+]\s*(?={_TAG}|O\s*(?:$|[,;|/+]))")
+_BETWEEN = re.compile(rf"\s*[,;|/+#]\s*(?={_TAG}|O\s*(?:$|[,;|/+#]))")
 _STARTS = re.compile(rf"{_TAG}|O$")
 
 

@@ -40,6 +40,7 @@ _NOT_MENTIONS = re.compile(
 _ID_LIKE = re.compile(
     r"(ids?|key|idx|index|\b(no|nr|num|number|hash|name|file|filename|path|ur[il]|ref))\s*$"
 )
+_ROW_NUMBER = re.compile(r"(idx|index|\b(no|nr|num|number))\s*$|\b(row|line)\b")
 _LINES_TO_HEADER = 50
 _SENTENCE_ID = re.compile(r"sid|sent(ence)?(id|idx|index|no|nr|num|number)?")
 
@@ -69,6 +70,10 @@ def is_sentence_id_name(name: str) -> bool:
 
 def is_id_like_name(name: str) -> bool:
     return bool(_ID_LIKE.search(as_words(name)))
+
+
+def is_row_number_name(name: str) -> bool:
+    return bool(_ROW_NUMBER.search(as_words(name)))
 
 
 def is_header_name(name: str) -> bool:

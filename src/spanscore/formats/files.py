@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from spanscore import limits
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.tags import Tags
@@ -27,12 +29,14 @@ from spanscore.formats.columns.bulk import read_columns
 from spanscore.formats.columns.layout import Layout
 from spanscore.formats.columns.pieces import with_distinct_ids
 from spanscore.formats.folders import is_shard, name_in
-from spanscore.formats.infer.mention_columns import is_sharded_table
+from spanscore.formats.infer.mention_tables import is_sharded_table
 from spanscore.formats.infer.planning import checked, complete, recognise
 from spanscore.formats.infer.sides import part_plans
 from spanscore.formats.plan import ANNOTATOR, ReadPlan
 from spanscore.formats.reading import ReadOptions
 from spanscore.formats.text import TextFile
+
+_REMEMBERED = 32
 
 
 def read_file(
@@ -153,15 +157,21 @@ def _check_not_repeated(corpus: Corpus, part: ReadPlan, originals: dict[int | st
                 "read as other texts. If they are the same ones, join the tables."
             )
     elif corpus.ids and corpus.words:
-        sentences = map(hash, zip(corpus.ids, map(tuple, corpus.tokens()), strict=True))
-        earlier = Counter(originals.setdefault(sentence, source) for sentence in sentences)
-        repeated = len(corpus) - earlier.pop(source, 0)
+        # Shards stream in bounded memory, so only a few sentences of each are remembered.
+        sample = set(np.linspace(0, len(corpus) - 1, _REMEMBERED, dtype=int).tolist())
+        rows = [at for at, name in enumerate(corpus.ids) if at in sample or name in originals]
+        chosen, earlier = corpus.select(rows), Counter[str]()
+        for at, name, tokens in zip(rows, chosen.ids or (), chosen.tokens(), strict=True):
+            if (original := originals.get(key := hash((name, *tokens)), source)) != source:
+                earlier[original] += 1
+            elif at in sample:
+                originals[key] = originals[name or ""] = source
         # Documents that number their own sentences may well begin with the same heading.
-        if repeated > (0 if is_shard(part.file.path) else len(corpus) / 2):
+        if earlier.total() > (0 if is_shard(part.file.path) else len(sample) / 2):
             warn(
-                f"{source} has the same ids and texts as {earlier.most_common(1)[0][0]} in "
-                f"{counted(repeated, 'sentence')}, so they count twice. If they are copies, "
-                "remove them."
+                f"{source} has the same ids and texts as {earlier.most_common(1)[0][0]} in at "
+                f"least {counted(earlier.total(), 'sentence')}, so they count twice. If they are "
+                "copies, remove them."
             )
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from spanscore.formats.dialects import DIALECTS
-from spanscore.formats.infer import layout_marks, marks, mention_columns
+from spanscore.formats.infer import layout_marks, marks, mention_tables
 from spanscore.formats.input_file import InputFile
 from spanscore.formats.plan import Format
 
@@ -58,7 +58,15 @@ def _columns(name: str, has_marks: Callable[[InputFile], bool], *other_names: st
 
 def _mention_rows(has_marks: Callable[[InputFile], bool]) -> Format:
     reader, planner = "standoff.mention_rows:read", "standoff.mention_rows:with_annotators"
-    return Format("mention-rows", has_marks, reader, _ROWS, planner=planner, names_records=True)
+    return Format(
+        "mention-rows",
+        has_marks,
+        reader,
+        _ROWS,
+        holds_both_sides=True,
+        planner=planner,
+        names_records=True,
+    )
 
 
 FORMATS = (
@@ -71,7 +79,7 @@ FORMATS = (
         ("arrow", "save_to_disk"),
     ),
     _whole_texts("brat", marks.is_brat, "brat:documents", _STANDOFF),
-    _mention_rows(mention_columns.has_parquet_mention_rows),
+    _mention_rows(mention_tables.has_parquet_mention_rows),
     _records("parquet", marks.is_parquet, "records.parquet:plan"),
     _records("docbin", marks.is_docbin, "records.spacy_docs:plan", _SPANS, ("spacy-docbin",)),
     # JSON, with the general reader last. Label Studio may also be CSV, and BioC XML.
@@ -106,7 +114,7 @@ FORMATS = (
     ),
     _records("cluener", marks.is_cluener, "records.adapters:plan_cluener"),
     _records("w2ner", marks.is_w2ner, "records.adapters:plan_w2ner", _TOKEN_LISTS),
-    _mention_rows(mention_columns.has_mention_rows),
+    _mention_rows(mention_tables.has_mention_rows),
     _records("json", marks.is_json, "infer.records:plan_json", _FIELDS, ("jsonl",)),
     # Other XML, and marks in the text.
     _whole_texts("gate", layout_marks.is_gate, "xml_documents:gate", _TAGS, holds_both_sides=True),

@@ -36,6 +36,8 @@ from spanscore.formats.plan import ReadPlan
 from spanscore.formats.reading import CHUNK_SENTENCES, ReadOptions
 from spanscore.formats.records.metadata import HOLDERS
 from spanscore.formats.records.rows import CUT_FROM
+from spanscore.formats.records.span_fields import unread_keys
+from spanscore.formats.records.stream import items_of
 from spanscore.scoring.engine import Annotation
 from spanscore.scoring.options import Options
 from spanscore.startup import collection_paused
@@ -121,7 +123,9 @@ def _passed_over(plan: ReadPlan, outline: _Outline) -> list[str]:
     if not (plan.records and (shape := plan.shape)):
         return []
     read = shape.annotation, shape.twin, shape.tokens, CUT_FROM
-    return [
+    spans = (span for record in plan.records.sample for span in items_of(record, shape.annotation))
+    details = {key: None for span in spans for key in unread_keys(span, plan.options.span_fields)}
+    return [f"the mentions' {key!r}" for key in details] + [
         f"the field {key!r}"
         for key, value in plan.records.fields.items()
         if key not in read and value and _is_lost(key == shape.text, value, outline)

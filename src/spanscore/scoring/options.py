@@ -9,7 +9,7 @@ from typing import Any
 
 from spanscore.annotation.arrays import as_builtin
 from spanscore.annotation.schemes import SCHEMES, is_padding, scheme_name
-from spanscore.errors import InputError, quoted, setting, warn
+from spanscore.errors import InputError, listing, quoted, setting, warn
 from spanscore.settings import (
     NAMES,
     SHARE,
@@ -155,7 +155,11 @@ class Options(Settings):
 
     def completed(self) -> Options:
         if self.types is not None and not self.listed_types:
-            raise InputError(f"{setting('types')} leaves no type to score. Name at least one.")
+            excluded = f" that is not excluded ({listing(self.exclude_types)})"
+            raise InputError(
+                f"{setting('types')} leaves no type to score. Name at least one"
+                f"{excluded if self.types else ''}."
+            )
         implied: dict[str, Any] = {
             "scheme_references": self.scheme,
             "repair_references": "conlleval" if self.repair == "conlleval" else "error",

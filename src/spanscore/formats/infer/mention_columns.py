@@ -1,19 +1,21 @@
-"""Whether a table has a row per mention, and which of its columns holds what."""
+"""Which column holds what, in a table with a row per mention."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
-from spanscore.errors import InputError, choose, listing, setting, warn
-from spanscore.formats.columns.layout import is_clearly_tag, split_line, unquoted
-from spanscore.formats.columns.sheets import csv_rows
-from spanscore.formats.field_names import is_prediction_name, is_reference_name, simplified
-from spanscore.formats.folders import is_shard
-from spanscore.formats.infer.marks import is_parquet
-from spanscore.formats.input_file import InputFile
+from spanscore.errors import InputError, choose, listing, notices, setting, warn
+from spanscore.formats.field_names import (
+    as_words,
+    is_id_like_name,
+    is_prediction_name,
+    is_reference_name,
+    is_row_number_name,
+    simplified,
+)
+from spanscore.formats.infer.verdicts import span_marks
 from spanscore.formats.plan import ReadPlan
 
 Cells = dict[str, str]
@@ -22,10 +24,11 @@ _OF = r"(?:char|character|span|token|word|entity|ent|mention|text|offset|pos|pos
 _UNIT = r"(?:offset|char|pos|position|idx|index|span|token|word)?"
 _MENTION = r"(?:entity|ent|mention|span|ner|ne|annotation)"
 _NUMBER = r"(?:id|key|idx|index|no|nr|num|number)"
+_SIDE = r"(?:gold|true|ref|reference|pred|predicted|prediction|sys|system)?"
 # The patterns of each role's names, most specific first.
 _NAMES = {
-    "start": (f"{_OF}(?:start|begin){_UNIT}", "off0|from|offset"),
-    "end": (f"{_OF}(?:end|stop){_UNIT}", "off1|to", "length|len"),
+    "start": (f"{_SIDE}{_OF}(?:start|begin){_UNIT}{_SIDE}", "off0|from|offset"),
+    "end": (f"{_SIDE}{_OF}(?:end|stop){_UNIT}{_SIDE}", "off1|to", "length|len"),
     "extents": ("offsets?|(?:entity)?spans?|positions?|locations?|range|fragments",),
     "type": (
         f"{_MENTION}(?:label|type|group|class|category|tag)",
@@ -35,7 +38,7 @@ _NAMES = {
     ),
     "document": (
         f"(?:doc|document|note|file|text|article|record|task|example|report|abstract){_NUMBER}",
-        "doc|document|file|filename|docname|documentname|pmid|pmcid",
+        "doc|document|file|filename|docname|documentname|pmid|pmcid|article",
     ),
     "sentence": (f"sent(?:ence)?{_NUMBER}|line",),
     "id": ("id",),
@@ -45,11 +48,18 @@ _NAMES = {
         f"{_MENTION}|surface|word|phrase|chunk|quote",
     ),
     "confidence": ("score|confidence|prob|probability",),
-    "annotator": ("annotator|annotatorid|user|userid|username",),
+    "annotator": ("(?:annotator|user|coder|rater|labell?er|worker|model|system)(?:id|name)?",),
+    "mention": ("mentionid",),
+    "part": (f"(?:section|paragraph|para|passage|page|segment|turn)(?:name|{_NUMBER})?",),
 }
+# The words of a column's name that show it to be about a row's mention, and not about its text.
+_ABOUT_MENTION = re.compile(
+    r"\b(mention|entity|ent|span|ann|annotation|concept|cui|code|term|label|type|class|tag|token|"
+    r"word|kb|wiki\w*|mesh|umls|snomed|norm\w*|link|cluster|coref|unnamed)\b|^(id|idx|index|no)\s*$"
+)
 _POSITION = re.compile(r"-?[0-9][0-9.,\sE+]*")  # the reader refuses any that is not whole
 _EXTENTS = re.compile(r"[\[( ]*[0-9]+ ?[-~–:, ] ?[0-9][-~–:,; 0-9()\[\]]*")
-_TITLE_LINES, _SAMPLE_ROWS = 10, 200
+SAMPLE_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -57,6 +67,7 @@ class MentionColumns:
     """`place` is a start with an end or a length, or else one cell with all the fragments.
 
     `text` holds the whole text, and `copy` the mention's. `sentence` names a part of a `document`.
+    Rows that share a `mention` are its fragments. `other_types` are those of the other side.
     """
 
     place: tuple[str, ...]
@@ -67,6 +78,8 @@ class MentionColumns:
     copy: str | None
     confidence: str | None
     annotator: str | None
+    mention: str | None
+    other_types: tuple[str, ...]
 
     @property
     def has_length(self) -> bool:
@@ -87,133 +100,16 @@ class MentionColumns:
         return simplified(self.sentence or "") == "line"
 
 
-def has_parquet_mention_rows(file: InputFile) -> bool:
-    if not is_parquet(file):
-        return False
-    from spanscore.formats.records.parquet import flat_columns
-
-    return _could_be_header(flat_columns(file)) and has_mention_rows(file)
-
-
-def has_mention_rows(file: InputFile) -> bool:
-    """A table of tokens may have offsets too, but it has tags in place of types."""
-    try:
-        header, rows = _record_table(file) or _sheet(file.first_lines, "", None)
-        sample = [cells for _, cells in islice(rows, _SAMPLE_ROWS)]
-    except InputError:
-        return False
-    if not (_place(header, sample) and (types := _types(header))):
-        return False
-    if not is_parquet(file) and file.is_json and not _named(header, "document", "sentence", "id"):
-        return False  # a list of spans is the annotation of one sentence
-    return not any(3 * sum(map(_is_tag, _filled(sample, name))) > len(sample) for name in types)
-
-
-def _is_tag(cell: str) -> bool:
-    """Also the id of `O`, or the tags of a sentence."""
-    first = cell.split()[0].strip("[]'\",")
-    return first in ("O", "0") or (first[1:2] == "-" and is_clearly_tag(first))
-
-
-def is_sharded_table(plan: ReadPlan) -> bool:
-    """Whether a folder's files are stretches of one table, so that a text's rows may be in any."""
-    if plan.format.name != "mention-rows" or not all(map(is_shard, plan.parts)):
-        return False
-    header, _ = _table(InputFile(plan.parts[0], plan.options.encoding), plan)
-    return bool(plan.options.document_field or _named(header, "document"))
-
-
-def read_table(plan: ReadPlan) -> tuple[MentionColumns, list[tuple[int, Cells]]]:
-    """The columns' roles, and each row with its number. In shards, rows count through them all."""
-    if plan.parts:
-        tables = [_table(InputFile(part, plan.options.encoding), plan) for part in plan.parts]
-        header = tables[0][0]
-        rows = list(enumerate((cells for _, numbered in tables for _, cells in numbered), 1))
-    else:
-        header, numbered = _table(plan.file, plan)
-        rows = list(numbered)
-    return _columns(header, [cells for _, cells in rows], plan), rows
-
-
-def _table(file: InputFile, plan: ReadPlan) -> tuple[list[str], Iterator[tuple[int, Cells]]]:
-    if table := _record_table(file):
-        return table
-    text = file.text(keep_line_ends=True).rstrip("\x1a")
-    lines = text.split("\n" if "\n" in text else "\r")
-    return _sheet(lines, str(file.path), plan.options.span_fields)
-
-
-def _record_table(file: InputFile) -> tuple[list[str], Iterator[tuple[int, Cells]]] | None:
-    """`None` for a sheet. Objects are rows where they hold no list, such as of their mentions."""
-    rows: Iterable[tuple[int, dict[str, object]]]
-    if is_parquet(file):
-        from spanscore.formats.records.parquet import flat_columns, parquet_records
-
-        header, rows = flat_columns(file), parquet_records(file)
-    elif file.is_json:
-        from spanscore.formats.records.json_values import read_objects
-
-        fields = file.json.fields
-        if any(isinstance(value, list) for value in fields.values()) or not _could_be_header(
-            fields
-        ):
-            raise InputError(f"{file.path} does not have an object with plain values per mention.")
-        header, rows = list(fields), read_objects(file)[1]
-    else:
-        return None
-    return header, (
-        (number, {key: "" if value is None else str(value) for key, value in row.items()})
-        for number, row in rows
-    )
-
-
-def _sheet(
-    lines: Sequence[str], source: str, stated: Sequence[str] | None
-) -> tuple[list[str], Iterator[tuple[int, Cells]]]:
-    """Without a `source` to name in errors, the lines are a sample that may be cut anywhere."""
-    for above, line in enumerate(lines[:_TITLE_LINES]):
-        delimiter = max("\t,;|", key=line.count)
-        header = [unquoted(cell.strip()) for cell in split_line(line.strip("\r"), delimiter)]
-        if set(stated) <= set(header) if stated else _could_be_header(header):
-            return header, _rows(lines, above + 1, header, delimiter, source)
-    raise InputError(
-        f"{source} has no header that names a start, an end and a type. Add one, or name them "
-        f"with {setting('span_fields', 'START,END,LABEL')}."
-    )
-
-
-def _rows(
-    lines: Sequence[str], skip: int, header: list[str], delimiter: str, source: str
-) -> Iterator[tuple[int, Cells]]:
-    below, width = lines[skip:], len(header)
-    rows: Iterable[tuple[int, list[str]]]
-    # Between tabs a quotation mark may be part of the text, unless a cell has several lines.
-    if delimiter == "\t" and all(line.count("\t") == width - 1 for line in below if line.strip()):
-        cells = (map(unquoted, line.rstrip("\r").split("\t")) for line in below)
-        rows = enumerate(map(list, cells), skip + 1)
-    else:
-        is_spaced = f"{delimiter} " in lines[skip - 1]
-        rows = csv_rows(below, source, delimiter, skip + 1, not source, is_spaced)
-    for number, row in rows:
-        if source and any(map(str.strip, row[width:])):
-            raise InputError(
-                f"{source}, line {number} has {len(row)} cells for {width} columns. "
-                "Quote the cells that hold the separator, or export it again."
-            )
-        if any(map(str.strip, row)) and list(map(str.strip, row[:width])) != header:
-            yield number, dict(zip(header, row, strict=False))
-
-
-def _columns(header: list[str], rows: list[Cells], plan: ReadPlan) -> MentionColumns:
+def columns_of(header: list[str], rows: list[Cells], plan: ReadPlan) -> MentionColumns:
     options = plan.options
 
     def column(stated: str | None, role: str, *used: str | None) -> str | None:
         if stated:
             return choose(f"column of {plan.source}", stated, header)
-        return next((name for name in _named(header, role) if name not in used), None)
+        return next((name for name in named_for(header, role) if name not in used), None)
 
     stated = options.span_fields or ()
-    if not (place := tuple(stated[:2]) or _place(header, rows[:_SAMPLE_ROWS])):
+    if not (place := tuple(stated[:2]) or _whole_place(header, rows, plan.side)):
         raise InputError(
             f"{plan.source} has no columns of whole numbers for a start and an end. Name them "
             f"with {setting('span_fields', 'START,END,LABEL')}."
@@ -221,42 +117,116 @@ def _columns(header: list[str], rows: list[Cells], plan: ReadPlan) -> MentionCol
     asked = None if (options.tag_column or "").startswith("annotator:") else options.tag_column
     asked = asked or (stated[2] if stated else None)
     kind = choose(f"column of {plan.source}", asked, header) if asked else _type(header, plan)
-    texts = (name for name in _named(header, "text") if _holds_texts(rows, name, place))
+    texts = (name for name in named_for(header, "text") if _holds_texts(rows, name, place))
     text = column(options.token_column, "text") if options.token_column else next(texts, None)
     document = column(options.document_field, "document")
     sentence = column(options.sentence_column or options.id_field, "sentence")
     if not (document or sentence) and (sentence := column(None, "id")):
-        if not (text or plan.references) and len(set(_filled(rows, sentence))) == len(rows) > 1:
+        is_unique = len(set(filled_cells(rows, sentence))) == len(rows) > 1
+        if is_unique and not (text or plan.references):
             warn(
                 f"{plan.source}: {sentence!r} differs in each row, and is read as the id of the "
                 "row's text. If it numbers the mentions of one text, remove it."
             )
-    copy = column(None, "copy", *place, kind, text)
-    others = column(None, "confidence"), column(None, "annotator")
-    return MentionColumns(place, kind, document, sentence, text, copy, *others)
+    # Where each side has its own offsets, a mention's text may be the other side's.
+    copy = None if _side_of(place[0]) else column(None, "copy", *place, kind, text)
+    others = column(None, "confidence"), column(None, "annotator"), column(None, "mention")
+    other_types = tuple(name for name in type_columns(header) if name != kind and _side_of(name))
+    columns = MentionColumns(place, kind, document, sentence, text, copy, *others, other_types)
+    read = {*place, kind, copy, *columns.naming, *others, *type_columns(header)}
+    read |= {*named_for(header, "start", "end", "extents", "copy", "text")}
+    unread = [n for n in header if n not in read and may_be_about_text(n)]
+    if not columns.naming:
+        columns = replace(columns, document=_unlisted_document(unread, rows, plan))
+    _check_texts_are_apart(unread, rows, columns, plan)
+    return columns
 
 
-def _could_be_header(names: Iterable[str]) -> bool:
+def may_be_about_text(name: str) -> bool:
+    return not _ABOUT_MENTION.search(as_words(name))
+
+
+def _unlisted_document(unread: list[str], rows: list[Cells], plan: ReadPlan) -> str | None:
+    """An id that each row has, such as `encounter_id`. Of several, the one with most values."""
+    known = set(plan.references.corpus.ids or ()) if plan.references else set()
+    found = {}
+    for name in filter(is_id_like_name, unread):
+        values = set(filled := filled_cells(rows, name))
+        may_number_rows = is_row_number_name(name) and len(values) == len(rows)
+        tells_apart = len(values) > 1 and not may_number_rows
+        if len(filled) == len(rows) and (tells_apart or known & values):
+            found[name] = len(values)
+    if name := max(found, key=found.__getitem__, default=""):
+        notices.info(f"{plan.source}: {name!r} is read as the id of each row's text.")
+    return name or None
+
+
+def _check_texts_are_apart(
+    unread: list[str], rows: list[Cells], columns: MentionColumns, plan: ReadPlan
+) -> None:
+    """Rows of several texts that are taken for one would match each other's mentions."""
+
+    def differs_within(keys: Sequence[str], name: str) -> bool:
+        first: dict[tuple[str | None, ...], str] = {}
+        values = ((tuple(map(row.get, keys)), row.get(name, "").strip()) for row in rows)
+        return any(value and first.setdefault(key, value) != value for key, value in values)
+
+    if plan.options.document_field or plan.options.id_field:
+        return
+    mention = [*columns.naming, *columns.place, columns.type, columns.annotator or ""]
+    for name in unread:
+        names_texts = not columns.text and (is_id_like_name(name) or named_for([name], "part"))
+        if not span_marks((name,)) and differs_within(
+            columns.naming if names_texts else mention, name
+        ):
+            warn(
+                f"{plan.source}: rows that differ in {name!r} are read as mentions of one text. If "
+                f"it tells texts apart, pass {setting('id_field', name)}. If not, remove it."
+            )
+            return
+
+
+def could_be_header(names: Iterable[str]) -> bool:
     names = list(names)
-    has_ends = _named(names, "start") and _named(names, "end")
-    return bool(_types(names) and (has_ends or _named(names, "extents")))
+    has_ends = named_for(names, "start") and named_for(names, "end")
+    return bool(type_columns(names) and (has_ends or named_for(names, "extents")))
 
 
-def _named(header: Iterable[str], *roles: str) -> list[str]:
+def named_for(header: Iterable[str], *roles: str) -> list[str]:
     plain = {name: simplified(name[:100]) for name in header}
     patterns = (pattern for role in roles for pattern in _NAMES[role])
     return [name for pattern in patterns for name in plain if re.fullmatch(pattern, plain[name])]
 
 
-def _filled(rows: Iterable[Cells], name: str) -> list[str]:
+def filled_cells(rows: Iterable[Cells], name: str) -> list[str]:
     return [cell for row in rows if (cell := row.get(name, "").strip())]
 
 
-def _place(header: Sequence[str], rows: Sequence[Cells]) -> tuple[str, ...]:
+def _side_of(name: str) -> str | None:
+    if is_prediction_name(name):
+        return "predictions"
+    return "references" if is_reference_name(name) else None
+
+
+def _whole_place(header: Sequence[str], rows: Sequence[Cells], side: str) -> tuple[str, ...]:
+    """This side's own offsets come first, and a cell of fragments before the ends around them."""
+    sample = rows[:SAMPLE_ROWS]
+    place = place_columns([name for name in header if _side_of(name) == side], sample)
+    place = place or place_columns([name for name in header if not _side_of(name)], sample)
+    for name in named_for(header, "extents") if len(place) == 2 else ():
+        for row in rows:
+            edges = list(map(int, re.findall(r"[0-9]{1,15}", row.get(name, ""))))
+            ends = [row.get(key, "").strip().removesuffix(".0") for key in place]
+            if len(edges) > 2 and ends == [str(min(edges)), str(max(edges))]:
+                return (name,)
+    return place or place_columns(header, sample)
+
+
+def place_columns(header: Sequence[str], rows: Sequence[Cells]) -> tuple[str, ...]:
     def holding(role: str, pattern: re.Pattern[str]) -> str | None:
         # Where a table counts both tokens and characters, the characters are read.
-        for name in sorted(_named(header, role), key=lambda name: "token" in name.lower()):
-            cells = _filled(rows, name)
+        for name in sorted(named_for(header, role), key=lambda name: "token" in name.lower()):
+            cells = filled_cells(rows, name)
             if 2 * sum(bool(pattern.fullmatch(cell)) for cell in cells) > len(cells) or not rows:
                 return name
         return None
@@ -265,9 +235,9 @@ def _place(header: Sequence[str], rows: Sequence[Cells]) -> tuple[str, ...]:
     return (start, end) if start and end else tuple(filter(None, [holding("extents", _EXTENTS)]))
 
 
-def _types(header: Iterable[str]) -> list[str]:
+def type_columns(header: Iterable[str]) -> list[str]:
     sides = [name for name in header if is_prediction_name(name) or is_reference_name(name)]
-    return [*_named(header, "type"), *(name for name in sides if _names_a_type(name))]
+    return [*named_for(header, "type"), *(name for name in sides if _names_a_type(name))]
 
 
 def _names_a_type(name: str) -> bool:
@@ -276,16 +246,18 @@ def _names_a_type(name: str) -> bool:
 
 
 def _type(header: list[str], plan: ReadPlan) -> str:
-    types = _types(header)
+    types = type_columns(header)
     predicted = list(filter(is_prediction_name, types))
     gold = list(filter(is_reference_name, types)) or [n for n in types if n not in predicted][:1]
+    if plan.paired and not (gold and predicted):
+        raise plan.lacks_predictions()
     found = (predicted if plan.side == "predictions" else gold) or gold or predicted
     if len(found) > 1:
         raise InputError(
             f"{plan.source} has several columns that could hold the types of the {plan.side}: "
             f"{listing(found)}. Name one with {plan.tag_flag}."
         )
-    if others := [name for name in _named(header, "type") if name not in (*found, "entity")]:
+    if others := [name for name in named_for(header, "type") if name not in (*found, "entity")]:
         if not predicted:
             warn(
                 f"{plan.source}: reading the types from {found[0]!r}, and not from "
@@ -297,14 +269,22 @@ def _type(header: list[str], plan: ReadPlan) -> str:
 def _holds_texts(rows: Sequence[Cells], name: str, place: Sequence[str]) -> bool:
     """Whether most cells reach to their mention's end, and are more than the mention."""
     votes = []
-    for row in rows[:_SAMPLE_ROWS]:
+    for row in rows[:SAMPLE_ROWS]:
         text, cells = row.get(name, ""), " ".join(row.get(key, "").split(".")[0] for key in place)
         if text.strip() and (numbers := list(map(int, re.findall(r"[0-9]{1,15}", cells)))):
             start, end = numbers[0], numbers[-1] + numbers[0] * _is_length(place[-1])
             size = end - start  # in characters or words, with an end that may be inclusive
-            is_mention = not {len(text.strip()), len(text.split())}.isdisjoint({size, size + 1})
+            sizes = [len(text.strip())]
+            if not _are_word_edges(text, start, end):
+                sizes.append(len(text.split()))
+            is_mention = size in sizes or size + 1 in sizes
             votes.append(len(text) >= end and not is_mention)
     return 2 * sum(votes) > len(votes)
+
+
+def _are_word_edges(text: str, start: int, end: int) -> bool:
+    edges = {edge for word in re.finditer(r"\w+", text[: end + 1]) for edge in word.span()}
+    return {start, end} <= edges and text[start:end] == text[start:end].strip()
 
 
 def _is_length(name: str) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from spanscore.errors import InputError, choose, setting
 from spanscore.formats.field_names import simplified
-from spanscore.formats.folders import files_in, is_glob
+from spanscore.formats.folders import files_in, is_glob, is_shard
 from spanscore.formats.infer.marks import is_parquet
 from spanscore.formats.input_file import InputFile
 from spanscore.formats.plan import Format, ReadPlan, function_named
@@ -55,9 +55,11 @@ def recognise_parts(
     path: Path, parts: tuple[Path, ...], options: ReadOptions, side: str = "references"
 ) -> ReadPlan:
     """A JSON file without a mention may lack its tool's marks, so the next ones are asked too."""
+    # Spark and Dask write a file for an empty partition too.
+    parts = tuple(part for part in parts if not is_shard(part) or part.stat().st_size) or parts
     formats = (recognise(part, options, side).format for part in parts[:_FILES_TO_MARKS])
     found = next((row for row in formats if row.name != "json"), _BY_NAME["json"])
-    if is_parquet(InputFile(parts[0])):  # Spark and Dask write a file for an empty partition too
+    if is_parquet(InputFile(parts[0])):
         from spanscore.formats.records.parquet import row_count
 
         parts = tuple(filter(row_count, parts)) or parts

@@ -1,4 +1,4 @@
-"""How predictions are read beside their references: options, ids, files and withdrawn tasks."""
+"""How predictions are read beside their references: their options, and the files of a folder."""
 
 from __future__ import annotations
 
@@ -7,12 +7,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from spanscore.annotation.arrays import places_of
 from spanscore.annotation.corpus import Corpus
-from spanscore.errors import InputError, counted, listing, notices, setting, silence, warn
-from spanscore.formats import field_names as names
+from spanscore.errors import InputError, counted, listing, setting, silence, warn
 from spanscore.formats.folders import name_in
 from spanscore.formats.infer.planning import (
     FORMAT_OPTIONS,
@@ -23,9 +21,6 @@ from spanscore.formats.infer.planning import (
 )
 from spanscore.formats.plan import ReadPlan, References
 from spanscore.formats.reading import PredictionReading, ReadOptions
-
-# The samples of two longer files in different orders may have no record in common.
-_MANY_RECORDS = 1000
 
 
 def _prediction_options(
@@ -87,48 +82,6 @@ def _marked_format(gold: ReadPlan) -> str:
     if gold.parts:
         return recognise(gold.parts[0], unnamed).format.name
     return format_by_marks(gold.file, unnamed).name
-
-
-def shared_id(plan: ReadPlan) -> str | None:
-    """A field that names each record on both sides, and shows that their orders differ."""
-    gold = plan.references.plan if plan.references else None
-    if gold is None or plan.paired or plan.options.id_field:
-        return None
-    if not (shared := gold.unread.keys() & plan.unread.keys() - {plan.shape and plan.shape.id}):
-        return None
-    from spanscore.formats.records.metadata import id_field, names_in, other_fields, unique_names
-
-    samples = list(map(_first_records, (gold, plan)))
-    size = min(map(len, samples))
-    known, other = (names_in(sample, id_field(sample)) for sample in samples)
-    if known and other and known[:size] != other[:size] and not set(known).isdisjoint(other):
-        return None  # their ids pair them
-    for key in other_fields({key: plan.unread[key] for key in sorted(shared)}, (), {}):
-        wanted, found = (unique_names(sample, key) for sample in samples)
-        if not wanted or not found or wanted[:size] == found[:size]:
-            continue
-        may_meet = size >= _MANY_RECORDS or not set(wanted).isdisjoint(found)
-        if names.is_id_like_name(key) and may_meet:
-            notices.info(f"Pairing the records by {key!r}, which both sides have in another order.")
-            return key
-        if set(wanted) == set(found):
-            warn(
-                f"{plan.source} has the values of {key!r} in another order than {gold.source}, and "
-                f"is paired by position. To pair by it, pass {setting('id_field', key)}."
-            )
-    return None
-
-
-def _first_records(plan: ReadPlan) -> list[dict[str, Any]]:
-    if plan.records:
-        return [record for record in plan.records.sample if isinstance(record, dict)]
-    return plan.columns.first_rows if plan.columns else []
-
-
-def with_id(plan: ReadPlan, key: str) -> ReadPlan:
-    shape = plan.shape and replace(plan.shape, id=key)
-    layout = plan.layout and replace(plan.layout, sentence=plan.layout.header.index(key))
-    return replace(plan, shape=shape, layout=layout, options=replace(plan.options, id_field=key))
 
 
 def part_plans(plan: ReadPlan) -> Iterator[ReadPlan]:

@@ -28,6 +28,11 @@ _KINDS = (
         "is brat annotation",
         "Give it the suffix .ann, beside its .txt file.",
     ),
+    (
+        r"(?m)^\d+,\d+(,\d+,\d+)* [^\s|]+(\||$)",
+        "has lines of inclusive token positions, as Dai et al. write them",
+        'Convert it to JSON Lines with "tokens" and "spans", whose ends are exclusive.',
+    ),
     (r"<([^\W\d][\w:.-]*)[^<>\n]*>[^<>]*</\1>", "is text with inline markup", _AS_RECORDS),
     (r"\[[^\[\]\n]+\][({][^\n]+[)}]", "is text with inline markup", _AS_RECORDS),
     (r"(?m)\A(---\n|[\w-]+:( [^\n]*)?\n)[\s\S]*?^\s*- ", "is YAML", _AS_RECORDS),

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
@@ -16,15 +17,14 @@ from spanscore.formats.plan import ANNOTATOR, ReadPlan, Withdrawn
 from spanscore.formats.records.stream import Record, Stream, items_of
 
 _NOT_ACCEPTED = ("reject", "ignore")
-# The values that withdraw a span, by its key. True and false are spelt as databases spell them.
-_TRUE, _FALSE = ("true", "t", "yes", "1", "1.0"), ("false", "f", "no", "0", "0.0")
 _GONE = ("rejected", "deleted", "discarded")
-_SPAN_MARKS = {
-    "answer": _NOT_ACCEPTED,
-    "accepted": _FALSE,
-    **dict.fromkeys(("status", "reviewstatus"), _GONE),
-    **dict.fromkeys(_GONE, _TRUE),
+# The values that withdraw a record, by its key. True and false are spelt as databases spell them.
+_RECORD_MARKS = {
+    **dict.fromkeys(("status", "reviewstatus", "state"), "|".join((*_GONE, "skipped"))),
+    **dict.fromkeys(_GONE, r"true|t|yes|1|1\.0"),
+    **dict.fromkeys((f"{word}at" for word in _GONE), r"[1-9].{7,}"),  # a date
 }
+_SPAN_MARKS = {"answer": "|".join(_NOT_ACCEPTED), "accepted": r"false|f|no|0|0\.0", **_RECORD_MARKS}
 # Of Argilla 1's records, only those that are validated or edited were annotated.
 _STATES = {"Validated": True, "Edited": True, "Discarded": False, "Default": False}
 
@@ -42,8 +42,8 @@ def has_verdicts(records: Stream) -> bool:
     fields = records.fields
     if fields.get("answer") in VERDICTS or "_input_hash" in fields:
         return True
-    has_states = isinstance(fields.get("status"), str)
-    return has_states and any(_state(record) is False for _, record in records)
+    has_marks = span_marks(tuple(fields)).keys() - {"answer"}
+    return bool(has_marks) and any(_state(record) is False for _, record in records)
 
 
 def _fields_of_spans(fields: Record) -> list[str]:
@@ -133,6 +133,12 @@ def _check_repeats(standing: dict[int, _Verdict], plan: ReadPlan) -> None:
     people: dict[str, set[str]] = defaultdict(set)
     for verdict in standing.values():
         people[verdict.task].update(filter(None, [verdict.who]))
+    answers = Counter((verdict.who, verdict.task) for verdict in standing.values() if verdict.who)
+    if again := [who for (who, _), count in answers.items() if count > 1]:
+        warn(
+            f"{plan.source} has {counted(len(again), 'text')} that one annotator answered more "
+            f"than once, such as {again[0]}, and each answer counts as a sentence. Keep one."
+        )
     if shared := [sorted(names) for names in people.values() if len(names) > 1]:
         warn(
             f"{plan.source} has {counted(len(shared), 'text')} from several annotators, such as "
@@ -145,20 +151,26 @@ def _state(record: Record) -> bool | None:
     state = record.get("status")
     if "annotation" in record and isinstance(state, str) and state in _STATES:
         return _STATES[state] or (state == "Default" and bool(record["annotation"]))
-    return False if isinstance(state, str) and state.lower() == "discarded" else None
+    return False if _is_marked(record, _RECORD_MARKS) else None
 
 
 @lru_cache(1024)
-def span_marks(keys: tuple[Any, ...]) -> Mapping[Any, tuple[str, ...]]:
-    """The keys of a span or of a row that can withdraw it, each with the values that do."""
+def span_marks(keys: tuple[Any, ...]) -> Mapping[Any, str]:
+    """The keys of a span or of a row that can withdraw it, each with its plain name."""
     names = {key: simplified(str(key)).removeprefix("is") for key in keys}
-    return {key: _SPAN_MARKS[name] for key, name in names.items() if name in _SPAN_MARKS}
+    return {key: name for key, name in names.items() if name in _SPAN_MARKS}
+
+
+def _is_marked(value: Record, marks: Mapping[str, str]) -> bool:
+    return any(
+        name in marks and re.fullmatch(marks[name], str(value[key]).strip().lower())
+        for key, name in span_marks(tuple(value)).items()
+    )
 
 
 def is_withdrawn(span: Any) -> bool:
     """Often only the withdrawn spans have such a key, so no sample can stand in for this."""
-    marks = span_marks(tuple(span)) if isinstance(span, dict) else {}
-    return any(str(span[key]).strip().lower() in values for key, values in marks.items())
+    return isinstance(span, dict) and _is_marked(span, _SPAN_MARKS)
 
 
 def note_withdrawn(count: int, plan: ReadPlan) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from spanscore.annotation.characters import Extent, trim
 from spanscore.annotation.tags import Tags
-from spanscore.errors import InputError, setting, warn
+from spanscore.errors import InputError, counted, listing, setting, warn
 from spanscore.formats.columns.layout import cell_items
 from spanscore.formats.field_names import sheet_header
 from spanscore.formats.patching.corrections import Correction
@@ -16,8 +16,10 @@ from spanscore.formats.patching.span_lists import SpanWriter
 from spanscore.formats.patching.tags import TagWriter
 from spanscore.formats.plan import ReadPlan, Shape
 from spanscore.formats.records.rows import CUT_FROM
+from spanscore.formats.records.stream import items_of
 
 _PLAIN = ("json", "spacy", "doccano", "presidio", "prodigy")
+_LINKS = ("relations", "relation_mentions", "events", "event_mentions")
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -41,6 +43,7 @@ def json_edits(
 ) -> Iterator[Edit]:
     text, starts = file.text, _record_starts(file, plan)
     records = [(starts[correction.lines[0]], correction) for correction in corrections]
+    _check_relations(text, records)
     if shape.offsets is None:
         yield from _tag_edits(text, plan, shape.annotation, records)
         return
@@ -69,6 +72,24 @@ def json_edits(
                 f"{shape.twin!r}. Those tags cannot hold the new mentions, or are ids that "
                 f"{setting('labels')} must name."
             )
+
+
+def _check_relations(text: str, records: Sequence[tuple[int, Correction]]) -> None:
+    """Tools refer to a mention by its id, its offsets or its place in the list."""
+    related = [
+        correction.place
+        for start, correction in records
+        if any(_is_filled(text, _value_at(text, start, key)) for key in _LINKS)
+    ]
+    if related:
+        warn(
+            f"The relations or events of {counted(len(related), 'corrected record')} were left as "
+            f"they are, and may now refer to other mentions or to none: {listing(related, 3)}."
+        )
+
+
+def _is_filled(text: str, value: Extent | None) -> bool:
+    return bool(value and _DECODER.decode(text[slice(*value)]))
 
 
 def sheet_edits(
@@ -102,7 +123,9 @@ def _span_writer(plan: ReadPlan, shape: Shape, lists: Iterator[str]) -> SpanWrit
     if offsets == "characters":
         offsets = plan.options.offsets or plan.format.offsets
     labels = dict(plan.options.labels or ())
-    return SpanWriter(offsets, plan.options.span_fields, labels, next(items, None))
+    tokens = items_of(plan.records.fields, shape.tokens) if plan.records else []
+    numbers_tokens = any(isinstance(token, dict) for token in tokens)
+    return SpanWriter(offsets, plan.options.span_fields, labels, next(items, None), numbers_tokens)
 
 
 def _tag_edits(

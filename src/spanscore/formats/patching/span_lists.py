@@ -10,7 +10,15 @@ from typing import Any
 
 from spanscore.annotation.characters import Extent
 from spanscore.annotation.folding import find_named
-from spanscore.annotation.span_records import EXACT, RESPELT, Named, keys_of, parse_span
+from spanscore.annotation.span_records import (
+    EXACT,
+    FRAGMENT_KEYS,
+    RESPELT,
+    Named,
+    fragments_in,
+    keys_of,
+    parse_span,
+)
 from spanscore.annotation.spans import Span, span_over
 from spanscore.errors import InputError, quoted, setting
 from spanscore.formats.patching.corrections import Correction
@@ -24,12 +32,16 @@ _OLD_PLACES = ("fragments", "token_start", "token_end")
 
 @dataclass(frozen=True)
 class SpanWriter:
-    """`offsets` is what the file's spans count, and `sample` is one of them as it is written."""
+    """`offsets` is what the file's spans count, and `sample` is one of them as it is written.
+
+    With `numbers_tokens`, a span also names its first and its last token, as Prodigy's do.
+    """
 
     offsets: str
     named: Named
     labels: Mapping[int, str]
     sample: str | None
+    numbers_tokens: bool
 
     @property
     def counts_tokens(self) -> bool:
@@ -78,7 +90,7 @@ class SpanWriter:
         model = model or _USUAL_SPAN
         value = _parsed(model)
         keys, offsets = keys_of(value, self.named), ruler.offsets(new.fragments)
-        if isinstance(value, dict) and keys and value.get("fragments") and keys.start is None:
+        if isinstance(value, dict) and keys and fragments_in(value) and keys.start is None:
             keys = keys._replace(start="start", end="end")
         if keys is None or None in keys[:3]:
             raise InputError(
@@ -96,7 +108,12 @@ class SpanWriter:
         if not isinstance(value, dict):
             kept = list(value) if old else value[: max(filled) + 1]
             return _printed(type(value)(filled.get(at, x) for at, x in enumerate(kept)), model)
-        stale = [key for key in value if not old or (has_moved and key in _OLD_PLACES)]
+        if self.numbers_tokens and has_moved and "token_start" in value:
+            inclusive = Ruler.of_tokens(correction.text, correction.tokens, True)
+            tokens = inclusive.offsets(new.fragments)
+            filled |= {"token_start": tokens[0][0], "token_end": tokens[-1][1]}
+        places = {*_OLD_PLACES, *(FRAGMENT_KEYS if fragments_in(value) else ())}
+        stale = [key for key in value if not old or (has_moved and key in places)]
         value = {key: item for key, item in value.items() if key in filled or key not in stale}
         gaps = {"fragments": list(map(list, offsets))} if offsets[1:] else {}
         return _printed(value | filled | gaps, model)

@@ -9,7 +9,7 @@ from spanscore.annotation.corpus import Corpus
 from spanscore.errors import InputError, counted, listing, quoted, setting, warn
 from spanscore.formats.dialects import DIALECTS
 from spanscore.formats.plan import ReadPlan
-from spanscore.formats.records.metadata import names_in
+from spanscore.formats.records.metadata import as_known, names_in
 from spanscore.formats.records.stream import Batch, Numbered, in_batches
 from spanscore.formats.text import read_text
 
@@ -21,7 +21,7 @@ def with_reference_text(batches: Iterable[Batch], plan: ReadPlan) -> Iterator[Ba
     shape, source, gold = plan.shape, plan.source, plan.references.corpus
     numbered = [pair for batch in batches for pair in zip(*batch, strict=True)]
     records = [record for _, record in numbered]
-    ids = names_in(records, shape.id)
+    ids = as_known(names_in(records, shape.id) or [], gold.ids or ())
     if whole := _brat_texts(ids or [plan.file.path.stem] * len(records), plan):
         return _with_texts(numbered, whole)
     # A sentence that was cut from a document has no line, and its offsets did not count from it.

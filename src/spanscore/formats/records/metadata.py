@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import date
+from pathlib import PurePath
 from typing import Any
 
 from spanscore.formats import field_names as names
@@ -70,6 +71,14 @@ def names_in(records: Sequence[Record], key: str | None) -> list[str | None] | N
         values = [_below(record, key) for record in records]
     found = [value if type(value) is str and value else _name(value) for value in values]
     return found if any(found) else None
+
+
+def as_known(ids: list[str | None], known: Collection[str | None]) -> list[str | None]:
+    """Without their suffixes, if the ids are the names of files that are `known` without."""
+    if not ids or ids[0] in known:
+        return ids
+    stems: list[str | None] = [PurePath(name or "").stem for name in ids]
+    return stems if set(known).issuperset(stems) else ids
 
 
 def _below(value: Any, dotted: str) -> Any:

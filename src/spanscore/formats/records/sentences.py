@@ -54,7 +54,7 @@ class _RecordReader:
             raise InputError(
                 f"{self._place} {numbers[annotations.index(None)]} has no {shape.annotation!r}. "
                 "Give every record the same fields, with an empty list of spans where there are "
-                "no mentions."
+                "no mentions. If an annotator did not see it, use spanscore agree."
             )
         rows = Rows(records, annotations, lambda row: f"{self._place} {numbers[row]}")
         ids, documents = names_in(records, shape.id), names_in(records, shape.document)

@@ -13,11 +13,13 @@ import numpy as np
 from spanscore.annotation.folding import find_named, without_noise
 from spanscore.annotation.span_records import (
     EXACT,
+    FRAGMENT_KEYS,
     MAX_POSITION,
     RESPELT,
     IncompleteSpan,
     Named,
     confidence_in,
+    fragments_in,
     keys_among,
     keys_of,
     listed_spans,
@@ -28,6 +30,7 @@ from spanscore.errors import InputError, listing, quoted, setting
 from spanscore.formats.infer.verdicts import is_withdrawn, span_marks
 from spanscore.formats.standoff.mentions import StatedMentions
 
+_IMPLIED = ("confidence", "score", "kind", "token_start", "token_end")
 _UNKNOWN_TOKENS = ("[UNK]", "<unk>", "\ufffd")
 
 
@@ -36,7 +39,7 @@ def copy_in(value: Any, named: Named, text: Callable[[], str]) -> str | None:
     key = keys.copy if (keys := keys_of(value, named)) else None
     copy = value[key] if key else None
     # Tools join the texts of fragments in many ways, so such a copy proves nothing.
-    if not key or not isinstance(copy, str) or value.get("fragments"):
+    if not key or not isinstance(copy, str) or fragments_in(value):
         return None
     if find_named([key], EXACT):
         return copy
@@ -48,6 +51,14 @@ def copy_in(value: Any, named: Named, text: Callable[[], str]) -> str | None:
         if copy.strip() and (copy in whole or without_noise(copy) in without_noise(whole))
         else None
     )
+
+
+def unread_keys(value: Any, named: Named) -> list[str]:
+    """Those of a span's own details, such as a concept's code, for which a mention has no place."""
+    if not (isinstance(value, Mapping) and (keys := keys_of(value, named)) and keys.label):
+        return []
+    read = {*keys[:4], *FRAGMENT_KEYS, *_IMPLIED, *span_marks(tuple(value))}
+    return [key for key in value if key not in read and value[key] not in (None, "", [], {})]
 
 
 def read_mentions(
@@ -108,9 +119,9 @@ def _uniform(
     if kinds not in ({list}, {dict}) or len(set(map(tuple if dict in kinds else len, flat))) > 1:
         return None
     keys = keys_among(tuple(flat[0]), named) if dict in kinds else keys_of(flat[0], named)
-    if keys is None or None in keys[:3] or keys.is_length or "fragments" in flat[0]:
+    if keys is None or None in keys[:3] or keys.is_length:
         return None
-    if dict in kinds and span_marks(tuple(flat[0])):
+    if dict in kinds and (FRAGMENT_KEYS & flat[0].keys() or span_marks(tuple(flat[0]))):
         return None
     starts, ends, labels = (list(map(itemgetter(key), flat)) for key in keys[:3])
     copies = list(map(itemgetter(keys.copy), flat)) if keys.copy else None

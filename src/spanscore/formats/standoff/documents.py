@@ -13,6 +13,7 @@ import numpy as np
 
 from spanscore.annotation.characters import Extent
 from spanscore.annotation.corpus import Corpus
+from spanscore.annotation.folding import is_copy
 from spanscore.annotation.span_records import MAX_POSITION
 from spanscore.annotation.text_arrays import Texts
 from spanscore.errors import InputError, quoted
@@ -50,9 +51,11 @@ class Document:
         number: int | str,
         confidence: float | None = None,
     ) -> None:
-        extents, copy = sorted(extents), copy if copy and not copy.isspace() else None
+        extents, copy = sorted(listed := list(extents)), copy if copy and copy.strip() else None
         if copy and extents[1:]:  # some tools write an ellipsis for each gap
             copy = copy.replace("...", " ")
+            if is_copy(copy, " ".join(self.text[start:end] for start, end in listed)):
+                copy = " ".join(self.text[start:end] for start, end in extents)
         if confidence is not None:
             self.confidences[len(self.pieces)] = confidence
         for index, (start, end) in enumerate(extents):

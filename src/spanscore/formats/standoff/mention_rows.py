@@ -17,7 +17,8 @@ from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.spans import Span, SpanTable
 from spanscore.errors import InputError, counted, listing, quoted, setting, silence, warn
 from spanscore.formats.infer.marks import is_parquet
-from spanscore.formats.infer.mention_columns import Cells, MentionColumns, read_table
+from spanscore.formats.infer.mention_columns import Cells, MentionColumns
+from spanscore.formats.infer.mention_tables import read_table
 from spanscore.formats.infer.sides import part_plans
 from spanscore.formats.infer.verdicts import is_withdrawn, note_withdrawn
 from spanscore.formats.plan import ANNOTATOR, ReadPlan, References
@@ -36,6 +37,8 @@ _TEXT_FOLDERS = ("", "texts", "txt")
 
 
 Documents = dict[TextKey, Document]
+# Of a mention: its fragments, its text, the row's number and a confidence.
+_Row = tuple[list[Extent], str | None, int, float | None]
 
 
 def read(plan: ReadPlan) -> Iterator[Corpus]:
@@ -85,6 +88,7 @@ def _grouped(rows: list[tuple[int, Cells]], columns: MentionColumns, plan: ReadP
     """In the order of their first rows. A row without a mention names a text that has none."""
     place, documents = _place(plan), Documents()
     key, withdrawn = TextKey("", ""), 0
+    named: dict[tuple[TextKey, str, str], list[_Row]] = {}
     for number, cells in rows:
         where, text = f"{place} {number}", cells.get(columns.text or "", "")
         filled = {name: cell.strip() for name, cell in cells.items() if cell.strip()}
@@ -102,8 +106,16 @@ def _grouped(rows: list[tuple[int, Cells]], columns: MentionColumns, plan: ReadP
             document.fields = {k: v for k, v in document.fields.items() if filled.get(k) == v}
         if is_withdrawn(cells):
             withdrawn += 1
-        elif label or any(edges):
-            document.add(_extents(edges, columns, where), label, copy, number, confidence)
+        elif label or (any(edges) and filled.keys().isdisjoint(columns.other_types)):
+            extents = _extents(edges, columns, where)
+            if (name := filled.get(columns.mention or "")) is None:
+                document.add(extents, label, copy, number, confidence)
+            else:
+                named.setdefault((key, name, label), []).append((extents, copy, number, confidence))
+    for (key, _, label), pieces in named.items():
+        extents = sorted({extent for piece in pieces for extent in piece[0]})
+        _, copy, number, confidence = pieces[0]
+        documents[key].add(extents, label, None if pieces[1:] else copy, number, confidence)
     note_withdrawn(withdrawn, plan)
     return documents
 
@@ -233,6 +245,8 @@ def _without_texts(documents: list[Document], plan: ReadPlan) -> Corpus:
         warn(
             f"{plan.source}: the mentions' texts show that the offsets have an inclusive end, so "
             f"they are read that way. {plan.offsets_flag} characters-inclusive confirms it."
+            + " If they count from 1 instead, take 1 from each start."
+            * bool(stated.start.min())
         )
     stated = stated.at(stated.start, stated.end + (is_inclusive or "inclusive" in (offsets or "")))
     for index in np.flatnonzero(stated.start >= stated.end)[:1].tolist():

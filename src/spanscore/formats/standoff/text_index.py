@@ -46,6 +46,9 @@ class TextIndex:
             within = (f"{a}:{b}" for a, b in zip(gold.documents or (), ids, strict=False))
             self._by_name = _rows_by(within) | _rows_by(ids)
             self.needs_whole_texts = False
+        unnamed = self._by_name.keys() - {key.name for key in keys}
+        bare = (_bare(name) if name and name in unnamed else None for name, _ in self.groups)
+        self._by_bare_name = _rows_by(bare)
 
     def _are_documents(self, keys: list[TextKey], gold: Corpus, has_parts: bool) -> bool:
         if not gold.documents or any(key.sentence for key in keys):
@@ -61,6 +64,7 @@ class TextIndex:
         """Each group is given out once. A key's text decides among ids, or stands in for one."""
         names = (*_spellings(key.name), "" if self._counts_lines else key.sentence)
         named = next((self._by_name[name] for name in names if name in self._by_name), [])
+        named = named or self._by_bare_name.get(_bare(key.name), [])
         same_text = self._by_text.get(without_whitespace([key.text]), []) if key.text else []
         if len(named) > 1 and not same_text:
             return None
@@ -82,6 +86,12 @@ def _rows_by(names: Iterable[str | None]) -> dict[str | None, list[int]]:
     for row, name in enumerate(names):
         rows[name].append(row)
     return dict(rows)
+
+
+def _bare(name: str | None) -> str:
+    """A sheet drops an id's leading zeros, and a file's name may come without its suffix."""
+    name = (name or "").removesuffix(".txt")
+    return name.lstrip("0") or "0" if name.isdecimal() else name
 
 
 def _spellings(name: str) -> tuple[str, str]:

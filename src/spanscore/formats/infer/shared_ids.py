@@ -1,0 +1,118 @@
+"""Finds the field that pairs records which stand in another order and have no usual id."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import product
+from typing import Any, NamedTuple
+
+from spanscore.errors import notices, setting, warn
+from spanscore.formats.field_names import is_id_like_name, is_row_number_name, simplified
+from spanscore.formats.plan import ReadPlan
+from spanscore.formats.records.metadata import (
+    as_known,
+    id_field,
+    names_in,
+    other_fields,
+    unique_names,
+)
+
+# The samples of two longer files in different orders may have no record in common.
+_MANY_RECORDS = 1000
+
+Names = list[str | None]
+
+
+class SharedId(NamedTuple):
+    """`gold` is `None` where the references' own ids serve, such as the names of their files."""
+
+    gold: str | None
+    predicted: str
+
+
+def shared_id(plan: ReadPlan) -> SharedId | None:
+    """A field that names each record on both sides, and shows that their orders differ."""
+    if not plan.references or plan.paired or plan.options.id_field:
+        return None
+    sample, gold = _first_records(plan), plan.references.plan
+    if not (fields := _unique_fields(plan, sample)):
+        return None
+    gold_sample = _first_records(gold) if gold else []
+    ids = names_in(gold_sample, id_field(gold_sample)) if gold_sample else None
+    ids = ids or plan.references.corpus.ids or []
+    own = names_in(sample, plan.shape.id if plan.shape else id_field(sample)) or []
+    has_known_ids = not set(ids).isdisjoint(own)
+    if has_known_ids and _differ(ids, own):
+        return None  # their ids pair them
+    found = _among(_unique_fields(gold, gold_sample), fields, plan) if gold else None
+    if not (found or has_known_ids):
+        found = _with_ids(plan.references.corpus.ids or [], fields)
+    if found:
+        notices.info(
+            f"Pairing the records by {found.predicted!r}, which both sides have in another order."
+        )
+    return found
+
+
+def with_id(plan: ReadPlan, key: str) -> ReadPlan:
+    shape = plan.shape and replace(plan.shape, id=key)
+    layout = plan.layout and replace(plan.layout, sentence=plan.layout.header.index(key))
+    options = replace(plan.options, id_field=key)
+    unread = {name: value for name, value in plan.unread.items() if name != key}
+    return replace(plan, shape=shape, layout=layout, options=options, unread=unread)
+
+
+def _among(gold: dict[str, Names], fields: dict[str, Names], plan: ReadPlan) -> SharedId | None:
+    """Under two names, most of the values must vouch for it."""
+    for gold_key, key in sorted(product(gold, fields), key=lambda keys: not _is_one_name(*keys)):
+        wanted, found = gold[gold_key], fields[key]
+        if not _differ(wanted, found):
+            continue
+        size, shared = min(len(wanted), len(found)), len(set(wanted).intersection(found))
+        if not _is_one_name(gold_key, key):
+            if _names_records(gold_key) and _names_records(key) and 2 * shared > size:
+                return SharedId(gold_key, key)
+        elif is_id_like_name(key) and (shared or size >= _MANY_RECORDS):
+            return SharedId(gold_key, key)
+        elif gold_key == key and set(wanted) == set(found) and plan.references:
+            warn(
+                f"{plan.source} has the values of {key!r} in another order than "
+                f"{plan.references.corpus.source}, and is paired by position. To pair by it, pass "
+                f"{setting('id_field', key)}."
+            )
+    return None
+
+
+def _with_ids(ids: Names, fields: dict[str, Names]) -> SharedId | None:
+    known = set(ids)
+    for key in filter(_names_records, fields):
+        found = as_known(fields[key], known)
+        if known.issuperset(found) and _differ(ids, found):
+            return SharedId(None, key)
+    return None
+
+
+def _first_records(plan: ReadPlan) -> list[dict[str, Any]]:
+    if plan.records:
+        return [record for record in plan.records.sample if isinstance(record, dict)]
+    return plan.columns.first_rows if plan.columns else []
+
+
+def _unique_fields(plan: ReadPlan, sample: list[dict[str, Any]]) -> dict[str, Names]:
+    """Those beside its id in which each record has a value of its own."""
+    keys = other_fields(plan.unread, [plan.shape.id] if plan.shape else [], {})
+    return {key: names for key in sorted(keys) if (names := unique_names(sample, key))}
+
+
+def _differ(one: Names, other: Names) -> bool:
+    return one[: len(other)] != other[: len(one)]
+
+
+def _is_one_name(one: str, other: str) -> bool:
+    """Such as `meta.note_id` and `noteId`."""
+    return simplified(one.rpartition(".")[2]) == simplified(other.rpartition(".")[2])
+
+
+def _names_records(key: str) -> bool:
+    """A row's number may have the values of an id by chance."""
+    return is_id_like_name(key) and not is_row_number_name(key)
