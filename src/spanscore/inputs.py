@@ -24,7 +24,7 @@ class _Call:
 
     named: list[object] = field(default_factory=list)
     outputs: list[object] = field(default_factory=list)
-    read: set[Path] = field(default_factory=set)
+    read: set[str] = field(default_factory=set)  # a Path is slow to hash, and brat has thousands
     to_replace: list[Path] = field(default_factory=list)
 
 
@@ -60,14 +60,14 @@ def spare(*paths: Path) -> None:
         call.named.extend(paths)
 
 
-def files_read() -> Collection[Path]:
+def files_read() -> Collection[str]:
     """By the running call, including those that it has yet to read."""
     return call.read if (call := _call.get()) else ()
 
 
 def note_reading(path: Path) -> None:
     if call := _call.get():
-        call.read.add(path)
+        call.read.add(str(path))
         for output in call.to_replace:
             _refuse_among(output, [path])
 
@@ -82,7 +82,7 @@ def check_no_input(path: Path, is_ours: bool) -> None:
     named = list(_paths_in(call.named))
     _refuse_among(path, named)
     if not is_ours:
-        _refuse_among(path, call.read)
+        _refuse_among(path, map(Path, call.read))
         if (set(named) - set(_paths_in(call.outputs))).intersection(path.resolve().parents):
             raise _refusal(path)
         call.to_replace.append(path)

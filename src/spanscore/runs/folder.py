@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import importlib.metadata
 import json
 import platform
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -274,6 +273,8 @@ def digest_of(value: Any) -> str:
 
 
 def package_versions() -> dict[str, str]:
+    import importlib.metadata  # slow, and scoring has no use for it
+
     versions = {"spanscore": __version__, "python": platform.python_version()}
     for name in _PACKAGES:
         with suppress(importlib.metadata.PackageNotFoundError):

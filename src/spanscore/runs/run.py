@@ -66,7 +66,7 @@ class Run(Tabular):
     _redaction: Redaction | None = None
     _whole: _Later | None = None
     _reading: tuple[Settings, ...] = ()
-    _inputs: Collection[Path] = field(default_factory=files_read)
+    _inputs: Collection[str] = field(default_factory=files_read)
 
     @property
     def dataset(self) -> str:
@@ -224,9 +224,9 @@ def reading_of(run: Run) -> tuple[Settings, ...]:
     return run._reading
 
 
-def inputs_of(run: Run) -> Collection[Path]:
+def inputs_of(run: Run) -> list[Path]:
     """The files that were read to make it, such as the training data."""
-    return run._inputs
+    return list(map(Path, run._inputs))
 
 
 def parts_of(run: Run) -> list[Run]:
