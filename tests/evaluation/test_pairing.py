@@ -238,3 +238,16 @@ def test_predictions_may_name_the_files_of_the_references(cli, suffix):
         write(f"g/{name}.json", json.dumps({"text": f"Bo ran {name}", "spans": found}))
     write("p", json_lines({"file": name + suffix, "spans": spans[name]} for name in "ba"))
     assert cli("score", "g", "p", "--json").counts == (2, 0, 0)
+
+
+@pytest.mark.parametrize("shares_ids", [True, False])
+def test_a_count_of_the_predictions_pairs_nothing(cli, shares_ids):
+    gold = [row | {"source_id": (at + 1) % 4} for at, row in enumerate(rows(4, "id"))]
+    kept = ("id", "ner_tags") if shares_ids else ("ner_tags",)
+    predicted = (
+        {key: row[key] for key in kept} | {"request_id": at} for at, row in enumerate(gold)
+    )
+    outcome = cli(
+        "score", write("g", json_lines(gold)), write("p", json_lines(predicted)), "--json"
+    )
+    assert (outcome.counts, "request_id" in outcome.err) == ((4, 0, 0), not shares_ids)

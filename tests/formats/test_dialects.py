@@ -292,7 +292,10 @@ def test_a_withdrawn_span_is_no_reference(score, mark):
     assert "left out 1 span marked as withdrawn" in outcome.err
 
 
-@pytest.mark.parametrize("mark", [{"accepted": True}, {"deleted": None}, {"status": "withdrawn"}])
+@pytest.mark.parametrize(
+    "mark",
+    [{"accepted": True}, {"deleted": None}, {"status": "withdrawn"}, {"deleted_at": "9999-12-31"}],
+)
 def test_a_span_stands_unless_a_mark_withdraws_it(score, mark):
     records = [{"text": text, "spans": [s | mark for s in objects(spans)]} for text, spans in PAIRS]
     assert score(write("g", json_lines(records)), "gold.jsonl").counts == (4, 0, 0)
@@ -393,3 +396,18 @@ def test_one_annotator_who_answered_twice_is_doubted(score):
     }
     path = write("g", json_lines([task, task]))
     assert "answered more than once" in " ".join(score(path, path).err.split())
+
+
+def test_what_a_model_skipped_still_counts(cli):
+    record = {"tokens": ["Bo"], "gold": ["B-X"], "prediction": ["B-X"], "status": "done"}
+    path = write("both", json_lines([record, record | {"prediction": ["O"], "status": "skipped"}]))
+    assert cli("score", path, "--json").counts == (1, 0, 1)
+
+
+def test_a_withdrawn_span_does_not_say_what_offsets_count(score):
+    spans = [
+        {"start": 0, "end": 1, "label": "X"},
+        {"start": 3, "end": 6, "label": "X", "deleted": True},
+    ]
+    gold = write("g", json_lines([{"text": "Bob ran", "tokens": ["Bob", "ran"], "spans": spans}]))
+    assert score(gold, write("p", "Bob B-X\nran O\n")).counts == (1, 0, 0)

@@ -272,7 +272,6 @@ def test_one_table_with_both_sides(cli):
     [
         'doc_id,start,end,spans,label\na,0,23,"0-6,16-23",ADR\n',
         'doc_id,start,end,fragments,label\na,0,23,"[[0, 6], [16, 23]]",ADR\n',
-        "doc_id,mention_id,start,end,label\na,T2,0,6,ADR\na,T2,16,23,ADR\n",
     ],
 )
 def test_fragments_come_before_the_ends_around_them(score, predicted):
@@ -284,3 +283,21 @@ def test_fragments_come_before_the_ends_around_them(score, predicted):
 def test_an_id_as_a_sheet_or_a_script_leaves_it(score, ids):
     gold, predicted = (f"doc_id,start,end,label\n{name},0,3,X\n10,4,8,X\n" for name in ids)
     assert score(gold, predicted).counts == (2, 0, 0)
+
+
+def test_rows_that_share_a_mention_s_id_stay_apart_and_are_doubted(score):
+    table = "doc_id,mention_id,start,end,label\na,m1,0,6,X\na,m1,16,23,X\n"
+    outcome = score(table, table)
+    assert (outcome.counts, "share a 'mention_id'" in outcome.err) == ((2, 0, 0), True)
+
+
+def test_a_link_to_a_knowledge_base_names_no_text(score):
+    table = "start,end,label,gene_id\n0,5,GENE,{}\n9,13,GENE,{}\n"
+    assert score(table.format(672, 7157), table.format(1, 2)).counts == (2, 0, 0)
+    named = "doc_id,start,end,label,gene_id\na,0,5,GENE,1\na,9,13,GENE,2\n"
+    assert "warning" not in score(named, named).err
+
+
+def test_the_offsets_of_a_mention_s_words_are_no_fragments(score):
+    predicted = 'doc_id,start,end,label,offsets\na,0,10,PER,"[(0, 4), (5, 10)]"\n'
+    assert score(GOLD, predicted).counts == (1, 0, 2)

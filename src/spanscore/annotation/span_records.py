@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -213,8 +213,15 @@ def fragments_in(value: Any) -> list[Extent] | None:
         return _extents_in(value.get("offsets")) or []  # as BigBIO writes a mention
     # The other keys may hold anything, so they count only where they end as the span does.
     ends = as_whole(value.get(keys.start)), as_whole(value.get(keys.end))
-    found = (_extents_in(value[key]) for key in value if key in FRAGMENT_KEYS)
-    return next((pairs for pairs in found if pairs and (pairs[0][0], pairs[-1][1]) == ends), [])
+    for pairs in (_extents_in(value[key]) for key in value if key in FRAGMENT_KEYS):
+        if pairs and (pairs[0][0], pairs[-1][1]) == ends and has_wide_gap(pairs):
+            return pairs
+    return []
+
+
+def has_wide_gap(pairs: Sequence[Extent]) -> bool:
+    """The offsets of a mention's words leave out only the spaces between them."""
+    return any(start - end > 1 for (_, end), (start, _) in pairwise(pairs))
 
 
 def _extents_in(written: Any) -> list[Extent] | None:

@@ -188,17 +188,28 @@ def _find(corpus: Corpus, known: list[_Identity]) -> Array:
 def _is_shared(
     field: int, rows: list[_Identity], known: list[_Identity], unique: Mapping[int, int]
 ) -> bool:
-    """`unique` pairs the texts that each side has once. Some may be in another document."""
-    equal = sum(rows[index][field] == known[number][field] for index, number in unique.items())
-    if equal == len(unique) or 2 * equal < len(unique):
-        return equal == len(unique)
-    # Numbers that each file counts for itself come to stand for other texts.
-    here, there = (places_of(row[field] for row in side) for side in (rows, known))
-    for name in here.keys() & there.keys():
-        ours, theirs = {rows[at].text for at in here[name]}, {known[at].text for at in there[name]}
-        if 2 * len(ours & theirs) <= min(len(ours), len(theirs)):
-            return False
-    return True
+    """`unique` pairs the texts that each side has once. Some may be in unrelated documents."""
+    differing = [
+        (rows[a], known[b]) for a, b in unique.items() if rows[a][field] != known[b][field]
+    ]
+    if _Identity._fields[field] != "document" or len(differing) in (0, len(unique)):
+        return not differing
+    # Where documents are only numbered differently, they have most of their texts in common.
+    here, there = _texts_by_document(rows), _texts_by_document(known)
+    pairs = Counter((ours.document, theirs.document) for ours, theirs in differing)
+    alike = sum(
+        count
+        for (a, b), count in pairs.items()
+        if 2 * len(here[a] & there[b]) > min(len(here[a]), len(there[b]))
+    )
+    return 2 * alike < len(differing)
+
+
+def _texts_by_document(rows: list[_Identity]) -> dict[str | None, set[str]]:
+    texts = defaultdict(set)
+    for row in rows:
+        texts[row.document].add(row.text)
+    return texts
 
 
 def _union(layers: Sequence[AnnotatorRows]) -> Corpus:

@@ -161,8 +161,11 @@ def _check_not_repeated(corpus: Corpus, part: ReadPlan, originals: dict[int | st
         sample = set(np.linspace(0, len(corpus) - 1, _REMEMBERED, dtype=int).tolist())
         rows = [at for at, name in enumerate(corpus.ids) if at in sample or name in originals]
         chosen, earlier = corpus.select(rows), Counter[str]()
-        for at, name, tokens in zip(rows, chosen.ids or (), chosen.tokens(), strict=True):
-            if (original := originals.get(key := hash((name, *tokens)), source)) != source:
+        documents = chosen.documents or [None] * len(rows)
+        sentences = zip(rows, chosen.ids or (), documents, chosen.tokens(), strict=True)
+        for at, name, document, tokens in sentences:
+            key = hash((name, document, *tokens))
+            if (original := originals.get(key, source)) != source:
                 earlier[original] += 1
             elif at in sample:
                 originals[key] = originals[name or ""] = source

@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from spanscore.annotation.span_records import has_wide_gap
 from spanscore.errors import InputError, choose, listing, notices, setting, warn
 from spanscore.formats.field_names import (
     as_words,
     is_id_like_name,
     is_prediction_name,
     is_reference_name,
-    is_row_number_name,
     simplified,
 )
 from spanscore.formats.infer.verdicts import span_marks
@@ -48,8 +48,14 @@ _NAMES = {
         f"{_MENTION}|surface|word|phrase|chunk|quote",
     ),
     "confidence": ("score|confidence|prob|probability",),
-    "annotator": ("(?:annotator|user|coder|rater|labell?er|worker|model|system)(?:id|name)?",),
+    "annotator": ("(?:annotator|user|coder|rater|labell?er|worker|model)(?:id|name)?",),
     "mention": ("mentionid",),
+    # Not by their ending alone, since `gene_id` or `geoname_id` is about a mention.
+    "source": (
+        "(?:encounter|visit|admission|hadm|case|patient|subject|tweet|post|message|email|ticket|"
+        f"review|question|query|conversation|dialogue?|utterance|sample|item|paper){_NUMBER}",
+        "ur[il]|(?:file)?path",
+    ),
     "part": (f"(?:section|paragraph|para|passage|page|segment|turn)(?:name|{_NUMBER})?",),
 }
 # The words of a column's name that show it to be about a row's mention, and not about its text.
@@ -67,7 +73,7 @@ class MentionColumns:
     """`place` is a start with an end or a length, or else one cell with all the fragments.
 
     `text` holds the whole text, and `copy` the mention's. `sentence` names a part of a `document`.
-    Rows that share a `mention` are its fragments. `other_types` are those of the other side.
+    `other_types` are those of the other side.
     """
 
     place: tuple[str, ...]
@@ -78,7 +84,6 @@ class MentionColumns:
     copy: str | None
     confidence: str | None
     annotator: str | None
-    mention: str | None
     other_types: tuple[str, ...]
 
     @property
@@ -129,16 +134,19 @@ def columns_of(header: list[str], rows: list[Cells], plan: ReadPlan) -> MentionC
                 "row's text. If it numbers the mentions of one text, remove it."
             )
     # Where each side has its own offsets, a mention's text may be the other side's.
-    copy = None if _side_of(place[0]) else column(None, "copy", *place, kind, text)
-    others = column(None, "confidence"), column(None, "annotator"), column(None, "mention")
+    has_two_places = len(set(map(_side_of, named_for(header, "start")))) > 1
+    copy = None if has_two_places else column(None, "copy", *place, kind, text)
+    others = column(None, "confidence"), column(None, "annotator")
     other_types = tuple(name for name in type_columns(header) if name != kind and _side_of(name))
     columns = MentionColumns(place, kind, document, sentence, text, copy, *others, other_types)
     read = {*place, kind, copy, *columns.naming, *others, *type_columns(header)}
     read |= {*named_for(header, "start", "end", "extents", "copy", "text")}
     unread = [n for n in header if n not in read and may_be_about_text(n)]
     if not columns.naming:
-        columns = replace(columns, document=_unlisted_document(unread, rows, plan))
+        columns = replace(columns, document=_other_document(unread, rows, plan))
     _check_texts_are_apart(unread, rows, columns, plan)
+    for name in named_for(header, "mention"):
+        _check_shared_mentions(name, rows, columns, plan)
     return columns
 
 
@@ -146,15 +154,15 @@ def may_be_about_text(name: str) -> bool:
     return not _ABOUT_MENTION.search(as_words(name))
 
 
-def _unlisted_document(unread: list[str], rows: list[Cells], plan: ReadPlan) -> str | None:
-    """An id that each row has, such as `encounter_id`. Of several, the one with most values."""
+def _other_document(unread: list[str], rows: list[Cells], plan: ReadPlan) -> str | None:
+    """Such as `encounter_id`, or a column of the references' ids. The one with most values wins."""
     known = set(plan.references.corpus.ids or ()) if plan.references else set()
     found = {}
     for name in filter(is_id_like_name, unread):
         values = set(filled := filled_cells(rows, name))
-        may_number_rows = is_row_number_name(name) and len(values) == len(rows)
-        tells_apart = len(values) > 1 and not may_number_rows
-        if len(filled) == len(rows) and (tells_apart or known & values):
+        is_source = len(values) > 1 and named_for([name], "source")
+        is_known = 2 * len(known & values) > len(values)
+        if len(filled) == len(rows) and (is_source or is_known):
             found[name] = len(values)
     if name := max(found, key=found.__getitem__, default=""):
         notices.info(f"{plan.source}: {name!r} is read as the id of each row's text.")
@@ -175,15 +183,28 @@ def _check_texts_are_apart(
         return
     mention = [*columns.naming, *columns.place, columns.type, columns.annotator or ""]
     for name in unread:
-        names_texts = not columns.text and (is_id_like_name(name) or named_for([name], "part"))
-        if not span_marks((name,)) and differs_within(
-            columns.naming if names_texts else mention, name
-        ):
+        is_only_id = is_id_like_name(name) and not columns.naming
+        may_name_texts = is_only_id or (not columns.text and named_for([name], "source", "part"))
+        keys = columns.naming if may_name_texts else mention
+        if not span_marks((name,)) and differs_within(keys, name):
             warn(
                 f"{plan.source}: rows that differ in {name!r} are read as mentions of one text. If "
                 f"it tells texts apart, pass {setting('id_field', name)}. If not, remove it."
             )
             return
+
+
+def _check_shared_mentions(
+    name: str, rows: list[Cells], columns: MentionColumns, plan: ReadPlan
+) -> None:
+    """Such rows may be fragments, or mentions of one entity, or from sources that count apart."""
+    keys = [name, *columns.naming, columns.type, columns.annotator or ""]
+    found = [tuple(map(row.get, keys)) for row in rows if row.get(name, "").strip()]
+    if len(set(found)) < len(found):
+        warn(
+            f"{plan.source}: rows that share a {name!r} are read as separate mentions. If they are "
+            "fragments of one, write them in one cell under spans, such as 0-6,16-23."
+        )
 
 
 def could_be_header(names: Iterable[str]) -> bool:
@@ -217,7 +238,9 @@ def _whole_place(header: Sequence[str], rows: Sequence[Cells], side: str) -> tup
         for row in rows:
             edges = list(map(int, re.findall(r"[0-9]{1,15}", row.get(name, ""))))
             ends = [row.get(key, "").strip().removesuffix(".0") for key in place]
-            if len(edges) > 2 and ends == [str(min(edges)), str(max(edges))]:
+            pairs = sorted(zip(edges[::2], edges[1::2], strict=False))
+            has_gap = has_wide_gap(pairs) or (pairs[1:] and simplified(name) == "fragments")
+            if has_gap and ends == [str(min(edges)), str(max(edges))]:
                 return (name,)
     return place or place_columns(header, sample)
 

@@ -20,7 +20,7 @@ from spanscore.formats.infer.annotation_field import (
     nested_holders,
     printed_fields,
 )
-from spanscore.formats.infer.verdicts import has_verdicts, with_verdicts
+from spanscore.formats.infer.verdicts import has_verdicts, is_withdrawn, with_verdicts
 from spanscore.formats.plan import ANNOTATOR, ReadPlan, Shape, Withdrawn, function_named
 from spanscore.formats.records.json_values import parse_json
 from spanscore.formats.records.metadata import document_field, field_named, id_field, other_fields
@@ -96,7 +96,7 @@ def with_shape(
     assert plan.records
     if not plan.records.sample:
         return plan
-    if not plan.withdrawn.total and has_verdicts(plan.records):
+    if not plan.withdrawn.total and has_verdicts(plan):
         plan = with_verdicts(plan)
     assert plan.records
     if plan.lists_annotators:
@@ -184,6 +184,7 @@ def _shape(
         offsets = stated or "inclusive"
     elif not per_document and holds_spans([record.get(annotation) for record in sample]):
         spans = [(record, span) for record in sample for span in items_of(record, annotation)]
+        spans = [(record, span) for record, span in spans if not is_withdrawn(span)]
         if tokens is None and text is None and stated in (None, "characters"):
             text = _annotated_text(spans, list(fields), plan)
         if first_tokens and isinstance(first_tokens[0], Mapping):

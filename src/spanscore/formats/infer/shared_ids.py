@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from spanscore.errors import notices, setting, warn
 from spanscore.formats.field_names import is_id_like_name, is_row_number_name, simplified
-from spanscore.formats.plan import ReadPlan
+from spanscore.formats.plan import ReadPlan, References
 from spanscore.formats.records.metadata import (
     as_known,
     id_field,
@@ -44,9 +44,12 @@ def shared_id(plan: ReadPlan) -> SharedId | None:
     has_known_ids = not set(ids).isdisjoint(own)
     if has_known_ids and _differ(ids, own):
         return None  # their ids pair them
-    found = _among(_unique_fields(gold, gold_sample), fields, plan) if gold else None
+    gold_fields = _unique_fields(gold, gold_sample) if gold else {}
+    found = _under_one_name(gold_fields, fields, plan.references, plan.source)
     if not (found or has_known_ids):
-        found = _with_ids(plan.references.corpus.ids or [], fields)
+        known: dict[str | None, Names] = {None: plan.references.corpus.ids or []}
+        known |= {key: names for key, names in gold_fields.items() if _names_records(key)}
+        found = _under_two_names(known, fields, plan.source)
     if found:
         notices.info(
             f"Pairing the records by {found.predicted!r}, which both sides have in another order."
@@ -62,34 +65,46 @@ def with_id(plan: ReadPlan, key: str) -> ReadPlan:
     return replace(plan, shape=shape, layout=layout, options=options, unread=unread)
 
 
-def _among(gold: dict[str, Names], fields: dict[str, Names], plan: ReadPlan) -> SharedId | None:
-    """Under two names, most of the values must vouch for it."""
-    for gold_key, key in sorted(product(gold, fields), key=lambda keys: not _is_one_name(*keys)):
+def _under_one_name(
+    gold: dict[str, Names], fields: dict[str, Names], references: References, source: str
+) -> SharedId | None:
+    for gold_key, key in product(gold, fields):
         wanted, found = gold[gold_key], fields[key]
-        if not _differ(wanted, found):
+        if not (_is_one_name(gold_key, key) and _differ(wanted, found)):
             continue
-        size, shared = min(len(wanted), len(found)), len(set(wanted).intersection(found))
-        if not _is_one_name(gold_key, key):
-            if _names_records(gold_key) and _names_records(key) and 2 * shared > size:
-                return SharedId(gold_key, key)
-        elif is_id_like_name(key) and (shared or size >= _MANY_RECORDS):
+        is_long = min(len(wanted), len(found)) >= _MANY_RECORDS
+        if is_id_like_name(key) and (is_long or not set(wanted).isdisjoint(found)):
             return SharedId(gold_key, key)
-        elif gold_key == key and set(wanted) == set(found) and plan.references:
+        if gold_key == key and set(wanted) == set(found):
             warn(
-                f"{plan.source} has the values of {key!r} in another order than "
-                f"{plan.references.corpus.source}, and is paired by position. To pair by it, pass "
+                f"{source} has the values of {key!r} in another order than "
+                f"{references.corpus.source}, and is paired by position. To pair by it, pass "
                 f"{setting('id_field', key)}."
             )
     return None
 
 
-def _with_ids(ids: Names, fields: dict[str, Names]) -> SharedId | None:
-    known = set(ids)
-    for key in filter(_names_records, fields):
+def _under_two_names(
+    gold: dict[str | None, Names], fields: dict[str, Names], source: str
+) -> SharedId | None:
+    """Only the values vouch for it, so all must be known."""
+    for gold_key, key in product(gold, filter(_names_records, fields)):
+        known = set(wanted := gold[gold_key])
         found = as_known(fields[key], known)
-        if known.issuperset(found) and _differ(ids, found):
-            return SharedId(None, key)
+        if not (known.issuperset(found) and _differ(wanted, found)):
+            continue
+        if not _is_count(found):
+            return SharedId(gold_key, key)
+        warn(
+            f"{key!r} in {source} has the references' ids in another order, but may only count "
+            f"the records, so they are paired by position. To pair by it, call it "
+            f"{gold_key or 'id'!r}."
+        )
     return None
+
+
+def _is_count(names: Names) -> bool:
+    return any(names == list(map(str, range(first, first + len(names)))) for first in (0, 1))
 
 
 def _first_records(plan: ReadPlan) -> list[dict[str, Any]]:

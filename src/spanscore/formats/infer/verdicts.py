@@ -14,15 +14,17 @@ from spanscore.errors import InputError, counted, listing, notices, quoted, warn
 from spanscore.formats.field_names import SPANS, VERDICTS, find_named, simplified
 from spanscore.formats.infer.marks import first_item
 from spanscore.formats.plan import ANNOTATOR, ReadPlan, Withdrawn
-from spanscore.formats.records.stream import Record, Stream, items_of
+from spanscore.formats.records.stream import Record, items_of
 
 _NOT_ACCEPTED = ("reject", "ignore")
 _GONE = ("rejected", "deleted", "discarded")
+# A database may write the year 9999, or the start of 1970, for never.
+_DATE = r"20\d\d\D.+|\d\d?[./]\d\d?[./]20\d\d.*|1\d{9,12}(\.\d+)?"
 # The values that withdraw a record, by its key. True and false are spelt as databases spell them.
 _RECORD_MARKS = {
     **dict.fromkeys(("status", "reviewstatus", "state"), "|".join((*_GONE, "skipped"))),
     **dict.fromkeys(_GONE, r"true|t|yes|1|1\.0"),
-    **dict.fromkeys((f"{word}at" for word in _GONE), r"[1-9].{7,}"),  # a date
+    **dict.fromkeys((f"{word}at" for word in _GONE), _DATE),
 }
 _SPAN_MARKS = {"answer": "|".join(_NOT_ACCEPTED), "accepted": r"false|f|no|0|0\.0", **_RECORD_MARKS}
 # Of Argilla 1's records, only those that are validated or edited were annotated.
@@ -38,12 +40,13 @@ class _Verdict(NamedTuple):
     binary_spans: list[Any] | None
 
 
-def has_verdicts(records: Stream) -> bool:
-    fields = records.fields
+def has_verdicts(plan: ReadPlan) -> bool:
+    assert plan.records
+    fields = plan.records.fields
     if fields.get("answer") in VERDICTS or "_input_hash" in fields:
         return True
     has_marks = span_marks(tuple(fields)).keys() - {"answer"}
-    return bool(has_marks) and any(_state(record) is False for _, record in records)
+    return bool(has_marks) and any(_state(record, plan) is False for _, record in plan.records)
 
 
 def _fields_of_spans(fields: Record) -> list[str]:
@@ -59,7 +62,7 @@ def with_verdicts(plan: ReadPlan) -> ReadPlan:
     assert plan.records
     fields = plan.records.fields
     keys = _fields_of_spans(fields)
-    verdicts = {number: _verdict(record, number) for number, record in plan.records}
+    verdicts = {number: _verdict(record, number, plan) for number, record in plan.records}
     annotators = tuple(dict.fromkeys(filter(None, (v.who for v in verdicts.values()))))
     if plan.annotator and plan.annotator not in annotators:
         raise InputError(
@@ -79,7 +82,7 @@ def with_verdicts(plan: ReadPlan) -> ReadPlan:
         if "_input_hash" in record or record.get("answer") in VERDICTS:
             # Prodigy leaves the field out where there are no mentions.
             record |= {key: [] for key in keys if record.get(key) is None}
-        if _state(record) is False and "annotation" in fields:
+        if _state(record, plan) is False and "annotation" in fields:
             record["annotation"] = record.get("annotation") or []
         if plan.annotator:
             record["custom_id"] = verdicts[number].task
@@ -99,10 +102,10 @@ def with_verdicts(plan: ReadPlan) -> ReadPlan:
     return replace(plan, records=records, withdrawn=withdrawn, annotators=annotators)
 
 
-def _verdict(record: Record, number: int) -> _Verdict:
+def _verdict(record: Record, number: int, plan: ReadPlan) -> _Verdict:
     name = next(filter(None, map(record.get, ("_annotator_id", "_session_id"))), None)
     known = (record[key] for key in ("_input_hash", "id", "text") if record.get(key) is not None)
-    is_accepted = record.get("answer") not in _NOT_ACCEPTED and _state(record) is not False
+    is_accepted = record.get("answer") not in _NOT_ACCEPTED and _state(record, plan) is not False
     is_binary = record.get("_is_binary") or record.get("_view_id") == "ner"
     return _Verdict(
         f"{ANNOTATOR}{name}" if name else None,
@@ -147,11 +150,14 @@ def _check_repeats(standing: dict[int, _Verdict], plan: ReadPlan) -> None:
         )
 
 
-def _state(record: Record) -> bool | None:
+def _state(record: Record, plan: ReadPlan) -> bool | None:
     state = record.get("status")
     if "annotation" in record and isinstance(state, str) and state in _STATES:
         return _STATES[state] or (state == "Default" and bool(record["annotation"]))
-    return False if _is_marked(record, _RECORD_MARKS) else None
+    # Beside predictions, a word such as "skipped" may be about the model, whose misses count.
+    has_predictions = plan.paired or plan.side == "predictions"
+    marks = {"status": "discarded"} if has_predictions else _RECORD_MARKS
+    return False if _is_marked(record, marks) else None
 
 
 @lru_cache(1024)
@@ -174,5 +180,8 @@ def is_withdrawn(span: Any) -> bool:
 
 
 def note_withdrawn(count: int, plan: ReadPlan) -> None:
-    if count:
-        notices.info(f"{plan.source}: left out {counted(count, 'span')} marked as withdrawn.")
+    message = f"{plan.source}: left out {counted(count, 'span')} marked as withdrawn."
+    if count and plan.side == "predictions" and not plan.annotator:
+        warn(f"{message} If a reviewer marked the model's errors so, remove the marks.")
+    elif count:
+        notices.info(message)

@@ -111,7 +111,8 @@ class SpanWriter:
         if self.numbers_tokens and has_moved and "token_start" in value:
             inclusive = Ruler.of_tokens(correction.text, correction.tokens, True)
             tokens = inclusive.offsets(new.fragments)
-            filled |= {"token_start": tokens[0][0], "token_end": tokens[-1][1]}
+            if inclusive.characters(tokens) == new.fragments:  # or else it cuts a token
+                filled |= {"token_start": tokens[0][0], "token_end": tokens[-1][1]}
         places = {*_OLD_PLACES, *(FRAGMENT_KEYS if fragments_in(value) else ())}
         stale = [key for key in value if not old or (has_moved and key in places)]
         value = {key: item for key, item in value.items() if key in filled or key not in stale}

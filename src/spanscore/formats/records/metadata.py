@@ -78,7 +78,7 @@ def as_known(ids: list[str | None], known: Collection[str | None]) -> list[str |
     if not ids or ids[0] in known:
         return ids
     stems: list[str | None] = [PurePath(name or "").stem for name in ids]
-    return stems if set(known).issuperset(stems) else ids
+    return stems if len(set(stems).intersection(known)) == len(ids) else ids
 
 
 def _below(value: Any, dotted: str) -> Any:

@@ -37,8 +37,6 @@ _TEXT_FOLDERS = ("", "texts", "txt")
 
 
 Documents = dict[TextKey, Document]
-# Of a mention: its fragments, its text, the row's number and a confidence.
-_Row = tuple[list[Extent], str | None, int, float | None]
 
 
 def read(plan: ReadPlan) -> Iterator[Corpus]:
@@ -88,7 +86,6 @@ def _grouped(rows: list[tuple[int, Cells]], columns: MentionColumns, plan: ReadP
     """In the order of their first rows. A row without a mention names a text that has none."""
     place, documents = _place(plan), Documents()
     key, withdrawn = TextKey("", ""), 0
-    named: dict[tuple[TextKey, str, str], list[_Row]] = {}
     for number, cells in rows:
         where, text = f"{place} {number}", cells.get(columns.text or "", "")
         filled = {name: cell.strip() for name, cell in cells.items() if cell.strip()}
@@ -107,15 +104,7 @@ def _grouped(rows: list[tuple[int, Cells]], columns: MentionColumns, plan: ReadP
         if is_withdrawn(cells):
             withdrawn += 1
         elif label or (any(edges) and filled.keys().isdisjoint(columns.other_types)):
-            extents = _extents(edges, columns, where)
-            if (name := filled.get(columns.mention or "")) is None:
-                document.add(extents, label, copy, number, confidence)
-            else:
-                named.setdefault((key, name, label), []).append((extents, copy, number, confidence))
-    for (key, _, label), pieces in named.items():
-        extents = sorted({extent for piece in pieces for extent in piece[0]})
-        _, copy, number, confidence = pieces[0]
-        documents[key].add(extents, label, None if pieces[1:] else copy, number, confidence)
+            document.add(_extents(edges, columns, where), label, copy, number, confidence)
     note_withdrawn(withdrawn, plan)
     return documents
 
