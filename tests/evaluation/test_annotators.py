@@ -308,3 +308,22 @@ def test_equal_sentences_of_different_documents_are_no_pair(cli):
     spanscore.agreement(["ada", "ben"], merge="merged.jsonl")
     merged = [row for row in read_json_lines("merged.jsonl") if row["tokens"] == ["Jordan"]]
     assert sorted(row["spans"][0]["label"] for row in merged) == ["LOC", "PER"]
+
+
+def label_studio_task(number, text, *people):
+    region = {"type": "labels", "value": {"start": 0, "end": 4, "labels": ["PER"]}}
+    annotations = [{"completed_by": who, "result": [region]} for who in people]
+    return {"id": number, "data": {"text": text}, "annotations": annotations}
+
+
+def test_each_batch_of_an_export_may_have_its_own_team(cli):
+    write("e/1.json", json.dumps([label_studio_task(1, "Rosa left", 1, 2)]))
+    write("e/2.json", json.dumps([label_studio_task(2, "Ines came", 2, 3)]))
+    pairs = cli("agree", "e", "--json").json["pairs"]
+    assert {(pair["a"], pair["b"]) for pair in pairs} >= {("1", "2"), ("2", "3")}
+
+
+def test_a_text_that_each_annotator_has_in_another_task_is_doubted(cli):
+    copies = (label_studio_task(who, "Rosa left for Oslo", who) for who in (1, 2))
+    write("e.json", json.dumps([*copies, label_studio_task(3, "Ines came", 1, 2)]))
+    assert "1 text in several tasks" in cli("agree", "e.json").err

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -135,7 +136,26 @@ def _from_one_file(data: Any, reading: ReadOptions) -> dict[str, AnnotatorRows]:
         for column in columns
     }
     has_ids = all(len(set(given_ids(corpus) or ())) == len(corpus) for corpus in corpora.values())
-    return by_id(corpora) if has_ids else by_text(_with_text(corpora))
+    if not has_ids:
+        return by_text(_with_text(corpora))
+    _check_copied_tasks(path, corpora)
+    return by_id(corpora)
+
+
+def _check_copied_tasks(path: Path, corpora: Mapping[str, Corpus]) -> None:
+    """A text that was imported once for each annotator has another id each time."""
+    readers = Counter(name for corpus in corpora.values() for name in corpus.ids or ())
+    marked_by: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    for annotator, corpus in corpora.items():
+        lone = [at for at, name in enumerate(corpus.ids or ()) if readers[name] == 1]
+        for tokens in corpus.select(lone).tokens() if lone and corpus.words else ():
+            marked_by[tuple(tokens)].add(annotator)
+    if copied := [text for text, names in marked_by.items() if len(names) > 1 and len(text) > 3]:
+        warn(
+            f"{path} has {counted(len(copied), 'text')} in several tasks, each with another "
+            f"annotator, such as {quoted(' '.join(copied[0]))}. They count as different "
+            "sentences. To compare them, give the copies one id."
+        )
 
 
 def _with_text(corpora: dict[str, Corpus]) -> dict[str, Corpus]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.tags import Tags
-from spanscore.errors import quoted, setting, warn
+from spanscore.errors import InputError, quoted, setting, warn
 from spanscore.formats.columns.pieces import nested
 
 _TAG = r"[BIMELSU]-\S"
@@ -28,6 +28,7 @@ class Alternatives:
         several = [tag_id for tag_id, choices in enumerate(parts) if len(choices) > 1]
         if not several:
             return chunk
+        _check_one_token(chunk, tags, several[0], len(parts[several[0]]))
         if self._choice is None:
             self._choice, place = "first", (chunk.tags or tags).first_place(several[0])
             warn(
@@ -43,6 +44,16 @@ class Alternatives:
             return nested(chunk, [replace(tags, names=names) for names in layers])
         names = tuple(choices[0 if self._choice == "first" else -1] for choices in parts)
         return replace(chunk, annotation=replace(tags, names=names))
+
+
+def _check_one_token(chunk: Corpus, tags: Tags, tag_id: int, count: int) -> None:
+    position = int((tags.ids == tag_id).argmax())
+    token = chunk.words.part(position, position + 1).strings()[0] if chunk.words else ""
+    if len(token.split()) == count > 2:
+        raise InputError(
+            f"{chunk.place(position)}: {quoted(tags.names[tag_id])} has a tag for each word of "
+            f"{quoted(token)}. If a row is a sentence, separate its tags with spaces."
+        )
 
 
 def _parts(tag: object) -> list[object]:

@@ -30,6 +30,7 @@ VERDICTS = _names("accept reject ignore")  # what Prodigy calls an answer
 
 
 _REFERENCE = re.compile(r"\b(gold|true|truth|actual|target|refs?|references?)\b")
+_REVIEWED = re.compile(r"\b(correct\w*|final|verified|manual|reviewed|revised|adjudicated|human)\b")
 _PREDICTION = re.compile(r"\b(pred|preds|predict\w*|guess|hyp|hat|model|system|sys|outputs?)\b")
 _ABOUT_ANOTHER = re.compile(
     r"\b(scores?|prob\w*|conf\w*|logits?|name|version|tokens?|words?|text)\b"
@@ -53,6 +54,11 @@ def is_reference_name(name: str) -> bool:
     """In `true_predictions`, a common name, it is the second word that counts."""
     is_other = _ABOUT_ANOTHER.search(as_words(name)) or is_prediction_name(name)
     return bool(_REFERENCE.search(as_words(name))) and not is_other
+
+
+def is_reviewed_name(name: str) -> bool:
+    """Such a column may be the references, or a second annotator's, so it is only doubted."""
+    return bool(_REVIEWED.search(as_words(name)))
 
 
 def is_annotation_name(name: str) -> bool:

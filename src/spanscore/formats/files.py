@@ -200,12 +200,25 @@ def annotators_of(path: Path, options: ReadOptions = ReadOptions()) -> list[str]
     """The values of `tag_column` that each give the work of one annotator of the file."""
     with silence():
         plan = recognise(path, options.without("tag_column"))
-        plan = recognise(plan.parts[0], plan.options) if plan.parts else plan
-        names = complete(replace(plan, lists_annotators=True)).annotators
+        names = _annotators_in(plan.parts[0] if plan.parts else path, plan.options)
+        if "".join(names).startswith(ANNOTATOR):  # each batch of an export may have its own team
+            others = (
+                name for part in plan.parts[1:] for name in _annotators_in(part, plan.options)
+            )
+            names = tuple(dict.fromkeys((*names, *others)))
     return list(names) if len(names) > 1 or "".join(names).startswith(ANNOTATOR) else []
+
+
+def _annotators_in(path: Path, options: ReadOptions) -> tuple[str, ...]:
+    with silence():
+        plan = recognise(path, options.without("tag_column"))
+        return complete(replace(plan, lists_annotators=True)).annotators
 
 
 def read_annotator(path: Path, options: ReadOptions) -> Corpus:
     """What the annotator in `tag_column` saw. That they did not see the rest is no doubt here."""
     plan = complete(checked(recognise(path, options)))
+    if who := plan.annotator:
+        theirs = tuple(part for part in plan.parts if who in _annotators_in(part, options))
+        plan = replace(plan, parts=theirs or plan.parts)
     return read_whole(replace(plan, withdrawn=plan.withdrawn._replace(reason="")))

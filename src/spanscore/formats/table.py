@@ -138,7 +138,7 @@ FORMATS = (
     _records("span-csv", marks.is_span_csv, "records.sheet_records:plan"),
     Format("atis", layout_marks.is_atis, "columns.tagged_lines:read_atis"),
     Format("paddle", layout_marks.is_paddle, "columns.tagged_lines:read_paddle"),
-    Format("word-tag", layout_marks.has_glued_tags, "columns.tagged_lines:read_glued"),
+    Format("word-tag", layout_marks.has_glued_tags, "columns.tagged_lines:read_glued", _TAGS),
     Format(
         "brackets",
         layout_marks.has_brackets,

@@ -19,16 +19,18 @@ from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.schemes import split_tag
 from spanscore.annotation.spans import Span, SpanTable
 from spanscore.annotation.tags import Tags
-from spanscore.errors import InputError, listing, quoted, setting
+from spanscore.errors import InputError, listing, notices, quoted, setting
 from spanscore.formats.columns.bulk import read_columns
 from spanscore.formats.columns.layout import DOCUMENT_START, Layout, Row, column_named
 from spanscore.formats.columns.pieces import nested, with_distinct_ids
+from spanscore.formats.field_names import is_header_name
 from spanscore.formats.infer.layout_marks import BRACKETS, bracket_columns, cells_of, token_rows
 from spanscore.formats.plan import ReadPlan
 
 _CONLL_2012_WORD, _CONLL_2012_MENTIONS = 3, 10
 _BEGIN_DOCUMENT = re.compile(r"#begin document \((.*)\)")
 _PHRASES = {"TOP", "ROOT", "NP", "VP"}
+_ROLE_OR_CHAIN = re.compile(r"V|([CR]-)?ARG.*|[0-9|]+")
 _OPENING = re.compile(r"\(([^()*]+)")
 
 Rewrite = Callable[[str, int], str]
@@ -39,11 +41,18 @@ def _read_rewritten(plan: ReadPlan, rewrite: Rewrite) -> Iterator[tuple[Corpus, 
 
     def rewritten(block: bytes) -> bytes:
         lines = block.decode().split("\n")[:-1]
-        return "".join(rewrite(line, next(numbers)) + "\n" for line in lines).encode()
+        return "".join(map(below_header, lines, numbers)).encode()
+
+    def below_header(line: str, number: int) -> str:
+        return "\n" if number == 1 and _is_header(line.split()) else rewrite(line, number) + "\n"
 
     layout = Layout("\t", 2, 0, 1, bare_tags=True, keeps_fields=plan.keeps_fields)
     chunks = read_columns(map(rewritten, plan.file.blocks()), plan.source, layout)
     return ((chunk, tags) for chunk in with_distinct_ids(chunks) if (tags := chunk.tags))
+
+
+def _is_header(cells: Row) -> bool:
+    return len(cells) > 1 and all(map(is_header_name, cells))
 
 
 def read_ragged(plan: ReadPlan) -> Iterator[Corpus]:
@@ -133,11 +142,17 @@ def _bracket_layout(plan: ReadPlan) -> tuple[int, int]:
         word = int(len(header) > 2 and _counts(rows, 0))
     if asked := plan.shared_column:
         return word, column_named(asked, header, plan.source, plan.tag_flag)
-    if plan.paired:
+    opened = {at: _OPENING.findall("".join(cells_of(rows, at))) for at in found}
+    later = (at for at in found if is_conll_2012 and at > _CONLL_2012_MENTIONS)
+    added = [at for at in later if not any(map(_ROLE_OR_CHAIN.fullmatch, opened[at]))]
+    if plan.paired and not added:
         raise plan.lacks_predictions()
     if is_conll_2012:
-        return word, _CONLL_2012_MENTIONS
-    opened = {at: _OPENING.findall("".join(cells_of(rows, at))) for at in found}
+        column = added[-1] if added and plan.side == "predictions" else _CONLL_2012_MENTIONS
+        if added:
+            reading = f"reading {plan.side} from column {column + 1}"
+            notices.info(f"{plan.source}: {reading}; {plan.tag_flag} chooses another.")
+        return word, column
     found = [at for at in found if _PHRASES.isdisjoint(opened[at])]
     if len(found) != 1:
         numbers = listing(at + 1 for at in found)

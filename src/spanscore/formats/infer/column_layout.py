@@ -219,7 +219,7 @@ def _header_end(rows: Sequence[Row], plan: ReadPlan) -> int:
             return number
         if _names_tags_below(row, rows[number:]):
             return number
-        if _has_tag(row):
+        if _has_tag(row) and not (plan.options.header and names.is_header_name(row[0])):
             break
         known = sum(map(names.is_header_name, row))
         if row[0].startswith("#") and (row[0] != "#" or known < max(len(row) - 1, 2)):

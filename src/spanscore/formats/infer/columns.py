@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
 from spanscore import limits
-from spanscore.errors import InputError, notices, quoted, warn
+from spanscore.errors import InputError, notices, quoted, setting, warn
 from spanscore.formats import field_names as names
 from spanscore.formats.columns.bulk import widest_line
-from spanscore.formats.columns.layout import BLANKS, Layout
+from spanscore.formats.columns.layout import BLANKS, Layout, is_clearly_tag
 from spanscore.formats.columns.plain import whole_columns
 from spanscore.formats.infer import tag_columns
 from spanscore.formats.infer.column_layout import (
@@ -54,6 +55,7 @@ def plan_columns(plan: ReadPlan) -> ReadPlan:
     choice = _choice(plan, candidates, roles)
     if not roles.asked_tags:
         _announce(plan, candidates, choice, roles)
+    _check_first_row(plan, layout, roles.columns, choice.columns[0])
     used = (*layout.tag_columns, layout.sentence, layout.document)
     unread = {name: roles.columns[at][0] for at, name in layout.other_columns() if at not in used}
     tag, *layers = choice.columns
@@ -155,7 +157,8 @@ def _announce(plan: ReadPlan, candidates: Candidates, choice: Choice, roles: Col
     what = f"column {numbers}" if len(columns) == 1 else f"the nested layers {numbers}"
     reading = f"{plan.source}: reading {plan.side} from {what} of {roles.width}"
     if plan.paired:
-        has_others = roles.width > 3
+        is_named = candidates.usual or candidates.predicted
+        has_others = roles.width > 3 or (any(roles.header) and not is_named)
     else:
         unnamed = () if roles.indexed or any(roles.header) else roles.free
         later = (roles.columns[column] for column in unnamed if column > columns[-1])
@@ -167,12 +170,33 @@ def _announce(plan: ReadPlan, candidates: Candidates, choice: Choice, roles: Col
         notices.info(f"{reading}; {plan.tag_flag} chooses another.")
 
 
+def _check_first_row(
+    plan: ReadPlan, layout: Layout, columns: Sequence[Sequence[str]], tag: int
+) -> None:
+    """A header in words that we do not know would be read as a token with its tag."""
+    if layout.header or layout.per_row or layout.token is None or len(columns[tag]) < 2:
+        return
+    token, (first, *others) = columns[layout.token][0], columns[tag]
+
+    def is_usual(cell: str) -> bool:
+        return cell.isupper() or is_clearly_tag(cell)
+
+    is_named = names.simplified(token) in names.TOKENS and first.count("-") > 1
+    if first not in others and (is_named or not is_usual(first)) and all(map(is_usual, others)):
+        warn(
+            f"{plan.source}: {quoted(token)} and {quoted(first)} in the first row are read as a "
+            f"token and its tag. If they name the columns, pass {setting('header', True)}."
+        )
+
+
 def _misgiving(plan: ReadPlan, candidates: Candidates, column: int, roles: ColumnRoles) -> str:
     """Why a column may be the wrong one, even where there is no other."""
     if column in roles.chunks and not plan.paired:
         return "it holds chunk tags such as B-NP, which are not entities"
     if plan.side == "references" and column in candidates.predicted:
         return f"{quoted(roles.header[column])} sounds like predictions"
+    if plan.paired and plan.side == "predictions" and names.is_reviewed_name(roles.header[column]):
+        return f"{quoted(roles.header[column])} sounds like references"
     if (types := roles.types_beside(column)) is not None:
         return f"its tags have no types, which seem to be in column {types + 1}"
     return ""

@@ -6,15 +6,17 @@ No reader knows every name and shape of a prediction, so what it passed over is 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from spanscore.errors import InputError, listing, setting, silence, warn
 from spanscore.formats import field_names as names
+from spanscore.formats.dialects import DIALECTS
 from spanscore.formats.infer.planning import complete
 from spanscore.formats.infer.sides import part_plans
 from spanscore.formats.plan import ReadPlan
 
+_ITEMS = 20
 _NO_PREDICTION = re.compile(
     r"\b(ids?|idx|index|masks?|offsets?|scores?|prob\w*|conf\w*|logits?|tokens?|words?|lemmas?|"
     r"[ux]?pos|chunks?|deps?|heads?|sents?|sentences?|relations?|events?|comments?|errors?|"
@@ -29,7 +31,10 @@ def check_perfect_score(plan: ReadPlan) -> None:
     if plan.parts:
         with silence():
             plan = complete(next(part_plans(plan)))
-    if plan.is_certain or plan.paired or plan.options.tag_column or plan.options.select:
+    if plan.paired or plan.options.tag_column or plan.options.select:
+        return
+    _check_passed_over(plan)
+    if plan.is_certain:
         return
     gold = plan.references.plan if plan.references else None
     unread, shared = _with_metadata(_all_unread(plan)), _with_metadata(gold.unread if gold else {})
@@ -45,6 +50,29 @@ def check_perfect_score(plan: ReadPlan) -> None:
     if any(isinstance(unread[key], list) or names.is_prediction_name(key) for key in suspects):
         raise InputError(problem)
     warn(problem)
+
+
+def _check_passed_over(plan: ReadPlan) -> None:
+    """Some dialects make records of their own, which lack whatever was added to the file's."""
+    rows = (row for row in DIALECTS if row.name == plan.format.name)
+    dialect = next((row for row in rows if row.records or row.name == "tab"), None)
+    if dialect is None or not plan.file.is_json:
+        return
+    for key in _keys_of_lists(plan.file.json.values().sample[:1]):
+        if "pred" in key.lower() and key not in dialect.records:
+            raise InputError(
+                f"What was read from {plan.source} equals the references, and may be a copy of "
+                f"them, since {key!r} was not read. Say where the predictions are with "
+                f"{plan.select_flag}."
+            )
+
+
+def _keys_of_lists(value: Any) -> Iterator[str]:
+    for item in value[:_ITEMS] if isinstance(value, list) else ():
+        yield from _keys_of_lists(item)
+    for key, held in value.items() if isinstance(value, dict) else ():
+        yield from [key] * isinstance(held, list)
+        yield from _keys_of_lists(held)
 
 
 def _all_unread(plan: ReadPlan) -> Mapping[str, Any]:

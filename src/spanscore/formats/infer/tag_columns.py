@@ -121,7 +121,11 @@ def _of_another_kind(tagged: Candidates, column: int, filled: Sequence[int]) -> 
         other
         for other in filled
         if not marked[other].copies(chosen)
-        and (tagged.gold or marked[other].has_other_types(chosen))
+        and (
+            tagged.gold
+            or names.is_reviewed_name(tagged.header[other])
+            or marked[other].has_other_types(chosen)
+        )
         and (any(tagged.header) or not is_inner_layer(marked[other], chosen))
     ]
 

@@ -133,6 +133,11 @@ def _check_opinions(
         )
         if given[0].who.startswith(MODEL):
             raise InputError(problem)
+        if len({opinion.who for opinion in given}) == 1:
+            problem = (
+                f"{place} {task.number} has versions by {given[0].who} that differ "
+                f"({counted(len(disputed), 'such task')}). Delete those that no longer hold."
+            )
         warn(f"{problem} The first of each task is used.")
     if bare := [task for task, given in read if not given]:
         warn(

@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from spanscore.errors import InputError, counted, listing, notices, quoted, setting, warn
+from spanscore.formats.field_names import find_named, simplified
 from spanscore.formats.input_file import InputFile
 from spanscore.formats.plan import ReadPlan
 from spanscore.formats.records.json_values import whole_in
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 # XML 1.1 can refer to control characters, which the parser refuses. A space keeps the offsets.
 _CONTROL = re.compile(r"&#(?:0*(?:[1-8]|1[124-9]|2[0-9]|3[01])|x0*(?:[1-8bcef]|1[0-9a-f]));", re.I)
 _BY_ELEMENT = "element"
+_ANY_MENTION = ("entity", "namedentity", "ne", "ner", "mention", "annotation", "span", "tag")
 _NOWHERE = ("", "-1~-1")
 _GATE_GOLD, _GATE_DEFAULT, _GATE_MARKUP = "Key", "default", "Original markups"
 _GATE_NO_MENTIONS = ("Token", "SpaceToken", "DEFAULT_TOKEN", "Sentence", "Split", "Lookup")
@@ -69,11 +71,18 @@ def text_and_tags(plan: ReadPlan) -> list[Document]:
                 f"{where} has no attribute {quoted(asked)}. Give {plan.tag_flag} one that each tag "
                 f"has ({listing(tag.attrib)}), or {_BY_ELEMENT!r} for the names of the elements."
             )
-        label = tag.get(asked, tag.tag) if asked else tag.get("TYPE") or tag.tag
+        label = tag.get(asked, tag.tag) if asked else _type_of(tag)
         document.add(extents, label, tag.get("text"), number)
     if unplaced:
         warn(f"{plan.source}: left out {counted(unplaced, 'tag')} without a place in the text.")
     return [document]
+
+
+def _type_of(tag: Element) -> str:
+    """Beside an element such as PERSON, `type` is a finer one. Beside Entity, it is the type."""
+    is_general = simplified(tag.tag) in _ANY_MENTION
+    keys = find_named(tag.attrib, ("type", "label", "category", "class")) if is_general else []
+    return next(filter(None, map(tag.get, ["TYPE", *keys])), tag.tag)
 
 
 def gate(plan: ReadPlan) -> list[Document]:
