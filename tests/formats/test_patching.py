@@ -285,3 +285,9 @@ def test_relations_of_a_corrected_record_are_doubted(cli, relations):
         "data", "patch", "d.jsonl", write("r.jsonl", json_lines([REVIEW])), "--out", "n.jsonl"
     )
     assert ("The relations" in outcome.err) == bool(relations)
+
+
+def test_a_type_that_the_data_lacks_is_doubted(cli):
+    write("d.jsonl", json_lines([{"text": TEXT, "spans": [[0, 4, "PER"], [15, 25, "LOC"]]}]))
+    review = write("r.jsonl", json_lines([REVIEW]))
+    assert "adds 'ACT' to" in cli("data", "patch", "d.jsonl", review, "--out", "n.jsonl").err

@@ -164,7 +164,7 @@ def test_no_download_names_the_folder_of_the_uploads(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("form", ["'{}', '{}', '{}', '{}'", "[{}, {}, {}, {}]", "[['{}', '{}', '{}', '{}']]", "{} {} {} {}"])  # fmt: skip
+@pytest.mark.parametrize("form", ["'{}', '{}', '{}', '{}'", "[{}, {}, {}, {}]", "[['{}', '{}', '{}', '{}']]", "{} {} {} {}", "{};{};{};{}", "Ada/{} Lo/{} in/{} Oslo/{}"])  # fmt: skip
 def test_the_app_and_a_space_read_alike(form):
     """One of two predictions is right, and it finds one of two references."""
     gold, predicted = form.format(*TAGS.split()), form.format("B-PER", "O", "O", "B-LOC")
@@ -220,3 +220,16 @@ def test_a_taxonomy_is_typed_as_a_map():
         "fine_grained_f1", References="B-cat O", Predictions="B-dog O", Taxonomy=taxonomy
     )
     assert (result["fine_micro_f1"], result["coarse_micro_f1"]) == (0, 1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("gold", "predicted", "expected"),
+    [
+        ("[(0,2,'PER')]\n[(3,4,'LOC')]", "[]\n[(3,4,'LOC')]", 2 / 3),
+        ("(0, 2, 'PER')", "(0, 2, 'PER')", 1),
+        ("[(0,3,PER)]", "[(0,3,PER),(4,5,LOC)]", 2 / 3),
+    ],
+)
+def test_the_app_reads_spans_as_a_space_does(gold, predicted, expected):
+    assert score_in_the_app(gold, predicted)[1] == pytest.approx(expected)

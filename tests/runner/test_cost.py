@@ -61,7 +61,8 @@ def served(cli, clock):
             "finish_reason": "stop",
             "message": {"content": f"PER @@ {name.split()[0]} ## left"},
         }
-        return 200, {}, {"choices": [choice], "usage": run.usage}
+        usage = None if name.startswith(run.uncounted) else run.usage
+        return 200, {}, {"choices": [choice], "usage": usage}
 
     def run(out, *flags):
         options = ["--endpoint", f"{url}/v1", "--concurrency", 1, "--out", out, *flags]
@@ -69,6 +70,7 @@ def served(cli, clock):
 
     write("data.jsonl", json_lines(rows(21)))
     run.usage = {"prompt_tokens": 100, "completion_tokens": 20}
+    run.uncounted = ()
     with serve(answer) as url:
         yield run
 
@@ -126,3 +128,9 @@ def test_an_earlier_releases_run_has_a_cost_but_no_time(cli):
     write("run/result.json", json.dumps(result))
     cost = spanscore.score_files("run", price=(1000, 0)).cost
     assert (cost.seconds, cost.per_thousand_sentences) == (None, pytest.approx(50))
+
+
+@pytest.mark.hf
+def test_answers_without_tokens_among_others(served):
+    served.uncounted = ("N3 ", "N4 ")
+    assert "no tokens for 2 of 21 answers" in served("llm", "--price", "2,10").err

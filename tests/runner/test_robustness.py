@@ -152,3 +152,13 @@ def test_bert_on_universal_ner(data_root):
         ((48, 191, 166), 250, 136, 6),
         ((149, 134, 65), 250, 32, 3),
     ]
+
+
+def test_an_older_run_of_a_change_that_no_longer_applies_is_pointed_out(tmp_path):
+    def run(word):
+        rows = [{"tokens": [word, "ran"], "ner_tags": ["B-PER", "O"]}]
+        spanscore.robustness(capitals, rows, changes=["lower"], out=tmp_path, overwrite=True)
+
+    run("Ada")
+    with pytest.warns(spanscore.SpanscoreWarning, match="is an older run"):
+        run("ada")

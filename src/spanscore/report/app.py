@@ -19,7 +19,7 @@ from spanscore.generated.policy import Policy
 from spanscore.protocols.protocol import ProtocolChoice
 from spanscore.report.forms.app_result import AppResult, Download, app_result
 from spanscore.report.forms.controls import Controls, Typed, as_arguments
-from spanscore.report.forms.pasted import as_file, read_tags
+from spanscore.report.forms.pasted import as_file, read_tags_or_spans
 from spanscore.report.forms.submission import Submission, check_size
 from spanscore.report.serving import IN_TURN, OF_THE_PAGE, Freshness, gr, page
 from spanscore.runs.run import Run
@@ -198,7 +198,7 @@ def _without_folder(run: Run, submission: Submission) -> Run:
 
 def _file_text(text: str, name: str, has_columns: bool, submission: Submission) -> str:
     """What was pasted, in a form that the command reads."""
-    if has_columns or (box := read_tags(text, name)) is None:
+    if has_columns or (box := read_tags_or_spans(text, name)) is None:
         return as_file(text)
     submission.boxes[name] = box
     return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in box.rows)

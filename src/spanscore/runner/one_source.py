@@ -215,9 +215,8 @@ class Runner:
             match = self._match_types(sorted(predicted.used_types() | self.predicted_before), plan)
         plan = match.applied_to(plan, self.source.name) if match else plan
         usage, price = _usage(replies), self.settings.pricing.price
-        if price and not RunRecord(usage=usage).cost:
-            with collecting(self.doubts):
-                warn(f"The server counted no tokens, so {setting('price')} gives no cost.")
+        with collecting(self.doubts):
+            _check_usage(replies, is_priced=bool(price))
         if predictor.lacks_gaps and (is_gapped := paired.references.spans.is_discontinuous()).any():
             with collecting(self.doubts):
                 warn_of_reach(int(is_gapped.sum()), len(is_gapped), "Its spans")
@@ -310,6 +309,18 @@ def _timing(journal: Journal, hardware: str | None, processes: int) -> dict[str,
         median, high = np.percentile(journal.latencies, (50, 95)).tolist()
         cost = replace(cost, latency_median=median, latency_p95=high)
     return cost.to_dict()
+
+
+def _check_usage(replies: Sequence[Reply], is_priced: bool) -> None:
+    answered = [token_counts(reply.usage) for reply in replies if reply.refusal is None]
+    uncounted = sum(not any(counts.values()) for counts in answered)
+    if 0 < uncounted < len(answered):
+        warn(
+            f"The server counted no tokens for {uncounted:,} of {len(answered):,} answers, so the "
+            "tokens and any cost are too low."
+        )
+    elif is_priced and uncounted == len(answered):
+        warn(f"The server counted no tokens, so {setting('price')} gives no cost.")
 
 
 def _usage(replies: Sequence[Reply]) -> dict[str, int] | None:

@@ -13,7 +13,7 @@ from spanscore.analysis.changes import CHANGES, WordChange, changed
 from spanscore.annotation.corpus import Sentence
 from spanscore.corpora.catalogue import find_dataset
 from spanscore.corpora.source import Source
-from spanscore.errors import InputError, choose, collecting, quoted, setting
+from spanscore.errors import InputError, choose, collecting, quoted, setting, warn
 from spanscore.formats.records.json_values import read_json_object
 from spanscore.runner.datasets import examples_for, folders_for, run_all, warn_of_lost_protocol
 from spanscore.runner.one_source import Runner
@@ -108,6 +108,8 @@ def measure_robustness(
         if counts[name]:
             copy = _changed_source(source, name, new, original.types)
             runners[name] = replace(original, source=copy, folder=folder, doubts=of_change)
+        elif folder and folder.is_finished:
+            warn(f"{name} changed nothing, so {folder.path} is an older run. Remove it.")
     processes.require_same({"changed sentences": counts})
     running = run_all(model, [original, *runners.values()], doubts)
     first_run, runs = next(running), {}

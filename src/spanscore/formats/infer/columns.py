@@ -182,7 +182,8 @@ def _check_first_row(
         return cell.isupper() or is_clearly_tag(cell)
 
     is_named = names.simplified(token) in names.TOKENS and first.count("-") > 1
-    if first not in others and (is_named or not is_usual(first)) and all(map(is_usual, others)):
+    stands_out = not is_usual(first) and set(others) != {"O"} and all(map(is_usual, others))
+    if first not in others and (is_named or stands_out):
         warn(
             f"{plan.source}: {quoted(token)} and {quoted(first)} in the first row are read as a "
             f"token and its tag. If they name the columns, pass {setting('header', True)}."

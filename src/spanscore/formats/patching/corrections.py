@@ -12,7 +12,7 @@ from spanscore.annotation.characters import Extent, TokenGrid, tokenize
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.review import words_of
 from spanscore.annotation.spans import Span
-from spanscore.errors import InputError, counted, quoted
+from spanscore.errors import InputError, counted, listing, notices, quoted
 from spanscore.formats.review_files import Reviewed
 
 # A mention as it was and as it is to be. One that is added or removed has `None` on one side.
@@ -104,6 +104,12 @@ def find_corrections(corpus: Corpus, review: Iterable[Reviewed]) -> list[Correct
         tokens = slice(*corpus.offsets[index : index + 2])
         lines = [] if corpus.lines is None else corpus.lines[tokens].tolist()
         found[index] = Correction(index, name, *spelt[index], lines, before, after, reviewed.place)
+    written = {span.label for correction in found.values() for span in correction.after}
+    if new := sorted(written.difference(corpus.spans.types)):
+        notices.info(
+            f"The review adds {listing(map(repr, new))} to the types of {corpus.source}. If that "
+            "is another name for one of them, change it in the review."
+        )
     return [found[at] for at in sorted(found) if set(found[at].before) != set(found[at].after)]
 
 

@@ -15,7 +15,9 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from spanscore.annotation.schemes import is_marked_tag
+from spanscore.annotation.span_records import is_span
 from spanscore.errors import InputError, quoted
+from spanscore.formats.infer.layout_marks import glued_tags
 
 _ASSIGNMENT = re.compile(r"\A(\s*)\w+ *= *(?=[\[(])")
 _NUMPY_SCALAR = re.compile(r"\bnp\.(?:float\d+|int\d+|str_)\(([^()]*)\)")
@@ -25,6 +27,7 @@ _LEXEME = re.compile(
 )
 _OPENINGS = ("[", "(", "'", '"', "“", "‘")
 _DEEPEST = 5
+_SAMPLE_LINES = 200
 _LONGEST_LITERAL = 2**20  # Python's parser takes a hundred times the text's size
 
 
@@ -115,6 +118,14 @@ def read_spans(text: str, name: str) -> Box | None:
     return Box([row for _, row in rows], () if is_spread else [[line] for line, _ in rows])
 
 
+def read_tags_or_spans(text: str, name: str) -> Box | None:
+    """For a box that takes either."""
+    if (box := read_tags(text, name)) or "{" in text or not _starts_a_list(text):
+        return box
+    box = read_spans(text, name)
+    return box if box and all(is_span(span) for row in box.rows for span in row) else None
+
+
 def _without_code(text: str) -> str:
     """Without `y_true =` before it, and with NumPy's scalars as plain values."""
     return _NUMPY_SCALAR.sub(r"\1", _ASSIGNMENT.sub(r"\1", text))
@@ -168,6 +179,10 @@ def _broken_list(text: str, name: str, line: int) -> InputError:
 def _plain_sentences(text: str) -> list[list[_Item]] | None:
     if "@@" in text or "</" in text:  # a language model's answers
         return None
+    if glued_tags(text.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]):  # word/TAG is a file's format
+        return None
+    if ";" in text and all(map(_is_tag, set(text.replace(";", " ").split()))):
+        text = text.replace(";", " ")
     sentences = []
     for number, line in numbered_lines(text):
         comma = [","] if line.lstrip().startswith(",") else []  # as a token
@@ -260,11 +275,11 @@ def _holds_records(value: Any) -> bool:
 
 
 def _span_rows(value: Any) -> list[Any]:
-    def is_span(part: Any) -> bool:
+    def is_one(part: Any) -> bool:
         return not isinstance(part, list) or (bool(part) and not isinstance(part[0], (list, dict)))
 
-    if is_span(value):
+    if is_one(value):
         return [[value]]
-    if not value or is_span(value[0]):
+    if not value or is_one(value[0]):
         return [value]
     return [row for part in value for row in _span_rows(part)]
