@@ -21,7 +21,13 @@ from spanscore.annotation.spans import Span, SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, listing, notices, quoted, setting
 from spanscore.formats.columns.bulk import read_columns
-from spanscore.formats.columns.layout import DOCUMENT_START, Layout, Row, column_named
+from spanscore.formats.columns.layout import (
+    DOCUMENT_START,
+    Layout,
+    Row,
+    column_named,
+    is_clearly_tag,
+)
 from spanscore.formats.columns.pieces import nested, with_distinct_ids
 from spanscore.formats.field_names import is_header_name
 from spanscore.formats.infer.layout_marks import BRACKETS, bracket_columns, cells_of, token_rows
@@ -52,7 +58,8 @@ def _read_rewritten(plan: ReadPlan, rewrite: Rewrite) -> Iterator[tuple[Corpus, 
 
 
 def _is_header(cells: Row) -> bool:
-    return len(cells) > 1 and all(map(is_header_name, cells))
+    has_mention = any(is_clearly_tag(cell) or BRACKETS.fullmatch(cell) for cell in cells)
+    return sum(map(is_header_name, cells)) > 1 and not has_mention
 
 
 def read_ragged(plan: ReadPlan) -> Iterator[Corpus]:
