@@ -251,3 +251,12 @@ def test_a_count_of_the_predictions_pairs_nothing(cli, shares_ids):
         "score", write("g", json_lines(gold)), write("p", json_lines(predicted)), "--json"
     )
     assert (outcome.counts, "request_id" in outcome.err) == ((4, 0, 0), not shares_ids)
+
+
+def test_ids_under_two_names_pair_files_beyond_their_samples(cli):
+    gold = [
+        {"note_id": f"n{n}", "text": "a b", "spans": [[0, 1, f"T{n % 7}"]]} for n in range(5000)
+    ]
+    predicted = ({"source_id": row["note_id"], "spans": row["spans"]} for row in gold[::-1])
+    files = write("g", json_lines(gold)), write("p", json_lines(predicted))
+    assert cli("score", *files, "--json").counts == (5000, 0, 0)

@@ -282,6 +282,7 @@ def test_two_annotators_are_scored_on_what_both_saw(score):
         {"isDiscarded": "true"},
         {"review_status": "Rejected"},
         {"deleted_at": "2024-01-02"},
+        {"deleted_at": "3/5/24 10:30"},
     ],
 )
 def test_a_withdrawn_span_is_no_reference(score, mark):
@@ -402,6 +403,8 @@ def test_what_a_model_skipped_still_counts(cli):
     record = {"tokens": ["Bo"], "gold": ["B-X"], "prediction": ["B-X"], "status": "done"}
     path = write("both", json_lines([record, record | {"prediction": ["O"], "status": "skipped"}]))
     assert cli("score", path, "--json").counts == (1, 0, 1)
+    write(path, json_lines([record, record | {"prediction": ["O"], "status": "rejected"}]))
+    assert cli("score", path, "--json").counts == (1, 0, 0)
 
 
 def test_a_withdrawn_span_does_not_say_what_offsets_count(score):

@@ -301,3 +301,8 @@ def test_a_link_to_a_knowledge_base_names_no_text(score):
 def test_the_offsets_of_a_mention_s_words_are_no_fragments(score):
     predicted = 'doc_id,start,end,label,offsets\na,0,10,PER,"[(0, 4), (5, 10)]"\n'
     assert score(GOLD, predicted).counts == (1, 0, 2)
+
+
+def test_an_id_under_which_the_offsets_start_again_names_the_text(score):
+    table = "contract_id,start,end,label\na,0,3,{}\nb,0,3,{}\n"
+    assert score(table.format("X", "Y"), table.format("Y", "X")).counts == (0, 2, 2)

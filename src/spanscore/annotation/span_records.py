@@ -213,15 +213,17 @@ def fragments_in(value: Any) -> list[Extent] | None:
         return _extents_in(value.get("offsets")) or []  # as BigBIO writes a mention
     # The other keys may hold anything, so they count only where they end as the span does.
     ends = as_whole(value.get(keys.start)), as_whole(value.get(keys.end))
-    for pairs in (_extents_in(value[key]) for key in value if key in FRAGMENT_KEYS):
-        if pairs and (pairs[0][0], pairs[-1][1]) == ends and has_wide_gap(pairs):
+    for key in filter(FRAGMENT_KEYS.__contains__, value):
+        pairs = _extents_in(value[key])
+        if pairs and (pairs[0][0], pairs[-1][1]) == ends and are_fragments(pairs, key):
             return pairs
     return []
 
 
-def has_wide_gap(pairs: Sequence[Extent]) -> bool:
-    """The offsets of a mention's words leave out only the spaces between them."""
-    return any(start - end > 1 for (_, end), (start, _) in pairwise(pairs))
+def are_fragments(pairs: Sequence[Extent], key: str) -> bool:
+    """Under `offsets` they may be a mention's words, which leave out only the spaces."""
+    space = int(key == "offsets")
+    return any(start - end > space for (_, end), (start, _) in pairwise(pairs))
 
 
 def _extents_in(written: Any) -> list[Extent] | None:

@@ -172,6 +172,14 @@ def _find(corpus: Corpus, known: list[_Identity]) -> Array:
     agreeing = [
         field for field in range(len(_Identity._fields)) if _is_shared(field, rows, known, unique)
     ]
+    renamed = [(a, b) for a, b in unique.items() if rows[a].id != known[b].id]
+    if 0 < len(renamed) < len(unique) / 2 and not corpus.documents:
+        ours, theirs = rows[renamed[0][0]].id, known[renamed[0][1]].id
+        warn(
+            f"{corpus.source} has {counted(len(renamed), 'sentence')} with another's text under "
+            f"another id, such as {ours!r} and {theirs!r}. They count as one. If they are two, "
+            "give the records documents."
+        )
     free = places_of(tuple(row[field] for field in agreeing) for row in known)
     found, shift = [], next((number - index for index, number in unique.items()), 0)
     for index, row in enumerate(rows):

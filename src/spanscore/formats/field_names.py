@@ -58,7 +58,7 @@ def is_reference_name(name: str) -> bool:
 
 def is_reviewed_name(name: str) -> bool:
     """Such a column may be the references, or a second annotator's, so it is only doubted."""
-    return bool(_REVIEWED.search(as_words(name)))
+    return bool(_REVIEWED.search(as_words(name))) and not is_prediction_name(name)
 
 
 def is_annotation_name(name: str) -> bool:

@@ -36,7 +36,7 @@ from spanscore.formats.plan import ReadPlan
 _CONLL_2012_WORD, _CONLL_2012_MENTIONS = 3, 10
 _BEGIN_DOCUMENT = re.compile(r"#begin document \((.*)\)")
 _PHRASES = {"TOP", "ROOT", "NP", "VP"}
-_ROLE_OR_CHAIN = re.compile(r"V|([CR]-)?ARG.*|[0-9|]+")
+_ROLE_OR_CHAIN = re.compile(r"[Vv]|([CR]-)?A(RG|[0-9M]\b).*|[0-9|]+")
 _OPENING = re.compile(r"\(([^()*]+)")
 
 Rewrite = Callable[[str, int], str]
@@ -151,6 +151,8 @@ def _bracket_layout(plan: ReadPlan) -> tuple[int, int]:
         return word, column_named(asked, header, plan.source, plan.tag_flag)
     opened = {at: _OPENING.findall("".join(cells_of(rows, at))) for at in found}
     later = (at for at in found if is_conll_2012 and at > _CONLL_2012_MENTIONS)
+    # Roles follow the mentions at once, and an added column comes after that of coreference.
+    later = (at for at in later if opened[at] or at - 1 not in found)
     added = [at for at in later if not any(map(_ROLE_OR_CHAIN.fullmatch, opened[at]))]
     if plan.paired and not added:
         raise plan.lacks_predictions()

@@ -51,7 +51,7 @@ def _glued_column(plan: ReadPlan, separator: str, marks: int) -> int:
     found = []
     for column in range(1, marks + 1):
         cells = cells_of(rows, column)
-        if 2 * sum(map(is_clearly_tag, cells)) > len(cells) and "B-NP" not in cells:
+        if 2 * sum(map(is_clearly_tag, cells)) > len(cells) and {"B-NP", "I-NP"}.isdisjoint(cells):
             found.append(column)
     if len(found) > 1:
         warn(

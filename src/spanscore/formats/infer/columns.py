@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -181,7 +182,7 @@ def _check_first_row(
     def is_usual(cell: str) -> bool:
         return cell.isupper() or is_clearly_tag(cell)
 
-    is_named = names.simplified(token) in names.TOKENS and first.count("-") > 1
+    is_named = names.simplified(token) in names.TOKENS and bool(re.fullmatch(r"\w(-\w){2,}", first))
     stands_out = not is_usual(first) and set(others) != {"O"} and all(map(is_usual, others))
     if first not in others and (is_named or stands_out):
         warn(

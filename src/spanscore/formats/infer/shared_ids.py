@@ -47,9 +47,7 @@ def shared_id(plan: ReadPlan) -> SharedId | None:
     gold_fields = _unique_fields(gold, gold_sample) if gold else {}
     found = _under_one_name(gold_fields, fields, plan.references, plan.source)
     if not (found or has_known_ids):
-        known: dict[str | None, Names] = {None: plan.references.corpus.ids or []}
-        known |= {key: names for key, names in gold_fields.items() if _names_records(key)}
-        found = _under_two_names(known, fields, plan.source)
+        found = _under_two_names(gold_fields, fields, plan.references, plan.source)
     if found:
         notices.info(
             f"Pairing the records by {found.predicted!r}, which both sides have in another order."
@@ -85,22 +83,34 @@ def _under_one_name(
 
 
 def _under_two_names(
-    gold: dict[str | None, Names], fields: dict[str, Names], source: str
+    gold: dict[str, Names], fields: dict[str, Names], references: References, source: str
 ) -> SharedId | None:
-    """Only the values vouch for it, so all must be known."""
-    for gold_key, key in product(gold, filter(_names_records, fields)):
-        known = set(wanted := gold[gold_key])
-        found = as_known(fields[key], known)
-        if not (known.issuperset(found) and _differ(wanted, found)):
+    """Only the values vouch for it, so most must be known."""
+    gold_keys, keys = (list(filter(_names_records, side)) for side in (gold, fields))
+    for gold_key, key in product(gold_keys, keys):
+        if not (_differ(gold[gold_key], fields[key]) or _is_count(fields[key])):
+            return None  # they are in step
+    for named, key in product([None, *gold_keys], keys):
+        wanted = references.corpus.ids or []
+        if named and references.plan:
+            wanted = _whole_field(references.plan, named) or gold[named]
+        found = as_known(fields[key], known := set(wanted))
+        if 2 * len(known.intersection(found)) <= len(found) or not _differ(wanted, found):
             continue
         if not _is_count(found):
-            return SharedId(gold_key, key)
+            return SharedId(named, key)
         warn(
             f"{key!r} in {source} has the references' ids in another order, but may only count "
             f"the records, so they are paired by position. To pair by it, call it "
-            f"{gold_key or 'id'!r}."
+            f"{named or 'id'!r}."
         )
     return None
+
+
+def _whole_field(plan: ReadPlan, key: str) -> Names:
+    """The predictions' first records may be about any of the references."""
+    batches = plan.records.batches() if plan.records else ()
+    return [name for batch in batches for name in names_in(batch.values, key) or ()]
 
 
 def _is_count(names: Names) -> bool:

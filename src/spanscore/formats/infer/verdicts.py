@@ -18,11 +18,12 @@ from spanscore.formats.records.stream import Record, items_of
 
 _NOT_ACCEPTED = ("reject", "ignore")
 _GONE = ("rejected", "deleted", "discarded")
+_STATE_KEYS = ("status", "reviewstatus", "state")
 # A database may write the year 9999, or the start of 1970, for never.
-_DATE = r"20\d\d\D.+|\d\d?[./]\d\d?[./]20\d\d.*|1\d{9,12}(\.\d+)?"
+_DATE = r"(?!.*(9999|0001|1900|1970)\D|.*0000-)(?=.*\d).{6,}"
 # The values that withdraw a record, by its key. True and false are spelt as databases spell them.
 _RECORD_MARKS = {
-    **dict.fromkeys(("status", "reviewstatus", "state"), "|".join((*_GONE, "skipped"))),
+    **dict.fromkeys(_STATE_KEYS, "|".join((*_GONE, "skipped"))),
     **dict.fromkeys(_GONE, r"true|t|yes|1|1\.0"),
     **dict.fromkeys((f"{word}at" for word in _GONE), _DATE),
 }
@@ -155,8 +156,11 @@ def _state(record: Record, plan: ReadPlan) -> bool | None:
     if "annotation" in record and isinstance(state, str) and state in _STATES:
         return _STATES[state] or (state == "Default" and bool(record["annotation"]))
     # Beside predictions, a word such as "skipped" may be about the model, whose misses count.
-    has_predictions = plan.paired or plan.side == "predictions"
-    marks = {"status": "discarded"} if has_predictions else _RECORD_MARKS
+    marks = _RECORD_MARKS
+    if plan.paired:
+        marks = marks | dict.fromkeys(_STATE_KEYS, "|".join(_GONE))
+    elif plan.side == "predictions":
+        marks = {"status": "discarded"}
     return False if _is_marked(record, marks) else None
 
 
