@@ -78,8 +78,9 @@ def is_id_like_name(name: str) -> bool:
     return bool(_ID_LIKE.search(as_words(name)))
 
 
-def is_row_number_name(name: str) -> bool:
-    return bool(_ROW_NUMBER.search(as_words(name)))
+def is_record_id_name(name: str) -> bool:
+    """Not a row's number, which may have the values of an id by chance."""
+    return is_id_like_name(name) and not _ROW_NUMBER.search(as_words(name))
 
 
 def is_header_name(name: str) -> bool:

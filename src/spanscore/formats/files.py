@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from spanscore import limits
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.tags import Tags
@@ -34,9 +32,8 @@ from spanscore.formats.infer.planning import checked, complete, recognise
 from spanscore.formats.infer.sides import part_plans
 from spanscore.formats.plan import ANNOTATOR, ReadPlan
 from spanscore.formats.reading import ReadOptions
+from spanscore.formats.repeats import RepeatCheck
 from spanscore.formats.text import TextFile
-
-_REMEMBERED = 32
 
 
 def read_file(
@@ -122,13 +119,13 @@ def _of_parts(plan: ReadPlan) -> Iterator[Corpus]:
         return said[general] == 1
 
     doubted = set()
-    originals: dict[int | str, str] = {}
+    repeats = RepeatCheck()
     for part in part_plans(plan):
         noted: list[logging.LogRecord] = []
         with collecting(apart=True) as doubts, notices_to(noted.append):
             part = complete(part)
             corpus = read_whole(part)
-            _check_not_repeated(corpus, part, originals)
+            repeats.check(corpus, part)
         for notice in (record.getMessage() for record in noted):
             if is_new(notice, part):
                 notices.info(notice)
@@ -144,38 +141,6 @@ def _of_parts(plan: ReadPlan) -> Iterator[Corpus]:
     if doubted:
         more = counted(len(doubted), "more file")
         warn(f"{plan.source}: the same holds for {more}: {listing(sorted(doubted), 3)}.")
-
-
-def _check_not_repeated(corpus: Corpus, part: ReadPlan, originals: dict[int | str, str]) -> None:
-    """Ids may start again in each file, but not with the same texts. Adds to `originals`."""
-    source = part.source
-    if part.format.name == "mention-rows" and not (corpus.words or part.references):
-        names = filter(None, corpus.ids or ())
-        if shared := [name for name in names if originals.setdefault(name, source) != source]:
-            warn(
-                f"{source} has ids of {originals[shared[0]]} ({listing(shared, 3)}), which are "
-                "read as other texts. If they are the same ones, join the tables."
-            )
-    elif corpus.ids and corpus.words:
-        # Shards stream in bounded memory, so only a few sentences of each are remembered.
-        sample = set(np.linspace(0, len(corpus) - 1, _REMEMBERED, dtype=int).tolist())
-        rows = [at for at, name in enumerate(corpus.ids) if at in sample or name in originals]
-        chosen, earlier = corpus.select(rows), Counter[str]()
-        documents = chosen.documents or [None] * len(rows)
-        sentences = zip(rows, chosen.ids or (), documents, chosen.tokens(), strict=True)
-        for at, name, document, tokens in sentences:
-            key = hash((name, document, *tokens))
-            if (original := originals.get(key, source)) != source:
-                earlier[original] += 1
-            elif at in sample:
-                originals[key] = originals[name or ""] = source
-        # Documents that number their own sentences may well begin with the same heading.
-        if earlier.total() > (0 if is_shard(part.file.path) else len(sample) / 2):
-            warn(
-                f"{source} has the same ids and texts as {earlier.most_common(1)[0][0]} in at "
-                f"least {counted(earlier.total(), 'sentence')}, so they count twice. If they are "
-                "copies, remove them."
-            )
 
 
 def _as_document(corpus: Corpus, part: ReadPlan, name: str, earlier: set[str | None]) -> Corpus:
@@ -199,14 +164,13 @@ def _as_document(corpus: Corpus, part: ReadPlan, name: str, earlier: set[str | N
 def annotators_of(path: Path, options: ReadOptions = ReadOptions()) -> list[str]:
     """The values of `tag_column` that each give the work of one annotator of the file."""
     with silence():
-        plan = recognise(path, options.without("tag_column"))
-        names = _annotators_in(plan.parts[0] if plan.parts else path, plan.options)
-        if "".join(names).startswith(ANNOTATOR):  # each batch of an export may have its own team
-            others = (
-                name for part in plan.parts[1:] for name in _annotators_in(part, plan.options)
-            )
-            names = tuple(dict.fromkeys((*names, *others)))
-    return list(names) if len(names) > 1 or "".join(names).startswith(ANNOTATOR) else []
+        first, *others = recognise(path, options.without("tag_column")).parts or [path]
+    names = _annotators_in(first, options)
+    if not "".join(names).startswith(ANNOTATOR):
+        return list(names) if len(names) > 1 else []
+    for part in others:  # each batch of an export may have its own team
+        names += _annotators_in(part, options)
+    return list(dict.fromkeys(names))
 
 
 def _annotators_in(path: Path, options: ReadOptions) -> tuple[str, ...]:

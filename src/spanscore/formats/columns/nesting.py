@@ -19,25 +19,18 @@ from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.schemes import split_tag
 from spanscore.annotation.spans import Span, SpanTable
 from spanscore.annotation.tags import Tags
-from spanscore.errors import InputError, listing, notices, quoted, setting
+from spanscore.errors import InputError, quoted
 from spanscore.formats.columns.bulk import read_columns
 from spanscore.formats.columns.layout import (
     DOCUMENT_START,
     Layout,
-    Row,
-    column_named,
-    is_clearly_tag,
 )
 from spanscore.formats.columns.pieces import nested, with_distinct_ids
-from spanscore.formats.field_names import is_header_name
-from spanscore.formats.infer.layout_marks import BRACKETS, bracket_columns, cells_of, token_rows
+from spanscore.formats.infer.layout_marks import BRACKETS, token_rows
+from spanscore.formats.infer.line_columns import OPENING, bracket_layout, is_header
 from spanscore.formats.plan import ReadPlan
 
-_CONLL_2012_WORD, _CONLL_2012_MENTIONS = 3, 10
 _BEGIN_DOCUMENT = re.compile(r"#begin document \((.*)\)")
-_PHRASES = {"TOP", "ROOT", "NP", "VP"}
-_ROLE_OR_CHAIN = re.compile(r"[Vv]|([CR]-)?A(RG|[0-9M]\b).*|[0-9|]+")
-_OPENING = re.compile(r"\(([^()*]+)")
 
 Rewrite = Callable[[str, int], str]
 
@@ -50,16 +43,11 @@ def _read_rewritten(plan: ReadPlan, rewrite: Rewrite) -> Iterator[tuple[Corpus, 
         return "".join(map(below_header, lines, numbers)).encode()
 
     def below_header(line: str, number: int) -> str:
-        return "\n" if number == 1 and _is_header(line.split()) else rewrite(line, number) + "\n"
+        return "\n" if number == 1 and is_header(line.split()) else rewrite(line, number) + "\n"
 
     layout = Layout("\t", 2, 0, 1, bare_tags=True, keeps_fields=plan.keeps_fields)
     chunks = read_columns(map(rewritten, plan.file.blocks()), plan.source, layout)
     return ((chunk, tags) for chunk in with_distinct_ids(chunks) if (tags := chunk.tags))
-
-
-def _is_header(cells: Row) -> bool:
-    has_mention = any(is_clearly_tag(cell) or BRACKETS.fullmatch(cell) for cell in cells)
-    return sum(map(is_header_name, cells)) > 1 and not has_mention
 
 
 def read_ragged(plan: ReadPlan) -> Iterator[Corpus]:
@@ -114,7 +102,7 @@ def _by_layer(tags: list[str]) -> dict[tuple[str, int], str]:
 
 def read_brackets(plan: ReadPlan) -> Iterator[Corpus]:
     """As in CoNLL-2012, `(PER*` opens a mention and `*)` closes the last one."""
-    word, column = _bracket_layout(plan)
+    word, column = bracket_layout(plan)
 
     def rewrite(line: str, number: int) -> str:
         cells = line.split()
@@ -135,45 +123,6 @@ def read_brackets(plan: ReadPlan) -> Iterator[Corpus]:
         yield replace(chunk, annotation=_bracketed(chunk, tags))
 
 
-def _bracket_layout(plan: ReadPlan) -> tuple[int, int]:
-    """The columns of the words and of the mentions. Syntax and roles have brackets too."""
-    options, rows = plan.options, token_rows(plan.file.first_lines)
-    found = bracket_columns(rows)
-    is_conll_2012 = _CONLL_2012_MENTIONS in found and _counts(rows, 2)
-    header = [""] * max(map(len, rows), default=0)
-    if options.token_column:
-        word = column_named(options.token_column, header, plan.source, setting("token_column"))
-    elif is_conll_2012:
-        word = _CONLL_2012_WORD
-    else:
-        word = int(len(header) > 2 and _counts(rows, 0))
-    if asked := plan.shared_column:
-        return word, column_named(asked, header, plan.source, plan.tag_flag)
-    opened = {at: _OPENING.findall("".join(cells_of(rows, at))) for at in found}
-    later = (at for at in found if is_conll_2012 and at > _CONLL_2012_MENTIONS)
-    # Roles follow the mentions at once, and an added column comes after that of coreference.
-    later = (at for at in later if opened[at] or at - 1 not in found)
-    added = [at for at in later if not any(map(_ROLE_OR_CHAIN.fullmatch, opened[at]))]
-    if plan.paired and not added:
-        raise plan.lacks_predictions()
-    if is_conll_2012:
-        column = added[-1] if added and plan.side == "predictions" else _CONLL_2012_MENTIONS
-        if added:
-            reading = f"reading {plan.side} from column {column + 1}"
-            notices.info(f"{plan.source}: {reading}; {plan.tag_flag} chooses another.")
-        return word, column
-    found = [at for at in found if _PHRASES.isdisjoint(opened[at])]
-    if len(found) != 1:
-        numbers = listing(at + 1 for at in found)
-        what = f"brackets in the columns {numbers}" if found else "no column of mentions' brackets"
-        raise InputError(f"{plan.source} has {what}. Name the one to read with {plan.tag_flag}.")
-    return word, found[0]
-
-
-def _counts(rows: list[Row], column: int) -> bool:
-    return "".join(cells_of(rows, column)).isdecimal()
-
-
 def _bracketed(chunk: Corpus, cells: Tags) -> SpanTable:
     positions = np.flatnonzero(np.array([name != "*" for name in cells.names])[cells.ids])
     sentences = row_of(chunk.offsets, positions)
@@ -183,7 +132,7 @@ def _bracketed(chunk: Corpus, cells: Tags) -> SpanTable:
         cell, origin = str(cells.names[cells.ids[position]]), int(chunk.offsets[sentence])
         if opened and opened[0][0] < origin:
             break
-        opened += [(position, label) for label in _OPENING.findall(cell)]
+        opened += [(position, label) for label in OPENING.findall(cell)]
         if cell.count(")") > len(opened):
             raise InputError(f"{chunk.place(position)}: {quoted(cell)} closes no mention. Open it.")
         for _ in range(cell.count(")")):

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from spanscore.annotation.corpus import Corpus, Sentence
-from spanscore.errors import InputError, counted, quoted, warn
-from spanscore.formats.columns.layout import column_named, is_clearly_tag, unquoted
-from spanscore.formats.infer.layout_marks import PADDLE_JOINER, cells_of, glued_tags, is_comment
+from spanscore.errors import InputError, counted, quoted
+from spanscore.formats.columns.layout import unquoted
+from spanscore.formats.infer.layout_marks import PADDLE_JOINER, glued_tags, is_comment
+from spanscore.formats.infer.line_columns import glued_column
 from spanscore.formats.plan import ReadPlan
 from spanscore.formats.reading import in_chunks
 
@@ -20,7 +21,7 @@ _ATIS_LINE = re.compile(r"\s*BOS\s(.*)\bEOS\s+(\S.*)")
 def read_glued(plan: ReadPlan) -> Iterator[Corpus]:
     """`word/TAG`, or `word|POS|TAG`. With one on each line, a blank line ends the sentence."""
     separator, marks, is_one_per_line = glued_tags(plan.file.first_lines) or ("/", 1, False)
-    column = _glued_column(plan, separator, marks)
+    column = glued_column(plan, separator, marks)
 
     def sentence(lines: list[tuple[int, str]]) -> Sentence:
         tokens, tags = [], []
@@ -40,25 +41,6 @@ def read_glued(plan: ReadPlan) -> Iterator[Corpus]:
     runs = (run for is_filled, run in groupby(lines, lambda row: bool(row[1].strip())) if is_filled)
     groups = map(list, runs) if is_one_per_line else ([row] for run in runs for row in run)
     return _chunks(map(sentence, groups), plan.source)
-
-
-def _glued_column(plan: ReadPlan, separator: str, marks: int) -> int:
-    """The place of the tag in `word|TAG|TAG`, counted from 0."""
-    if asked := plan.shared_column:
-        return column_named(asked, [""] * (marks + 1), plan.source, plan.tag_flag) or marks
-    items = (item for line in plan.file.first_lines for item in line.split())
-    rows = [item.rsplit(separator, marks) for item in items]
-    found = []
-    for column in range(1, marks + 1):
-        cells = cells_of(rows, column)
-        if 2 * sum(map(is_clearly_tag, cells)) > len(cells) and {"B-NP", "I-NP"}.isdisjoint(cells):
-            found.append(column)
-    if len(found) > 1:
-        warn(
-            f"{plan.source}: each word has several tags, and the {plan.side} are read from place "
-            f"{found[-1] + 1}. Name the place to read with {plan.tag_flag}; the word is 1."
-        )
-    return found[-1] if found else marks
 
 
 def read_atis(plan: ReadPlan) -> Iterator[Corpus]:

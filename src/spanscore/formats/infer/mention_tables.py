@@ -8,7 +8,6 @@ from itertools import islice
 from spanscore.errors import InputError, listing, setting
 from spanscore.formats.columns.layout import is_clearly_tag, split_line, unquoted
 from spanscore.formats.columns.sheets import csv_rows
-from spanscore.formats.field_names import is_id_like_name, is_row_number_name
 from spanscore.formats.folders import is_shard
 from spanscore.formats.infer.marks import is_parquet
 from spanscore.formats.infer.mention_columns import (
@@ -18,11 +17,11 @@ from spanscore.formats.infer.mention_columns import (
     columns_of,
     could_be_header,
     filled_cells,
-    may_be_about_text,
     named_for,
     place_columns,
     type_columns,
 )
+from spanscore.formats.infer.mention_texts import names_texts, with_texts_apart
 from spanscore.formats.input_file import InputFile
 from spanscore.formats.plan import ReadPlan
 
@@ -46,15 +45,10 @@ def has_mention_rows(file: InputFile) -> bool:
         return False
     if not (place_columns(header, sample) and (types := type_columns(header))):
         return False
-    if not is_parquet(file) and file.is_json and not _names_texts(header):
+    if not is_parquet(file) and file.is_json and not names_texts(header):
         return False  # a list of spans is the annotation of one sentence
     tags = (sum(map(_is_tag, filled_cells(sample, name))) for name in types)
     return 3 * max(tags) <= len(sample)
-
-
-def _names_texts(header: list[str]) -> bool:
-    ids = (name for name in header if is_id_like_name(name) and not is_row_number_name(name))
-    return bool(named_for(header, "document", "sentence", "id")) or any(map(may_be_about_text, ids))
 
 
 def _is_tag(cell: str) -> bool:
@@ -80,7 +74,8 @@ def read_table(plan: ReadPlan) -> tuple[MentionColumns, list[tuple[int, Cells]]]
     else:
         header, numbered = _table(plan.file, plan)
         rows = list(numbered)
-    return columns_of(header, [cells for _, cells in rows], plan), rows
+    cells = [row for _, row in rows]
+    return with_texts_apart(columns_of(header, cells, plan), header, cells, plan), rows
 
 
 def _table(file: InputFile, plan: ReadPlan) -> tuple[list[str], Iterator[tuple[int, Cells]]]:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
 from spanscore.errors import notices, setting, warn
-from spanscore.formats.field_names import is_id_like_name, is_row_number_name, simplified
+from spanscore.formats.field_names import is_id_like_name, is_record_id_name, simplified
 from spanscore.formats.plan import ReadPlan, References
 from spanscore.formats.records.metadata import (
     as_known,
@@ -86,14 +87,19 @@ def _under_two_names(
     gold: dict[str, Names], fields: dict[str, Names], references: References, source: str
 ) -> SharedId | None:
     """Only the values vouch for it, so most must be known."""
-    gold_keys, keys = (list(filter(_names_records, side)) for side in (gold, fields))
+    gold_keys, keys = (list(filter(is_record_id_name, side)) for side in (gold, fields))
     for gold_key, key in product(gold_keys, keys):
         if not (_differ(gold[gold_key], fields[key]) or _is_count(fields[key])):
             return None  # they are in step
-    for named, key in product([None, *gold_keys], keys):
-        wanted = references.corpus.ids or []
+
+    @cache
+    def values_of(named: str | None) -> Names:
         if named and references.plan:
-            wanted = _whole_field(references.plan, named) or gold[named]
+            return _whole_field(references.plan, named) or gold[named]
+        return references.corpus.ids or []
+
+    for named, key in product([None, *gold_keys], keys):
+        wanted = values_of(named)
         found = as_known(fields[key], known := set(wanted))
         if 2 * len(known.intersection(found)) <= len(found) or not _differ(wanted, found):
             continue
@@ -136,8 +142,3 @@ def _differ(one: Names, other: Names) -> bool:
 def _is_one_name(one: str, other: str) -> bool:
     """Such as `meta.note_id` and `noteId`."""
     return simplified(one.rpartition(".")[2]) == simplified(other.rpartition(".")[2])
-
-
-def _names_records(key: str) -> bool:
-    """A row's number may have the values of an id by chance."""
-    return is_id_like_name(key) and not is_row_number_name(key)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable
 from typing import NamedTuple
 
+from spanscore.annotation.arrays import places_of
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.folding import without_whitespace
 
@@ -32,23 +31,23 @@ class TextIndex:
         self.spelt = gold.spelt() if gold.words else []
         self._counts_lines, self._taken = counts_lines, set[int]()
         self._has_one_file = len({key.document for key in keys}) == 1
-        self._documents = _rows_by(gold.documents or [None] * len(gold))
-        self._by_text = _rows_by(without_whitespace([text]) for text, _ in self.spelt)
+        self._documents = places_of(gold.documents or [None] * len(gold))
+        self._by_text = places_of(without_whitespace([text]) for text, _ in self.spelt)
         ids = gold.ids or [None] * len(gold)
         is_cut = gold.lines is None and not gold.tokens_given
         has_parts = len(self._documents) < len(gold)
         if self._are_documents(keys, gold, has_parts):
             self.groups, self._by_text = list(self._documents.items()), {}
-            self._by_name = _rows_by(self._documents)
+            self._by_name = places_of(self._documents)
             self.needs_whole_texts = is_cut or has_parts
         else:
             self.groups = [(name, [row]) for row, name in enumerate(ids)]
             within = (f"{a}:{b}" for a, b in zip(gold.documents or (), ids, strict=False))
-            self._by_name = _rows_by(within) | _rows_by(ids)
+            self._by_name = places_of(within) | places_of(ids)
             self.needs_whole_texts = False
         unnamed = self._by_name.keys() - {key.name for key in keys}
         bare = (_bare(name) if name and name in unnamed else None for name, _ in self.groups)
-        self._by_bare_name = _rows_by(bare)
+        self._by_bare_name = places_of(bare)
 
     def _are_documents(self, keys: list[TextKey], gold: Corpus, has_parts: bool) -> bool:
         if not gold.documents or any(key.sentence for key in keys):
@@ -81,17 +80,10 @@ class TextIndex:
         return [0] if len(self.groups) == 1 and not key.name else []
 
 
-def _rows_by(names: Iterable[str | None]) -> dict[str | None, list[int]]:
-    rows = defaultdict(list)
-    for row, name in enumerate(names):
-        rows[name].append(row)
-    return dict(rows)
-
-
 def _bare(name: str | None) -> str:
     """A sheet drops an id's leading zeros, and a file's name may come without its suffix."""
     name = (name or "").removesuffix(".txt")
-    return name.lstrip("0") or "0" if name.isdecimal() else name
+    return (name.lstrip("0") or "0") if name.isdecimal() else name
 
 
 def _spellings(name: str) -> tuple[str, str]:
