@@ -260,8 +260,10 @@ def _groups(scored: list[ScoredInput], are_seeds: bool) -> dict[str, list[Scored
     for entry in scored:
         name, run = entry
         cell = record_of(run).cell if are_seeds else None
-        system = f", {name}" if are_seeds and are_folders else ""
-        system = f", {run.model}, {cell.setting} ({cell.benchmark[:6]})" if cell else system
+        if cell:
+            system = f", {run.model}, {cell.setting} ({cell.benchmark[:6]})"
+        else:
+            system = f", {name}" if are_seeds and are_folders else ""
         groups.setdefault(run.dataset + system, []).append(entry)
     # Runs on different data must meet the check of comparability, and not pass it by being apart.
     alone = [group[0].run for group in groups.values() if len(group) == 1]

@@ -103,6 +103,10 @@ class _Identity(NamedTuple):
     document: str | None
 
 
+# The two sides' versions of each text that both have exactly once.
+Pairs = list[tuple[_Identity, _Identity]]
+
+
 def _identities(corpus: Corpus) -> list[_Identity]:
     blank = [None] * len(corpus)
     texts = map(without_whitespace, corpus.tokens())
@@ -169,21 +173,20 @@ def _find(corpus: Corpus, known: list[_Identity]) -> Array:
         for text, numbers in here.items()
         if len(numbers) == len(there.get(text, ())) == 1
     }
-    agreeing = [
-        field for field in range(len(_Identity._fields)) if _is_shared(field, rows, known, unique)
-    ]
-    renamed = [(a, b) for a, b in unique.items() if rows[a].id != known[b].id]
-    if 0 < len(renamed) < len(unique) / 2 and not corpus.documents:
-        ours, theirs = rows[renamed[0][0]].id, known[renamed[0][1]].id
-        warn(
-            f"{corpus.source} has {counted(len(renamed), 'sentence')} with another's text under "
-            f"another id, such as {ours!r} and {theirs!r}. They count as one. If they are two, "
-            "give the records documents."
-        )
-    free = places_of(tuple(row[field] for field in agreeing) for row in known)
+    pairs = [(rows[index], known[number]) for index, number in unique.items()]
+    shares_ids = all(ours.id == theirs.id for ours, theirs in pairs)
+    shares_documents = _share_documents(pairs, rows, known)
+    if not corpus.documents:
+        _check_other_ids(pairs, corpus.source)
+
+    def key(row: _Identity) -> _Identity:
+        name, document = row.id if shares_ids else None, row.document if shares_documents else None
+        return _Identity(row.text, name, document)
+
+    free = places_of(map(key, known))
     found, shift = [], next((number - index for index, number in unique.items()), 0)
     for index, row in enumerate(rows):
-        if candidates := free.get(tuple(row[field] for field in agreeing)):
+        if candidates := free.get(key(row)):
             nearest = min(bisect_left(candidates, index + shift), len(candidates) - 1)
             found.append(candidates.pop(nearest))
             shift = found[-1] - index
@@ -193,21 +196,28 @@ def _find(corpus: Corpus, known: list[_Identity]) -> Array:
     return np.array(found)
 
 
-def _is_shared(
-    field: int, rows: list[_Identity], known: list[_Identity], unique: Mapping[int, int]
-) -> bool:
-    """`unique` pairs the texts that each side has once. Some may be in unrelated documents."""
-    differing = [
-        (rows[a], known[b]) for a, b in unique.items() if rows[a][field] != known[b][field]
-    ]
-    if _Identity._fields[field] != "document" or len(differing) in (0, len(unique)):
+def _check_other_ids(pairs: Pairs, source: str) -> None:
+    """Where most ids agree, one that does not may belong to another sentence."""
+    renamed = [(ours.id, theirs.id) for ours, theirs in pairs if ours.id != theirs.id]
+    if 0 < len(renamed) < len(pairs) / 2:
+        ours, theirs = renamed[0]
+        warn(
+            f"{source} has {counted(len(renamed), 'sentence')} with another's text under "
+            f"another id, such as {ours!r} and {theirs!r}. They count as one. If they are two, "
+            "give the records documents."
+        )
+
+
+def _share_documents(pairs: Pairs, rows: list[_Identity], known: list[_Identity]) -> bool:
+    """Whether the sides name documents alike. A text may recur by chance in an unrelated one."""
+    differing = [(a.document, b.document) for a, b in pairs if a.document != b.document]
+    if len(differing) in (0, len(pairs)):
         return not differing
     # Where documents are only numbered differently, they have most of their texts in common.
     here, there = _texts_by_document(rows), _texts_by_document(known)
-    pairs = Counter((ours.document, theirs.document) for ours, theirs in differing)
     alike = sum(
         count
-        for (a, b), count in pairs.items()
+        for (a, b), count in Counter(differing).items()
         if 2 * len(here[a] & there[b]) > min(len(here[a]), len(there[b]))
     )
     return 2 * alike < len(differing)

@@ -19,10 +19,6 @@ _WORD = re.compile(r"\w+")
 # A mention such as "2" or "UK" turns up in other names by chance.
 _TELLING_LENGTH = 3
 _LONGEST_MENTION = 12  # in words
-_UNCHECKED_SLICES = (
-    "A finished result has no text to check its slices' names against, so {} keeps them. Check "
-    "that they give nothing away, or compare the predictions or the runs."
-)
 _SAFE_DETAILS = ("kind", "revision", "labels", "aggregation")
 
 
@@ -52,7 +48,11 @@ def scores_without_text(scores: Scores, gold: Corpus | None) -> Scores:
         numbers = {name: f"slice {n}" for n, name in enumerate(dict.fromkeys(values), 1)}
         evidence = replace(evidence, slicing=(field, tuple(map(numbers.__getitem__, values))))
     elif values and gold is None:
-        warn(_UNCHECKED_SLICES.format(setting("no_text", True)))
+        warn(
+            "A finished result has no text to check its slices' names against, so "
+            f"{setting('no_text', True)} keeps them. Check that they give nothing away, or compare "
+            "the predictions or the runs."
+        )
     return Scores(replace(evidence, noted=noted))
 
 

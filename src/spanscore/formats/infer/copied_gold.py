@@ -68,11 +68,14 @@ def _check_passed_over(plan: ReadPlan) -> None:
 
 
 def _keys_of_lists(value: Any) -> Iterator[str]:
-    for item in value[:_ITEMS] if isinstance(value, list) else ():
-        yield from _keys_of_lists(item)
-    for key, held in value.items() if isinstance(value, dict) else ():
-        yield from [key] * isinstance(held, list)
-        yield from _keys_of_lists(held)
+    if isinstance(value, list):
+        for item in value[:_ITEMS]:
+            yield from _keys_of_lists(item)
+    elif isinstance(value, dict):
+        for key, held in value.items():
+            if isinstance(held, list):
+                yield key
+            yield from _keys_of_lists(held)
 
 
 def _all_unread(plan: ReadPlan) -> Mapping[str, Any]:

@@ -28,6 +28,9 @@ _RECORD_MARKS = {
     **dict.fromkeys((f"{word}at" for word in _GONE), _DATE),
 }
 _SPAN_MARKS = {"answer": "|".join(_NOT_ACCEPTED), "accepted": r"false|f|no|0|0\.0", **_RECORD_MARKS}
+# Beside predictions, a word such as "skipped" may be about the model, whose misses count.
+_MARKS_OF_BOTH_SIDES = _RECORD_MARKS | dict.fromkeys(_STATE_KEYS, "|".join(_GONE))
+_MARKS_OF_PREDICTIONS = {"status": "discarded"}
 # Of Argilla 1's records, only those that are validated or edited were annotated.
 _STATES = {"Validated": True, "Edited": True, "Discarded": False, "Default": False}
 
@@ -46,8 +49,8 @@ def has_verdicts(plan: ReadPlan) -> bool:
     fields = plan.records.fields
     if fields.get("answer") in VERDICTS or "_input_hash" in fields:
         return True
-    has_marks = span_marks(tuple(fields)).keys() - {"answer"}
-    return bool(has_marks) and any(_state(record, plan) is False for _, record in plan.records)
+    marks = span_marks(tuple(fields)).keys() - {"answer"}
+    return bool(marks) and any(_state(record, plan) is False for _, record in plan.records)
 
 
 def _fields_of_spans(fields: Record) -> list[str]:
@@ -134,10 +137,10 @@ def _binary_tasks_merged(standing: dict[int, _Verdict], plan: ReadPlan) -> dict[
 
 
 def _check_repeats(standing: dict[int, _Verdict], plan: ReadPlan) -> None:
-    people: dict[str, set[str]] = defaultdict(set)
-    for verdict in standing.values():
-        people[verdict.task].update(filter(None, [verdict.who]))
     answers = Counter((verdict.who, verdict.task) for verdict in standing.values() if verdict.who)
+    people: dict[str, list[str]] = defaultdict(list)
+    for who, task in answers:
+        people[task].append(who)
     if again := [who for (who, _), count in answers.items() if count > 1]:
         warn(
             f"{plan.source} has {counted(len(again), 'text')} that one annotator answered more "
@@ -155,12 +158,10 @@ def _state(record: Record, plan: ReadPlan) -> bool | None:
     state = record.get("status")
     if "annotation" in record and isinstance(state, str) and state in _STATES:
         return _STATES[state] or (state == "Default" and bool(record["annotation"]))
-    # Beside predictions, a word such as "skipped" may be about the model, whose misses count.
-    marks = _RECORD_MARKS
     if plan.paired:
-        marks = marks | dict.fromkeys(_STATE_KEYS, "|".join(_GONE))
-    elif plan.side == "predictions":
-        marks = {"status": "discarded"}
+        marks = _MARKS_OF_BOTH_SIDES
+    else:
+        marks = _MARKS_OF_PREDICTIONS if plan.side == "predictions" else _RECORD_MARKS
     return False if _is_marked(record, marks) else None
 
 

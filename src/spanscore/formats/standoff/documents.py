@@ -51,9 +51,11 @@ class Document:
         number: int | str,
         confidence: float | None = None,
     ) -> None:
-        extents, copy = sorted(listed := list(extents)), copy if copy and copy.strip() else None
+        listed = list(extents)
+        extents, copy = sorted(listed), copy if copy and not copy.isspace() else None
         if copy and extents[1:]:  # some tools write an ellipsis for each gap
             copy = copy.replace("...", " ")
+            # brat writes the fragments' texts in the order in which it lists them.
             if is_copy(copy, " ".join(self.text[start:end] for start, end in listed)):
                 copy = " ".join(self.text[start:end] for start, end in extents)
         if confidence is not None:

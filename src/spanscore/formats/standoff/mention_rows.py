@@ -231,12 +231,13 @@ def _without_texts(documents: list[Document], plan: ReadPlan) -> Corpus:
     sizes = zip((stated.end - stated.start).tolist(), stated.copies or (), strict=False)
     surplus = [len(copy) - size for size, copy in sizes if copy]
     if is_inclusive := not offsets and 2 * surplus.count(1) > len(surplus):
-        warn(
+        doubt = (
             f"{plan.source}: the mentions' texts show that the offsets have an inclusive end, so "
             f"they are read that way. {plan.offsets_flag} characters-inclusive confirms it."
-            + " If they count from 1 instead, take 1 from each start."
-            * bool(stated.start.min())
         )
+        if stated.start.min():
+            doubt += " If they count from 1 instead, take 1 from each start."
+        warn(doubt)
     stated = stated.at(stated.start, stated.end + (is_inclusive or "inclusive" in (offsets or "")))
     for index in np.flatnonzero(stated.start >= stated.end)[:1].tolist():
         raise InputError(
