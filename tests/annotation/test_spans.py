@@ -8,7 +8,8 @@ import pytest
 
 from spanscore import InputError, Span
 from spanscore.annotation.characters import TokenGrid, tokenize
-from spanscore.annotation.spans import SpanTable, extent_of
+from spanscore.annotation.span_table import SpanTable
+from spanscore.annotation.spans import extent_of
 
 GAPPED = Span(0, 4, "ADR", 0.5, fragments=[(3, 4), (0, 1)])
 

@@ -16,7 +16,7 @@ from support.samples import counts, random_flat_spans, random_tags
 import spanscore
 from spanscore.annotation.arrays import offsets_of
 from spanscore.annotation.encoding import encode
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 
 pytestmark = pytest.mark.filterwarnings("ignore::spanscore.SpanscoreWarning")
 SEQSCORE_NAMES = {

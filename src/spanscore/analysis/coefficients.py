@@ -13,7 +13,7 @@ import numpy as np
 from spanscore.analysis.panel import Panel
 from spanscore.annotation.arrays import Array, offsets_of
 from spanscore.annotation.encoding import encode
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 
 Units = tuple[Array, Array]  # starts and ends, in order and apart
 

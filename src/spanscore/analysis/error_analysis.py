@@ -13,7 +13,7 @@ import numpy as np
 from spanscore.analysis.pairing import CORRECT, KINDS, Pairing
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.corpus import Corpus
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 from spanscore.annotation.wording import Wording
 from spanscore.scoring.ratios import f_score
 from spanscore.tables import Cell, Table, Tabular, percent

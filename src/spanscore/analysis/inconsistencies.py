@@ -14,7 +14,7 @@ from spanscore.analysis.pairing import covered
 from spanscore.annotation.arrays import Array, row_of
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.review import Excerpt, described
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 from spanscore.scoring.signature import sentence_digests
 
 UNLABELLED = "(none)"

@@ -13,7 +13,7 @@ import numpy as np
 
 from spanscore.analysis.statistic import SHARES
 from spanscore.annotation.arrays import Array, offsets_of
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 from spanscore.annotation.text_arrays import Texts
 from spanscore.annotation.wording import Wording
 from spanscore.errors import counted, warn

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from spanscore.annotation.arrays import Array
-from spanscore.annotation.spans import SpanTable, share_types
+from spanscore.annotation.span_table import SpanTable, share_types
 from spanscore.scoring.matching import Pairs, pair_alike, pair_equal, pair_overlapping, unpaired
 from spanscore.scoring.mentions import ComparedMentions
 

@@ -14,7 +14,7 @@ from spanscore.analysis.pairing import is_among
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.review import Excerpt, Question
-from spanscore.annotation.spans import SpanTable, overlaid
+from spanscore.annotation.span_table import SpanTable, overlaid
 
 
 class Annotator(NamedTuple):

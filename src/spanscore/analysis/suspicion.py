@@ -12,7 +12,8 @@ import numpy as np
 from spanscore.analysis.pairing import covered, is_among, regions
 from spanscore.annotation.arrays import Array, run_starts, sort_keys
 from spanscore.annotation.corpus import Corpus
-from spanscore.annotation.spans import Span, SpanTable, gap_keys, overlaid
+from spanscore.annotation.span_table import SpanTable, gap_keys, overlaid
+from spanscore.annotation.spans import Span
 
 
 class SystemOpinion(NamedTuple):

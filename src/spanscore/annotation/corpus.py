@@ -24,7 +24,8 @@ from spanscore.annotation.characters import Extent, in_characters, spelt
 from spanscore.annotation.decoding import Decoding, decode_leniently
 from spanscore.annotation.encoding import encode
 from spanscore.annotation.folding import are_characters
-from spanscore.annotation.spans import Span, SpanTable
+from spanscore.annotation.span_table import SpanTable
+from spanscore.annotation.spans import Span
 from spanscore.annotation.tags import Tags, sentence_place
 from spanscore.annotation.wording import Wording
 

@@ -19,7 +19,7 @@ from spanscore.annotation.schemes import (
     detect_scheme,
     read_alphabet,
 )
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, listing, quoted, setting
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from spanscore.annotation.arrays import Array, offsets_of, smallest_id_type
 from spanscore.annotation.schemes import BARE, SCHEMES
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.errors import counted, warn
 

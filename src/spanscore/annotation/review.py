@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from spanscore.annotation.corpus import Corpus
-from spanscore.annotation.spans import Span, SpanTable
+from spanscore.annotation.span_table import SpanTable
+from spanscore.annotation.spans import Span
 from spanscore.annotation.wording import Wording
 from spanscore.errors import choose
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spanscore.annotation.arrays import Array
-from spanscore.annotation.spans import renumbering
+from spanscore.annotation.span_table import renumbering
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, choose, listing, quoted, setting
 from spanscore.limits import check_type_count

@@ -10,7 +10,8 @@ import numpy as np
 
 from spanscore.annotation.arrays import Array, joined_by
 from spanscore.annotation.characters import Extent
-from spanscore.annotation.spans import SpanTable, hull
+from spanscore.annotation.span_table import SpanTable
+from spanscore.annotation.spans import hull
 
 
 @dataclass(frozen=True, eq=False)

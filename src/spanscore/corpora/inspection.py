@@ -13,7 +13,7 @@ import numpy as np
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.decoding import Chunks, Decoding
 from spanscore.annotation.schemes import commonest_scheme, read_alphabet, tag_problem
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 from spanscore.corpora.builtin.ace2005 import PUBLISHED_COVERAGE, PUBLISHED_MENTIONS
 from spanscore.corpora.catalogue import find_dataset
 from spanscore.corpora.request import DataRequest

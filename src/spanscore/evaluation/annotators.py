@@ -15,7 +15,7 @@ from spanscore.analysis.panel import Panel
 from spanscore.annotation.arrays import offsets_of
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.folding import match_types
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 from spanscore.corpora.catalogue import find_dataset
 from spanscore.corpora.request import DataRequest
 from spanscore.errors import InputError, counted, listing, quoted, setting, warn

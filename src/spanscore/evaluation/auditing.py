@@ -16,7 +16,7 @@ from spanscore.analysis.pairing import is_among
 from spanscore.analysis.suspicion import SystemOpinion, completed
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.corpus import Corpus, Words
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 from spanscore.corpora.catalogue import find_dataset
 from spanscore.corpora.request import DataRequest
 from spanscore.errors import InputError, collecting, setting, silence, warn

@@ -15,7 +15,7 @@ from spanscore.analysis.panel import Annotator, Panel
 from spanscore.annotation.arrays import Array, offsets_of, places_of, split_rows
 from spanscore.annotation.corpus import Corpus, Words
 from spanscore.annotation.folding import without_whitespace
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 from spanscore.errors import InputError, counted, listing, warn
 from spanscore.evaluation.ids import given_ids
 from spanscore.evaluation.paired import Predictions

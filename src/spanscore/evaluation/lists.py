@@ -11,7 +11,7 @@ import numpy as np
 
 from spanscore.annotation.arrays import Array, offsets_of
 from spanscore.annotation.corpus import Corpus, Words
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, counted, quoted
 from spanscore.evaluation.paired import Answers, Paired, Predictions

@@ -14,7 +14,7 @@ import numpy as np
 from spanscore.annotation.arrays import row_of
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.folding import without_whitespace
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 from spanscore.errors import InputError, counted, notices, quoted, setting
 from spanscore.evaluation.ids import Identified, document_order, given_ids, reference_order
 from spanscore.evaluation.paired import Paired, Predictions

@@ -14,7 +14,8 @@ import numpy as np
 from spanscore.annotation.arrays import row_of
 from spanscore.annotation.characters import TokenGrid, find_tokens, trim
 from spanscore.annotation.corpus import Corpus
-from spanscore.annotation.spans import Span, SpanTable, moved
+from spanscore.annotation.span_table import SpanTable
+from spanscore.annotation.spans import Span, moved
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, quoted
 from spanscore.evaluation.paired import Answers, Paired, Predictions, TaggedTexts

@@ -14,7 +14,7 @@ import numpy as np
 from spanscore.annotation.arrays import Array, objects, offsets_of, row_of
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.folding import without_whitespace
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 from spanscore.annotation.wording import Wording
 from spanscore.scoring.engine import Annotation
 from spanscore.scoring.options import Options

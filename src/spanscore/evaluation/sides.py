@@ -9,7 +9,7 @@ import numpy as np
 
 from spanscore.annotation.arrays import Array, row_of
 from spanscore.annotation.corpus import Corpus
-from spanscore.annotation.spans import SpanTable, share_types
+from spanscore.annotation.span_table import SpanTable, share_types
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, setting
 from spanscore.protocols.protocol import Protocol

@@ -21,7 +21,7 @@ from spanscore.annotation.corpus import Corpus, Sentence, rechunk
 from spanscore.annotation.encoding import encode, follows_twin, iob2_labels
 from spanscore.annotation.schemes import SCHEMES, is_marked_tag
 from spanscore.annotation.span_records import span_records
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 from spanscore.annotation.text_arrays import Texts
 from spanscore.errors import InputError, choose, counted, quoted, setting, silence, warn
 from spanscore.formats.atomic import atomic_path, json_line

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.folding import fold
 from spanscore.annotation.schemes import UNTYPED
-from spanscore.annotation.spans import Span, SpanTable, extent_of, moved, with_extras
+from spanscore.annotation.span_table import SpanTable
+from spanscore.annotation.spans import Span, extent_of, moved, with_extras
 from spanscore.errors import InputError, quoted, warn
 from spanscore.generated import thinking
 from spanscore.generated.policy import Policy

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from spanscore.annotation.arrays import Array, distinct
-from spanscore.annotation.spans import SpanTable, renumbering
+from spanscore.annotation.span_table import SpanTable, renumbering
 from spanscore.scoring.matching import (
     Pairs,
     links,

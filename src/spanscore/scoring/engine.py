@@ -13,7 +13,7 @@ import numpy as np
 from spanscore.annotation.arrays import looked_up
 from spanscore.annotation.decoding import SPANS, Decoding, decode
 from spanscore.annotation.schemes import Alphabet, read_alphabet
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.annotation.wording import Wording
 from spanscore.scoring.counts import count_matches, count_views

@@ -14,7 +14,7 @@ import numpy as np
 from spanscore._version import __version__
 from spanscore.annotation.arrays import Array
 from spanscore.annotation.decoding import SPANS, Decoding
-from spanscore.annotation.spans import renumbering
+from spanscore.annotation.span_table import renumbering
 from spanscore.errors import InputError, listing, warn
 from spanscore.scoring.counts import Counts
 from spanscore.scoring.groups import Groups

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spanscore.annotation.arrays import Array, offsets_of, run_starts, sort_keys
-from spanscore.annotation.spans import SpanTable, gap_keys
+from spanscore.annotation.span_table import SpanTable, gap_keys
 from spanscore.errors import InputError
 from spanscore.scoring.options import UNTYPED_MATCHES, Options
 

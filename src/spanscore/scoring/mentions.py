@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from spanscore.annotation.arrays import Array, run_starts, sort_keys
-from spanscore.annotation.spans import SpanTable, share_types
+from spanscore.annotation.span_table import SpanTable, share_types
 from spanscore.annotation.wording import Wording
 from spanscore.errors import InputError, setting
 from spanscore.scoring.options import STRING_MATCHES, Options

@@ -7,7 +7,7 @@ import numpy as np
 from spanscore.annotation.arrays import Array, looked_up, row_of
 from spanscore.annotation.encoding import encode
 from spanscore.annotation.schemes import SCHEMES
-from spanscore.annotation.spans import renumbering
+from spanscore.annotation.span_table import renumbering
 from spanscore.annotation.tags import Tags
 from spanscore.scoring.counts import FN, FP, TP, Counts
 from spanscore.scoring.engine import Annotation, shared_tag_codes

@@ -7,7 +7,7 @@ from bisect import bisect_left, insort
 import numpy as np
 
 from spanscore.annotation.arrays import Array
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 from spanscore.annotation.wording import Wording
 from spanscore.errors import InputError, counted, setting
 from spanscore.scoring.options import Options

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from spanscore.annotation.arrays import Array, run_starts
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 from spanscore.scoring.options import Options, TypeMap
 
 # Settings that describe how predictions were made or read. They do not decide comparability.

@@ -11,7 +11,7 @@ import numpy as np
 from spanscore.annotation.arrays import as_builtin, sort_keys
 from spanscore.annotation.characters import trimmed_fragments
 from spanscore.annotation.span_records import read_span_row
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 from spanscore.errors import InputError, counted, quoted, warn
 from spanscore.limits import check_type_count
 from spanscore.scoring.matching import pair_equal, unpaired

@@ -17,7 +17,8 @@ import numpy as np
 from spanscore.annotation.arrays import row_of
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.schemes import split_tag
-from spanscore.annotation.spans import Span, SpanTable
+from spanscore.annotation.span_table import SpanTable
+from spanscore.annotation.spans import Span
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, quoted
 from spanscore.formats.columns.bulk import read_columns

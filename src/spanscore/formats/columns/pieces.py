@@ -15,7 +15,7 @@ from spanscore.annotation.arrays import Array
 from spanscore.annotation.corpus import Corpus, Words
 from spanscore.annotation.decoding import Chunks
 from spanscore.annotation.schemes import read_alphabet
-from spanscore.annotation.spans import overlaid
+from spanscore.annotation.span_table import overlaid
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, setting, warn
 

@@ -14,7 +14,7 @@ from spanscore.annotation.arrays import Array
 from spanscore.annotation.corpus import Corpus
 from spanscore.annotation.decoding import decode_leniently
 from spanscore.annotation.schemes import BARE, is_padding, split_tag
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.formats.columns.layout import BLANKS
 

@@ -13,7 +13,8 @@ from spanscore.annotation.arrays import Array
 from spanscore.annotation.decoding import Chunks
 from spanscore.annotation.encoding import encode
 from spanscore.annotation.schemes import BARE, SCHEMES, UNTYPED, read_alphabet, split_tag
-from spanscore.annotation.spans import Span, SpanTable
+from spanscore.annotation.span_table import SpanTable
+from spanscore.annotation.spans import Span
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, quoted, setting
 from spanscore.formats.columns.layout import BLANKS, SPACES, Layout

@@ -12,7 +12,7 @@ import numpy as np
 from spanscore.annotation.corpus import Corpus, Sentence
 from spanscore.annotation.decoding import decode_leniently
 from spanscore.annotation.encoding import encode
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 from spanscore.annotation.tags import Tags
 from spanscore.errors import InputError, counted, warn
 from spanscore.formats.infer.verdicts import note_withdrawn

@@ -11,7 +11,8 @@ from typing import Any
 
 from spanscore.annotation.characters import Extent, trim
 from spanscore.annotation.corpus import Sentence
-from spanscore.annotation.spans import Span, SpanTable
+from spanscore.annotation.span_table import SpanTable
+from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, quoted
 from spanscore.formats.standoff.cutting import cut_sentences, tokenize_around
 

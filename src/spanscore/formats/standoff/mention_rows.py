@@ -14,7 +14,8 @@ import numpy as np
 
 from spanscore.annotation.characters import Extent
 from spanscore.annotation.corpus import Corpus
-from spanscore.annotation.spans import Span, SpanTable
+from spanscore.annotation.span_table import SpanTable
+from spanscore.annotation.spans import Span
 from spanscore.errors import InputError, counted, listing, quoted, setting, silence, warn
 from spanscore.formats.infer.marks import is_parquet
 from spanscore.formats.infer.mention_columns import Cells, MentionColumns

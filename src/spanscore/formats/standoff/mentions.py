@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from spanscore.annotation.arrays import Array
-from spanscore.annotation.spans import Span, SpanTable, renumbering
+from spanscore.annotation.span_table import SpanTable, renumbering
+from spanscore.annotation.spans import Span
 
 
 @dataclass(frozen=True)

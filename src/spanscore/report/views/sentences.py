@@ -14,7 +14,7 @@ from spanscore.analysis.error_analysis import ErrorAnalysis, mention_names, slic
 from spanscore.analysis.pairing import CORRECT, KINDS, Pairing
 from spanscore.annotation.arrays import offsets_of, split_rows
 from spanscore.annotation.corpus import Corpus, Words
-from spanscore.annotation.spans import SpanTable
+from spanscore.annotation.span_table import SpanTable
 from spanscore.annotation.wording import Wording
 from spanscore.evaluation.evaluation import Evaluation
 
