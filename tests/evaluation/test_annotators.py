@@ -327,3 +327,17 @@ def test_a_text_that_each_annotator_has_in_another_task_is_doubted(cli):
     copies = (label_studio_task(who, "Rosa left for Oslo", who) for who in (1, 2))
     write("e.json", json.dumps([*copies, label_studio_task(3, "Ines came", 1, 2)]))
     assert "1 text in several tasks" in cli("agree", "e.json").err
+
+
+def test_one_text_under_two_ids_is_doubted(cli):
+    texts = ["Rosa left", "Ines came", "Mateo stayed", "Yes"]
+    for name, ids, extra in (("a", "1234", []), ("b", "1239", [{"id": "5", "text": "No"}])):
+        rows = [{"id": key, "text": text} for key, text in zip(ids, texts, strict=True)] + extra
+        write(
+            name,
+            "".join(
+                json.dumps(row | {"spans": [[0, 2, "X"]], "text": "Al " + row["text"]}) + "\n"
+                for row in rows
+            ),
+        )
+    assert "under another id" in " ".join(cli("agree", "a", "b").err.split())

@@ -72,3 +72,11 @@ def test_a_column_that_sounds_reviewed(cli, score):
 def test_commas_between_the_tags_of_a_sentence(score):
     text = f'text,labels\n{TEXT},"B-PER,O,B-LOC"\n'
     assert "separate its tags with spaces" in said(score(text, gold=text, status=2))
+
+
+def test_tags_that_are_joined_by_a_hash(score):
+    assert "several alternative tags" in said(score("Ida B-PER#B-ORG\nleft O\nOslo O\n"))
+
+
+def test_lines_of_token_positions_are_named(score):
+    assert "Dai et al." in said(score(f"{TEXT}\n0,0 PER|0,0,2,2 LOC\n", status=2))

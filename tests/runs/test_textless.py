@@ -148,3 +148,11 @@ def test_quotes_of_every_shape_are_hidden(text):
     message = f"The references' span says {quoted(text)}, and not {quoted(['(zq)', text])}."
     assert not has_text(without_quotes(message))
     assert without_quotes(message).startswith("The references' span says [hidden]")
+
+
+@pytest.mark.filterwarnings("ignore::spanscore.SpanscoreWarning")
+def test_a_finished_result_says_that_its_slices_keep_their_names():
+    tags = [["B-PER"], ["O"]] * 10
+    scores = spanscore.score(references=tags, predictions=tags, by=["x", "y"] * 10)
+    with pytest.warns(spanscore.SpanscoreWarning, match="no text to check its slices"):
+        spanscore.compare(predictions={"a": scores, "b": scores}, no_text=True)
