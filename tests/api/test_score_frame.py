@@ -275,3 +275,15 @@ def test_an_empty_frame_has_typed_columns_and_no_intervals():
     assert [kind.kind for kind in scores.to_pandas().dtypes] == list("fffiiii")
     with pytest.raises(InputError, match="nothing to resample"):
         spanscore.confidence_intervals(scores)
+
+
+@pytest.mark.filterwarnings("ignore::spanscore.SpanscoreWarning")
+@pytest.mark.parametrize("ids", [None, "key"])
+def test_the_size_for_one_point_is_not_given_in_groups_of_rows(ids):
+    frame = tagged_table(2000)
+    results = {
+        name: spanscore.score_frame(frame, references="gold", predictions=name, id=ids)
+        for name in ("old", "new")
+    }
+    lines = str(spanscore.compare(predictions=results, resamples=200)).splitlines()
+    assert next(line for line in lines if "One point" in line).endswith("times this test set.")

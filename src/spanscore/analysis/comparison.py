@@ -148,7 +148,7 @@ class Comparison(Tabular):
         if pair.detectable is None:
             return None
         needed = f"{pair.units_for_one_point:,} {self.unit}"
-        if self.unit.startswith("buckets"):  # nobody can collect those
+        if self.unit not in ("sentences", "documents"):  # nobody can collect a frame's groups
             needed = f"{(pair.units_for_one_point or 0) / self.units:,.2f} times this test set"
         return (
             f"Between {pair.a} and {pair.b}, this test set detects {points(pair.detectable)} with "
